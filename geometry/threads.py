@@ -1,0 +1,127 @@
+"""One thread pool for all parallel work.
+
+Callers cut work into blocks that depend on the data alone and combine results in block order, and
+BLAS stays on one thread, so the thread count never changes a result.
+"""
+
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from functools import cache
+from typing import Any, TypeVar
+
+from .errors import UsageError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_BLOCK_CELLS = 1 << 18
+_limit: ContextVar[int | None] = ContextVar("threads", default=None)
+
+
+def thread_count() -> int:
+    """How many threads the current computation may use."""
+    if limit := _limit.get():
+        return limit
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def thread_limit(threads: int | None) -> Iterator[None]:
+    """Run the body on `threads` threads (None keeps the current number), with serial BLAS."""
+    if threads is not None and threads < 1:
+        raise UsageError(f"--threads must be at least 1, not {threads}.")
+    token = _limit.set(threads or _limit.get())
+    try:
+        with _serial_blas.held():
+            yield
+    finally:
+        _limit.reset(token)
+
+
+def row_blocks(rows: int, cells_per_row: int, cells: int = _BLOCK_CELLS) -> list[slice]:
+    """Consecutive slices of about `cells` cells each that cover `rows` rows."""
+    size = max(1, cells // max(1, cells_per_row))
+    return [slice(start, min(start + size, rows)) for start in range(0, rows, size)]
+
+
+def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """`function` of each item, in order. Keep each call short: Ctrl-C waits for it."""
+    queue = list(items)
+    helpers = min(thread_count(), len(queue)) - 1
+    if helpers < 1:
+        return [function(item) for item in queue]
+    results: list[Any] = [None] * len(queue)
+    pending = list(enumerate(queue))[::-1]
+
+    def drain() -> None:
+        token = _limit.set(1)  # a nested map runs inline, as it must not wait on this pool
+        try:
+            while True:
+                try:
+                    index, item = pending.pop()
+                except IndexError:
+                    return
+                results[index] = function(item)
+        finally:
+            pending.clear()  # an error or Ctrl-C stops the other threads too
+            _limit.reset(token)
+
+    futures = [_pool(thread_count() - 1).submit(drain) for _ in range(helpers)]
+    try:
+        drain()
+    finally:
+        for future in futures:
+            if not future.cancel():
+                future.result()
+    return results
+
+
+@cache
+def _pool(workers: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(workers, thread_name_prefix="kseed")
+
+
+@cache
+def _blas_libraries(with_scipy: bool) -> Any:
+    """SciPy brings a BLAS of its own, so the slow scan is repeated once it has loaded."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+class _SerialBlas:
+    """BLAS's thread count is global, so only the last of several callers may restore it."""
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self._lock = threading.Lock()
+        self._holders = 0
+        self._limits = ExitStack()
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        with self._lock:
+            libraries = _blas_libraries("scipy.linalg" in sys.modules)
+            self._limits.enter_context(libraries.limit(limits=1))
+            self._holders += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._holders -= 1
+                if self._holders <= 0:
+                    self._limits.close()
+
+
+_serial_blas = _SerialBlas()
+
+if hasattr(os, "register_at_fork"):  # a child inherits the pool and the lock, but not their threads
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+    os.register_at_fork(after_in_child=_serial_blas.reset)

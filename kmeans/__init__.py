@@ -1,0 +1,1 @@
+"""Lloyd steps and the swap search."""

@@ -1,0 +1,1 @@
+"""k-means over data in pieces: streamed files and Dask."""

@@ -1,0 +1,1 @@
+"""Profiles, quality scores, choosing k and figures."""

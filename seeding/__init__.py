@@ -1,0 +1,1 @@
+"""Seeders: ways to pick k rows as starting centers."""

@@ -1,0 +1,1 @@
+"""Neighbours, affinity, eigenproblem and labelling."""
