@@ -1,0 +1,114 @@
+"""Arrays in memory and NPY files."""
+
+import math
+import mmap
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..geometry.errors import DataError
+from ..geometry.threads import row_blocks
+from .sheet import Block, Heading, float_type
+from .source import Source
+
+_BLOCK_CELLS = 1 << 20
+_EXACT_IN_FLOAT32 = 1 << 24
+
+
+@dataclass(frozen=True)
+class ArraySheet:
+    """A two-dimensional numeric array, which may lie in a mapped file."""
+
+    array: NDArray[Any]
+    source: Source | None = None
+    mapping: mmap.mmap | None = None
+
+    @property
+    def heading(self) -> Heading:
+        return Heading.of(None, self.array.shape[1], plain=True)
+
+    def blocks(self, numeric: Sequence[int], label: int | None) -> Iterator[Block]:
+        dtype = self._float_type()
+        for rows in self._slices():
+            values = np.array(self._columns(rows, numeric), dtype, order="C")
+            yield Block(values, self._labels(rows, label))
+
+    def whole(self, numeric: Sequence[int], label: int | None) -> Block:
+        array, dtype, labels = self.array, self._float_type(), self._labels(slice(None), label)
+        ready = array.dtype == dtype and array.flags.c_contiguous and array.flags.aligned
+        if ready and self._is_every_column(numeric):
+            if self.source:  # copy-on-write: the file never changes
+                return Block(
+                    np.load(self.source.path, "c").reshape(array.shape).view(np.ndarray), labels
+                )
+            borrowed = array.view()
+            borrowed.flags.writeable = False
+            return Block(borrowed, labels)
+        values = np.empty((len(array), len(numeric)), dtype)
+        for rows in self._slices():
+            values[rows] = self._columns(rows, numeric)
+        return Block(values, labels)
+
+    def locate(self, row: int, column: int) -> tuple[str, str]:
+        return f"row {row + 1}", str(self.array[row, column])
+
+    def rows(self) -> Iterator[Sequence[Sequence[Any]]]:
+        return (self.array[rows].tolist() for rows in self._slices())
+
+    def _is_every_column(self, numeric: Sequence[int]) -> bool:
+        return list(numeric) == list(range(self.array.shape[1]))
+
+    def _columns(self, rows: slice, numeric: Sequence[int]) -> NDArray[Any]:
+        return self.array[rows] if self._is_every_column(numeric) else self.array[rows, numeric]
+
+    def _labels(self, rows: slice, label: int | None) -> list[str]:
+        cells = [] if label is None else self.array[rows, label].tolist()
+        return ["" if math.isnan(cell) else str(cell).removesuffix(".0") for cell in cells]
+
+    def _slices(self) -> Iterator[slice]:
+        """Blocks of rows. Mapped pages are given back after each, so memory stays flat."""
+        for rows in row_blocks(*self.array.shape, cells=_BLOCK_CELLS):
+            yield rows
+            if self.mapping:
+                with suppress(AttributeError):  # Windows has no such call
+                    self.mapping.madvise(mmap.MADV_DONTNEED)
+
+    def _float_type(self) -> np.dtype[Any]:
+        dtype = float_type(self.array.dtype)
+        if self.array.dtype.kind == "f" or dtype == np.float32:
+            return dtype
+        parts = (self.array[rows] for rows in self._slices())
+        small = all(max(-int(part.min()), int(part.max())) <= _EXACT_IN_FLOAT32 for part in parts)
+        return np.dtype(np.float32) if small else dtype
+
+
+def as_rows(array: NDArray[Any], name: str) -> NDArray[Any]:
+    """`array` with two dimensions; one dimension is a column."""
+    if array.ndim not in (1, 2):
+        raise DataError(
+            f"The shape of {name} is {array.shape}, but clustering needs rows and columns. "
+            "Reshape it to one row per item."
+        )
+    if not array.size:
+        raise DataError(f"There is no data in {name}: its shape is {array.shape}.")
+    if array.dtype.kind in "cmM":
+        raise DataError(f"The values of {name} are {array.dtype}. Convert them to real numbers.")
+    return array.reshape(len(array), -1)
+
+
+def map_npy(source: Source) -> tuple[NDArray[Any], mmap.mmap]:
+    """The file's array, read-only and not yet in memory, and the mapping under it."""
+    try:
+        array = np.load(source.path, mmap_mode="r", allow_pickle=False)
+    except Exception as error:  # a damaged header raises what Python's own parser does
+        cause = "it is cut short or damaged"
+        if "Python objects" in str(error):
+            cause = "it holds pickled objects, which could run code"
+        raise DataError(
+            f"Cannot read {source.name}: {cause}. Save a numeric array again with numpy.save."
+        ) from error
+    return array.view(np.ndarray), array.base

@@ -1,0 +1,134 @@
+"""What the text of a cell means: a number, a blank, a date or a word."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+import numpy as np
+
+from ..geometry.arrays import Floats
+
+# Stands for a cell that is neither a number nor a blank. No table may hold an infinity either, so
+# one check finds both, in any format.
+BAD = math.inf
+
+BLANK_MARKS = (
+    *("", "NA", "N/A", "n.a.", "NaN", "-NaN", "null", "None", "nil", "missing", "<NA>", "NaT"),
+    *("?", ".", "..", "...", "-", "--", "---", "\N{EN DASH}", "\N{EM DASH}", "*", "**", "***"),
+    *("****", "\\N", "(blank)", "#N/A", "#NA", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"),
+    *("#NULL!", "#NV", "#WERT!"),
+)
+_BLANKS = frozenset(mark.lower() for mark in BLANK_MARKS)
+_INVISIBLE = "\ufeff\u200b\u200e\u200f\x1a"
+_TYPOGRAPHY = str.maketrans(
+    "\u2212\u2013\u2010\u2011\xa0\u202f\u2009\u2019", "----   '", _INVISIBLE
+)
+_CURRENCY = r"(?:(?:US|[ACR])?\$|[€£¥₹₽₩₺₪฿]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|kr\.?|zł|Kč)"
+_DATE = re.compile(
+    r"\d{1,4}([-/.])\w{1,9}\1\d{1,4}([ T,].*)?|\d{4}-\d\d|\d{1,2}:\d\d.*"
+    r"|(\d{1,2}\.? )?[^\W\d]{3,9}\.?( \d{1,2},?)? (19|20)\d\d"
+)
+_INFINITY = re.compile(r"[-+]?(inf|infinity|∞)", re.IGNORECASE)
+_NOT_PLAIN = {mark: re.compile(rf"[^-+0-9eE {mark}]") for mark in ".,"}
+
+
+def tidy(cell: str) -> str:
+    """The cell without padding and with typographic signs in ASCII."""
+    return cell.strip() if cell.isascii() else cell.translate(_TYPOGRAPHY).strip()
+
+
+def is_blank(cell: str) -> bool:
+    return tidy(cell).lower() in _BLANKS
+
+
+def is_date(cell: str) -> bool:
+    return _DATE.fullmatch(cell.strip()) is not None
+
+
+def is_number(cell: str) -> bool:
+    """Whether the cell is a number with either decimal mark. An infinity counts."""
+    text = tidy(cell)
+    patterns = _number_pattern("."), _number_pattern(","), _INFINITY
+    return any(pattern.fullmatch(text) for pattern in patterns)
+
+
+def is_word(cell: str) -> bool:
+    return not (is_blank(cell) or is_number(cell))
+
+
+@cache
+def _number_pattern(decimal: str) -> re.Pattern[str]:
+    group = "[, ']" if decimal == "." else "[. ']"
+    whole = rf"\d+|[1-9]\d{{0,2}}(?:{group}\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}}(?![,\d])"
+    return re.compile(
+        rf"(?P<before>'?(?:[-+(]? ?{_CURRENCY} ?)?[-+(]? ?)(?=[{decimal}]?\d)"
+        rf"(?P<whole>{whole})?(?:[{decimal}](?P<fraction>\d*))?(?:[eE](?P<power>[-+]?\d{{1,4}}))?"
+        rf"(?P<after>[-)]?(?: ?(?:%|{_CURRENCY})\)?)?)"
+    )
+
+
+def parse_number(cell: str, decimal: str) -> float:
+    """The value of a number as people format it; NaN for a blank and BAD for anything else."""
+    text = tidy(cell)
+    if text.lower() in _BLANKS:
+        return math.nan
+    match = _number_pattern(decimal).fullmatch(text)
+    if not match:
+        return BAD
+    signs = match["before"] + match["after"]
+    negatives = signs.count("-") + signs.count("(")
+    if negatives > 1 or signs.count("(") != signs.count(")"):
+        return BAD
+    power = int(match["power"] or 0) - 2 * ("%" in signs)
+    whole = "".join(filter(str.isdigit, match["whole"] or "0"))
+    return float(f"{'-' * negatives}{whole}.{match['fraction'] or ''}e{power}")
+
+
+def plain_numbers(cells: Sequence[str], decimal: str) -> Floats | None:
+    """The values, if every cell is a bare number as programs write them."""
+    if _NOT_PLAIN[decimal].search("".join(cells)):
+        return None
+    pointed = cells if decimal == "." else (cell.replace(",", ".") for cell in cells)
+    try:
+        return np.fromiter(map(float, pointed), np.float64, len(cells))
+    except ValueError:
+        return None
+
+
+def parse_numbers(cells: Sequence[str], decimal: str) -> Floats:
+    """`parse_number` of each cell."""
+    if (plain := plain_numbers(cells, decimal)) is not None:
+        return plain
+    values = {cell: parse_number(cell, decimal) for cell in set(cells)}
+    return np.fromiter(map(values.__getitem__, cells), np.float64, len(cells))
+
+
+def why_not_numeric(cells: Sequence[str]) -> str | None:
+    """What a column holds instead of numbers, if so. A few stray words do not make it text."""
+    if plain_numbers(cells, ".") is not None:
+        return None
+    filled = {cell: count for cell, count in Counter(cells).items() if not is_blank(cell)}
+    words = [cell for cell in filled if not is_number(cell)]
+    share = sum(filled[word] for word in words) / max(1, sum(filled.values()))
+    if share > 0.5:
+        return "dates" if 2 * sum(map(is_date, words)) > len(words) else "text"
+    # Ticket or part numbers: many different words, among others that happen to be all digits.
+    lettered = sum(tidy(word)[:1].isalpha() and tidy(word)[-1:].isdigit() for word in words)
+    return "codes" if lettered >= 10 and share > 0.1 else None
+
+
+def decimal_votes(cells: Iterable[str]) -> tuple[Counter[str], list[str]]:
+    """How many cells need each decimal mark, and the cells that mean another number with each."""
+    votes: Counter[str] = Counter()
+    undecided = []
+    for cell in cells:
+        if "." in cell or "," in cell:
+            text = tidy(cell)
+            marks = [mark for mark in ".," if _number_pattern(mark).fullmatch(text)]
+            if len(marks) == 1:
+                votes[marks[0]] += 1
+            elif marks:
+                undecided.append(text)
+    return votes, undecided

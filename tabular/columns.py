@@ -1,0 +1,201 @@
+"""Which columns are clustered: the user's choice, a model's, or those that hold measurements."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+
+from ..geometry.arrays import Matrix
+from ..geometry.errors import DataError, UsageError
+from ..geometry.threads import row_blocks
+from .options import ReadOptions
+from .sheet import Heading
+
+_ID_NAME = re.compile(
+    r"(.*[\W_])?(?i:id|uid|uuid|identifier)|(?i:id)[\W_].*|.*[a-z0-9]I[dD]"
+    r"|(?i:(customer|cust|user|client|order|patient|student|product|employee|account|invoice|serial"
+    r"|member|record|row|item|case|sample|subject|phone|zip)[\W_]*(id|no\.?|nr\.?|number|code|key))"
+)
+# These may also name a measurement (NO is a gas), so their values must rise as well.
+_COUNTER_NAME = re.compile(r"(?i)#|no\.?|nr\.?|index|idx|row|rownames|key|obs")
+_SHORTEST_RUN = 10  # fewer consecutive integers may well be sorted measurements
+
+
+class Columned(Protocol):
+    """A model or a table, whose columns another table must supply."""
+
+    @property
+    def columns(self) -> tuple[str, ...]: ...
+
+    @property
+    def named(self) -> bool: ...
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Positions of columns by role. Until it is `settled`, the values may rule features out."""
+
+    features: tuple[int, ...]
+    ignored: dict[int, str]
+    weights: int | None
+    truth: int | None
+    settled: bool
+
+    @property
+    def numeric(self) -> tuple[int, ...]:
+        return self.features if self.weights is None else (*self.features, self.weights)
+
+
+def select(heading: Heading, options: ReadOptions, like: Columned | None) -> Selection:
+    """Give each column its role, as far as the heading tells."""
+    finder = Finder(heading.names)
+    weights = None if options.weights is None else finder.one(options.weights, "--weights")
+    truth = None if options.truth is None else finder.one(options.truth, "--truth")
+    reserved = {weights, truth, *finder.many(options.exclude, "--exclude")}
+    asked = finder.many(options.columns, "--columns")
+    free = [column for column in asked or range(len(heading.names)) if column not in reserved]
+    ignored = {} if asked else {c: heading.not_numeric[c] for c in free if c in heading.not_numeric}
+    features = [column for column in free if column not in ignored]
+    settled = bool(asked) or heading.plain
+    if like and not asked and (shared := _shared_columns(heading, like, features)):
+        features, ignored, settled = shared, {}, True
+    return _nonempty(Selection(tuple(features), ignored, weights, truth, settled), heading)
+
+
+def settle(selection: Selection, heading: Heading, values: Matrix) -> Selection:
+    """Leave out the features whose `values` show them to be no measurements."""
+    if selection.settled:
+        return selection
+    features = selection.features
+    blanks, bad = _count_gaps(values)
+    filled = len(values) - blanks
+    ignored = dict(selection.ignored)
+    for i, column in enumerate(features):
+        if not filled[i]:
+            ignored[column] = "empty"
+        elif column in heading.unseen and 2 * bad[i] > filled[i]:
+            ignored[column] = "text"
+    # Neither rule may take the last measurement.
+    sparse = {c: "mostly empty" for i, c in enumerate(features) if blanks[i] > filled[i]}
+    counters = {
+        column: reason
+        for i, column in enumerate(features)
+        if not bad[i] and (reason := _why_identifier(heading, column, values[:, i]))
+    }
+    for rule in counters, sparse:
+        if set(features) - set(ignored) - set(rule):
+            ignored = rule | ignored
+    kept = tuple(column for column in features if column not in ignored)
+    return _nonempty(replace(selection, features=kept, ignored=ignored, settled=True), heading)
+
+
+class Finder:
+    """Finds columns by name, in any letter case, or by position from 1."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._names = names
+        self._exact = {name: column for column, name in enumerate(names)}
+
+    def named(self, name: str) -> int | None:
+        if name in self._exact:
+            return self._exact[name]
+        found = [c for c, other in enumerate(self._names) if _folded(other) == _folded(name)]
+        if len(found) > 1:
+            twins = listing([self._names[column] for column in found])
+            raise UsageError(f"{name!r} could be any of {twins}. Give its exact letter case.")
+        return found[0] if found else None
+
+    def find(self, word: str, flag: str) -> int | None:
+        by_name = self.named(word)
+        if not (word.strip().isdecimal() and 1 <= int(word[:20]) <= len(self._names)):
+            return by_name
+        position = int(word) - 1
+        if by_name not in (None, position):
+            raise UsageError(
+                f"{flag} {word} is both the name of one column and the position of another, "
+                f"{self._names[position]!r}. Rename that column."
+            )
+        return position
+
+    def one(self, word: str, flag: str) -> int:
+        if (column := self.find(word, flag)) is None:
+            kind = "column or file" if flag == "--weights" else "column"
+            raise UsageError(f"{flag}: no {kind} {word!r}. The columns are {listing(self._names)}.")
+        return column
+
+    def many(self, words: Sequence[str], flag: str) -> list[int]:
+        if words and (whole := self._exact.get(",".join(words))) and len(words) > 1:
+            return [whole]  # one name with commas in it
+        return list(dict.fromkeys(self.one(str(word), flag) for word in words))
+
+
+def listing(names: Sequence[str], most: int = 12) -> str:
+    shown = ", ".join(repr(name[:40]) for name in names[:most])
+    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def _folded(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def _shared_columns(heading: Heading, like: Columned, numeric: list[int]) -> list[int] | None:
+    """The columns of `like`, or None if only their number and order can identify them."""
+    finder = Finder(heading.names)
+    if like.named != heading.named or not like.named:
+        if len(numeric) == len(like.columns):
+            return numeric
+        # A model fitted to some columns of an unnamed table remembers their positions as names.
+        found = [finder.named(name) for name in like.columns]
+        chosen = [column for column in found if column in numeric and column is not None]
+        is_subset = chosen != list(range(len(chosen))) or len(numeric) < len(heading.names)
+        return chosen if len(chosen) == len(found) and is_subset else None
+    found = [finder.named(name) for name in like.columns]
+    if lacking := [name for name, at in zip(like.columns, found, strict=True) if at is None]:
+        raise DataError(
+            f"No column is named {listing(lacking)}. The columns are {listing(heading.names)}. "
+            "Rename them, or list their stand-ins in order with --columns."
+        )
+    return [column for column in found if column is not None]
+
+
+def _nonempty(selection: Selection, heading: Heading) -> Selection:
+    if selection.features:
+        return selection
+    reasons = [f"{heading.names[c][:40]!r} ({why})" for c, why in selection.ignored.items()]
+    found = f" Left out: {', '.join(reasons[:8])}." if reasons else ""
+    raise DataError(
+        f"No numeric column is left to cluster.{found} "
+        "If the table has one, check --delimiter, --decimal and --exclude."
+    )
+
+
+def _count_gaps(values: Matrix) -> tuple[Matrix, Matrix]:
+    """Blank cells and bad cells per column."""
+    blanks, bad = np.zeros((2, values.shape[1]))
+    for rows in row_blocks(*values.shape):
+        if not np.isfinite(values[rows]).all():
+            blanks += np.isnan(values[rows]).sum(0)
+            bad += np.isinf(values[rows]).sum(0)
+    return blanks, bad
+
+
+def _why_identifier(heading: Heading, column: int, values: Matrix) -> str | None:
+    name = heading.names[column]
+    is_index, is_id = heading.indexed and column == 0, bool(_ID_NAME.fullmatch(name))
+    is_counter = bool(_COUNTER_NAME.fullmatch(name))
+    if not (is_index or is_id or is_counter or abs(values[:2][-1] - values[0]) == 1):
+        return None
+    present = values[~np.isnan(values)]
+    if not len(present) or (present != np.rint(present)).any():
+        return None
+    steps = np.diff(present)
+    if is_index:
+        return "row index"
+    if is_id and np.count_nonzero(np.diff(np.sort(present))) + 1 >= 0.9 * len(present):
+        return "identifier"
+    if is_counter and (steps > 0).all():
+        return "running number"
+    return "running number" if len(present) >= _SHORTEST_RUN and (steps == 1).all() else None

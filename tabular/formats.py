@@ -1,0 +1,71 @@
+"""The sheet that reads each kind of input."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..geometry.errors import DataError
+from .array_sheet import ArraySheet, as_rows, map_npy
+from .frame_sheet import FrameSheet
+from .options import ReadOptions
+from .sheet import Sheet
+from .source import Source
+
+
+def open_sheet(source: Source, options: ReadOptions) -> Sheet:
+    """The table in a file."""
+    if source.format not in _OPENERS:
+        raise DataError(
+            f"Cannot read {source.name} as a table: it is a {source.format} archive. "
+            "Unpack it, or give --affinity if it is a sparse graph."
+        )
+    key = options.header, options.delimiter, options.decimal, options.encoding
+    if key not in source.sheets:
+        source.sheets[key] = _OPENERS[source.format](source, options)
+    sheet: Sheet = source.sheets[key]
+    return sheet
+
+
+def sheet_of(X: Any) -> Sheet:
+    """The table in an array, a list of rows or a DataFrame."""
+    if type(X).__module__.startswith("scipy.sparse"):
+        raise DataError("X is a sparse matrix. Pass X.toarray(), or reduce its columns first.")
+    if hasattr(X, "to_pandas"):  # Arrow and Polars tables
+        X = X.to_pandas()
+    if (pandas := sys.modules.get("pandas")) and isinstance(X, pandas.DataFrame | pandas.Series):
+        if X.empty:
+            raise DataError(f"There is no data in X: its shape is {X.shape}.")
+        return FrameSheet(pandas.DataFrame(X))
+    if type(X).__name__ == "MaskedArray":
+        X = X.astype(np.float64).filled(np.nan)
+    try:
+        return _array_sheet(np.asarray(X), "X")
+    except DataError:
+        raise
+    except ValueError as error:
+        raise DataError("The rows of X differ in length. Pad the short ones with NaN.") from error
+
+
+def _array_sheet(array: NDArray[Any], name: str) -> Sheet:
+    rows = as_rows(array, name)
+    if rows.dtype.kind in "biuf":
+        return ArraySheet(rows)
+    return FrameSheet(import_module("pandas").DataFrame(rows.ravel() if rows.dtype.names else rows))
+
+
+def _open_npy(source: Source, _: ReadOptions) -> Sheet:
+    array, mapping = map_npy(source)
+    sheet = _array_sheet(array, source.name)
+    return (
+        replace(sheet, source=source, mapping=mapping) if isinstance(sheet, ArraySheet) else sheet
+    )
+
+
+_OPENERS: dict[str, Callable[[Source, ReadOptions], Sheet]] = {
+    "npy": _open_npy,
+}

@@ -1,0 +1,81 @@
+"""DataFrames, and arrays whose columns have mixed types."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..geometry.arrays import Matrix
+from ..geometry.threads import row_blocks
+from .cells import parse_numbers, why_not_numeric
+from .sheet import Block, Heading, float_type
+
+SAMPLE_ROWS = 1000
+_BLOCK_CELLS = 1 << 20
+
+
+@dataclass(frozen=True)
+class FrameSheet:
+    """A pandas DataFrame. Columns of text go by the same rules as the cells of a file."""
+
+    frame: Any
+
+    @cached_property
+    def heading(self) -> Heading:
+        labels, width = list(self.frame.columns), self.frame.shape[1]
+        named = labels != list(range(width))
+        kinds = {
+            column: self._why_not_numeric(column)
+            for column, dtype in enumerate(self.frame.dtypes)
+            if dtype.kind not in "biuf"
+        }
+        not_numeric = {column: kind for column, kind in kinds.items() if kind}
+        header = list(map(str, labels)) if named else None
+        return Heading.of(header, width, not_numeric=not_numeric, plain=not named and not kinds)
+
+    def blocks(self, numeric: Sequence[int], label: int | None) -> Iterator[Block]:
+        for rows in row_blocks(*self.frame.shape, cells=_BLOCK_CELLS):
+            yield FrameSheet(self.frame.iloc[rows]).whole(numeric, label)
+
+    def whole(self, numeric: Sequence[int], label: int | None) -> Block:
+        columns = [_numbers(self.frame.iloc[:, column]) for column in numeric]
+        dtype = np.result_type(*{float_type(column.dtype) for column in columns})
+        labels = [] if label is None else _texts(self.frame.iloc[:, label])
+        return Block(side_by_side(columns, dtype), labels)
+
+    def locate(self, row: int, column: int) -> tuple[str, str]:
+        return f"row {row + 1}", str(self.frame.iat[row, column])
+
+    def rows(self) -> Iterator[Sequence[Sequence[Any]]]:
+        for rows in row_blocks(*self.frame.shape):
+            yield list(self.frame.iloc[rows].itertuples(index=False, name=None))
+
+    def _why_not_numeric(self, column: int) -> str | None:
+        series = self.frame.iloc[:, column]
+        if series.dtype.kind in "mM":
+            return "dates"
+        if series.dtype == "category":
+            return "categories"
+        return why_not_numeric(_texts(series.dropna().iloc[:SAMPLE_ROWS]))
+
+
+def side_by_side(columns: Sequence[Any], dtype: np.dtype[Any]) -> Matrix:
+    """Columns as a C-ordered matrix, filled in blocks that stay in the processor's cache."""
+    values = np.empty((len(columns[0]), len(columns)), dtype)
+    for rows in row_blocks(len(values), min(len(columns), 64), cells=1 << 16):
+        values[rows] = np.array([column[rows] for column in columns], dtype).T
+    return values
+
+
+def _numbers(series: Any) -> Any:
+    if series.dtype.kind not in "biuf":
+        return parse_numbers(_texts(series), ".")
+    if isinstance(series.dtype, np.dtype):
+        return series.to_numpy()
+    return series.to_numpy(np.float64, na_value=np.nan)
+
+
+def _texts(series: Any) -> list[str]:
+    return ["" if blank else str(cell) for cell, blank in zip(series, series.isna(), strict=True)]

@@ -1,0 +1,21 @@
+"""What the user may say about reading a table. None leaves the choice to the reader."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Columns are given by name, in any letter case, or by position from 1."""
+
+    columns: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    weights: str | None = None  # a column, or a file with one number per row
+    truth: str | None = None
+    missing: str = "skip"
+    header: bool | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+
+
+AUTOMATIC = ReadOptions()

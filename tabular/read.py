@@ -1,0 +1,187 @@
+"""Files, arrays and DataFrames to checked tables, whole or in blocks."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..geometry.arrays import Floats, Matrix
+from ..geometry.errors import DataError
+from ..geometry.threads import parallel_map, row_blocks
+from .cells import is_blank
+from .columns import Columned, Finder, Selection, listing, select, settle
+from .formats import open_sheet, sheet_of
+from .options import AUTOMATIC, ReadOptions
+from .sheet import Block, Sheet
+from .source import Source, open_source
+from .table import Table
+
+
+def read_table(
+    source: Source, options: ReadOptions = AUTOMATIC, like: Columned | None = None
+) -> Table:
+    """The table in a file. With `like`, a model or a table, exactly the columns of that."""
+    return _Reader(open_sheet(source, options), source.name, options, like).whole()
+
+
+def read_blocks(
+    source: Source, options: ReadOptions = AUTOMATIC, like: Columned | None = None
+) -> Iterator[Table]:
+    """The same rows in constant memory. The first block decides which columns are left out."""
+    return _Reader(open_sheet(source, options), source.name, options, like).blocks()
+
+
+def as_table(X: Any, options: ReadOptions = AUTOMATIC, like: Columned | None = None) -> Table:
+    """An array, a list of rows or a DataFrame, by the rules for files. A Table stays as it is."""
+    return X if isinstance(X, Table) else _Reader(sheet_of(X), "X", options, like).whole()
+
+
+@dataclass
+class _Reader:
+    sheet: Sheet
+    name: str
+    options: ReadOptions
+    like: Columned | None
+
+    def __post_init__(self) -> None:
+        self.heading = self.sheet.heading
+        self.file_weights = _weights_from_file(self.options.weights, Finder(self.heading.names))
+        roles = self.options if self.file_weights is None else replace(self.options, weights=None)
+        self.wanted = select(self.heading, roles, self.like)
+        self.rows = 0
+        self.weighs_anything = False
+
+    def whole(self) -> Table:
+        block = self.sheet.whole(self.wanted.numeric, self.wanted.truth)
+        if not len(block.values):
+            self._check_totals()
+        table = self._table(block, self._settle(block))
+        self._check_totals()
+        return table
+
+    def blocks(self) -> Iterator[Table]:
+        selection = None
+        for block in self.sheet.blocks(self.wanted.numeric, self.wanted.truth):
+            if len(block.values):
+                selection = selection or self._settle(block)
+                yield self._table(block, selection)
+        self._check_totals()
+
+    def _settle(self, block: Block) -> Selection:
+        selection = settle(self.wanted, self.heading, block.values)
+        if self.like and len(selection.features) != len(self.like.columns):
+            raise DataError(
+                f"Expected {len(self.like.columns)} numeric columns ({listing(self.like.columns)}) "
+                f"in {self.name}, but found {len(selection.features)}. Choose with --columns."
+            )
+        return selection
+
+    def _table(self, block: Block, selection: Selection) -> Table:
+        names = self.heading.names
+        weights = self._weights(block.values)
+        values = block.values
+        if selection.features != self.wanted.numeric:
+            places = {column: i for i, column in enumerate(self.wanted.features)}
+            values = _keep_columns(values, [places[column] for column in selection.features])
+        self._check_cells(values, selection.features)
+        self.rows += len(values)
+        truth = None
+        if selection.truth is not None:
+            spelled = {
+                cell: "" if _is_unlabelled(cell) else cell.strip() for cell in set(block.labels)
+            }
+            truth = np.array([spelled[cell] for cell in block.labels])
+        return Table(
+            values,
+            tuple(names[column] for column in selection.features),
+            self.heading.named,
+            {names[column]: reason for column, reason in sorted(selection.ignored.items())},
+            weights,
+            truth,
+            self.heading.notes,
+            disposable=values.flags.writeable,
+        )
+
+    def _weights(self, values: Matrix) -> Floats | None:
+        if self.wanted.weights is not None:
+            weights = values[:, -1].astype(np.float64)
+            if len(wrong := np.flatnonzero(~np.isfinite(weights) | (weights < 0))):
+                place, text = self._place(wrong[0], self.wanted.weights)
+                raise DataError(f"{place}: --weights needs a number of 0 or more, not {text}.")
+        elif self.file_weights is not None:
+            weights = self.file_weights[self.rows : self.rows + len(values)]
+            if len(weights) < len(values):
+                raise self._weight_count_error(self.rows + len(values))
+        else:
+            return None
+        self.weighs_anything |= bool(weights.any())
+        return weights
+
+    def _check_cells(self, values: Matrix, columns: tuple[int, ...]) -> None:
+        def first_fault(rows: slice) -> tuple[int, int] | None:
+            part = values[rows]
+            faults = ~np.isfinite(part) if self.options.missing == "error" else np.isinf(part)
+            if not faults.any():
+                return None
+            return divmod(rows.start * len(columns) + int(faults.argmax()), len(columns))
+
+        for row, i in filter(None, parallel_map(first_fault, row_blocks(*values.shape))):
+            place, text = self._place(row, columns[i])
+            if np.isnan(values[row, i]):
+                raise DataError(f"{place} is blank. Fill it in, or use --missing skip or mean.")
+            raise DataError(
+                f"{place}: {text} is not a finite number. Correct or empty the cell, "
+                "or leave the column out with --exclude."
+            )
+
+    def _check_totals(self) -> None:
+        if not self.rows:
+            raise DataError(f"There are no data rows in {self.name}.")
+        if self.file_weights is not None and len(self.file_weights) != self.rows:
+            raise self._weight_count_error(self.rows)
+        if self.options.weights is not None and not self.weighs_anything:
+            raise DataError("Every weight is 0. --weights needs at least one above 0.")
+
+    def _weight_count_error(self, rows: int) -> DataError:
+        count = 0 if self.file_weights is None else len(self.file_weights)
+        return DataError(
+            f"--weights {self.options.weights} has {count:,} weights for {rows:,} rows. "
+            "Give one per row."
+        )
+
+    def _place(self, row: int, column: int) -> tuple[str, str]:
+        where, text = self.sheet.locate(self.rows + int(row), column)
+        return f"{self.name}, {where}, column {self.heading.names[column]!r}", repr(text[:40])
+
+
+def _is_unlabelled(cell: str) -> bool:
+    """A class may well be called NA or None, so only marks without letters are blanks here."""
+    return is_blank(cell) and not cell.strip().isalpha() and cell.strip() != "-"
+
+
+def _weights_from_file(word: str | None, columns: Finder) -> Floats | None:
+    if word is None or columns.find(word, "--weights") is not None or not Path(word).exists():
+        return None
+    with open_source(word) as source:
+        found = read_table(source, ReadOptions(missing="error")).values
+        if found.shape[1] != 1:
+            raise DataError(f"--weights {word} has {found.shape[1]} numeric columns. Give one.")
+        weights = found[:, 0].astype(np.float64)
+    if len(wrong := np.flatnonzero(weights < 0)):
+        raise DataError(
+            f"--weights {word}, row {wrong[0] + 1}: {weights[wrong[0]]:g} is negative. "
+            "Weights are 0 or more."
+        )
+    return weights
+
+
+def _keep_columns(values: Matrix, kept: list[int]) -> Matrix:
+    """The `kept` columns, packed into the start of the same memory where that is ours."""
+    if not values.flags.writeable:
+        return values.take(kept, axis=1)
+    packed = values.reshape(-1)[: len(values) * len(kept)].reshape(len(values), len(kept))
+    for rows in row_blocks(*values.shape, cells=1 << 15):
+        packed[rows] = values[rows].take(kept, axis=1)
+    return packed

@@ -1,0 +1,93 @@
+"""What every format offers, so that one set of column rules and checks serves them all."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from ..geometry.arrays import Matrix
+
+
+@dataclass(frozen=True)
+class Heading:
+    """A table's columns, as far as its first rows tell."""
+
+    names: tuple[str, ...]  # distinct, and none empty
+    named: bool
+    not_numeric: dict[int, str] = field(default_factory=dict)  # position: what it holds instead
+    unseen: frozenset[int] = frozenset()  # blank so far, so they may yet turn out to be text
+    indexed: bool = False  # the first column has no name, though the others do
+    plain: bool = False  # a bare array: every column is a measurement
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, header: Sequence[str] | None, width: int, **facts: Any) -> "Heading":
+        """Missing names become x1, x2, ... and repeated ones get a suffix."""
+        given = [" ".join(name.split()) for name in header or ()]
+        given += [""] * (width - len(given))
+        taken: set[str] = set()
+        names = [claim_name(name or f"x{i + 1}", taken) for i, name in enumerate(given)]
+        indexed = header is not None and width > 1 and given[0] in _INDEX_NAMES
+        return cls(tuple(names), header is not None, indexed=indexed, **facts)
+
+
+class Block(NamedTuple):
+    """Consecutive rows. `values` has NaN for a blank and an infinity for any bad cell."""
+
+    values: Matrix
+    labels: Sequence[str] = ()
+
+
+class Sheet(Protocol):
+    @property
+    def heading(self) -> Heading: ...
+
+    def blocks(self, numeric: Sequence[int], label: int | None) -> Iterator[Block]:
+        """The `numeric` columns as numbers and the `label` column as text, piece by piece."""
+
+    def whole(self, numeric: Sequence[int], label: int | None) -> Block:
+        """The same in one piece. Its values are read-only if they belong to the caller."""
+
+    def locate(self, row: int, column: int) -> tuple[str, str]:
+        """The place of a cell, such as "line 12", and its text."""
+
+    def rows(self) -> Iterator[Sequence[Sequence[Any]]]:
+        """Batches of data rows, with every cell as it is stored."""
+
+
+_INDEX_NAMES = ("", "Unnamed: 0", "__index_level_0__")
+
+
+def claim_name(name: str, taken: set[str]) -> str:
+    """`name`, or else the first free one of name_2, name_3, ..., which joins `taken`."""
+    free, number = name, 1
+    while free in taken:
+        number += 1
+        free = f"{name}_{number}"
+    taken.add(free)
+    return free
+
+
+def stack(blocks: Iterator[Block], width: int, expected_rows: int) -> Block:
+    """Join blocks as they arrive, so that only the result is ever held in full."""
+    values: Matrix = np.empty((0, width))
+    labels: list[str] = []
+    count = 0
+    for block in blocks:
+        end = count + len(block.values)
+        if not count:
+            values = np.empty((max(end, expected_rows), width), block.values.dtype)
+        elif end > len(values):
+            values.resize((end + end // 4, width), refcheck=False)
+        values[count:end] = block.values
+        labels += block.labels
+        count = end
+    return Block(values[:count], labels)
+
+
+def float_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """The native float that holds every value of a numeric type, as far as any does."""
+    if dtype.kind == "f":
+        return np.dtype(f"f{min(dtype.itemsize, 8)}")
+    return np.dtype(np.float32 if dtype.itemsize <= 2 else np.float64)
