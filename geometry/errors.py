@@ -1,5 +1,11 @@
 """Errors that a user can fix. Their text is shown as it stands: cause, place, then the fix."""
 
+from collections.abc import Mapping
+from numbers import Integral
+from typing import Any, TypeVar
+
+Option = TypeVar("Option")
+
 
 class KseedError(ValueError):
     """Base of every error that kseed raises on purpose."""
@@ -11,3 +17,17 @@ class DataError(KseedError):
 
 class UsageError(KseedError):
     """An option is at fault. The command exits with 2."""
+
+
+def choice(options: Mapping[str, Option], name: str, flag: str) -> Option:
+    """The entry of a name table that the user chose with `flag`."""
+    if not isinstance(name, str) or name not in options:
+        raise UsageError(f"{flag} must be one of {', '.join(options)}, not {name!r}.")
+    return options[name]
+
+
+def whole_number(value: Any, flag: str, least: int = 1) -> int:
+    """The value of `flag`, which must be an integer from `least` up."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise UsageError(f"{flag} must be a whole number of at least {least}, not {value!r}.")
+    return int(value)

@@ -14,7 +14,7 @@ from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
 
-from .errors import UsageError
+from .errors import whole_number
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -33,9 +33,7 @@ def thread_count() -> int:
 @contextmanager
 def thread_limit(threads: int | None) -> Iterator[None]:
     """Run the body on `threads` threads (None keeps the current number), with serial BLAS."""
-    if threads is not None and threads < 1:
-        raise UsageError(f"--threads must be at least 1, not {threads}.")
-    token = _limit.set(threads or _limit.get())
+    token = _limit.set(_limit.get() if threads is None else whole_number(threads, "--threads"))
     try:
         with _serial_blas.held():
             yield

@@ -1,0 +1,58 @@
+"""Squared Euclidean distances in float64 that stay right under large offsets and outliers."""
+
+import numpy as np
+
+from .arrays import Floats, Indices, Matrix
+from .threads import parallel_map, row_blocks
+
+# A product below this share of its operands' squared lengths has lost too many digits.
+_CANCELLED = 1e-5
+_ORIGIN_ROWS = 15
+
+
+def squared_lengths(rows: Matrix) -> Floats:
+    lengths: Floats = np.einsum("ij,ij->i", rows, rows)
+    return lengths
+
+
+def origin_of(rows: Matrix) -> Floats:
+    """A point in the midst of the rows. A median, so that an outlier cannot drag it away."""
+    few = np.sort(rows[:: -(-len(rows) // _ORIGIN_ROWS)], axis=0)
+    return np.asarray(few[len(few) // 2], dtype=np.float64)
+
+
+def distances_to(rows: Matrix, point: Floats) -> Floats:
+    """Each row's squared distance to one point, by direct subtraction."""
+    blocks = row_blocks(len(rows), rows.shape[1], 1 << 16)
+    return np.concatenate(parallel_map(lambda at: squared_lengths(rows[at] - point), blocks))
+
+
+def own_distances(rows: Matrix, centers: Floats, labels: Indices) -> Floats:
+    """Each row's squared distance to the center that its label names, by direct subtraction."""
+    distances = np.empty(len(rows))
+
+    def measure(at: slice) -> None:
+        offsets = centers.take(labels[at], axis=0)
+        offsets -= rows[at]
+        distances[at] = squared_lengths(offsets)
+
+    parallel_map(measure, row_blocks(len(rows), rows.shape[1], 1 << 16))
+    return distances
+
+
+def squared_distances(a: Matrix, b: Matrix) -> Floats:
+    """All squared distances from rows of `a` to rows of `b`, good to about ten digits.
+
+    One matrix product gives most of them. The rest are redone directly, so equal rows give 0.
+    """
+    origin = origin_of(b)
+    left, right = a - origin, b - origin
+    lengths = squared_lengths(left)[:, None]
+    distances: Floats = left @ (-2 * right.T)
+    distances += lengths
+    distances += squared_lengths(right)
+    close = np.flatnonzero(distances <= _CANCELLED * lengths)
+    for at in row_blocks(len(close), a.shape[1]):
+        i, j = np.divmod(close[at], len(b))
+        distances[i, j] = squared_lengths(np.subtract(a[i], b[j], dtype=np.float64))
+    return distances

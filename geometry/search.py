@@ -1,0 +1,121 @@
+"""Nearest-center search for large jobs: compiled, threaded, and quick to repeat as centers move."""
+
+import numpy as np
+
+from .arrays import Floats, Indices, Matrix
+from .distances import origin_of, squared_lengths
+from .search_kernels import Bounds, Motion, relabel
+from .simd import LANES
+from .threads import parallel_map, row_blocks
+from .tile_kernels import CENTERS_AT_ONCE, Screen
+
+_GROUPS_FROM = 48  # columns; below, a tile costs less than the upkeep of bounds per group
+_GROUP_BYTES = 250e6  # and an eighth of the data
+_CALL_WORK = 4e9  # rows x centers x columns in one kernel call: a small fraction of a second
+_STRAND_WORK = 2e7
+_MOST_STRANDS = 16
+
+
+class BoundedSearch:
+    """Each row's nearest of k centers, with bounds that spare most rows a new search.
+
+    `centers` only set the frame for float32 arithmetic; `update` does the search.
+    """
+
+    def __init__(self, rows: Matrix, centers: Floats, repeated: bool = False) -> None:
+        (count, width), k = rows.shape, len(centers)
+        self._rows, self._centers = rows, centers
+        self._origin = origin_of(centers)
+        # Centers span about 2^20 after zooming, which leaves float32 room on both sides.
+        self._zoom = 2.0 ** min(20 - int(np.frexp(np.abs(centers - self._origin).max())[1]), 1000)
+        size, span = _grouping(rows, k) if repeated else (1, 0)
+        self._bounds = Bounds(
+            np.full(count, -1, np.int32),
+            np.zeros(count, np.float32),
+            np.zeros(count, np.float32),
+            np.empty((count, span), np.float32),
+            np.empty(count if span else 0, np.int32),
+            size,
+        )
+        self._since = np.zeros((0, span), np.float32)
+        # Each strand of rows has sums of its own, so no result depends on which thread ran it.
+        work = (k + 16) * (width + 8)
+        pairs = min(count * work // _STRAND_WORK, count // (32 * k), _MOST_STRANDS) // 2
+        self._strands = int(2 * pairs) or (2 if count * work > _STRAND_WORK else 1)
+        rounds = -(-count * work // (self._strands * _CALL_WORK))
+        self._blocks = row_blocks(count, 1, int(-(-count // (self._strands * rounds))))
+
+    @property
+    def labels(self) -> Indices:
+        labels: Indices = self._bounds.labels
+        return labels
+
+    def fits(self, centers: Floats) -> bool:
+        """Whether `update` can take these centers."""
+        if len(centers) != len(self._centers):
+            return False
+        return bool(np.abs(centers - self._origin).max() * self._zoom < 2.0**45)
+
+    def update(self, centers: Floats, weights: Floats | None = None) -> Floats:
+        """Relabel the rows. With weights, return each cluster's `changes` (see `relabel`)."""
+        screen, motion = self._screen(centers), self._motion(centers)
+        self._centers = centers
+        k = 0 if weights is None else len(centers)
+        changes = np.zeros((self._strands, k, centers.shape[1] + 2))
+        masses = np.empty(0) if weights is None else weights
+
+        def run(job: tuple[slice, Floats]) -> None:
+            at, sums = job
+            relabel(self._rows, masses, at.start, at.stop, screen, motion, self._bounds, sums)
+
+        for first in range(0, len(self._blocks), self._strands):
+            parallel_map(run, zip(self._blocks[first:], changes, strict=False))
+        total: Floats = changes.sum(axis=0)
+        return total
+
+    def margins(self) -> tuple[Floats, Floats]:
+        """Each row's squared distance to its nearest center and the next, to within a few percent."""
+        if len(self._since) > 1:
+            self._bounds.lower[:] = 0
+            self._since = self._since[:0]
+            self.update(self._centers)
+        upper, lower = self._bounds.upper, self._bounds.lower
+        nearest, second = (np.square(b / np.float64(self._zoom)) for b in (upper, lower))
+        return nearest, second
+
+    def maybe_tied(self) -> Indices:
+        """Rows that may be equally near to two centers."""
+        return np.flatnonzero(~(self._bounds.upper < self._bounds.lower))
+
+    def _screen(self, centers: Floats) -> Screen:
+        k, width = centers.shape
+        padded = k + -k % CENTERS_AT_ONCE
+        shifted = (centers - self._origin) * self._zoom
+        table, lengths = np.zeros((padded, width), np.float32), np.full(padded, np.inf, np.float32)
+        table[:k], lengths[:k] = -2 * shifted, squared_lengths(shifted)
+        return Screen(centers, self._origin, self._zoom, table, lengths, (width + 8) * 2.0**-23)
+
+    def _motion(self, centers: Floats) -> Motion:
+        up = 1 + 2.0**-21
+        own = (np.sqrt(squared_lengths((centers - self._centers) * self._zoom)) * up).astype("f4")
+        fastest = own.argmax()
+        rivals = np.full_like(own, own[fastest])
+        rivals[fastest] = max(own[:fastest].max(initial=0), own[fastest + 1 :].max(initial=0))
+        size, span = self._bounds.group_size, self._since.shape[1]
+        since = np.zeros((len(self._since) + 1, span), np.float32)
+        if span:
+            drift = np.zeros(span * size, np.float32)
+            drift[: len(own)] = own
+            since[:-1] = (self._since + drift.reshape(span, size).max(axis=1)) * up
+        self._since = since
+        return Motion(own, rivals, since)
+
+
+def _grouping(rows: Matrix, k: int) -> tuple[int, int]:
+    """Centers per group, and the groups padded to whole vectors: as many as memory allows."""
+    affordable = int((_GROUP_BYTES + rows.nbytes / 8) / 4 / len(rows)) // LANES * LANES
+    if rows.shape[1] < _GROUPS_FROM or k < 16 or not affordable:
+        return 1, 0
+    size = -(-k // affordable)
+    groups = -(-k // size)
+    return size, groups + -groups % LANES
