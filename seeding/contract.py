@@ -1,0 +1,33 @@
+"""The one signature that all seeders share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..geometry.arrays import Floats, Matrix
+from ..geometry.points import Points
+
+Trials = int | Literal["all"]
+Similarity = Callable[[Matrix, Floats], ArrayLike]
+
+
+@dataclass(frozen=True)
+class SeedOptions:
+    """`trials` candidates compete at each step; None leaves the number to the seeder."""
+
+    trials: Trials | None = None
+    similarity: str | Similarity | None = None
+    sigma: float | None = None
+
+
+class Seeds(NamedTuple):
+    """Distinct rows in pick order: k of them, or all that there are."""
+
+    rows: list[int]
+    notes: tuple[str, ...] = ()
+
+
+Seeder = Callable[[Points, int, np.random.Generator, SeedOptions], Seeds]

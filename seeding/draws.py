@@ -1,0 +1,93 @@
+"""Exact draws by w·D, where D is the squared distance to the nearest seed, without a pass per seed.
+
+Rows are proposed by a stale D and accepted with probability new D / stale D. All rows' D is brought
+up to date only when the rejections would cost more than that.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..geometry.arrays import Floats, Indices
+from ..geometry.distances import distances_to
+from ..geometry.nearest import nearest_centers
+from ..geometry.points import Points
+from ..geometry.threads import row_blocks
+
+_PROPOSAL_SHARE = 0.25  # of the rows, between two refreshes
+
+
+def draw(masses: Floats, rng: np.random.Generator, count: int = 1) -> Indices:
+    """`count` independent indices, each with probability proportional to its mass."""
+    return _draw_cumulative(np.cumsum(masses), rng, count)
+
+
+def _draw_cumulative(cumulative: Floats, rng: np.random.Generator, count: int) -> Indices:
+    # Rounding may reach the total, which would name a row past the last one with any mass.
+    marks = np.minimum(rng.random(count) * cumulative[-1], np.nextafter(cumulative[-1], 0))
+    return np.searchsorted(cumulative, marks, side="right")
+
+
+class Batch(NamedTuple):
+    """Independent draws. Each stays a fair draw while its D exceeds its threshold."""
+
+    rows: Indices
+    distances: Floats
+    thresholds: Floats
+
+
+class Draws:
+    """Draws rows by w·D while `seeds` grows, or, if `flat`, by w alone among rows with D > 0."""
+
+    def __init__(
+        self, points: Points, seeds: list[int], rng: np.random.Generator, flat: bool = False
+    ) -> None:
+        self.points, self.seeds = points, seeds
+        self._rng, self._flat = rng, flat
+        self._stale = distances_to(points.rows, points.at(seeds[:1])[0])
+        self._covered = 1
+        self.refresh()
+
+    def refresh(self) -> Floats:
+        """Bring every row's D up to date, and return it."""
+        if len(self.seeds) > self._covered:
+            recent = self.points.at(self.seeds[self._covered :])
+            fresh = nearest_centers(self.points.rows, recent).distances
+            np.minimum(self._stale, fresh, out=self._stale)
+        self._covered = len(self.seeds)
+        masses = self.points.weights * (self._stale > 0 if self._flat else self._stale)
+        self._cumulative = np.cumsum(masses, out=masses)
+        self._budget = _PROPOSAL_SHARE * len(self.points)
+        self._acceptance = 1.0
+        return self._stale
+
+    def take(self, count: int) -> Batch | None:
+        """`count` draws, or None if every row equals a seed."""
+        parts: list[Batch] = []
+        missing = count
+        while missing > 0:
+            wanted = int(np.ceil(missing / self._acceptance))
+            if len(self.seeds) > self._covered and wanted > self._budget:
+                self.refresh()
+                wanted = missing
+            if not self._cumulative[-1] > 0:
+                return None
+            blocks = row_blocks(wanted, self.points.width, 1 << 23)
+            fresh = [self._propose(at.stop - at.start) for at in blocks]
+            accepted = sum(len(part.rows) for part in fresh)
+            self._acceptance = max(accepted, 0.25) / wanted
+            self._budget -= wanted
+            missing -= accepted
+            parts += fresh
+        return Batch(*(np.concatenate(field)[:count] for field in zip(*parts, strict=True)))
+
+    def _propose(self, count: int) -> Batch:
+        rows = _draw_cumulative(self._cumulative, self._rng, count)
+        distances = self._stale[rows]
+        thresholds = np.zeros(count) if self._flat else self._rng.random(count) * distances
+        if len(self.seeds) > self._covered:
+            recent = self.points.at(self.seeds[self._covered :])
+            fresh = nearest_centers(self.points.rows[rows], recent).distances
+            distances = np.minimum(distances, fresh)
+        kept = distances > thresholds
+        return Batch(rows[kept], distances[kept], thresholds[kept])

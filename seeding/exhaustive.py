@@ -1,0 +1,73 @@
+"""Grow a list of seeds by the row, of all rows, that lowers the sum of w·D most.
+
+A row's gain only shrinks as seeds are added, so an old gain is an upper bound. Only the rows with
+the best bounds are measured again (Minoux 1978): roughly in blocks, and the leaders exactly.
+"""
+
+import numpy as np
+
+from ..geometry.arrays import Floats, Indices, Matrix
+from ..geometry.distances import distances_to
+from ..geometry.nearest import nearest_centers
+from ..geometry.points import Points
+from ..geometry.progress import announce
+from ..geometry.threads import parallel_map, row_blocks
+from .panel import Panel
+
+_BLOCK = 128
+_STALE, _ROUGH, _EXACT = range(3)
+
+
+def grow_exhaustively(points: Points, seeds: list[int], k: int) -> list[int]:
+    first = nearest_centers(points.rows, points.at(seeds)).distances
+    panel = Panel(points.rows, points.weights, first)
+    bounds = np.full(len(points), np.inf)
+    while len(seeds) < k and panel.distances.any():
+        announce("Picking seeds", len(seeds), k)
+        bounds[panel.distances == 0] = -np.inf
+        seeds.append(_best_row(points, panel, bounds))
+        panel.distances = np.minimum(panel.distances, _exact(points, panel, seeds[-1]))
+    return seeds
+
+
+def _best_row(points: Points, panel: Panel, bounds: Floats) -> int:
+    """Tighten `bounds` until the highest is an exact gain."""
+    state = np.full(len(points), _STALE)
+    batch = 2 * _BLOCK
+    while state[top := int(bounds.argmax())] != _EXACT:
+        if state[top] == _ROUGH:
+            distances = _exact(points, panel, top)
+            twins = distances == 0
+            bounds[twins] = panel.weights @ np.maximum(panel.distances - distances, 0)
+            state[twins] = _EXACT
+        else:
+            stale = _highest(bounds, np.flatnonzero((state == _STALE) & (bounds >= 0)), batch)
+            bounds[stale] = _gain_bounds(panel, points.rows[stale])
+            state[stale] = _ROUGH
+            batch = min(batch + 2 * _BLOCK, 16 * _BLOCK)
+    return top
+
+
+def _highest(values: Floats, among: Indices, count: int) -> Indices:
+    return among[np.argpartition(-values[among], min(count, len(among)) - 1)[:count]]
+
+
+def _exact(points: Points, panel: Panel, row: int) -> Floats:
+    return distances_to(points.rows, points.at([row])[0]) / panel.unit
+
+
+def _gain_bounds(panel: Panel, candidates: Matrix) -> Floats:
+    error = panel.float32_error()
+    dtype = np.float64 if error is None else np.float32
+    current, weights = panel.distances.astype(dtype), panel.weights.astype(dtype)
+
+    def gains(block: slice) -> Floats:
+        total = np.zeros(block.stop - block.start)
+        for at in row_blocks(len(current), _BLOCK, 1 << 17):
+            after = panel.distances_from(candidates[block], at, error is not None)
+            np.minimum(after, current[at], out=after)
+            total += np.subtract(current[at], after, out=after) @ weights[at]
+        return total
+
+    rough = np.concatenate(parallel_map(gains, row_blocks(len(candidates), 1, _BLOCK)))
+    return rough * (1 + 1e-4) + (error or 1e-9 * panel.cost)

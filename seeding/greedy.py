@@ -1,0 +1,22 @@
+"""Greedy seeding: after a first row by weight, always the row that lowers the cost most."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..geometry.points import Points
+from .contract import SeedOptions, Seeds
+from .kmeanspp import kmeanspp
+
+EXACT_ROWS = 20_000
+_MANY_DRAWS = 128
+
+
+def greedy(points: Points, k: int, rng: np.random.Generator, options: SeedOptions) -> Seeds:
+    if options.trials or len(points) <= EXACT_ROWS:
+        return kmeanspp(points, k, rng, replace(options, trials=options.trials or "all"))
+    note = (
+        f"Above {EXACT_ROWS:,} rows greedy takes the best of {_MANY_DRAWS} draws at each step; "
+        "--trials all tries every row."
+    )
+    return Seeds(kmeanspp(points, k, rng, replace(options, trials=_MANY_DRAWS)).rows, (note,))

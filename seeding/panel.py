@@ -1,0 +1,61 @@
+"""Rows on which candidate seeds are judged: by how far each would lower their sum of w·D."""
+
+import numpy as np
+
+from ..geometry.arrays import Floats, Matrix
+from ..geometry.distances import origin_of, squared_distances, squared_lengths
+from ..geometry.threads import parallel_map, row_blocks
+
+_TOLERABLE_ERROR = 2e-3  # as a share of the panel's cost
+
+
+class Panel:
+    """Weighted rows with their D, laid out so that one float32 product gives rough distances.
+
+    Lengths are held in units in which the first D and the weights are at most 1.
+    """
+
+    def __init__(self, rows: Matrix, weights: Floats, distances: Floats) -> None:
+        self._rows, self._origin = rows, origin_of(rows)
+        self.unit = float(distances.max()) or 1.0
+        self.weights = weights / weights.max()
+        self.distances = distances / self.unit
+        self._lifted = np.empty((len(rows), rows.shape[1] + 2), np.float32)
+        lengths = parallel_map(
+            lambda at: self._lift(rows[at], self._lifted[at]), row_blocks(*rows.shape, 1 << 16)
+        )
+        self._spread = float(self.weights @ np.concatenate(lengths))
+        self._first_cost = self.cost
+
+    @property
+    def cost(self) -> float:
+        return float(self.weights @ self.distances)
+
+    @property
+    def remaining(self) -> float:
+        """The share of the first cost that is left."""
+        return self.cost / self._first_cost if self._first_cost else 0.0
+
+    def float32_error(self) -> float | None:
+        """How far off a gain from float32 distances can be; None if that is too far to use them."""
+        cost = self.cost
+        error = float(np.sqrt(self._lifted.shape[1])) * 2.0**-21 * (self._spread + cost)
+        return error if error < _TOLERABLE_ERROR * cost and cost > 1e-25 else None
+
+    def distances_from(self, candidates: Matrix, at: slice, rough: bool) -> Matrix:
+        """Squared distances from each candidate to the panel's rows `at`, in the panel's unit."""
+        if not rough:
+            return squared_distances(candidates, self._rows[at]) / self.unit
+        probes = np.empty((len(candidates), self._lifted.shape[1]), np.float32)
+        self._lift(candidates, probes)
+        probes[:, :-2] *= -2
+        probes[:, -2:] = probes[:, :-3:-1].copy()
+        return probes @ self._lifted[at].T
+
+    def _lift(self, rows: Matrix, lifted: Matrix) -> Floats:
+        shifted = rows - self._origin
+        shifted *= self.unit**-0.5
+        lengths = squared_lengths(shifted)
+        with np.errstate(over="ignore"):  # so wide a spread rules float32 out anyway
+            lifted[:, :-2], lifted[:, -2], lifted[:, -1] = shifted, lengths, 1
+        return lengths
