@@ -1,0 +1,47 @@
+"""The Lloyd step for large jobs: only rows that change cluster update the totals."""
+
+import numpy as np
+
+from ..geometry.arrays import Floats, Indices
+from ..geometry.distances import squared_lengths
+from ..geometry.search import BoundedSearch
+from ..geometry.totals import Totals
+from .assignment import Assignment
+
+# A running sum that falls below this share of its peak has lost too many digits.
+_ERODED = 1e-6
+
+
+class BoundedAssignment(Assignment):
+    """Skips the distances that bounds rule out, with compiled kernels."""
+
+    _search: BoundedSearch | None = None
+
+    def step(self, centers: Floats) -> Totals:
+        if not (self._search and self._search.fits(centers) and self._follow(centers)):
+            self._search = None  # frees its bounds before the next are made
+            self._search = BoundedSearch(self.points.rows, centers, repeated=True)
+            self._sums = self._search.update(centers, self.points.weights)
+            self._peaks = self._sums[:, -2:].copy()
+        self.centers, self.labels = centers, self._search.labels
+        return Totals(self._sums[:, :-2], self._sums[:, -2], self._sums[:, -1])
+
+    def margins(self) -> tuple[Floats, Floats]:
+        assert self._search
+        return self._search.margins()
+
+    def maybe_tied(self) -> Indices:
+        assert self._search
+        return self._search.maybe_tied()
+
+    def _follow(self, centers: Floats) -> bool:
+        """Carry the totals over to the moved centers. False if they must be summed afresh."""
+        assert self._search
+        shifts, sums = centers - self.centers, self._sums.copy()
+        offsets, weights, costs = sums[:, :-2], sums[:, -2], sums[:, -1]
+        costs += weights * squared_lengths(shifts) - 2 * np.einsum("ij,ij->i", shifts, offsets)
+        offsets -= weights[:, None] * shifts
+        np.maximum(self._peaks, sums[:, -2:], out=self._peaks)
+        sums += self._search.update(centers, self.points.weights)
+        self._sums = sums
+        return bool((sums[:, -2:] >= _ERODED * self._peaks).all())

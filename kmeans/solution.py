@@ -1,0 +1,23 @@
+"""The outcome of seeding or refining."""
+
+from dataclasses import dataclass
+
+from ..geometry.arrays import Floats, Indices
+
+
+@dataclass(frozen=True)
+class Solution:
+    """Centers in the points' space, each point's label, and the weighted sum of squared distances.
+
+    `seed_rows` index the points, in pick order. `notes` tell the user what was approximated.
+    `maybe_tied` points may be equally near to two centers, so their label depends on the numbering.
+    """
+
+    centers: Floats
+    labels: Indices
+    cost: float
+    iterations: int = 0
+    converged: bool = False
+    seed_rows: Indices | None = None
+    notes: tuple[str, ...] = ()
+    maybe_tied: Indices | None = None
