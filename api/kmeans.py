@@ -1,0 +1,159 @@
+"""Seeding and k-means on arrays and DataFrames."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+
+from ..geometry.arrays import Floats, Indices
+from ..geometry.errors import DataError, UsageError, whole_number
+from ..geometry.threads import thread_limit
+from ..kmeans.plan import Plan
+from ..kmeans.solve import solve
+from ..seeding.contract import Similarity, Trials
+from ..seeding.methods import SEEDERS
+from ..tabular.read import as_table
+from .prepare import Prepared, prepare
+from .result import Clustering, present
+
+
+def choose_seeds(
+    X: Any,
+    k: int,
+    method: str = "kmeans++",
+    *,
+    trials: Trials | None = None,
+    similarity: str | Similarity | None = None,
+    sigma: float | None = None,
+    weights: Any = None,
+    scale: str = "none",
+    metric: str | None = None,
+    missing: str = "skip",
+    random_state: int | None = 0,
+    threads: int | None = None,
+) -> Indices:
+    """The indices of k distinct rows of `X`, in pick order; fewer if there are not that many.
+
+    The options are those of `fit_kmeans`.
+    """
+    k, rng = whole_number(k, "-k"), generator(random_state)
+    plan = _checked(Plan(method, trials, similarity, sigma))
+    with thread_limit(threads):
+        prepared = prepare(X, weights, scale, _metric(metric, similarity), missing)
+        options = _in_space(plan, prepared).seed_options
+        rows = np.array(SEEDERS[method](prepared.points, k, rng, options).rows)
+    return rows if prepared.fitted.all() else np.flatnonzero(prepared.fitted)[rows]
+
+
+def fit_kmeans(
+    X: Any,
+    k: int | Literal["auto"],
+    *,
+    method: str = "kmeans++",
+    trials: Trials | None = None,
+    similarity: str | Similarity | None = None,
+    sigma: float | None = None,
+    refine: str = "swap",
+    init: Any = None,
+    max_iter: int | None = None,
+    restarts: int = 1,
+    sample: int | None = None,
+    columns: Sequence[str] = (),
+    exclude: Sequence[str] = (),
+    weights: Any = None,
+    scale: str = "none",
+    metric: str | None = None,
+    missing: str = "skip",
+    random_state: int | None = 0,
+    threads: int | None = None,
+) -> Clustering:
+    """Cluster the rows of an array or a DataFrame.
+
+    Args:
+        X: Rows of numbers, with NaN for a blank. A DataFrame's text and ID columns are left out.
+        k: The number of clusters, or "auto".
+        method: The seeder: "kmeans++", "orss", "greedy" or "random".
+        trials: How many draws compete for each seed, or "all" to try every row.
+        similarity: For ORSS: "inverse-square", "gaussian", "cosine", or a function
+            `similarity(rows, point)` that returns one value, not negative, for each row.
+        sigma: The width of the Gaussian similarity.
+        refine: "swap", "kmeans2" (Lloyd steps alone) or "none".
+        init: k starting centers, in place of seeds.
+        max_iter: The most Lloyd steps on all rows. It shortens the swap search too.
+        restarts: Keep the best of this many runs.
+        sample: Fit on this many rows, then label all.
+        columns: The only columns to use, by name.
+        exclude: Columns to leave out, by name.
+        weights: One number for each row, or the name of a column.
+        scale: "none", "standard" or "robust".
+        metric: "euclidean" (the default), "cosine" or "correlation".
+        missing: For a row with a blank: "skip" (label -1), "mean" or "error".
+        random_state: The seed of all random choices; None for a fresh one.
+        threads: All cores by default. The result does not depend on it.
+
+    Raises:
+        UsageError: An option is wrong. Messages spell options as the command does.
+        DataError: The data cannot be clustered.
+    """
+    rng, count = generator(random_state), None if k == "auto" else whole_number(k, "-k")
+    plan = _checked(Plan(method, trials, similarity, sigma, refine, max_iter, restarts, sample))
+    if init is not None and count is None:
+        raise UsageError("--init fixes the number of clusters: give it with -k.")
+    with thread_limit(threads):
+        metric = _metric(metric, similarity)
+        prepared = prepare(X, weights, scale, metric, missing, columns, exclude)
+        notes: tuple[str, ...] = ()
+        if count is None:
+            count, notes = _automatic_k(prepared, generator(random_state))
+        start = None if init is None else _starting_centers(init, count, prepared)
+        solution = solve(prepared.points, count, _in_space(plan, prepared), rng, start)
+        if (found := len(solution.centers)) < count:
+            notes += (f"Only {found} of the rows are distinct, so k is {found}, not {count}.",)
+        solution = replace(solution, notes=notes + solution.notes)
+        return present(prepared, solution, renumber=init is None and refine != "none")
+
+
+def generator(random_state: int | None) -> np.random.Generator:
+    """The source of all random choices of one fit."""
+    seed = None if random_state is None else whole_number(random_state, "--random-state", 0)
+    return np.random.default_rng(seed)
+
+
+def _checked(plan: Plan) -> Plan:
+    if plan.sigma is not None and plan.similarity != "gaussian":
+        raise UsageError("--sigma is the width of --similarity gaussian: give both or neither.")
+    if plan.max_iter is not None and plan.refine == "none":
+        raise UsageError("--max-iter counts Lloyd steps: add --refine kmeans2.")
+    return plan
+
+
+def _metric(metric: str | None, similarity: str | Similarity | None) -> str:
+    if similarity != "cosine":
+        return metric or "euclidean"
+    return "cosine" if metric in (None, "euclidean") else metric
+
+
+def _in_space(plan: Plan, prepared: Prepared) -> Plan:
+    return replace(plan, sigma=plan.sigma and plan.sigma * prepared.space.unit)
+
+
+def _automatic_k(prepared: Prepared, rng: np.random.Generator) -> tuple[int, tuple[str, ...]]:
+    from ..report.choose_k import choose_k
+
+    k = choose_k(prepared.points, rng)
+    return k, (f"-k auto chose {k}." if k > 1 else "The data shows no clusters, so k is 1.",)
+
+
+def _starting_centers(init: Any, k: int, prepared: Prepared) -> Floats:
+    table, space = prepared.table, prepared.space
+    values = as_table(init, like=table).values
+    if values.shape != (k, len(table.columns)):
+        raise DataError(
+            f"--init has {len(values)} rows and {values.shape[1]} columns, but -k and the data "
+            f"call for {k} and {len(table.columns)}."
+        )
+    centers, usable = space.project(values.astype(np.float64))
+    if not usable.all():
+        raise DataError(f"Row {usable.argmin() + 1} of --init has a blank or no direction.")
+    return centers.astype(np.float64)

@@ -1,0 +1,115 @@
+"""The edge of the library: check the user's data once, and turn it into points."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..geometry.arrays import Floats, Mask, Matrix
+from ..geometry.errors import DataError, choice
+from ..geometry.points import Points
+from ..geometry.scaling import fit_space
+from ..geometry.space import Space, complete_rows
+from ..geometry.threads import row_blocks
+from ..tabular.options import ReadOptions
+from ..tabular.read import as_table
+from ..tabular.table import Table
+
+_FILLS_BLANKS = {"skip": False, "mean": True, "error": False}
+_OVERWRITE_FROM = 1 << 27  # bytes
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """The table and its points. A large disposable table's values may have been overwritten.
+
+    `usable` rows get a label. Of those, the `fitted` ones are the points, and the rest, of weight 0,
+    are `idle_rows`.
+    """
+
+    table: Table
+    points: Points
+    space: Space
+    fitted: Mask
+    usable: Mask
+    idle_rows: Matrix
+
+
+def prepare(
+    X: Any,
+    weights: Any = None,
+    scale: str = "none",
+    metric: str = "euclidean",
+    missing: str = "skip",
+    columns: Sequence[str] = (),
+    exclude: Sequence[str] = (),
+) -> Prepared:
+    """Points from an array, a DataFrame or a Table. `weights` are numbers or a column's name."""
+    fill = choice(_FILLS_BLANKS, missing, "--missing")
+    column = weights if isinstance(weights, str) else None
+    options = ReadOptions(tuple(columns), tuple(exclude), weights=column, missing=missing)
+    table = as_table(X, options)
+    masses, weighed = _checked_weights(
+        table.weights if column or weights is None else weights, table
+    )
+    if missing == "error" and not (complete := complete_rows(table.values) & weighed).all():
+        raise DataError(
+            f"Row {complete.argmin() + 1} has a blank. Use --missing skip or --missing mean."
+        )
+    space = fit_space(table.values, masses, scale, metric, fill)
+    overwrite = table.disposable and table.values.nbytes >= _OVERWRITE_FROM
+    rows, usable = space.project(table.values, overwrite)
+    usable &= weighed
+    fitted = usable & (masses > 0)
+    if not fitted.any():
+        raise DataError(_why_no_rows(usable, space))
+    idle_rows = rows[usable & ~fitted]
+    if not fitted.all():
+        rows, masses = _keep(rows, fitted, overwrite and rows.flags.writeable), masses[fitted]
+    return Prepared(table, Points(rows, masses, space.spherical), space, fitted, usable, idle_rows)
+
+
+def _checked_weights(given: Any, table: Table) -> tuple[Floats, Mask]:
+    """The weights with 0 for a blank, and which rows have one."""
+    count = len(table.values)
+    if given is None:
+        return np.ones(count), np.ones(count, bool)
+    try:
+        weights = np.array(given, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise DataError(f"--weights must be numbers: {error}.") from error
+    if weights.shape not in ((count,), (count, 1)):
+        raise DataError(
+            f"--weights needs one number for each of {count} rows, not shape {weights.shape}."
+        )
+    weights = weights.ravel()
+    if (wrong := (weights < 0) | np.isinf(weights)).any():
+        raise DataError(
+            f"Row {wrong.argmax() + 1} has weight {weights[wrong][0]:g}. "
+            "--weights must be finite and not negative."
+        )
+    weighed = ~np.isnan(weights)
+    weights[~weighed] = 0
+    if not weights.any():
+        raise DataError("All weights are zero. --weights needs at least one positive number.")
+    return weights, weighed
+
+
+def _why_no_rows(usable: Mask, space: Space) -> str:
+    if usable.any():
+        return "Every row without a blank has weight zero. Check --weights, or use --missing mean."
+    if space.spherical:
+        return f"Every row has a blank, or no direction under --metric {space.metric}."
+    return "Every row has a blank. Use --missing mean, or --exclude the columns with blanks."
+
+
+def _keep(rows: Matrix, kept: Mask, in_place: bool) -> Matrix:
+    if not in_place:
+        return rows[kept]
+    end = 0
+    for at in row_blocks(*rows.shape):
+        block = rows[at][kept[at]]
+        rows[end : end + len(block)] = block
+        end += len(block)
+    return rows[:end]

@@ -1,0 +1,105 @@
+"""A fit as the user sees it: numbered, in their units, with a label for every input row."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from ..geometry.arrays import Floats, Indices
+from ..geometry.nearest import nearest_centers
+from ..geometry.points import Points
+from ..geometry.threads import thread_limit
+from ..kmeans.solution import Solution
+from ..tabular.model import Model
+from ..tabular.read import as_table
+from .assign import assign_rows, label_rows
+from .prepare import Prepared
+
+
+@dataclass(frozen=True, eq=False)
+class Clustering:
+    """The result of a fit.
+
+    Attributes:
+        labels: One per input row; -1 for a skipped row.
+        centers: One row per cluster, in the units of the input.
+        cost: The weighted sum of squared distances to the centers, after `scale` and `metric`.
+        iterations: Lloyd steps in the last refinement.
+        converged: Whether that refinement came to rest.
+        seed_rows: The input rows that the seeder picked, in order; None with `init`.
+        notes: What was approximated or assumed.
+    """
+
+    labels: Indices
+    centers: Floats
+    cost: float
+    iterations: int
+    converged: bool
+    seed_rows: Indices | None
+    notes: tuple[str, ...]
+    model: Model = field(repr=False)
+    prepared: Prepared = field(repr=False)
+
+    @property
+    def k(self) -> int:
+        return len(self.centers)
+
+    @property
+    def sizes(self) -> Indices:
+        """The number of rows in each cluster."""
+        return np.bincount(self.labels + 1, minlength=self.k + 1)[1:]
+
+    def assign(self, X: Any, threads: int | None = None) -> Indices:
+        """Label new rows. A DataFrame's columns are matched by name."""
+        with thread_limit(threads):
+            return assign_rows(self.model, as_table(X, like=self.model).values).labels
+
+
+def present(
+    prepared: Prepared, solution: Solution, renumber: bool = True, anchors: Indices | None = None
+) -> Clustering:
+    """Return a solution to the user's rows and units. `anchors` are points that label new rows."""
+    table, points, space, fitted = prepared.table, prepared.points, prepared.space, prepared.fitted
+    if renumber:
+        solution = _largest_first(solution, points)
+    model = Model(table.columns, table.named, space, solution.centers)
+    if anchors is not None:
+        model = replace(model, anchors=points.rows[anchors], anchor_labels=solution.labels[anchors])
+    labels, seed_rows = solution.labels, solution.seed_rows
+    if not fitted.all():
+        labels = np.full(len(fitted), -1, np.int32)
+        labels[fitted] = solution.labels
+        if len(prepared.idle_rows):
+            labels[prepared.usable & ~fitted] = label_rows(model, prepared.idle_rows).labels
+        seed_rows = None if seed_rows is None else np.flatnonzero(fitted)[seed_rows]
+    return Clustering(
+        labels,
+        space.restore(solution.centers),
+        space.restore_cost(solution.cost),
+        solution.iterations,
+        solution.converged,
+        seed_rows,
+        solution.notes,
+        model,
+        prepared,
+    )
+
+
+def _largest_first(solution: Solution, points: Points) -> Solution:
+    """Number clusters by falling size, and equal ones by their first row."""
+    centers, labels, tied = solution.centers, solution.labels, solution.maybe_tied
+    while True:
+        sizes = np.bincount(labels, minlength=len(centers))
+        first = np.zeros(len(centers), np.intp)
+        if len(np.unique(sizes)) < len(sizes):
+            first[labels[::-1]] = np.arange(len(labels))[::-1]
+        order = np.lexsort((first, -sizes))
+        centers, labels = centers[order], np.argsort(order).astype(np.int32)[labels]
+        if tied is None or not len(tied):
+            break
+        # A tie goes to the lowest number, so that `assign` repeats these labels.
+        settled = nearest_centers(points.rows[tied], centers).labels
+        if np.array_equal(settled, labels[tied]):
+            break
+        labels[tied] = settled
+    return replace(solution, centers=centers, labels=labels)

@@ -1,0 +1,22 @@
+"""All that is needed to label new rows as a fit labelled its own."""
+
+from dataclasses import dataclass
+
+from ..geometry.arrays import Floats, Indices, Matrix
+from ..geometry.space import Space
+
+
+@dataclass(frozen=True)
+class Model:
+    """`centers` and `anchors` lie in `space`. `named` is false where `columns` are x1, x2, ...
+
+    A row takes the label of its nearest anchor where there are anchors (spectral clustering), and
+    of its nearest center otherwise.
+    """
+
+    columns: tuple[str, ...]
+    named: bool
+    space: Space
+    centers: Floats
+    anchors: Matrix | None = None
+    anchor_labels: Indices | None = None
