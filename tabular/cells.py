@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -31,6 +32,8 @@ _DATE = re.compile(
     r"|(\d{1,2}\.? )?[^\W\d]{3,9}\.?( \d{1,2},?)? (19|20)\d\d"
 )
 _INFINITY = re.compile(r"[-+]?(inf|infinity|∞)", re.IGNORECASE)
+_WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,14})")
+_CODE = re.compile(r"\s*('.*|\+\d{7,}|0\d+|-?\d{16,})\s*")
 _NOT_PLAIN = {mark: re.compile(rf"[^-+0-9eE {mark}]") for mark in ".,"}
 
 
@@ -103,6 +106,19 @@ def parse_numbers(cells: Sequence[str], decimal: str) -> Floats:
         return plain
     values = {cell: parse_number(cell, decimal) for cell in set(cells)}
     return np.fromiter(map(values.__getitem__, cells), np.float64, len(cells))
+
+
+def as_numbers(cells: Sequence[Any], decimal: str) -> list[Any]:
+    """Cells for a typed format. Text stays if a number would lose any of it, as 00501 would."""
+    return [_as_number(cell, decimal) if isinstance(cell, str) else cell for cell in cells]
+
+
+def _as_number(cell: str, decimal: str) -> str | int | float | None:
+    if _WHOLE.fullmatch(cell):
+        return int(cell)
+    if _CODE.fullmatch(cell) or (value := parse_number(cell, decimal)) == BAD:
+        return cell
+    return None if math.isnan(value) else value
 
 
 def why_not_numeric(cells: Sequence[str]) -> str | None:

@@ -4,6 +4,7 @@ import errno
 import os
 import stat
 import sys
+import weakref
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -76,7 +77,7 @@ class Outputs:
             file = Path(path).open("wb")  # noqa: SIM115
         else:
             draft = self._drafts[flag] = _Draft(Path(os.path.realpath(path)))
-            cleanup.callback(draft.path.unlink, missing_ok=True)
+            cleanup.callback(weakref.finalize(draft, draft.path.unlink, True))  # or else at exit
             file = draft.file
         cleanup.callback(_close_quietly, file)
         return file
@@ -84,7 +85,7 @@ class Outputs:
     def _commit(self) -> None:
         # A full disk may show only now, so nothing is replaced until every file is on it.
         for flag, file in self._files.items():
-            with _explained(f"{flag} {self._paths[flag]}"):
+            with _explained(f"{flag} {self._paths[flag]}"), suppress(BrokenPipeError):
                 file.flush()
                 if flag in self._drafts:
                     self._drafts[flag].finish()

@@ -15,6 +15,8 @@ from .frame_sheet import FrameSheet
 from .options import ReadOptions
 from .sheet import Sheet
 from .source import Source
+from .text_sheet import open_text
+from .workbook import open_workbook
 
 
 def open_sheet(source: Source, options: ReadOptions) -> Sheet:
@@ -66,6 +68,16 @@ def _open_npy(source: Source, _: ReadOptions) -> Sheet:
     )
 
 
+def _open_parquet(source: Source, _: ReadOptions) -> Sheet:
+    from .parquet_sheet import ParquetSheet
+
+    return ParquetSheet(source)
+
+
 _OPENERS: dict[str, Callable[[Source, ReadOptions], Sheet]] = {
+    "text": open_text,
     "npy": _open_npy,
+    "parquet": _open_parquet,
+    "xlsx": open_workbook,
+    "xls": open_workbook,
 }

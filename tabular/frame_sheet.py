@@ -7,12 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ..geometry.arrays import Matrix
 from ..geometry.threads import row_blocks
 from .cells import parse_numbers, why_not_numeric
-from .sheet import Block, Heading, float_type
+from .sheet import SAMPLE_ROWS, Block, Heading, float_type, side_by_side
 
-SAMPLE_ROWS = 1000
 _BLOCK_CELLS = 1 << 20
 
 
@@ -59,14 +57,6 @@ class FrameSheet:
         if series.dtype == "category":
             return "categories"
         return why_not_numeric(_texts(series.dropna().iloc[:SAMPLE_ROWS]))
-
-
-def side_by_side(columns: Sequence[Any], dtype: np.dtype[Any]) -> Matrix:
-    """Columns as a C-ordered matrix, filled in blocks that stay in the processor's cache."""
-    values = np.empty((len(columns[0]), len(columns)), dtype)
-    for rows in row_blocks(len(values), min(len(columns), 64), cells=1 << 16):
-        values[rows] = np.array([column[rows] for column in columns], dtype).T
-    return values
 
 
 def _numbers(series: Any) -> Any:

@@ -7,6 +7,9 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from ..geometry.arrays import Matrix
+from ..geometry.threads import row_blocks
+
+SAMPLE_ROWS = 1000  # how many rows tell what a column holds
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,14 @@ def stack(blocks: Iterator[Block], width: int, expected_rows: int) -> Block:
         labels += block.labels
         count = end
     return Block(values[:count], labels)
+
+
+def side_by_side(columns: Sequence[Any], dtype: np.dtype[Any]) -> Matrix:
+    """Columns as a C-ordered matrix, filled in blocks that stay in the processor's cache."""
+    values = np.empty((len(columns[0]), len(columns)), dtype)
+    for rows in row_blocks(len(values), min(len(columns), 64), cells=1 << 16):
+        values[rows] = np.array([column[rows] for column in columns], dtype).T
+    return values
 
 
 def float_type(dtype: np.dtype[Any]) -> np.dtype[Any]:

@@ -1,0 +1,65 @@
+"""Text to rows of cells."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from . import limits
+
+SPACES = " "  # any run of spaces and tabs
+GAPS = "  "  # two spaces or more, so that a cell may hold single ones
+_CELL = {
+    SPACES: re.compile(r'"((?:[^"]|"")*)"(?!\S)|([^ \t\r\n]+)'),
+    GAPS: re.compile(r'"((?:[^"]|"")*)"(?!\S)|([^ \t\r\n]+(?: [^ \t\r\n]+)*)'),
+}
+
+
+class Record(NamedTuple):
+    start: int  # in characters, within the text that was split
+    text: str  # as written, with its line ending
+    cells: list[str]
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell.strip() for cell in self.cells if cell.strip()]
+
+    @property
+    def is_empty(self) -> bool:
+        return not any(map(str.strip, self.cells))
+
+    @property
+    def length(self) -> int:
+        """The number of cells, without empty ones at the end."""
+        length = len(self.cells)
+        while length and not self.cells[length - 1].strip():
+            length -= 1
+        return length
+
+
+def split_records(text: str, delimiter: str) -> Iterator[Record]:
+    """Every record of `text`, empty lines included. A quoted cell may span lines."""
+    lines = io.StringIO(text, newline="").readlines()
+    start = 0
+    for written, cells in _split_lines(lines, delimiter, quoted='"' in text):
+        yield Record(start, written, cells)
+        start += len(written)
+
+
+def _split_lines(lines: list[str], delimiter: str, quoted: bool) -> Iterator[tuple[str, list[str]]]:
+    if delimiter == SPACES and not quoted:
+        yield from ((line, line.split()) for line in lines)
+    elif delimiter in _CELL:
+        for line in lines:
+            found = _CELL[delimiter].findall(line)
+            yield line, [bare or inner.replace('""', '"') for inner, bare in found]
+    elif not quoted:
+        yield from ((line, line.rstrip("\r\n").split(delimiter)) for line in lines)
+    else:
+        csv.field_size_limit(2 * limits.LINE_BYTES)
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        done = 0
+        for cells in reader:
+            yield "".join(lines[done : reader.line_num]), cells
+            done = reader.line_num

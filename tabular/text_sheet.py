@@ -1,0 +1,122 @@
+"""Delimited text. The rules are here; a large file's regular chunks take a faster way round."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+
+from ..geometry.errors import DataError
+from ..geometry.progress import announce
+from ..geometry.threads import thread_count
+from .cells import parse_numbers
+from .dialect import choose_decimal
+from .layout import Layout, find_layout
+from .options import ReadOptions
+from .records import Record, split_records
+from .sheet import Block, Heading, stack
+from .source import Source
+from .text_file import Chunk, TextFile, as_text, encode
+
+LARGE_BYTES = 1 << 20  # from here on, loading pyarrow pays
+
+
+class TextSheet:
+    def __init__(self, file: TextFile, layout: Layout) -> None:
+        self.file = file
+        self.layout = layout
+        self.decimal = layout.decimal  # after only whole numbers, the first fraction settles it
+
+    @property
+    def heading(self) -> Heading:
+        return self.layout.heading
+
+    def blocks(self, numeric: Sequence[int], label: int | None) -> Iterator[Block]:
+        attempts: Iterator[tuple[Chunk, Block | None]] = ((c, None) for c in self.chunks())
+        if self.layout.end - self.layout.start >= LARGE_BYTES:
+            from .arrow_text import ChunkParser
+
+            parser = ChunkParser(self.layout, numeric, label)
+            attempts = _ahead(lambda chunk: parser.parse(chunk.data, self.decimal), self.chunks())
+        for chunk, block in attempts:
+            yield block or self._parse(chunk, numeric, label)
+
+    def whole(self, numeric: Sequence[int], label: int | None) -> Block:
+        def announced() -> Iterator[Block]:
+            done = 0
+            for block in self.blocks(numeric, label):
+                done += len(block.values)
+                announce("Reading", done, max(done, self.layout.expected_rows))
+                yield block
+
+        return stack(announced(), len(numeric), self.layout.expected_rows)
+
+    def locate(self, row: int, column: int) -> tuple[str, str]:
+        for chunk in self.chunks():
+            records = self._rows(chunk)
+            if row < len(records):
+                return self._line(chunk, records[row]), records[row].cells[column]
+            row -= len(records)
+        raise DataError(f"{self.file.name} changed while it was read. Try again.")
+
+    def rows(self) -> Iterator[Sequence[Sequence[Any]]]:
+        for chunk in self.chunks():
+            yield [record.cells[: self.layout.width] for record in self._rows(chunk)]
+
+    def chunks(self) -> Iterator[Chunk]:
+        return self.file.chunks(self.layout.start, self.layout.end, self.layout.delimiter)
+
+    def records(self, chunk: Chunk) -> list[Record]:
+        return list(split_records(chunk.text, self.layout.delimiter))
+
+    def _rows(self, chunk: Chunk) -> list[Record]:
+        """The chunk's data rows, each with a cell for every column."""
+        layout, width = self.layout, self.layout.width
+        rows = list(filter(layout.is_row, self.records(chunk)))
+        for row in rows:
+            if (count := len(row.cells)) == width:
+                continue
+            if row.length > width or (count < layout.fewest_cells and not row.is_empty):
+                raise DataError(
+                    f"{self.file.name}, {self._line(chunk, row)}: the row has {count} "
+                    f"field{'s' * (count != 1)}, but the table has {width}. "
+                    "Correct the row, or give the right --delimiter."
+                )
+            row.cells.extend([""] * (width - count))
+        return rows
+
+    def _parse(self, chunk: Chunk, numeric: Sequence[int], label: int | None) -> Block:
+        rows = [record.cells for record in self._rows(chunk)]
+        table = list(zip(*rows, strict=False)) or [()] * self.layout.width
+        columns = [table[column] for column in numeric]
+        self.decimal = self.decimal or choose_decimal(
+            columns, self.layout.delimiter, self.file.name
+        )
+        values = np.array([parse_numbers(cells, self.decimal or ".") for cells in columns])
+        labels = () if label is None else table[label]
+        return Block(values.T.copy(), [encode(cell).decode(errors="replace") for cell in labels])
+
+    def _line(self, chunk: Chunk, record: Record) -> str:
+        return f"line {self.file.line_at(chunk.offset + len(encode(chunk.text[: record.start])))}"
+
+
+def open_text(source: Source, options: ReadOptions) -> TextSheet:
+    file = as_text(source, options.encoding)
+    return TextSheet(file, find_layout(file, options))
+
+
+def _ahead(
+    parse: Callable[[Chunk], Block | None], chunks: Iterator[Chunk]
+) -> Iterator[tuple[Chunk, Block | None]]:
+    """Each chunk with its result, in order, while threads work on the next few."""
+    threads = thread_count()
+    waiting: deque[tuple[Chunk, Future[Block | None]]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        while True:
+            while len(waiting) < 3 * threads and (chunk := next(chunks, None)):
+                waiting.append((chunk, pool.submit(parse, chunk)))
+            if not waiting:
+                return
+            chunk, result = waiting.popleft()
+            yield chunk, result.result()
