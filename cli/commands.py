@@ -1,0 +1,148 @@
+"""The commands and their help. Each loads the code that does its work only when it runs."""
+
+from typing import Any
+
+import click
+
+from .. import __version__
+from . import options
+from .parameters import CountRange
+from .request import Request
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, prog_name="kseed")
+def kseed() -> None:
+    """Cluster the rows of a CSV, NPY, Parquet or Excel file.
+
+    Labels go to standard output, one per row, and a summary to standard error. With no FILE, or
+    with -, a command reads standard input.
+
+    \b
+    Examples:
+      kseed kmeans data.csv -k auto --out clustered.csv
+      kseed compare data.csv -k 2..12
+      kseed spectral
+    """
+
+
+@kseed.command()
+@options.centroid("none")
+@options.fitting
+def seed(**given: Any) -> None:
+    """Pick k rows as seeds and label each row by its nearest.
+
+    \b
+    Examples:
+      kseed seed data.csv -k 3 --method orss --centers seeds.csv
+      kseed seed data.csv -k 3 --method greedy --json
+      kseed seed data.csv -k 3 --refine kmeans2
+    """
+    from .fit import run_kmeans
+
+    run_kmeans(Request.of(given))
+
+
+@kseed.command()
+@options.centroid("swap")
+@options.fitting
+def kmeans(**given: Any) -> None:
+    """Find k compact clusters.
+
+    \b
+    Examples:
+      kseed kmeans data.csv -k 3 > labels.txt
+      kseed kmeans data.csv -k auto --scale standard --out clustered.csv
+      kseed kmeans data.csv -k 3 --metric cosine --model saved.kseed
+    """
+    from .fit import run_kmeans
+
+    run_kmeans(Request.of(given))
+
+
+@kseed.command()
+@click.option("-k", type=options.COUNT_OR_AUTO, metavar="K", help="Clusters.  [default: estimated]")
+@click.option("--knn", type=int, metavar="N", help="Neighbours per row; 0 for all.  [default: 10]")
+@click.option("--sigma", type=float, metavar="S", help="A fixed Gaussian width.  [default: tuned]")
+@click.option("--mutual", is_flag=True, help="Keep an edge only where both ends choose it.")
+@click.option("--affinity", is_flag=True, help="FILE is a square matrix of similarities.")
+@options.path("--embedding", "Write the eigenvectors, as .npy or CSV.")
+@options.solving
+@options.fitting
+def spectral(**given: Any) -> None:
+    """Find clusters of any shape, from a graph of neighbours.
+
+    With no input, this runs a demonstration on three parallel lines.
+
+    \b
+    Examples:
+      kseed spectral --knn 10 --sigma 2
+      kseed spectral data.csv --plot shapes.png
+      kseed spectral data.csv -k 3 --embedding vectors.npy
+    """
+    from .fit import run_spectral
+
+    run_spectral(Request.of(given))
+
+
+@kseed.command()
+@click.argument("model_file", metavar="MODEL", type=options.PATH)
+@options.reading
+@click.option(
+    "--missing",
+    type=click.Choice(["skip", "error"]),
+    help="A row with a blank is treated as in the fit, or stops the run.  [default: skip]",
+)
+@options.threads
+@options.labelling
+@click.option("--distance", is_flag=True, help="Add each row's distance to its center to --out.")
+@options.reporting
+def assign(**given: Any) -> None:
+    """Label new rows with a model that --model saved.
+
+    Columns are matched by name. The file is read in pieces, so it may be of any length.
+
+    \b
+    Examples:
+      kseed assign saved.kseed data.csv > labels.txt
+      kseed assign saved.kseed data.csv --out labelled.csv --distance
+    """
+    from .assign import run_assign
+
+    run_assign(Request.of(given))
+
+
+@kseed.command()
+@click.option(
+    "-k",
+    type=CountRange(),
+    default="2..10",
+    show_default=True,
+    metavar="K|LOW..HIGH",
+    help="The numbers of clusters to try.",
+)
+@click.option(
+    "--method",
+    "methods",
+    type=options.METHODS,
+    multiple=True,
+    help="A seeder to try; repeat it for more.  [default: kmeans++, or all for one K]",
+)
+@options.refine("kmeans2")
+@click.option("--runs", type=options.COUNT, metavar="N", help="Runs per seeder.  [default: 3]")
+@options.reading
+@options.preparing
+@options.plot
+@options.reporting
+def compare(**given: Any) -> None:
+    """Score a range of k and the seeders, and recommend a k.
+
+    \b
+    Examples:
+      kseed compare data.csv -k 2..12 --plot curves.png
+      kseed compare data.csv -k 3 --refine none --runs 20
+      kseed compare data.csv --method orss --method random --json
+    """
+    from .compare import run_compare
+
+    run_compare(Request.of(given))

@@ -1,0 +1,101 @@
+"""Every command's way out: check the destinations, then write to each."""
+
+import json
+import math
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from ..geometry.errors import DataError
+from ..geometry.progress import announce
+from ..geometry.threads import thread_limit
+from ..report.formats import figure_format
+from ..tabular.destination import Outputs
+from ..tabular.source import Source, open_source
+from .progress import end_progress, progress
+from .request import Request
+
+Writer = Callable[[BinaryIO], object]
+
+
+@contextmanager
+def open_job(request: Request, main: str = "--labels") -> Iterator[tuple[Source, Outputs]]:
+    """The input and the outputs, which are checked now and put in place when the block succeeds.
+
+    The output `main` goes to standard output, unless it was moved or another is sent there.
+    """
+    with (
+        _outputs(request, main) as outputs,
+        open_source(request.file) as source,
+        thread_limit(request.settings.get("threads")),
+        progress(request.quiet),
+    ):
+        yield source, outputs
+
+
+def _outputs(request: Request, main: str) -> Outputs:
+    paths, inputs = request.outputs, request.inputs()
+    if paths.get("--plot", "-") != "-":
+        figure_format(paths["--plot"])
+    if "--out" in paths:
+        from ..tabular.write_table import check_table_output
+
+        check_table_output(paths["--out"])
+    if sys.stdout is None:
+        raise DataError("Standard output is closed. To discard it, use > /dev/null.")
+    # A terminal gets no stream of labels: the summary shows the first of them.
+    previewed = main == "--labels" and sys.stdout.isatty() and not request.quiet
+    if not (previewed or Outputs(paths).uses_stdout):
+        paths = {main: "-"} | paths
+    return Outputs(paths, inputs)
+
+
+def write_outputs(outputs: Outputs, writers: Mapping[str, Writer]) -> bool:
+    """Call the writer of each output that was asked for. False if a pipe's reader has left.
+
+    Such a reader, `head` for one, has all it wants, and the other outputs are still written.
+    """
+    all_open = True
+    for flag, write in writers.items():
+        if flag in outputs:
+            announce("Writing")
+            if outputs[flag].isatty():
+                end_progress()
+            try:
+                write(outputs[flag])
+                outputs[flag].flush()
+            except BrokenPipeError:
+                os.dup2(os.open(os.devnull, os.O_WRONLY), outputs[flag].fileno())
+                all_open = False
+    return all_open
+
+
+def write_added(
+    file: BinaryIO, source: Source, request: Request, added: Iterable[dict[str, Any]]
+) -> None:
+    """`--out`: the user's table with the `added` columns, which come block by block."""
+    from ..tabular.write_table import write_table
+
+    write_table(file, request.outputs["--out"], source, request.reading, added)
+
+
+def write_json(file: BinaryIO, report: Mapping[str, Any]) -> None:
+    """Strict JSON with one key a line. A number that is not finite becomes null."""
+    lines = (f"  {json.dumps(key)}: {json.dumps(_plain(value))}" for key, value in report.items())
+    file.write(("{\n" + ",\n".join(lines) + "\n}\n").encode())
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist() if np.isfinite(value).all() else _plain(value.tolist())
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if hasattr(value, "__dataclass_fields__"):
+        return _plain(vars(value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,50 @@
+"""Kinds of value that options take."""
+
+import csv
+import re
+from typing import Any
+
+import click
+
+_COUNT = r"0*([1-9][0-9]{0,17})"
+
+
+class CountOr(click.ParamType[Any]):
+    """A whole number from 1 up, or one keyword."""
+
+    name = "count"
+
+    def __init__(self, keyword: str) -> None:
+        self.keyword = keyword
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if value == self.keyword:
+            return value
+        if not (match := re.fullmatch(_COUNT, value.strip())):
+            self.fail(f"{value!r} is neither a whole number from 1 up nor {self.keyword!r}.")
+        return int(match[1])
+
+
+class CountRange(click.ParamType[range]):
+    """`K` or `LOW..HIGH`, both ends included."""
+
+    name = "range"
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> range:
+        match = re.fullmatch(rf"{_COUNT}(?:\.\.{_COUNT})?", value.strip())
+        if not (ks := match and range(int(match[1]), int(match[2] or match[1]) + 1)):
+            self.fail(f"{value!r} is not a count such as 5 or a rising range such as 2..10.")
+        return ks
+
+
+def column_list(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> Any:
+    """The names in all uses of an option. Quotes keep a comma inside a name."""
+    try:
+        names = [name for row in csv.reader(values, skipinitialspace=True) for name in row if name]
+    except csv.Error as error:
+        raise click.BadParameter("give names with commas between them, on one line.") from error
+    if values and not names:
+        raise click.BadParameter("give at least one name or position.")
+    return tuple(names)

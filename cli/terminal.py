@@ -1,0 +1,81 @@
+"""Text for people: rendered by rich, which adds colour only on a terminal that wants it."""
+
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from itertools import accumulate, takewhile
+from typing import Any
+
+from rich.cells import cell_len
+from rich.console import Console, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from ..report.text import printable
+
+Parts = list[RenderableType]
+Column = tuple[str, ...]  # a heading, then cells
+
+_GAP = 2
+
+
+def console(stderr: bool = True) -> Console:
+    """A console that reads nothing into a string: no markup, emoji or highlighting."""
+    styles: Any = None if os.environ.get("NO_COLOR") else "auto"  # rich would keep bold
+    return Console(stderr=stderr, color_system=styles, markup=False, emoji=False, highlight=False)
+
+
+def render(screen: Console, parts: Iterable[RenderableType]) -> str:
+    """Off a terminal, a sentence stays on one line, so that it can be searched for."""
+    with screen.capture() as captured:
+        for part in parts:
+            screen.print(part, soft_wrap=isinstance(part, Text) and not screen.is_terminal)
+    return captured.get()
+
+
+def show(parts: Iterable[RenderableType]) -> None:
+    """Print on standard error. The work is done, so a reader that has left is no failure."""
+    with suppress(OSError):
+        sys.stderr.write(render(console(), parts))
+
+
+def for_stdout(parts: Iterable[RenderableType]) -> bytes:
+    screen = console(stderr=False)
+    return render(screen, parts).encode(screen.encoding, "backslashreplace")
+
+
+def line(text: str, style: str = "") -> Text:
+    return Text(printable(text), style)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]], prose: int | None = None) -> Table:
+    """Right-aligned figures. The column `prose` holds words, and is the one to wrap."""
+    grid = Table(box=None, pad_edge=False)
+    for at, name in enumerate(header):
+        grid.add_column(name, justify="left" if at == prose else "right", overflow="fold")
+    for row in rows:
+        grid.add_row(*row)
+    return grid
+
+
+def fitting(fixed: Sequence[Column], columns: Iterable[Column]) -> int:
+    """How many of `columns` fit on a line beside the `fixed` ones. At least one is taken."""
+    room = console().width + _GAP - sum(map(_width, fixed))
+    return max(1, len(list(takewhile(room.__ge__, accumulate(map(_width, columns))))))
+
+
+def wide_tables(fixed: Sequence[Column], columns: Iterable[Column]) -> Parts:
+    """As many tables as the columns need, each of which starts with the `fixed` ones."""
+    parts: Parts = []
+    rest = list(columns)
+    while rest:
+        taken = fitting(fixed, rest)
+        header, *rows = zip(*fixed, *rest[:taken], strict=True)
+        parts += [line(""), table(header, rows)]
+        rest = rest[taken:]
+    return parts
+
+
+def _width(column: Column) -> int:
+    return max(map(cell_len, column)) + _GAP

@@ -1,0 +1,21 @@
+"""Numbers, counts and lists as people read them."""
+
+from collections.abc import Sequence
+
+
+def number(value: float | None) -> str:
+    """About four significant digits, with no exponent at everyday sizes."""
+    if value is None or value != value:
+        return "-"
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value + 0.0:.4g}"
+
+
+def count(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+
+
+def listing(items: Sequence[str], most: int | None) -> str:
+    """The first `most` items, and how many more there are."""
+    shown = items[:most]
+    rest = f" and {len(items) - len(shown):,} more" if len(shown) < len(items) else ""
+    return ", ".join(shown) + rest
