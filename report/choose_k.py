@@ -1,0 +1,33 @@
+"""`-k auto`: apply the rule over a range that grows while the evidence does."""
+
+import numpy as np
+
+from ..geometry.points import Points
+from ..kmeans.solution import Solution
+from .evidence import Support, leading_view, measure_support, recommend
+from .sweep import ascend, cheapest, descend, working_sample
+
+_ALWAYS_UP_TO = 128  # a grid of clusters looks like one cloud until k nears their number
+_FEWEST_ROWS_EACH = 3
+
+
+def choose_k(points: Points, rng: np.random.Generator) -> int:
+    """The number of clusters that the points show, which is 1 for a single cloud."""
+    view = leading_view(working_sample(points, _ALWAYS_UP_TO, rng))
+    rungs: list[Solution] = []
+    supports: dict[int, Support] = {}
+    for solution in ascend(view, max(2, len(view) // _FEWEST_ROWS_EACH)):
+        rungs.append(solution)
+        supports[k := len(solution.centers)] = measure_support(view, solution.labels)
+        if k >= max(_ALWAYS_UP_TO, _past(supports)):
+            break
+    # The rungs skip most k. Merging down from too many clusters visits each, and mends bad splits.
+    top = next((rung for rung in rungs if len(rung.centers) >= _past(supports)), rungs[-1])
+    for k, solution in cheapest(*rungs, *descend(view, top, 2)).items():
+        supports[k] = measure_support(view, solution.labels)
+    return recommend(supports) or 1
+
+
+def _past(supports: dict[int, Support]) -> int:
+    """A k safely above the best so far."""
+    return 2 * (recommend(supports) or 1) + 6

@@ -1,0 +1,117 @@
+"""Scores for each k in a range, and how each seeder fares there."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..geometry.nearest import nearest_centers
+from ..geometry.points import Points
+from ..geometry.progress import announce, listening
+from ..geometry.space import Space
+from ..kmeans.lloyd import run_lloyd
+from ..kmeans.plan import Plan
+from ..kmeans.solution import Solution
+from ..kmeans.solve import solve
+from .evidence import Support, leading_view, measure_support, recommend
+from .scores import Silhouette, calinski_harabasz, davies_bouldin
+from .sweep import ascend, cheapest, descend, working_sample
+
+_SILHOUETTE_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class SeederRuns:
+    """A seeder's cost over several random states: its mean and standard deviation.
+
+    Both are shares of the lowest cost found for that k: an `excess` of 0.02 is 2% above it.
+    """
+
+    method: str
+    excess: float
+    spread: float
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """The best clustering found for one k. A score that is not defined is NaN."""
+
+    k: int
+    cost: float
+    silhouette: float
+    calinski_harabasz: float
+    davies_bouldin: float
+    evidence: float
+    separation: float
+    seeders: tuple[SeederRuns, ...]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One candidate for each k. `recommended_k` is None where none beats a single cloud."""
+
+    candidates: tuple[Candidate, ...]
+    recommended_k: int | None
+    notes: tuple[str, ...]
+
+
+def compare_clusterings(
+    points: Points,
+    space: Space,
+    ks: range,
+    plans: Sequence[Plan],
+    runs: int,
+    rng: np.random.Generator,
+) -> Comparison:
+    """Fit on a sample of many points, and score on all of them."""
+    sample = working_sample(points, ks[-1], rng)
+    view, silhouette = leading_view(sample), Silhouette(points, _SILHOUETTE_ROWS)
+    starts = _warm_starts(sample, ks)
+    candidates = []
+    for k, start in starts.items():
+        announce("Comparing", len(candidates), len(starts))
+        with listening(None):
+            best, seeders = _race(sample, start, plans, runs, rng)
+        labels, squares = nearest_centers(points.rows, best.centers)
+        candidates.append(
+            Candidate(
+                k,
+                float(space.restore_cost(points.weights @ squares)),
+                silhouette.of(labels),
+                calinski_harabasz(points, labels, best.centers, squares),
+                davies_bouldin(points, labels, best.centers, squares),
+                **vars(measure_support(view, best.labels)),
+                seeders=seeders,
+            )
+        )
+    chosen = recommend({c.k: Support(c.evidence, c.separation) for c in candidates})
+    notes = {
+        f"Centers were fitted on a sample of {len(sample):,} rows.": len(sample) < len(points),
+        f"Silhouettes are those of {_SILHOUETTE_ROWS:,} rows.": len(points) > _SILHOUETTE_ROWS,
+        f"There are too few distinct rows for k above {max(starts)}.": max(starts) < ks[-1],
+    }
+    return Comparison(tuple(candidates), chosen, tuple(note for note in notes if notes[note]))
+
+
+def _warm_starts(sample: Points, ks: range) -> dict[int, Solution]:
+    """A solution for each k that the rows allow, or for the highest they do allow."""
+    rungs = list(ascend(sample, ks[-1] + 2 + min(ks[-1] // 4, 20)))
+    found = cheapest(*rungs, *descend(sample, rungs[-1], ks[0]))
+    return {k: found[k] for k in found if k in ks} or {max(found): found[max(found)]}
+
+
+def _race(
+    sample: Points, start: Solution, plans: Sequence[Plan], runs: int, rng: np.random.Generator
+) -> tuple[Solution, tuple[SeederRuns, ...]]:
+    """The best solution from `start` or any fresh run, and how far each seeder fell behind it."""
+    best, costs = start, np.empty((len(plans), runs))
+    for plan, run in np.ndindex(costs.shape):
+        fresh = solve(sample, len(start.centers), plans[plan], rng)
+        costs[plan, run] = fresh.cost
+        best = min(best, fresh, key=lambda solution: solution.cost)
+    best = run_lloyd(sample, best.centers)
+    ratios = np.maximum(costs / best.cost, 1) if best.cost else np.ones_like(costs)
+    return best, tuple(
+        SeederRuns(plan.method, float(own.mean() - 1), float(own.std()))
+        for plan, own in zip(plans, ratios, strict=True)
+    )
