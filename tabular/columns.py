@@ -10,7 +10,7 @@ import numpy as np
 
 from ..geometry.arrays import Matrix
 from ..geometry.errors import DataError, UsageError
-from ..geometry.threads import row_blocks
+from ..geometry.threads import parallel_map, row_blocks
 from .options import ReadOptions
 from .sheet import Heading
 
@@ -175,10 +175,11 @@ def _nonempty(selection: Selection, heading: Heading) -> Selection:
 def _count_gaps(values: Matrix) -> tuple[Matrix, Matrix]:
     """Blank cells and bad cells per column."""
     blanks, bad = np.zeros((2, values.shape[1]))
-    for rows in row_blocks(*values.shape):
-        if not np.isfinite(values[rows]).all():
-            blanks += np.isnan(values[rows]).sum(0)
-            bad += np.isinf(values[rows]).sum(0)
+    blocks = [values[rows] for rows in row_blocks(*values.shape)]
+    for block, whole in zip(blocks, parallel_map(lambda b: np.isfinite(b).all(), blocks), strict=True):
+        if not whole:
+            blanks += np.isnan(block).sum(0)
+            bad += np.isinf(block).sum(0)
     return blanks, bad
 
 

@@ -7,7 +7,7 @@ from itertools import islice, zip_longest
 
 from ..geometry.errors import DataError, UsageError
 from . import limits
-from .cells import BLANK_MARKS, is_blank, is_number, plain_numbers, why_not_numeric
+from .cells import is_blank, is_number, why_not_numeric
 from .dialect import (
     DELIMITER_NAMES,
     ONE_COLUMN,
@@ -36,9 +36,7 @@ class Layout:
     names: list[str]  # the header's cells, one per column
     start: int  # the bytes of the data rows
     end: int
-    usual_cells: int
     fewest_cells: int  # a row may leave out the text and the blanks at its end
-    formatted: frozenset[int]  # numeric columns that hold more than bare numbers
     expected_rows: int
 
     @property
@@ -54,7 +52,7 @@ class Layout:
             is_text = 0 in self.heading.not_numeric and len(record.cells) >= self.fewest_cells
             return is_text and not record.text.startswith("# ")
         repeats_header = self.header and record.cells == self.header.cells
-        return not repeats_header or all(map(is_number, record.filled))
+        return not repeats_header or any(map(is_number, record.cells))
 
 
 def find_layout(file: TextFile, options: ReadOptions) -> Layout:
@@ -110,9 +108,7 @@ def find_layout(file: TextFile, options: ReadOptions) -> Layout:
         names,
         start,
         end,
-        usual_cells=usual,
         fewest_cells=max(required, default=0) + 1,
-        formatted=frozenset(c for c in measured if _is_formatted(columns[c], decimal or ".")),
         expected_rows=int(1.1 * (end - start) * len(rows) / sum(len(row.text) for row in rows)),
     )
     skipped = [r for r in records[: top.first_row] if r is not top.header] + footer
@@ -202,11 +198,6 @@ def _heading(names: list[str] | None, columns: Sequence[Sequence[str]]) -> Headi
         not_numeric={column: kind for column, kind in kinds.items() if kind},
         unseen=frozenset(c for c, cells in enumerate(columns) if all(map(is_blank, cells))),
     )
-
-
-def _is_formatted(cells: Sequence[str], decimal: str) -> bool:
-    filled = list(set(cells).difference(BLANK_MARKS))
-    return not filled or plain_numbers(filled, decimal) is None
 
 
 def _notes(layout: Layout, file: TextFile, skipped: list[Record]) -> tuple[str, ...]:

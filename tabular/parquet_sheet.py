@@ -10,7 +10,6 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from ..geometry.errors import DataError
-from .arrow_text import arrow_numbers
 from .cells import parse_numbers, why_not_numeric
 from .sheet import SAMPLE_ROWS, Block, Heading, float_type, side_by_side, stack
 from .source import Source
@@ -104,7 +103,19 @@ def _float_type(kind: Any) -> np.dtype[Any]:
 def _numbers(cells: Any) -> Any:
     if pa.types.is_boolean(cells.type) or pa.types.is_decimal(cells.type):
         cells = cells.cast(pa.float64())
-    return arrow_numbers(cells) if _is_number(cells.type) else parse_numbers(_texts(cells), ".")
+    return _viewed(cells) if _is_number(cells.type) else parse_numbers(_texts(cells), ".")
+
+
+def _viewed(array: Any) -> Any:
+    """Integers or floats in NumPy, with NaN for nulls. Arrow's own way would load pandas."""
+    kind = "f" if pa.types.is_floating(array.type) else str(array.type)[0]
+    valid, data = array.buffers()
+    span = slice(array.offset, array.offset + len(array))
+    values = np.frombuffer(data, f"{kind}{array.type.bit_width // 8}", span.stop)[span]
+    if not array.null_count:
+        return values
+    present = np.unpackbits(np.frombuffer(valid, np.uint8), bitorder="little")[span]
+    return np.where(present, values, np.nan)
 
 
 def _texts(cells: Any) -> list[str]:

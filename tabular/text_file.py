@@ -14,6 +14,7 @@ from .source import Source, scratch_file
 
 CHUNK_BYTES = 1 << 20
 _ENCODING_SAMPLE = 1 << 20
+_LOOK_BACK = 512
 _BOM = codecs.BOM_UTF8
 
 
@@ -63,22 +64,23 @@ class TextFile:
                 file.seek(start)
                 data = file.read(min(size, end - start))
                 last = len(data) < size or start + size == end
-                closed = _closed_length(data, delimiter) if delimiter else len(data)
-                cut = closed if last else _whole_lines(data, closed, delimiter)
-                if last and closed < len(data):
-                    line = self.line_at(start + closed)
-                    raise DataError(f"{self.name}, line {line}: a quote is never closed. Close it.")
+                cut = len(data) if last else _line_start(data, len(data) - 1)
+                while delimiter and (closed := _closed_length(data, cut, delimiter)) < cut:
+                    if last:
+                        line = self.line_at(start + closed)
+                        raise DataError(f"{self.name}, line {line}: a quote is never closed.")
+                    cut = _line_start(data, closed)
                 if cut:
                     yield Chunk(start, data[:cut])
                     start, size = start + cut, CHUNK_BYTES
-                elif size >= limits.LINE_BYTES or last:
+                elif last:
+                    raise DataError(f"{self.name} changed while it was read. Try again.")
+                elif (size := 2 * size) > limits.LINE_BYTES:
                     raise DataError(
                         f"{self.name}, line {self.line_at(start)}: the line, or a quote that it "
                         f"opens, runs past the limit of {limits.LINE_BYTES >> 20} MiB. "
                         "Close the quote, or save the table as NPY or Parquet."
                     )
-                else:
-                    size *= 2
 
     def line_at(self, offset: int) -> int:
         """The number, from 1, of the line that holds a byte."""
@@ -123,24 +125,22 @@ def _find_encoding(source: Source) -> str:
     return match.encoding
 
 
-def _closed_length(data: bytes, delimiter: str) -> int:
-    """How much of `data` comes before a quoted cell that it leaves open."""
-    if b'"' not in data or delimiter.startswith(" "):
-        return len(data)
-    # A quote opens a cell only at the cell's start. Elsewhere it is a character, as in 5" nails.
+def _line_start(data: bytes, at: int) -> int:
+    """Where the line that holds byte `at` begins."""
+    feed = data.rfind(b"\n", 0, at)
+    return max(feed, data.rfind(b"\r", feed + 1, at - (data[at] == ord("\n")))) + 1
+
+
+def _closed_length(data: bytes, end: int, delimiter: str) -> int:
+    """How much of `data[:end]` comes before a quoted cell that it leaves open."""
+    last = data.rfind(b'"', 0, end)
+    if last < 0 or delimiter.startswith(" "):
+        return end
+    # A quote opens a cell only at the cell's start. So none is open after a lone quote elsewhere,
+    # whether that one closes a cell or is a character, as in 5" nails.
     mark = re.escape(delimiter.encode())
+    lone = re.compile(rb'[^%s\r\n "]"(?!")' % mark).search(data, max(0, last - _LOOK_BACK), end)
     opens = rb"(?:(?<![^%s\r\n])|(?<=%s ))" % (mark, mark)
-    closed = re.match(rb'(?:[^"]++|%s"(?:[^"]++|"")*+"|(?!%s)")*+' % (opens, opens), data)
+    cells = re.compile(rb'(?:[^"]++|%s"(?:[^"]++|"")*+"|(?!%s)")*+' % (opens, opens))
+    closed = cells.match(data, lone.end() if lone else 0, end)
     return closed.end() if closed else 0
-
-
-def _whole_lines(data: bytes, end: int, delimiter: str | None) -> int:
-    """The end of the last record before `end`. A final CR may be half of a CRLF, so it waits."""
-    while True:
-        feed = data.rfind(b"\n", 0, end)
-        cut = max(feed, data.rfind(b"\r", feed + 1, min(end, len(data) - 1))) + 1
-        if not delimiter or data.find(b'"', cut, end) < 0:
-            return cut
-        end = _closed_length(data[:cut], delimiter)  # the line break may lie inside quotes
-        if end == cut:
-            return cut

@@ -1,25 +1,22 @@
 """Delimited text. The rules are here; a large file's regular chunks take a faster way round."""
 
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from ..geometry.errors import DataError
 from ..geometry.progress import announce
-from ..geometry.threads import thread_count
 from .cells import parse_numbers
 from .dialect import choose_decimal
 from .layout import Layout, find_layout
 from .options import ReadOptions
-from .records import Record, split_records
+from .records import GAPS, Record, split_records
 from .sheet import Block, Heading, stack
 from .source import Source
 from .text_file import Chunk, TextFile, as_text, encode
 
-LARGE_BYTES = 1 << 20  # from here on, loading pyarrow pays
+LARGE_BYTES = 16 << 20  # from here on, loading the compiled parser pays
 
 
 class TextSheet:
@@ -34,11 +31,11 @@ class TextSheet:
 
     def blocks(self, numeric: Sequence[int], label: int | None) -> Iterator[Block]:
         attempts: Iterator[tuple[Chunk, Block | None]] = ((c, None) for c in self.chunks())
-        if self.layout.end - self.layout.start >= LARGE_BYTES:
-            from .arrow_text import ChunkParser
+        if self.layout.end - self.layout.start >= LARGE_BYTES and self.layout.delimiter != GAPS:
+            from .fast_text import ChunkParser, parse_ahead
 
             parser = ChunkParser(self.layout, numeric, label)
-            attempts = _ahead(lambda chunk: parser.parse(chunk.data, self.decimal), self.chunks())
+            attempts = parse_ahead(lambda data: parser.parse(data, self.decimal), self.chunks())
         for chunk, block in attempts:
             yield block or self._parse(chunk, numeric, label)
 
@@ -104,19 +101,3 @@ class TextSheet:
 def open_text(source: Source, options: ReadOptions) -> TextSheet:
     file = as_text(source, options.encoding)
     return TextSheet(file, find_layout(file, options))
-
-
-def _ahead(
-    parse: Callable[[Chunk], Block | None], chunks: Iterator[Chunk]
-) -> Iterator[tuple[Chunk, Block | None]]:
-    """Each chunk with its result, in order, while threads work on the next few."""
-    threads = thread_count()
-    waiting: deque[tuple[Chunk, Future[Block | None]]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
-        while True:
-            while len(waiting) < 3 * threads and (chunk := next(chunks, None)):
-                waiting.append((chunk, pool.submit(parse, chunk)))
-            if not waiting:
-                return
-            chunk, result = waiting.popleft()
-            yield chunk, result.result()

@@ -153,7 +153,7 @@ def _extend_text(file: BinaryIO, sheet: TextSheet, feed: _Feed) -> None:
     encoder = codecs.getincrementalencoder(original.encoding)("surrogateescape")
     delimiter = layout.delimiter
     if delimiter == ONE_COLUMN:
-        delimiter = ";" if sheet.decimal == "," or layout.formatted else ","
+        delimiter = ";" if any(b"," in chunk.data for chunk in sheet.chunks()) else ","
 
     def extended(record: Record, cells: str) -> str:
         line = record.text.rstrip("\r\n")
