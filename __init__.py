@@ -4,9 +4,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .api.compare import compare as compare
+    from .api.estimators import KMeans as KMeans
+    from .api.estimators import Spectral as Spectral
+    from .api.estimators import sklearn_init as sklearn_init
     from .api.kmeans import choose_seeds as choose_seeds
     from .api.kmeans import fit_kmeans as fit_kmeans
     from .api.result import Clustering as Clustering
+    from .api.saved import SavedModel as SavedModel
+    from .api.saved import load_model as load_model
+    from .api.saved import save_model as save_model
+    from .api.spectral import SpectralClustering as SpectralClustering
+    from .api.spectral import fit_spectral as fit_spectral
     from .geometry.errors import DataError as DataError
     from .geometry.errors import KseedError as KseedError
     from .geometry.errors import UsageError as UsageError
@@ -17,10 +26,19 @@ __version__ = "0.1.0"
 _HOMES = {
     "Clustering": "api.result",
     "DataError": "geometry.errors",
+    "KMeans": "api.estimators",
     "KseedError": "geometry.errors",
+    "SavedModel": "api.saved",
+    "Spectral": "api.estimators",
+    "SpectralClustering": "api.spectral",
     "UsageError": "geometry.errors",
     "choose_seeds": "api.kmeans",
+    "compare": "api.compare",
     "fit_kmeans": "api.kmeans",
+    "fit_spectral": "api.spectral",
+    "load_model": "api.saved",
+    "save_model": "api.saved",
+    "sklearn_init": "api.estimators",
 }
 
 

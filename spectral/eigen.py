@@ -1,0 +1,153 @@
+"""The smallest eigenpairs of (D - W) v = λ D v.
+
+A small graph is solved densely. A larger one starts from the solution at its next coarser level,
+which rounds of filtering and Rayleigh-Ritz then refine. Whole blocks of vectors are refined at
+once because Lanczos, which follows one, silently drops repeated eigenvalues.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..geometry.arrays import Floats, Matrix
+from ..geometry.progress import announce
+from ..geometry.threads import parallel_map, row_blocks
+from .coarsen import Level
+from .filters import inverse_filter, polynomial_filter
+from .graph import Graph
+
+_DENSE_NODES = 400
+_MOST_ROUNDS = 100
+_POLYNOMIAL_FROM = 2e-3  # below this eigenvalue, multigrid is the quicker filter
+_NEGLIGIBLE = 1e-11  # eigenvalues that rounding cannot tell from 0
+_CHUNK_CELLS = 1 << 22
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """`tolerance` is a share of the block's largest eigenvalue. `spare` columns hasten the rest."""
+
+    tolerance: float
+    dtype: type
+    spare: int
+
+
+ROUGH = Accuracy(1e-2, np.float32, 2)
+PRECISE = Accuracy(1e-7, np.float64, 8)
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """Ascending eigenvalues, D-orthonormal columns, and the largest of their residuals' norms."""
+
+    values: Floats
+    vectors: Matrix
+    residual: float = 0.0
+    converged: bool = True
+
+    def first(self, count: int) -> "Spectrum":
+        values = np.maximum(self.values[:count], 0)
+        return replace(self, values=values, vectors=self.vectors[:, :count])
+
+
+def smallest_eigenpairs(
+    level: Level, count: int, accuracy: Accuracy, known: Spectrum | None = None
+) -> Spectrum:
+    """The `count` smallest. `known` are eigenpairs of this or a coarser level, to start from."""
+    graph, width = level.graph, count + count // 5 + accuracy.spare
+    if _is_small(level, width):
+        return _solve_densely(graph, count, accuracy).first(count)
+    values, vectors = _start(level, width, accuracy, known)
+    for left in reversed(range(_MOST_ROUNDS)):
+        before, values = values, _refine(level, vectors, values)
+        allowed = max(accuracy.tolerance * values[-1], _NEGLIGIBLE)
+        settled = (before - values)[:count].max() <= allowed
+        if settled or not left:
+            residual = _largest_residual(graph, vectors[:, :count], values[:count])
+            if converged := settled and residual**2 <= allowed:
+                break
+    return Spectrum(values, vectors, residual, bool(converged)).first(count)
+
+
+def _is_small(level: Level, width: int) -> bool:
+    return len(level.graph) <= max(_DENSE_NODES, 3 * width) or not level.coarser
+
+
+def _start(
+    level: Level, width: int, accuracy: Accuracy, known: Spectrum | None
+) -> tuple[Floats, Matrix]:
+    """Ritz pairs from the next coarser level. They hold here too, since merging keeps all cuts."""
+    graph, coarser = level.graph, level.coarser
+    if known and len(known.vectors) == len(graph):
+        values, vectors = known.values[:width], known.vectors[:, :width].astype(accuracy.dtype)
+    elif _is_small(coarser, width):
+        dense = _solve_densely(coarser.graph, width, accuracy)
+        values, vectors = dense.values, dense.vectors[level.parents]
+    else:
+        values, vectors = _start(coarser, width, accuracy, known)
+        values, vectors = _refine(coarser, vectors, values), vectors[level.parents]
+    if len(values) < width:
+        noise = np.random.default_rng(0).normal(size=(len(graph), width - len(values)))
+        vectors = np.hstack([vectors, noise / np.sqrt(graph.volumes)[:, None]], dtype=vectors.dtype)
+        values = _rayleigh_ritz(graph, vectors)
+    return values, vectors
+
+
+def _solve_densely(graph: Graph, count: int, accuracy: Accuracy) -> Spectrum:
+    scales = graph.volumes**-0.5
+    matrix = graph.edges.toarray() * -scales[:, None] * scales
+    np.fill_diagonal(matrix, graph.conductances)
+    values, vectors = np.linalg.eigh(matrix)
+    return Spectrum(values[:count], (scales[:, None] * vectors[:, :count]).astype(accuracy.dtype))
+
+
+def _chunks(vectors: Matrix) -> list[slice]:
+    """Groups of columns, worked on in turn so that temporary arrays stay small."""
+    nodes, width = vectors.shape
+    return row_blocks(width, 1, max(4, _CHUNK_CELLS // nodes))
+
+
+def _refine(level: Level, vectors: Matrix, values: Floats) -> Floats:
+    """Improve Ritz pairs in place by one round, and return the new values."""
+    announce("finding eigenvectors")
+    cutoff = min(max(values[-1], _NEGLIGIBLE), 1.5)
+    for at in _chunks(vectors):
+        if cutoff >= _POLYNOMIAL_FROM:
+            vectors[:, at] = polynomial_filter(level.graph, vectors[:, at].copy(), cutoff)
+        else:
+            chunk = vectors[:, at].astype(np.float64)
+            vectors[:, at] = inverse_filter(level, chunk, values[at], cutoff / 20)
+    return _rayleigh_ritz(level.graph, vectors)
+
+
+def _rayleigh_ritz(graph: Graph, vectors: Matrix) -> Floats:
+    """Turn the columns, in place, into the best eigenvectors in their span. Returns the values."""
+    stiffness, mass = np.empty((2, vectors.shape[1], vectors.shape[1]))
+    for at in _chunks(vectors):
+        chunk = np.ascontiguousarray(vectors[:, at], np.float64)
+        stiffness[:, at] = _inner_products(vectors, graph.laplacian_times(chunk))
+        mass[:, at] = _inner_products(vectors, graph.volumes[:, None] * chunk)
+    whitening = np.linalg.inv(np.linalg.cholesky(mass))
+    values, rotation = np.linalg.eigh(whitening @ stiffness @ whitening.T)
+    rotation = whitening.T @ rotation
+
+    def rotate(at: slice) -> None:
+        vectors[at] = vectors[at] @ rotation
+
+    parallel_map(rotate, row_blocks(*vectors.shape))
+    return np.asarray(values)
+
+
+def _inner_products(a: Matrix, b: Floats) -> Floats:
+    products: Floats = np.sum(parallel_map(lambda at: a[at].T @ b[at], row_blocks(*a.shape)), 0)
+    return products
+
+
+def _largest_residual(graph: Graph, vectors: Matrix, values: Floats) -> float:
+    """The largest norm of D^(-1/2) (L v - λ D v)."""
+    largest = 0.0
+    for at in _chunks(vectors):
+        chunk = np.ascontiguousarray(vectors[:, at], np.float64)
+        errors = graph.laplacian_times(chunk) - graph.volumes[:, None] * chunk * values[at]
+        largest = max(largest, (1 / graph.volumes @ errors**2).max())
+    return largest**0.5

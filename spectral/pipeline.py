@@ -1,0 +1,92 @@
+"""Spectral clustering of points: distinct rows, neighbours, a graph, and its cut."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from ..geometry.arrays import Floats, Indices
+from ..geometry.errors import DataError, UsageError, whole_number
+from ..geometry.points import Points
+from ..geometry.progress import announce
+from .affinity import classic_graph, relative, tuned_graph
+from .cut import Cut, Method, cut_graph
+from .distinct import distinct_rows
+from .graph import Graph
+from .neighbours import find_neighbours
+
+_BYTES_PER_NEIGHBOUR = 64  # at the peak, while the graph is made symmetric
+
+
+@dataclass(frozen=True)
+class GraphOptions:
+    """`knn` 0 joins all pairs. Without `sigma`, the graph tunes itself."""
+
+    knn: int = 10
+    sigma: float | None = None
+    mutual: bool = False
+
+    def __post_init__(self) -> None:
+        whole_number(self.knn, "--knn", 0)
+        if self.sigma is not None and not 0 < self.sigma < math.inf:
+            raise UsageError(f"--sigma must be a positive number, not {self.sigma}.")
+
+
+@dataclass(frozen=True)
+class PointCut:
+    """`nodes` gives each point's node in the cut, and `distinct` one point of each node."""
+
+    cut: Cut
+    nodes: Indices
+    distinct: Indices
+    recall: float | None
+
+
+def cut_points(
+    points: Points, k: int | None, options: GraphOptions, method: Method, unit: float = 1
+) -> PointCut:
+    """Cluster the points. `unit` is what the user's values were multiplied by."""
+    distinct, kinds = distinct_rows(points.rows)
+    weights = relative(np.bincount(kinds, points.weights))
+    graph, order, recall = _graph(points, distinct, weights, options, unit)
+    cut = cut_graph(graph, k, method, lambda nodes: points.rows[distinct[order[nodes]]])
+    if recall is not None:
+        note = f"The neighbour search was approximate: it found {recall:.0%} of them on a sample."
+        cut = replace(cut, notes=(note, *cut.notes))
+    node_of = np.empty(len(order), np.int32)
+    node_of[order] = np.arange(len(order))
+    return PointCut(cut, node_of[kinds], distinct, recall)
+
+
+def _graph(
+    points: Points, distinct: Indices, weights: Floats, options: GraphOptions, unit: float
+) -> tuple[Graph, Indices, float | None]:
+    """The graph, the distinct row that each node stands for, and the search's recall."""
+    if len(distinct) == 1:
+        return Graph(csr_array((1, 1)), weights, weights), np.zeros(1, int), None
+    count = min(options.knn or len(distinct), len(distinct) - 1)
+    _check_memory(len(distinct), count)
+    rows = points.rows if len(distinct) == len(points) else points.rows[distinct]
+    near = find_neighbours(rows, count)
+    del rows
+    announce("building the graph")
+    if options.sigma is None:
+        graph = tuned_graph(near, weights[near.order], options.mutual)
+    else:
+        graph = classic_graph(near, weights[near.order], options.sigma, options.mutual, unit)
+    return graph, near.order, near.recall
+
+
+def _check_memory(rows: int, neighbours: int) -> None:
+    needed = rows * neighbours * _BYTES_PER_NEIGHBOUR
+    if needed < 1e8:
+        return
+    import psutil
+
+    if needed > (free := psutil.virtual_memory().available):
+        raise DataError(
+            f"A graph of {rows:,} rows with {neighbours:,} neighbours each needs about "
+            f"{needed / 1e9:,.1f} GB of memory, and {free / 1e9:.1f} GB is free. "
+            "Use fewer neighbours, such as --knn 10."
+        )

@@ -1,0 +1,125 @@
+"""Nearest-row search by regime: a tree, all matrix products, or products within cells."""
+
+from collections.abc import Callable, Sequence
+from typing import Protocol, TypeVar
+
+import numpy as np
+
+from ..geometry.arrays import Floats, Indices, Matrix
+from ..geometry.nearest import nearest_labels
+from ..geometry.progress import announce
+from ..geometry.threads import parallel_map, row_blocks, thread_count
+from .cells import draw_cells
+from .products import closest
+
+Task = TypeVar("Task")
+
+_TREE_COLUMNS = 6
+_EXACT_WORK = 4e10  # rows² x (columns + 16)
+_EXACT_ROWS = 8000  # for fewer, a cell's list is half of all rows
+_BLOCK = 256  # queries in one product
+
+
+class Index(Protocol):
+    exact: bool
+    order: Indices  # the rows with near ones together, which makes all later work cache-friendly
+
+    def search(self, queries: Matrix | None, count: int) -> tuple[Indices, Floats]:
+        """Each query's nearest rows, nearest first, and their squared distances.
+
+        None stands for the index's own rows, taken in its `order`.
+        """
+
+
+def index_of(rows: Matrix) -> Index:
+    """The quickest kind of index for these rows. Their shape alone decides."""
+    count, width = rows.shape
+    if width <= _TREE_COLUMNS:
+        return Tree(rows)
+    if count**2 * (width + 16) <= _EXACT_WORK or count <= _EXACT_ROWS:
+        return Scan(rows)
+    return Cells(rows)
+
+
+class Tree:
+    """A k-d tree: exact, and the quickest for few columns."""
+
+    exact = True
+
+    def __init__(self, rows: Matrix) -> None:
+        from scipy.spatial import KDTree
+
+        self.tree = KDTree(rows, leafsize=24, balanced_tree=False, compact_nodes=False)
+        self.order = self.tree.indices
+
+    def search(self, queries: Matrix | None, count: int) -> tuple[Indices, Floats]:
+        rows = self.tree.data[self.order] if queries is None else queries
+
+        def answer(at: slice) -> tuple[slice, Indices, Floats]:
+            distances, found = self.tree.query(rows[at], range(1, count + 1))
+            return at, found, distances**2
+
+        return _collect(answer, row_blocks(len(rows), count, 1 << 16), len(rows), count)
+
+
+class Scan:
+    """Every query against every row."""
+
+    exact = True
+
+    def __init__(self, rows: Matrix) -> None:
+        self.rows = rows
+        self.order: Indices = np.arange(len(rows))
+
+    def search(self, queries: Matrix | None, count: int) -> tuple[Indices, Floats]:
+        rows = self.rows if queries is None else queries
+        return _collect(
+            lambda at: (at, *closest(rows[at], self.rows, self.order, count)),
+            row_blocks(len(rows), 1, _BLOCK),
+            len(rows),
+            count,
+        )
+
+
+class Cells:
+    """Each query against the list of its nearest cell: approximate, but a row finds itself."""
+
+    exact = False
+
+    def __init__(self, rows: Matrix) -> None:
+        announce("indexing rows")
+        self.rows = rows
+        self.centers, homes, self.lists = draw_cells(rows)
+        self.order: Indices = homes.argsort(kind="stable")
+        self.homes = homes[self.order]
+
+    def search(self, queries: Matrix | None, count: int) -> tuple[Indices, Floats]:
+        homes = self.homes if queries is None else nearest_labels(queries, self.centers)
+
+        def answer(at: Indices) -> tuple[Indices, Indices, Floats]:
+            block = self.rows[self.order[at]] if queries is None else queries[at]
+            listed = self.lists[homes[at[0]]]
+            pool = listed if len(listed) >= count else self.order
+            return at, *closest(block, self.rows, pool, count)
+
+        by_cell = np.split(homes.argsort(kind="stable"), np.bincount(homes).cumsum())
+        blocks = [cell[at] for cell in by_cell for at in row_blocks(len(cell), 1, 2 * _BLOCK)]
+        return _collect(answer, blocks, len(homes), count)
+
+
+def _collect(
+    answer: Callable[[Task], tuple[slice | Indices, Indices, Floats]],
+    tasks: Sequence[Task],
+    queries: int,
+    count: int,
+) -> tuple[Indices, Floats]:
+    """Run the tasks, each of which answers some of the queries, and report progress."""
+    found, distances = np.empty((queries, count), np.int32), np.empty((queries, count))
+
+    def store(task: Task) -> None:
+        at, found[at], distances[at] = answer(task)
+
+    for batch in row_blocks(len(tasks), 1, 32 * thread_count()):
+        announce("finding neighbours", batch.start, len(tasks))
+        parallel_map(store, tasks[batch])
+    return found, distances
