@@ -18,7 +18,7 @@ _TABLE = "the table"
 _SCORES = {  # a field of Candidate: its heading in the table, and its title in a figure
     "cost": ("cost", "Cost"),
     "evidence": ("evidence", "Evidence (higher is better)"),
-    "separation": ("separation", "Separation of the closest two clusters"),
+    "distinctness": ("distinctness", "Distinctness (higher is better)"),
     "silhouette": ("silhouette", "Silhouette (higher is better)"),
     "calinski_harabasz": ("C-H", "Calinski-Harabasz (higher is better)"),
     "davies_bouldin": ("D-B", "Davies-Bouldin (lower is better)"),

@@ -74,8 +74,7 @@ def fit_summary(findings: Findings, name: str, verbose: bool) -> Parts:
         line(""),
         line(f"{count(fit.k, 'cluster')}: {', '.join(_scores(findings))}.", "bold"),
         *_centers(findings, shown, verbose),
-        line(""),
-        _profiles(findings.profiles(shown)),
+        *_profiles(findings.profiles(shown)),
     ]
     if len(shown) < fit.k:
         parts.append(line(f"These are the {len(shown)} largest; -v or --json lists all."))
@@ -127,12 +126,13 @@ def _centers(findings: Findings, shown: Indices, verbose: bool) -> Parts:
     return parts
 
 
-def _profiles(profiles: Sequence[Profile]) -> RenderableType:
-    rows = [
-        [str(p.cluster), number(p.spread), str(p.typical_row + 1), "; ".join(map(_trait, p.traits))]
-        for p in profiles
-    ]
-    return table(["#", "spread", "typical row", "set apart by"], rows, prose=3)
+def _profiles(profiles: Sequence[Profile]) -> Parts:
+    def words(profile: Profile) -> str:
+        figures = f"spread {number(profile.spread)}, typical row {profile.typical_row + 1}"
+        return f"{figures}\n{', '.join(map(_trait, profile.traits))}".strip()
+
+    rows = [(str(profile.cluster), words(profile)) for profile in profiles]
+    return [line(""), table(["#", "profile (own mean vs overall)"], rows, prose=1)]
 
 
 def _trait(trait: Trait) -> str:

@@ -31,7 +31,7 @@ def render(screen: Console, parts: Iterable[RenderableType]) -> str:
     with screen.capture() as captured:
         for part in parts:
             screen.print(part, soft_wrap=isinstance(part, Text) and not screen.is_terminal)
-    return captured.get()
+    return "".join(f"{text.rstrip()}\n" for text in captured.get().splitlines())
 
 
 def show(parts: Iterable[RenderableType]) -> None:

@@ -7,7 +7,9 @@ def number(value: float | None) -> str:
     """About four significant digits, with no exponent at everyday sizes."""
     if value is None or value != value:
         return "-"
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value + 0.0:.4g}"
+    if 1e4 <= abs(value) < 1e12:
+        return f"{value:,.0f}"
+    return f"{value + 0.0:.{5 if 999 < abs(value) < 1e4 else 4}g}"
 
 
 def count(amount: int, noun: str) -> str:

@@ -42,7 +42,7 @@ class Candidate:
     calinski_harabasz: float
     davies_bouldin: float
     evidence: float
-    separation: float
+    distinctness: float
     seeders: tuple[SeederRuns, ...]
 
 
@@ -84,7 +84,7 @@ def compare_clusterings(
                 seeders=seeders,
             )
         )
-    chosen = recommend({c.k: Support(c.evidence, c.separation) for c in candidates})
+    chosen = recommend({c.k: Support(c.evidence, c.distinctness) for c in candidates})
     notes = {
         f"Centers were fitted on a sample of {len(sample):,} rows.": len(sample) < len(points),
         f"Silhouettes are those of {_SILHOUETTE_ROWS:,} rows.": len(points) > _SILHOUETTE_ROWS,

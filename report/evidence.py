@@ -16,8 +16,9 @@ _MOST_COMPONENTS = 32
 _ROWS_PER_COMPONENT = 10
 _PRIOR_ROWS = 3  # a tiny cluster's spread leans on that of the others
 _RIDGE = 0.01  # keeps a column of few distinct values from passing for clusters
-_LEAST_EVIDENCE = 0.04  # cutting up a uniform cloud gains up to half of this
-_SPLIT_BELL, _CLEAR_GAP = 1.3, 2.0  # separations of one Gaussian's halves, and of two at 4 sigma
+_FEWEST_STEPS = 4  # a column with fewer holds categories, not rounded measures
+_LEAST_EVIDENCE = 0.02  # what cutting a uniform cloud into hexagons gains
+_SPLIT_BELL, _CLEAR_GAP = 1.5, 2.0  # separations: of parts of one Gaussian, and of two at 4 sigma
 
 
 @dataclass(frozen=True)
@@ -25,17 +26,16 @@ class Support:
     """How strongly the data backs one clustering.
 
     `evidence` is in nats per row, and near or below 0 for any cut of a single cloud.
-    `separation` is that of the closest two clusters: the distance between their centers over the
-    sum of their standard deviations along the line that joins them.
+    `distinctness` runs from 0.1, where clusters look like parts of one, to 1, where each stands
+    clear of its neighbours.
     """
 
     evidence: float
-    separation: float
+    distinctness: float
 
     def merit(self, k: int) -> float:
-        """Evidence, discounted where two clusters look like halves of one, and a little by k."""
-        trust = np.interp(self.separation, [_SPLIT_BELL, _CLEAR_GAP], [0.1, 1])
-        return float(self.evidence * trust * k**-0.05)
+        """What the rule maximises. Of two k that are backed alike, it prefers the lower."""
+        return float(self.evidence * self.distinctness**2 * k**-0.05)
 
 
 def recommend(supports: Mapping[int, Support]) -> int | None:
@@ -47,6 +47,7 @@ def recommend(supports: Mapping[int, Support]) -> int | None:
 def leading_view(sample: Points) -> Points:
     """The sample in as many principal components as its rows can pin down, scaled to about 1."""
     most = np.clip(len(sample) // _ROWS_PER_COMPONENT, 2, _MOST_COMPONENTS)
+    sample = _unrounded(sample)
     components = principal_components(sample, int(most))
     real = max(1, np.count_nonzero(components.shares > 1e-12))
     rows = replace(components, axes=components.axes[:, :real]).project(sample.rows)
@@ -61,11 +62,21 @@ def measure_support(view: Points, labels: Indices) -> Support:
         return Support(0.0, 0.0)
     centers = cluster_means(view, labels, k)
     residuals = replace(view, rows=view.rows - centers[labels])
-    return Support(_evidence(view, residuals, labels, k), _separation(residuals, labels, centers))
+    trust = np.interp(_separations(residuals, labels, centers), [_SPLIT_BELL, _CLEAR_GAP], [0.1, 1])
+    return Support(_evidence(view, residuals, labels, k), float(view.weights @ trust[labels]))
+
+
+def _unrounded(sample: Points) -> Points:
+    """Spread each value over its column's step, so that a grid of ratings is not all clusters."""
+    steps = np.diff(np.sort(sample.rows.astype(np.float64), axis=0), axis=0)
+    graded = np.count_nonzero(steps, axis=0) >= _FEWEST_STEPS
+    step = np.where(graded, steps.min(axis=0, where=steps > 0, initial=np.inf), 0)
+    shifts = np.random.default_rng(0).uniform(-0.5, 0.5, sample.rows.shape)
+    return replace(sample, rows=sample.rows + shifts * step)
 
 
 def _evidence(view: Points, residuals: Points, labels: Indices, k: int) -> float:
-    """Log-likelihood gained over one Gaussian, less the price of the labels and of the centers.
+    """Log-likelihood gained over one Gaussian, less the labels' price and what luck would gain.
 
     The clusters are Gaussians that share one shape, each at a scale of its own.
     """
@@ -83,21 +94,32 @@ def _evidence(view: Points, residuals: Points, labels: Indices, k: int) -> float
     narrowing = np.linalg.slogdet(whole).logabsdet - np.linalg.slogdet(within).logabsdet
     gain = (narrowing - width * shares @ np.log(scales)) / 2
     label_price = -shares @ np.log(shares)
-    center_price = (k - 1) * (width / 2 + 4) * (view.weights @ view.weights)
-    return float(gain - label_price - center_price)
+    per_row = view.weights @ view.weights  # 1/n, or more where weights are uneven
+    luck = (k - 1) * (width / 2 + 4) * per_row + np.sqrt(per_row)
+    return float(gain - label_price - luck)
 
 
 def _covariance(centered: Points) -> Floats:
     return (centered.rows.T * centered.weights) @ centered.rows
 
 
-def _separation(residuals: Points, labels: Indices, centers: Floats) -> float:
-    gaps, reaches = np.empty((2, len(centers), len(centers)))
-    for cluster, rows in enumerate(members(labels, len(centers))):
+def _separations(residuals: Points, labels: Indices, centers: Floats) -> Floats:
+    """Each cluster's least separation from another.
+
+    That is the distance between two centers, less what chance puts between the means of a few
+    rows, over the sum of the clusters' standard deviations along the line that joins them.
+    """
+    k, counts = len(centers), np.bincount(labels)
+    squares, reaches = np.empty((2, k, k))
+    for cluster, rows in enumerate(members(labels, k)):
         lines, weights = centers - centers[cluster], residuals.weights[rows]
-        gaps[cluster] = squared_lengths(lines)
-        # Both terms carry one factor of the line's length, which cancels.
+        squares[cluster] = squared_lengths(lines)
+        # This is the deviation along each line, times that line's length.
         reaches[cluster] = np.sqrt(weights @ (residuals.rows[rows] @ lines.T) ** 2 / weights.sum())
-    np.fill_diagonal(gaps, np.inf)
+    chance = np.bincount(labels, squared_lengths(residuals.rows)) / counts**2
+    real = np.maximum(squares - np.add.outer(chance, chance), 0)
     with np.errstate(divide="ignore", invalid="ignore"):
-        return float(np.nanmin(gaps / (reaches + reaches.T)))
+        separations = np.sqrt(real * squares) / (reaches + reaches.T)
+    np.fill_diagonal(separations, np.inf)
+    least: Floats = np.nan_to_num(separations).min(axis=1)
+    return least

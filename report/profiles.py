@@ -95,7 +95,7 @@ class Profiler:
         return Profile(cluster, size, float(spread), typical_row, self._traits(Moments.of(own)))
 
     def _traits(self, own: Moments) -> tuple[Trait, ...]:
-        deviation = self.overall.deviation
+        deviation = np.maximum(own.deviation, self.overall.deviation)
         standings = (own.mean - self.overall.mean) / np.where(deviation > 0, deviation, np.inf)
         shown, usual = own.restored(self.model.space), self.model.space.restore(self.overall.mean)
         return tuple(
