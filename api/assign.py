@@ -28,9 +28,7 @@ def assign_rows(model: Model, values: Matrix, repeats: float = 1) -> Nearest:
 
 def label_rows(model: Model, rows: Matrix, repeats: float = 1) -> Nearest:
     """The same for usable rows that already lie in the model's space."""
-    if model.anchors is None or model.anchor_labels is None:
+    if model.anchor_labels is None:
         return nearest_centers(rows, model.centers, repeats)
-    from ..spectral.extend import nearest_anchors
-
-    labels = model.anchor_labels[nearest_anchors(model.anchors, rows)]
+    labels = model.anchor_labels[model.find_anchors(rows)]
     return Nearest(labels, own_distances(rows, model.centers, labels))

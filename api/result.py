@@ -56,7 +56,10 @@ class Clustering:
 
 
 def present(
-    prepared: Prepared, solution: Solution, renumber: bool = True, anchors: Indices | None = None
+    prepared: Prepared,
+    solution: Solution,
+    renumber: bool = True,
+    anchors: Indices | slice | None = None,
 ) -> Clustering:
     """Return a solution to the user's rows and units. `anchors` are points that label new rows."""
     table, points, space, fitted = prepared.table, prepared.points, prepared.space, prepared.fitted

@@ -3,11 +3,12 @@
 import numpy as np
 
 from .arrays import Floats, Indices, Matrix
+from .bound_kernels import Bounds, Motion
 from .distances import origin_of, squared_lengths
-from .search_kernels import Bounds, Motion, relabel
+from .search_kernels import relabel
 from .simd import LANES
 from .threads import parallel_map, row_blocks
-from .tile_kernels import CENTERS_AT_ONCE, Screen
+from .tile_kernels import make_screen
 
 _GROUPS_FROM = 48  # columns; below, a tile costs less than the upkeep of bounds per group
 _GROUP_BYTES = 250e6  # and an eighth of the data
@@ -58,7 +59,8 @@ class BoundedSearch:
 
     def update(self, centers: Floats, weights: Floats | None = None) -> Floats:
         """Relabel the rows. With weights, return each cluster's `changes` (see `relabel`)."""
-        screen, motion = self._screen(centers), self._motion(centers)
+        screen = make_screen(centers, self._origin, self._zoom, padded=self._since.shape[1] > 0)
+        motion = self._motion(centers)
         self._centers = centers
         k = 0 if weights is None else len(centers)
         changes = np.zeros((self._strands, k, centers.shape[1] + 2))
@@ -86,14 +88,6 @@ class BoundedSearch:
     def maybe_tied(self) -> Indices:
         """Rows that may be equally near to two centers."""
         return np.flatnonzero(~(self._bounds.upper < self._bounds.lower))
-
-    def _screen(self, centers: Floats) -> Screen:
-        k, width = centers.shape
-        padded = k + -k % CENTERS_AT_ONCE
-        shifted = (centers - self._origin) * self._zoom
-        table, lengths = np.zeros((padded, width), np.float32), np.full(padded, np.inf, np.float32)
-        table[:k], lengths[:k] = -2 * shifted, squared_lengths(shifted)
-        return Screen(centers, self._origin, self._zoom, table, lengths, (width + 8) * 2.0**-23)
 
     def _motion(self, centers: Floats) -> Motion:
         up = 1 + 2.0**-21

@@ -14,7 +14,7 @@ from numba.extending import intrinsic, models, register_model
 
 _FEATURES = config.CPU_FEATURES or codegen.get_host_cpu_features()
 LANES = 32 if "+avx512f" in _FEATURES else 16 if "+avx" in _FEATURES else 8
-SQUARE = 8  # the side of the block that `transpose` moves
+SQUARE = 8  # the side of the block that `pack_square` moves
 
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _VECTOR = ir.VectorType(_FLOAT, LANES)
@@ -28,7 +28,7 @@ _vector = _VectorType(f"float32x{LANES}")
 register_model(_VectorType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
-def _operation(result: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+def operation(result: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """Turn `emit(builder, *arguments)` into a function for kernels. Arrays arrive as pointers."""
 
     def define(emit: Callable[..., Any]) -> Callable[..., Any]:
@@ -62,115 +62,180 @@ def _shuffle(builder: Any, a: Any, b: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(a, b, ir.Constant(ir.VectorType(_INT, len(order)), order))
 
 
-def _call(builder: Any, name: str, *vectors: Any) -> Any:
-    kind = ir.FunctionType(_VECTOR, [_VECTOR] * len(vectors))
-    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f32")
-    return builder.call(function, vectors)
+def _spread(builder: Any, number: Any, lanes: int) -> Any:
+    single = builder.insert_element(ir.VectorType(number.type, lanes)(None), number, _INT(0))
+    return _shuffle(builder, single, single, [0] * lanes)
 
 
-@_operation(types.float64)
-def value(builder: Any, array: Any, index: Any) -> Any:
-    """One cell of a float64, float32 or float16 array; the last is held as uint16."""
-    cell = builder.load(builder.gep(array, [index]))
-    if cell.type == ir.IntType(16):
+def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    kind = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+
+def _widen(builder: Any, cells: Any) -> Any:
+    """A vector of float64, float32 or float16, which is held as uint16, in float64."""
+    lanes = cells.type.count
+    if cells.type.element == ir.IntType(16):
         # Moved to float32's places, the bits need only their exponent's bias put right.
-        bits = builder.and_(builder.shl(builder.sext(cell, _INT), _INT(13)), _INT(-0x70002000))
-        cell = builder.fmul(builder.bitcast(bits, _FLOAT), _FLOAT(2.0**112))
-    return builder.fpext(cell, ir.DoubleType())
+        words, floats = ir.VectorType(_INT, lanes), ir.VectorType(_FLOAT, lanes)
+        bits = builder.shl(builder.sext(cells, words), words([13] * lanes))
+        bits = builder.and_(bits, words([-0x70002000] * lanes))
+        cells = builder.fmul(builder.bitcast(bits, floats), floats([2.0**112] * lanes))
+    return builder.fpext(cells, ir.VectorType(ir.DoubleType(), lanes))
 
 
-@_operation(_vector)
+def _fold(builder: Any, vector: Any, combine: Callable[[Any, Any], Any]) -> Any:
+    while half := vector.type.count // 2:
+        halves = (_shuffle(builder, vector, vector, [*range(i, i + half)]) for i in (0, half))
+        vector = combine(*halves)
+    return builder.extract_element(vector, _INT(0))
+
+
+@operation(types.float64)
+def value(builder: Any, rows: Any, index: Any) -> Any:
+    """One cell of an array of any float type."""
+    cell = builder.load(builder.gep(rows, [index]))
+    if cell.type != ir.IntType(16):  # left as a scalar, the loop around it can be vectorised
+        return builder.fpext(cell, ir.DoubleType())
+    return builder.extract_element(_widen(builder, _spread(builder, cell, 1)), _INT(0))
+
+
+@operation(_vector)
 def load(builder: Any, array: Any, index: Any) -> Any:
     return builder.load(_address(builder, array, index, _VECTOR), align=4)
 
 
-@_operation(types.void)
+@operation(types.void)
 def store(builder: Any, array: Any, index: Any, vector: Any) -> None:
     builder.store(vector, _address(builder, array, index, _VECTOR), align=4)
 
 
-@_operation(_vector)
+@operation(_vector)
 def splat(builder: Any, number: Any) -> Any:
     """A float in every lane."""
-    single = builder.insert_element(_VECTOR(None), builder.fptrunc(number, _FLOAT), _INT(0))
-    return _shuffle(builder, single, single, [0] * LANES)
+    return _spread(builder, builder.fptrunc(number, _FLOAT), LANES)
 
 
-@_operation(_vector)
+@operation(_vector)
 def broadcast(builder: Any, array: Any, index: Any) -> Any:
     """One cell in every lane."""
-    cell = builder.load(builder.gep(array, [index]))
-    single = builder.insert_element(_VECTOR(None), cell, _INT(0))
-    return _shuffle(builder, single, single, [0] * LANES)
+    return _spread(builder, builder.load(builder.gep(array, [index])), LANES)
 
 
-@_operation(_vector)
+@operation(_vector)
 def add(builder: Any, a: Any, b: Any) -> Any:
     return builder.fadd(a, b)
 
 
-@_operation(_vector)
+@operation(_vector)
 def multiply_add(builder: Any, a: Any, b: Any, c: Any) -> Any:
-    return _call(builder, "fmuladd", a, b, c)
+    return _call(builder, f"llvm.fmuladd.v{LANES}f32", _VECTOR, a, b, c)
 
 
-@_operation(_vector)
+@operation(_vector)
 def root(builder: Any, a: Any) -> Any:
     """The square root, or 0 where there is none."""
     positive = builder.select(builder.fcmp_ordered(">", a, _VECTOR(None)), a, _VECTOR(None))
-    return _call(builder, "sqrt", positive)
+    return _call(builder, f"llvm.sqrt.v{LANES}f32", _VECTOR, positive)
 
 
-@_operation(_vector)
+@operation(_vector)
 def where_less(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     return builder.select(builder.fcmp_ordered("<", a, b), then, otherwise)
 
 
-@_operation(types.float32)
+@operation(types.float32)
 def least(builder: Any, a: Any) -> Any:
     """The lowest lane."""
-    for shift in (1 << power for power in range(LANES.bit_length() - 1)):
-        b = _shuffle(builder, a, a, [lane ^ shift for lane in range(LANES)])
-        a = builder.select(builder.fcmp_ordered("<", a, b), a, b)
-    return builder.extract_element(a, _INT(0))
+    return _fold(builder, a, lambda x, y: builder.select(builder.fcmp_ordered("<", x, y), x, y))
 
 
-@_operation(types.int64)
+@operation(types.float32)
+def total(builder: Any, a: Any) -> Any:
+    """The sum of the lanes."""
+    return _fold(builder, a, builder.fadd)
+
+
+@operation(types.int64)
 def lanes_not_above(builder: Any, a: Any, b: Any) -> Any:
     """A bit for each lane where a > b is false."""
     mask = builder.bitcast(builder.fcmp_unordered("<=", a, b), ir.IntType(LANES))
     return builder.zext(mask, ir.IntType(64))
 
 
-@_operation(types.int64)
+@operation(types.int64)
 def lowest_bit(builder: Any, bits: Any) -> Any:
     return builder.cttz(bits, ir.IntType(1)(0))
 
 
-@_operation(types.void)
-def prefetch(builder: Any, array: Any, index: Any) -> None:
+def _prefetch(builder: Any, array: Any, index: Any) -> None:
     address = _address(builder, array, index, ir.IntType(8))
-    kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
-    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    builder.call(function, [address, _INT(0), _INT(3), _INT(1)])
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _INT(0), _INT(3), _INT(1))
 
 
-@_operation(types.void)
-def transpose(
-    builder: Any, source: Any, start: Any, step: Any, target: Any, to: Any, stride: Any
+prefetch = operation(types.void)(_prefetch)
+
+
+@operation(types.void)
+def prefetch_vector(builder: Any, array: Any, index: Any) -> None:
+    """Ask for every cache line of `LANES` cells."""
+    bits = int(array.type.pointee.intrinsic_name[1:])
+    for cell in range(0, LANES, 512 // bits):
+        _prefetch(builder, array, builder.add(index, index.type(cell)))
+
+
+def _cells(builder: Any, rows: Any, index: Any, left: Any, lanes: int) -> Any:
+    """Cells from `index` on in float64, and 0 for those past the first `left`."""
+    kind, counts = ir.VectorType(rows.type.pointee, lanes), ir.VectorType(_INT, lanes)
+    limit = _spread(builder, builder.trunc(left, _INT), lanes)
+    mask = builder.icmp_signed("<", counts(list(range(lanes))), limit)
+    arguments = [_address(builder, rows, index, kind), _INT(1), mask, kind(None)]
+    name = f"llvm.masked.load.v{lanes}{kind.element.intrinsic_name}.p0"
+    return _widen(builder, _call(builder, name, kind, *arguments))
+
+
+def _shift(builder: Any, cells: Any, origin: Any, column: Any, zoom: Any) -> Any:
+    lanes = cells.type.count
+    centered = builder.fsub(
+        cells, builder.load(_address(builder, origin, column, cells.type), align=8)
+    )
+    zoomed = builder.fmul(centered, _spread(builder, zoom, lanes))
+    return builder.fptrunc(zoomed, ir.VectorType(_FLOAT, lanes))
+
+
+@operation(_vector)
+def load_shifted(
+    builder: Any, rows: Any, start: Any, width: Any, column: Any, origin: Any, zoom: Any
+) -> Any:
+    """(x - origin)·zoom from `column` on, for the row x at `start`. `origin` is padded with 0."""
+    cells = _cells(builder, rows, builder.add(start, column), builder.sub(width, column), LANES)
+    return _shift(builder, cells, origin, column, zoom)
+
+
+@operation(types.void)
+def pack_square(
+    builder: Any,
+    rows: Any,
+    starts: Any,
+    lane: Any,
+    width: Any,
+    column: Any,
+    origin: Any,
+    zoom: Any,
+    tile: Any,
 ) -> None:
-    """Copy a square of cells whose rows lie `step` apart to one whose columns lie `stride` apart."""
-    line = ir.VectorType(_FLOAT, SQUARE)
-
-    def addresses(array: Any, first: Any, gap: Any) -> list[Any]:
-        offsets = (builder.add(first, builder.mul(gap, gap.type(i))) for i in range(SQUARE))
-        return [_address(builder, array, offset, line) for offset in offsets]
-
-    lines = [builder.load(address, align=4) for address in addresses(source, start, step)]
+    """`load_shifted` for `SQUARE` rows and columns, stored transposed at `tile[column, lane]`."""
+    left, lines = builder.sub(width, column), []
+    for line in range(SQUARE):
+        start = builder.load(builder.gep(starts, [builder.add(lane, lane.type(line))]))
+        cells = _cells(builder, rows, builder.add(start, column), left, SQUARE)
+        lines.append(_shift(builder, cells, origin, column, zoom))
     half = SQUARE // 2
     zips = [[base + i // 2 + i % 2 * SQUARE for i in range(SQUARE)] for base in (0, half)]
     for _ in range(SQUARE.bit_length() - 1):
         pairs = zip(lines[:half], lines[half:], strict=True)
         lines = [_shuffle(builder, a, b, order) for a, b in pairs for order in zips]
-    for vector, address in zip(lines, addresses(target, to, stride), strict=True):
-        builder.store(vector, address, align=4)
+    corner = builder.add(builder.mul(column, column.type(LANES)), lane)
+    for line, vector in enumerate(lines):
+        index = builder.add(corner, corner.type(line * LANES))
+        builder.store(vector, _address(builder, tile, index, vector.type), align=4)

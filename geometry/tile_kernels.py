@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import simd
+from .arrays import Floats
 from .compiled import subroutine
+from .distances import squared_lengths
 from .simd import LANES, SQUARE
 
 Array = Any  # kernels index by Numba's rules, not by NumPy's stubs
@@ -20,11 +22,28 @@ class Screen(NamedTuple):
     """
 
     centers: Array
-    origin: Array
+    origin: Array  # padded with 0 to whole vectors
     zoom: float
-    table: Array  # -2c'
+    table: Array  # -2c', perhaps with columns of 0 added
     lengths: Array  # |c'|²
     error: float
+
+
+def make_screen(centers: Floats, origin: Floats, zoom: float, padded: bool = False) -> Screen:
+    """The centers, ready for tiles. A `padded` table has rows of whole, aligned vectors."""
+    k, width = centers.shape
+    count, whole = k + -k % CENTERS_AT_ONCE, width + -width % LANES
+    stride = whole if padded else width
+    memory = np.zeros(count * stride + 16, np.float32)
+    table = memory[-memory.ctypes.data % 64 // 4 :][: count * stride].reshape(count, stride)
+    lengths, long_origin = np.full(count, np.inf, np.float32), np.zeros(whole)
+    shifted = (centers - origin) * zoom
+    table[:k, :width], lengths[:k], long_origin[:width] = (
+        -2 * shifted,
+        squared_lengths(shifted),
+        origin,
+    )
+    return Screen(centers, long_origin, zoom, table, lengths, (width + 8) * 2.0**-23)
 
 
 @subroutine
@@ -35,47 +54,37 @@ def aligned(size: int) -> Array:
 
 
 @subroutine
-def stage_row(rows: Array, row: int, screen: Screen, staged: Array, at: int) -> None:
+def pack_tile(rows: Array, queue: Array, screen: Screen, starts: Array, tile: Array) -> None:
+    """Lay the queue's first `LANES` rows out by column. A short queue repeats its last row.
+
+    `starts` is scratch for 2·`LANES` integers, and `tile` has room for `len(screen.origin)` columns.
+    """
     width = rows.shape[1]
-    for column in range(width):
-        cell = simd.value(rows, row * width + column)
-        staged[np.uint64(at + column)] = (cell - screen.origin[column]) * screen.zoom
-
-
-@subroutine
-def pack_tile(rows: Array, queue: Array, screen: Screen, staged: Array, tile: Array) -> None:
-    """Lay the first rows of the queue out column by column. A short queue repeats its last row."""
-    width, last = rows.shape[1], len(queue) - 1
-    if width < SQUARE:
-        for column in range(width):
-            for lane in range(LANES):
-                cell = simd.value(rows, queue[np.uint64(min(lane, last))] * width + column)
-                tile[column * LANES + lane] = (cell - screen.origin[column]) * screen.zoom
-        return
+    for lane in range(2 * LANES):
+        starts[lane] = queue[np.uint64(min(lane, len(queue) - 1))] * width
     for lane in range(0, LANES, SQUARE):
-        for line in range(SQUARE):
-            stage_row(rows, queue[min(lane + line, last)], screen, staged, line * width)
         for column in range(0, width, SQUARE):
-            first = min(column, width - SQUARE)
-            simd.transpose(staged, first, width, tile, first * LANES + lane, LANES)
+            simd.pack_square(rows, starts, lane, width, column, screen.origin, screen.zoom, tile)
+            for upcoming in range(SQUARE):
+                simd.prefetch(rows, starts[np.uint64(LANES + lane + upcoming)] + column)
 
 
 @subroutine
 def score_tile(tile: Array, screen: Screen, scores: Array) -> Any:
     """Fill `scores[center, lane]`, and return the rows' squared lengths."""
-    table, width = screen.table, len(screen.origin)
+    table, width, stride = screen.table, screen.centers.shape[1], screen.table.shape[1]
     for first in range(0, len(table), CENTERS_AT_ONCE):
         a, b = simd.broadcast(screen.lengths, first), simd.broadcast(screen.lengths, first + 1)
         c, d = simd.broadcast(screen.lengths, first + 2), simd.broadcast(screen.lengths, first + 3)
         e, f = simd.broadcast(screen.lengths, first + 4), simd.broadcast(screen.lengths, first + 5)
         for column in range(width):
-            x, at = simd.load(tile, column * LANES), first * width + column
+            x, at = simd.load(tile, column * LANES), first * stride + column
             a = simd.multiply_add(x, simd.broadcast(table, at), a)
-            b = simd.multiply_add(x, simd.broadcast(table, at + width), b)
-            c = simd.multiply_add(x, simd.broadcast(table, at + 2 * width), c)
-            d = simd.multiply_add(x, simd.broadcast(table, at + 3 * width), d)
-            e = simd.multiply_add(x, simd.broadcast(table, at + 4 * width), e)
-            f = simd.multiply_add(x, simd.broadcast(table, at + 5 * width), f)
+            b = simd.multiply_add(x, simd.broadcast(table, at + stride), b)
+            c = simd.multiply_add(x, simd.broadcast(table, at + 2 * stride), c)
+            d = simd.multiply_add(x, simd.broadcast(table, at + 3 * stride), d)
+            e = simd.multiply_add(x, simd.broadcast(table, at + 4 * stride), e)
+            f = simd.multiply_add(x, simd.broadcast(table, at + 5 * stride), f)
         simd.store(scores, first * LANES, a)
         simd.store(scores, (first + 1) * LANES, b)
         simd.store(scores, (first + 2) * LANES, c)

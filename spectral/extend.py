@@ -10,8 +10,3 @@ def anchor_finder(anchors: Matrix) -> Callable[[Matrix], Indices]:
     """A function from rows to their nearest anchors. Keep it: it holds an index of them."""
     index = index_of(anchors)
     return lambda rows: index.search(rows, 1)[0][:, 0]
-
-
-def nearest_anchors(anchors: Matrix, rows: Matrix) -> Indices:
-    """Each row's nearest anchor, for a single block of rows."""
-    return anchor_finder(anchors)(rows)

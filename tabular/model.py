@@ -1,6 +1,8 @@
 """All that is needed to label new rows as a fit labelled its own."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 from ..geometry.arrays import Floats, Indices, Matrix
 from ..geometry.space import Space
@@ -20,3 +22,11 @@ class Model:
     centers: Floats
     anchors: Matrix | None = None
     anchor_labels: Indices | None = None
+
+    @cached_property
+    def find_anchors(self) -> Callable[[Matrix], Indices]:
+        """A search for each row's nearest anchor. Its index is built once for all blocks."""
+        from ..spectral.extend import anchor_finder
+
+        assert self.anchors is not None
+        return anchor_finder(self.anchors)
