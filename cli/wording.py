@@ -7,9 +7,9 @@ def number(value: float | None) -> str:
     """About four significant digits, with no exponent at everyday sizes."""
     if value is None or value != value:
         return "-"
-    if 1e4 <= abs(value) < 1e12:
-        return f"{value:,.0f}"
-    return f"{value + 0.0:.{5 if 999 < abs(value) < 1e4 else 4}g}"
+    if 1000 <= abs(value) < 1e12:
+        return f"{value:,.{int(abs(value) < 1e4)}f}".removesuffix(".0")
+    return f"{value + 0.0:.4g}"  # the sum turns -0.0 into 0.0
 
 
 def count(amount: int, noun: str) -> str:

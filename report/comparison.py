@@ -1,23 +1,29 @@
 """Scores for each k in a range, and how each seeder fares there."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
+from ..geometry.arrays import Floats
 from ..geometry.nearest import nearest_centers
 from ..geometry.points import Points
 from ..geometry.progress import announce, listening
 from ..geometry.space import Space
+from ..geometry.threads import parallel_map
 from ..kmeans.lloyd import run_lloyd
 from ..kmeans.plan import Plan
 from ..kmeans.solution import Solution
 from ..kmeans.solve import solve
 from .evidence import Support, leading_view, measure_support, recommend
 from .scores import Silhouette, calinski_harabasz, davies_bouldin
-from .sweep import ascend, cheapest, descend, working_sample
+from .sweep import SWEEP_ROWS, ascend, cheapest, descend, working_sample
 
 _SILHOUETTE_ROWS = 2000
+_RACE_ROWS, _RACE_STEPS = 2500, 20
+_ROWS_EACH = 50  # that a sample holds per cluster
+_TOLERANCE = 1e-4
 
 
 @dataclass(frozen=True)
@@ -63,30 +69,38 @@ def compare_clusterings(
     runs: int,
     rng: np.random.Generator,
 ) -> Comparison:
-    """Fit on a sample of many points, and score on all of them."""
-    sample = working_sample(points, ks[-1], rng)
+    """Where there are many points, fit on samples of them and score on all."""
+    sample = working_sample(points, max(SWEEP_ROWS, _ROWS_EACH * ks[-1]), rng)
+    track = working_sample(sample, max(_RACE_ROWS, _ROWS_EACH * ks[-1]), rng)
+    if track is not sample:
+        plans = [replace(plan, max_iter=_RACE_STEPS) for plan in plans]
     view, silhouette = leading_view(sample), Silhouette(points, _SILHOUETTE_ROWS)
     starts = _warm_starts(sample, ks)
-    candidates = []
-    for k, start in starts.items():
-        announce("Comparing", len(candidates), len(starts))
+    generators = dict(zip(starts, rng.spawn(len(starts)), strict=True))
+
+    def assess(k: int) -> Candidate:
+        announce("Scoring k", k, max(starts))
         with listening(None):
-            best, seeders = _race(sample, start, plans, runs, rng)
+            winner, seeders = _race(track, starts[k].centers, plans, runs, generators[k])
+            rough = min(starts[k].centers, winner, key=partial(_cost, sample))
+            best = run_lloyd(sample, rough, tolerance=0 if sample is points else _TOLERANCE)
         labels, squares = nearest_centers(points.rows, best.centers)
-        candidates.append(
-            Candidate(
-                k,
-                float(space.restore_cost(points.weights @ squares)),
-                silhouette.of(labels),
-                calinski_harabasz(points, labels, best.centers, squares),
-                davies_bouldin(points, labels, best.centers, squares),
-                **vars(measure_support(view, best.labels)),
-                seeders=seeders,
-            )
+        return Candidate(
+            k,
+            float(space.restore_cost(points.weights @ squares)),
+            silhouette.of(labels),
+            calinski_harabasz(points, labels, best.centers, squares),
+            davies_bouldin(points, labels, best.centers, squares),
+            **vars(measure_support(view, best.labels)),
+            seeders=seeders,
         )
+
+    candidates = parallel_map(assess, starts)
     chosen = recommend({c.k: Support(c.evidence, c.distinctness) for c in candidates})
     notes = {
-        f"Centers were fitted on a sample of {len(sample):,} rows.": len(sample) < len(points),
+        f"Centers were fitted on a sample of {len(sample):,} rows.": sample is not points,
+        f"Seeders ran on {len(track):,} rows, for {_RACE_STEPS} steps at most.": track
+        is not sample,
         f"Silhouettes are those of {_SILHOUETTE_ROWS:,} rows.": len(points) > _SILHOUETTE_ROWS,
         f"There are too few distinct rows for k above {max(starts)}.": max(starts) < ks[-1],
     }
@@ -101,17 +115,20 @@ def _warm_starts(sample: Points, ks: range) -> dict[int, Solution]:
 
 
 def _race(
-    sample: Points, start: Solution, plans: Sequence[Plan], runs: int, rng: np.random.Generator
-) -> tuple[Solution, tuple[SeederRuns, ...]]:
-    """The best solution from `start` or any fresh run, and how far each seeder fell behind it."""
-    best, costs = start, np.empty((len(plans), runs))
+    track: Points, start: Floats, plans: Sequence[Plan], runs: int, rng: np.random.Generator
+) -> tuple[Floats, tuple[SeederRuns, ...]]:
+    """The best centers from `start` or any fresh run, and how far each seeder fell behind them."""
+    best, costs = run_lloyd(track, start, plans[0].max_iter), np.empty((len(plans), runs))
     for plan, run in np.ndindex(costs.shape):
-        fresh = solve(sample, len(start.centers), plans[plan], rng)
+        fresh = solve(track, len(start), plans[plan], rng)
         costs[plan, run] = fresh.cost
         best = min(best, fresh, key=lambda solution: solution.cost)
-    best = run_lloyd(sample, best.centers)
-    ratios = np.maximum(costs / best.cost, 1) if best.cost else np.ones_like(costs)
-    return best, tuple(
+    ratios = costs / best.cost if best.cost else np.ones_like(costs)
+    return best.centers, tuple(
         SeederRuns(plan.method, float(own.mean() - 1), float(own.std()))
         for plan, own in zip(plans, ratios, strict=True)
     )
+
+
+def _cost(points: Points, centers: Floats) -> float:
+    return float(points.weights @ nearest_centers(points.rows, centers).distances)

@@ -1,37 +1,29 @@
 """k-means solutions for many k, each started from its neighbour's."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
 from ..geometry.arrays import Indices, Mask
-from ..geometry.distances import distances_to, squared_distances, squared_lengths
+from ..geometry.distances import squared_distances, squared_lengths
 from ..geometry.points import Points
 from ..geometry.progress import announce, listening
 from ..geometry.totals import cluster_means, weighted_mean
+from ..kmeans.coreset import coreset
 from ..kmeans.lloyd import run_lloyd
 from ..kmeans.solution import Solution
 from .groups import members
 
-_LLOYD_STEPS = 10
+SWEEP_ROWS = 10_000
+_LLOYD_STEPS, _TOLERANCE = 10, 1e-4
 _POWER_STEPS = 3
-_SAMPLE_ROWS, _SAMPLE_ROWS_EACH = 10_000, 50
 
 
-def working_sample(points: Points, k: int, rng: np.random.Generator) -> Points:
-    """The points, or enough of them to place k centers, weighted to stand for all.
-
-    Half of the draws favour far rows, so that a rare far group is not lost.
-    """
-    size = max(_SAMPLE_ROWS, _SAMPLE_ROWS_EACH * k)
+def working_sample(points: Points, size: int, rng: np.random.Generator) -> Points:
+    """The points, or about `size` of them that are weighted to stand for all."""
     if len(points) <= size:
         return points
-    masses = points.weights * distances_to(points.rows, weighted_mean(points))
-    chances = points.weights / points.weights.sum() + masses / (masses.sum() or 1)
-    chances = np.minimum(1, chances * (size / chances.sum()))
-    chosen = np.flatnonzero(rng.random(len(points)) < chances)
-    return replace(points.take(chosen), weights=points.weights[chosen] / chances[chosen])
+    return coreset(points, weighted_mean(points)[None], size, rng)[0]
 
 
 def ascend(points: Points, top: int) -> Iterator[Solution]:
@@ -81,7 +73,7 @@ def _settle(points: Points, labels: Indices) -> Solution:
     used = np.bincount(labels) > 0
     centers = cluster_means(points, (used.cumsum() - 1)[labels], int(used.sum()))
     with listening(None):
-        return run_lloyd(points, centers, _LLOYD_STEPS)
+        return run_lloyd(points, centers, _LLOYD_STEPS, _TOLERANCE)
 
 
 def _best_cut(cluster: Points) -> tuple[float, Mask]:
