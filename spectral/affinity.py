@@ -34,16 +34,14 @@ def classic_graph(
         similarities = np.exp(near.distances / (sigma * unit) / (-2 * sigma * unit))
     similarities[~(similarities > _VANISHED)] = 0
     if similarities.any(axis=1).mean() < 0.5:
-        typical = np.median(near.distances.min(axis=1)) ** 0.5 / unit
+        typical = np.median(near.distances[:, 0]) ** 0.5 / unit
         raise DataError(
             f"With --sigma {sigma:g} most weights vanish: a typical row is {typical:.3g} from its "
             "nearest neighbour. Raise --sigma to at least that, or leave it out."
         )
     similarities *= weights[:, None] * weights[near.nodes]
     edges = _directed(near.nodes, similarities)
-    if near.nodes.shape[1] < len(weights) - 1:
-        edges = edges.minimum(edges.T) if mutual else edges.maximum(edges.T)
-    edges.eliminate_zeros()
+    edges = edges.minimum(edges.T) if mutual else edges.maximum(edges.T)
     return Graph(edges, weights**2, weights)
 
 
@@ -54,30 +52,29 @@ def tuned_graph(near: Neighbours, weights: Floats, mutual: bool) -> Graph:
     """
     count = near.nodes.shape[1]
     rank = min(_SCALE_NEIGHBOUR, count) - 1
-    scales = np.sqrt(np.partition(near.distances, rank)[:, rank]) + np.finfo(float).tiny
+    scales = np.sqrt(near.distances[:, rank]) + np.finfo(float).tiny
+    reaches = near.distances[:, -1].copy()
     similarities = np.empty(near.nodes.shape, np.float32)
+    returned = np.empty(near.nodes.shape, bool)
 
     def weigh(at: slice) -> None:
-        nodes = near.nodes[at]
+        nodes, distances = near.nodes[at], near.distances[at]
         with np.errstate(over="ignore"):
-            spans = np.minimum(near.distances[at] / scales[at, None] / scales[nodes], _FARTHEST)
+            spans = np.minimum(distances / scales[at, None] / scales.take(nodes), _FARTHEST)
         # The faint tail never vanishes, so an outlier stays tied to what is nearest.
         closeness = np.exp(-spans) + _FAINT / (1 + spans)
-        similarities[at] = closeness * (weights[at, None] * weights[nodes])
+        returned[at] = distances <= reaches.take(nodes)
+        shares = np.where(returned[at], 0.5, _ONE_WAY)  # each end of a mutual edge brings half
+        similarities[at] = closeness * shares * weights[at, None] * weights.take(nodes)
 
     parallel_map(weigh, row_blocks(len(weights), count, 1 << 16))
-    asked = _directed(near.nodes, similarities)
-    answered = asked.T.tocsr()
-    both, either = asked.minimum(answered), asked.maximum(answered)
-    del asked, answered
+    edges = _directed(near.nodes, similarities)
     if mutual:
-        tree = -minimum_spanning_tree(-either).astype(np.float32)
-        either = both.maximum(tree + tree.T)
-    both.data *= 1 - _ONE_WAY
-    either.data *= _ONE_WAY
+        tree = -minimum_spanning_tree(-edges).astype(np.float32)
+        edges = _directed(near.nodes, similarities * returned).maximum(tree)
     # A row's repeats are its nearest neighbours. Without a loop they would pass for a lone outlier.
     loops = weights * np.clip(weights - 1, 0, count)
-    return Graph(both + either, loops, weights)
+    return Graph(edges + edges.T, loops, weights)
 
 
 def _directed(nodes: Indices, values: Matrix) -> csr_array:

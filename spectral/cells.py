@@ -16,7 +16,7 @@ from ..geometry.threads import parallel_map, row_blocks
 
 _CELL_ROWS = 256
 _SAMPLE_ROWS = 32  # per cell
-_CENTRAL_ROWS = 3072
+_CENTRAL_ROWS, _CENTRAL_SHARE = 3072, 1 / 12  # a list takes the lesser
 _SPILL = 4
 
 
@@ -25,7 +25,7 @@ def draw_cells(rows: Matrix) -> tuple[Floats, Indices, list[Indices]]:
     count = min(len(rows) // _CELL_ROWS, isqrt(2 * len(rows)))
     sample = rows[np.random.default_rng(0).choice(len(rows), count * _SAMPLE_ROWS, replace=False)]
     centers = np.array(_centers_by_halving(sample, count))
-    rank = _CENTRAL_ROWS * len(sample) // len(rows)
+    rank = int(len(sample) * min(_CENTRAL_ROWS / len(rows), _CENTRAL_SHARE))
     radii = np.concatenate(
         parallel_map(
             lambda at: np.partition(squared_distances(centers[at], sample), rank)[:, rank].copy(),

@@ -10,7 +10,8 @@ from .search import index_of
 
 Locate = Callable[[Indices], Matrix]  # the rows that some nodes stand for
 
-_SPECK = 0.05  # of the k-th largest component
+# A speck has under this share of the k-th largest component, or under half of it in a few nodes.
+_SPECK, _FEW_NODES = 0.05, 20
 _MOST_PROBES, _PROBE_PAIRS = 256, 1 << 20
 
 
@@ -23,7 +24,8 @@ def merge_by_size(components: Indices, sizes: Floats, k: int) -> Indices:
 def merge_by_distance(components: Indices, sizes: Floats, k: int, locate: Locate) -> Indices:
     """Labels by single linkage. Specks join first, so that no cluster is spent on one."""
     masses = np.bincount(components, sizes)
-    solid = masses >= _SPECK * np.sort(masses)[-k]
+    few = np.bincount(components) <= _FEW_NODES
+    solid = masses >= np.where(few, 0.5, _SPECK) * np.sort(masses)[-k]
     groups = DisjointSet(range(len(masses)))
     between_solids = []
     for a, b in _spanning_links(components, locate):
@@ -51,8 +53,10 @@ def _spanning_links(components: Indices, locate: Locate) -> list[tuple[int, int]
         each = int(np.clip((_PROBE_PAIRS / groups.n_subsets) ** 0.5, 1, _MOST_PROBES))
         group_of = _numbered(groups)[components]
         probes = shuffled[_first_of_each(group_of[shuffled], each)]
-        rows, own = locate(probes), group_of[probes]
-        found, distances = index_of(rows).search(rows, np.bincount(own).max() + 1)
+        index = index_of(locate(probes))
+        probes = probes[index.order]
+        own = group_of[probes]
+        found, distances = index.search(None, np.bincount(own).max() + 1)
         distances[own[found] == own[:, None]] = np.inf
         gaps = distances.min(axis=1)
         partners = probes[found[np.arange(len(probes)), distances.argmin(axis=1)]]

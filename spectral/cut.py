@@ -76,7 +76,8 @@ def _estimate(level: Level, components: Indices, method: Method) -> tuple[int, .
     count = vectors_to_estimate(len(level.graph), len(members))
     working = _working_level(level, count)
     rng = method.rng.spawn(1)[0]  # leaves the labels as they would be with k given
-    return rank_counts(working, smallest_eigenpairs(working, count, ROUGH), method.plan, rng)
+    spectrum = smallest_eigenpairs(working, count, ROUGH)
+    return rank_counts(working, spectrum, len(level.graph), method.plan, rng)
 
 
 def _working_level(level: Level, vectors: int) -> Level:

@@ -8,6 +8,7 @@ once because Lanczos, which follows one, silently drops repeated eigenvalues.
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from ..geometry.arrays import Floats, Matrix
 from ..geometry.progress import announce
@@ -63,7 +64,7 @@ def smallest_eigenpairs(
         allowed = max(accuracy.tolerance * values[-1], _NEGLIGIBLE)
         settled = (before - values)[:count].max() <= allowed
         if settled or not left:
-            residual = _largest_residual(graph, vectors[:, :count], values[:count])
+            residual = _residuals(graph, vectors, values)[:count].max()
             if converged := settled and residual**2 <= allowed:
                 break
     return Spectrum(values, vectors, residual, bool(converged)).first(count)
@@ -89,7 +90,7 @@ def _start(
     if len(values) < width:
         noise = np.random.default_rng(0).normal(size=(len(graph), width - len(values)))
         vectors = np.hstack([vectors, noise / np.sqrt(graph.volumes)[:, None]], dtype=vectors.dtype)
-        values = _rayleigh_ritz(graph, vectors)
+        values = _rayleigh_ritz(graph, vectors, 1)
     return values, vectors
 
 
@@ -101,53 +102,52 @@ def _solve_densely(graph: Graph, count: int, accuracy: Accuracy) -> Spectrum:
     return Spectrum(values[:count], (scales[:, None] * vectors[:, :count]).astype(accuracy.dtype))
 
 
-def _chunks(vectors: Matrix) -> list[slice]:
-    """Groups of columns, worked on in turn so that temporary arrays stay small."""
-    nodes, width = vectors.shape
-    return row_blocks(width, 1, max(4, _CHUNK_CELLS // nodes))
-
-
 def _refine(level: Level, vectors: Matrix, values: Floats) -> Floats:
     """Improve Ritz pairs in place by one round, and return the new values."""
     announce("finding eigenvectors")
     cutoff = min(max(values[-1], _NEGLIGIBLE), 1.5)
-    for at in _chunks(vectors):
+    # A few columns at a time, which keeps temporary arrays small.
+    for at in row_blocks(len(values), 1, max(4, _CHUNK_CELLS // len(vectors))):
         if cutoff >= _POLYNOMIAL_FROM:
             vectors[:, at] = polynomial_filter(level.graph, vectors[:, at].copy(), cutoff)
         else:
             chunk = vectors[:, at].astype(np.float64)
             vectors[:, at] = inverse_filter(level, chunk, values[at], cutoff / 20)
-    return _rayleigh_ritz(level.graph, vectors)
+    return _rayleigh_ritz(level.graph, vectors, cutoff)
 
 
-def _rayleigh_ritz(graph: Graph, vectors: Matrix) -> Floats:
+def _rayleigh_ritz(graph: Graph, vectors: Matrix, largest: float) -> Floats:
     """Turn the columns, in place, into the best eigenvectors in their span. Returns the values."""
-    stiffness, mass = np.empty((2, vectors.shape[1], vectors.shape[1]))
-    for at in _chunks(vectors):
-        chunk = np.ascontiguousarray(vectors[:, at], np.float64)
-        stiffness[:, at] = _inner_products(vectors, graph.laplacian_times(chunk))
-        mass[:, at] = _inner_products(vectors, graph.volumes[:, None] * chunk)
+    source = _precise_enough(vectors, largest)
+
+    def project(at: slice, band: csr_array) -> Floats:
+        own = source[at].astype(np.float64, copy=False)
+        images = graph.strengths[at, None] * own - band @ source
+        return np.array([own.T @ images, own.T @ (graph.volumes[at, None] * own)])
+
+    stiffness, mass = sum(graph.map_bands(project))
     whitening = np.linalg.inv(np.linalg.cholesky(mass))
     values, rotation = np.linalg.eigh(whitening @ stiffness @ whitening.T)
-    rotation = whitening.T @ rotation
+    rotation = (whitening.T @ rotation).astype(vectors.dtype)
 
     def rotate(at: slice) -> None:
         vectors[at] = vectors[at] @ rotation
 
     parallel_map(rotate, row_blocks(*vectors.shape))
-    return np.asarray(values)
+    return values
 
 
-def _inner_products(a: Matrix, b: Floats) -> Floats:
-    products: Floats = np.sum(parallel_map(lambda at: a[at].T @ b[at], row_blocks(*a.shape)), 0)
-    return products
+def _residuals(graph: Graph, vectors: Matrix, values: Floats) -> Floats:
+    """Each column's norm of D^(-1/2) (L v - λ D v)."""
+    source = _precise_enough(vectors, values[-1])
+
+    def squares(at: slice, band: csr_array) -> Floats:
+        diagonals = graph.strengths[at, None] - graph.volumes[at, None] * values
+        return 1 / graph.volumes[at] @ (diagonals * source[at] - band @ source) ** 2
+
+    return np.sqrt(sum(graph.map_bands(squares)))
 
 
-def _largest_residual(graph: Graph, vectors: Matrix, values: Floats) -> float:
-    """The largest norm of D^(-1/2) (L v - λ D v)."""
-    largest = 0.0
-    for at in _chunks(vectors):
-        chunk = np.ascontiguousarray(vectors[:, at], np.float64)
-        errors = graph.laplacian_times(chunk) - graph.volumes[:, None] * chunk * values[at]
-        largest = max(largest, (1 / graph.volumes @ errors**2).max())
-    return largest**0.5
+def _precise_enough(vectors: Matrix, largest: float) -> Matrix:
+    """Products in float32 would drown tiny eigenvalues in rounding."""
+    return vectors if largest >= _POLYNOMIAL_FROM else vectors.astype(np.float64, copy=False)

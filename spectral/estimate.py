@@ -4,18 +4,19 @@ An eigengap alone misleads, since a long cluster has gaps of its own. At the tru
 further cut also costs far more than those made so far.
 """
 
+import math
+
 import numpy as np
 
 from ..kmeans.plan import Plan
 from .coarsen import Level
 from .eigen import Spectrum
 from .embedding import cluster_directions
-from .labelling import evenness
 from .merging import mergers
 
 MOST_CLUSTERS = 64
 _NODES_PER_CLUSTER = 10
-_NOISE = 0.01  # times 1/√nodes: cuts and eigenvalues below this are as good as 0
+_NOISE_NODES = 4000  # cuts and eigenvalues under about 1 in this many are as good as 0
 _SHOWN = 3
 
 
@@ -26,19 +27,20 @@ def vectors_to_estimate(nodes: int, components: int) -> int:
 
 
 def rank_counts(
-    level: Level, spectrum: Spectrum, plan: Plan, rng: np.random.Generator
+    level: Level, spectrum: Spectrum, nodes: int, plan: Plan, rng: np.random.Generator
 ) -> tuple[int, ...]:
-    """The likeliest few numbers of clusters, best first."""
+    """The likeliest few numbers of clusters, best first. `nodes` counts the full graph's."""
     graph, most = level.graph, len(spectrum.values)
     pieces = cluster_directions(level, spectrum.vectors, most, plan, rng)
-    cuts = {len(parts): parts for parts, _ in mergers(graph.merged(pieces.labels))}
-    noise = _NOISE / len(graph) ** 0.5
+    cuts = {len(g): g.conductances.mean() for g, _ in mergers(graph.merged(pieces.labels))}
+    noise = 1 / (_NOISE_NODES + nodes / 2)
 
     def difficulty(k: int) -> float:
-        return float((spectrum.values[k - 1] + noise) * (cuts[k].conductances.mean() + noise))
+        return math.log((spectrum.values[k - 1] + noise) * (cuts[k] + noise))
 
     def merit(k: int) -> float:
-        return difficulty(k + 1) / difficulty(k) * evenness(cuts[k])
+        # Any data shows its largest jumps at the first few k, so those count for less.
+        return (difficulty(k + 1) - difficulty(k)) * (1 - 1 / k)
 
     ranked = sorted((k for k in cuts if 1 < k < most), key=merit, reverse=True)
     return tuple(ranked[:_SHOWN]) or (most,)

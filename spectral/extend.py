@@ -9,4 +9,4 @@ from .search import index_of
 def anchor_finder(anchors: Matrix) -> Callable[[Matrix], Indices]:
     """A function from rows to their nearest anchors. Keep it: it holds an index of them."""
     index = index_of(anchors)
-    return lambda rows: index.search(rows, 1)[0][:, 0]
+    return lambda rows: index.order[index.search(rows, 1)[0][:, 0]]

@@ -1,7 +1,7 @@
 """A weighted graph, and what its partitions cut."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar
 
@@ -26,20 +26,16 @@ class Graph:
     edges: csr_array
     loops: Floats
     sizes: Floats
+    strengths: Floats = field(init=False)  # the weight of each node's edges: the diagonal of D - W
+    volumes: Floats = field(init=False)  # the row sums of W: the diagonal of D
 
     def __len__(self) -> int:
         return len(self.sizes)
 
-    @cached_property
-    def strengths(self) -> Floats:
-        """The weight of each node's edges: the diagonal of the Laplacian L = D - W."""
+    def __post_init__(self) -> None:
         ones = np.ones(len(self))
-        return np.concatenate(self.map_bands(lambda _, band: band @ ones))
-
-    @cached_property
-    def volumes(self) -> Floats:
-        """The row sums of W: the diagonal of D."""
-        return self.strengths + self.loops
+        strengths = np.concatenate(self.map_bands(lambda _, band: band @ ones))
+        vars(self).update(strengths=strengths, volumes=strengths + self.loops)
 
     @property
     def conductances(self) -> Floats:
@@ -52,10 +48,10 @@ class Graph:
 
     def laplacian_times(self, vectors: Floats, shift: float = 0) -> Floats:
         """L + shift·D times each column."""
-        product, strengths, volumes = np.empty_like(vectors), self.strengths, self.volumes
+        product = np.empty_like(vectors)
 
         def multiply(at: slice, band: csr_array) -> None:
-            diagonal = strengths[at] + shift * volumes[at]
+            diagonal = self.strengths[at] + shift * self.volumes[at]
             np.subtract(diagonal[:, None] * vectors[at], band @ vectors, out=product[at])
 
         self.map_bands(multiply)

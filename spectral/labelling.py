@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import csr_array
 
-from ..geometry.arrays import Indices
+from ..geometry.arrays import Floats, Indices
 from ..geometry.progress import announce
 from ..kmeans.plan import Plan
 from .coarsen import Level
@@ -20,7 +20,7 @@ from .graph import Graph, membership, strongest_columns
 from .merging import mergers
 
 _DIFFUSION_TIMES = (0.5, 1, 4)  # in units of 1/λ(k+1)
-_IMBALANCE_POWER = 4
+_EVENNESS_POWER = 6  # steep, since cutting off a speck is cheap and useless
 _VOTES = 2
 
 
@@ -38,16 +38,15 @@ def best_partition(
         announce("labelling")
         clusters = level.graph.merged(candidate.labels)
         cut = clusters.strengths.sum() / clusters.volumes.sum()
-        return float(cut / evenness(clusters))
+        return float(cut / _evenness(clusters.sizes) ** _EVENNESS_POWER)
 
     return min(_candidates(level, spectrum, k, plan, rng), key=badness)
 
 
-def evenness(clusters: Graph) -> float:
-    """1 for equal sizes, and steeply less otherwise: cutting off a speck is cheap and useless."""
-    shares = clusters.sizes / clusters.sizes.sum()
-    effective_count = np.prod(shares**-shares)  # e to the entropy
-    return float(effective_count / len(clusters)) ** _IMBALANCE_POWER
+def _evenness(sizes: Floats) -> float:
+    """e to the entropy of the sizes, over their number: 1 where all are equal."""
+    shares = sizes / sizes.sum()
+    return float(np.prod(shares**-shares)) / len(sizes)
 
 
 def _candidates(

@@ -15,6 +15,7 @@ from .cut import Cut, Method, cut_graph
 from .distinct import distinct_rows
 from .graph import Graph
 from .neighbours import find_neighbours
+from .search import inverse
 
 _BYTES_PER_NEIGHBOUR = 64  # at the peak, while the graph is made symmetric
 
@@ -54,9 +55,7 @@ def cut_points(
     if recall is not None:
         note = f"The neighbour search was approximate: it found {recall:.0%} of them on a sample."
         cut = replace(cut, notes=(note, *cut.notes))
-    node_of = np.empty(len(order), np.int32)
-    node_of[order] = np.arange(len(order))
-    return PointCut(cut, node_of[kinds], distinct, recall)
+    return PointCut(cut, inverse(order)[kinds], distinct, recall)
 
 
 def _graph(

@@ -1,6 +1,7 @@
 """Nearest-row search by regime: a tree, all matrix products, or products within cells."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Protocol, TypeVar
 
 import numpy as np
@@ -25,7 +26,7 @@ class Index(Protocol):
     order: Indices  # the rows with near ones together, which makes all later work cache-friendly
 
     def search(self, queries: Matrix | None, count: int) -> tuple[Indices, Floats]:
-        """Each query's nearest rows, nearest first, and their squared distances.
+        """Each query's nearest rows as places in `order`, nearest first, and squared distances.
 
         None stands for the index's own rows, taken in its `order`.
         """
@@ -49,11 +50,12 @@ class Tree:
     def __init__(self, rows: Matrix) -> None:
         from scipy.spatial import KDTree
 
-        self.tree = KDTree(rows, leafsize=24, balanced_tree=False, compact_nodes=False)
-        self.order = self.tree.indices
+        build = partial(KDTree, leafsize=24, balanced_tree=False, compact_nodes=False)
+        self.order = build(rows).indices
+        self.tree = build(rows[self.order])  # with each leaf's rows side by side in memory
 
     def search(self, queries: Matrix | None, count: int) -> tuple[Indices, Floats]:
-        rows = self.tree.data[self.order] if queries is None else queries
+        rows = self.tree.data if queries is None else queries
 
         def answer(at: slice) -> tuple[slice, Indices, Floats]:
             distances, found = self.tree.query(rows[at], range(1, count + 1))
@@ -75,7 +77,7 @@ class Scan:
         rows = self.rows if queries is None else queries
         return _collect(
             lambda at: (at, *closest(rows[at], self.rows, self.order, count)),
-            row_blocks(len(rows), 1, _BLOCK),
+            row_blocks(len(rows), max(count, 64), 64 * _BLOCK),
             len(rows),
             count,
         )
@@ -91,7 +93,7 @@ class Cells:
         self.rows = rows
         self.centers, homes, self.lists = draw_cells(rows)
         self.order: Indices = homes.argsort(kind="stable")
-        self.homes = homes[self.order]
+        self.homes, self.places = homes[self.order], inverse(self.order)
 
     def search(self, queries: Matrix | None, count: int) -> tuple[Indices, Floats]:
         homes = self.homes if queries is None else nearest_labels(queries, self.centers)
@@ -100,11 +102,19 @@ class Cells:
             block = self.rows[self.order[at]] if queries is None else queries[at]
             listed = self.lists[homes[at[0]]]
             pool = listed if len(listed) >= count else self.order
-            return at, *closest(block, self.rows, pool, count)
+            found, distances = closest(block, self.rows, pool, count)
+            return at, self.places[found], distances
 
         by_cell = np.split(homes.argsort(kind="stable"), np.bincount(homes).cumsum())
         blocks = [cell[at] for cell in by_cell for at in row_blocks(len(cell), 1, 2 * _BLOCK)]
         return _collect(answer, blocks, len(homes), count)
+
+
+def inverse(order: Indices) -> Indices:
+    """Each row's place in `order`."""
+    places = np.empty(len(order), np.int32)
+    places[order] = np.arange(len(order))
+    return places
 
 
 def _collect(
