@@ -16,6 +16,8 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 
+from .progress import announce
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Full fastmath would assume that infinity and NaN never occur.
@@ -50,6 +52,7 @@ def kernel(function: Function) -> Function:
         if key not in variants:
             with _compiling:
                 if key not in variants:
+                    announce("Loading kernels (the first large run compiles them)")
                     variants[key] = _compile(function, tuple(map(numba.typeof, plain)))
         return variants[key](*plain)
 

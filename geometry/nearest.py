@@ -1,5 +1,6 @@
 """Each row's nearest center. The answer is that of direct subtraction, ties to the lowest index."""
 
+import sys
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +9,7 @@ from .arrays import Floats, Indices, Matrix
 from .distances import own_distances, squared_distances, squared_lengths
 from .threads import parallel_map, row_blocks
 
-# From this much work, in rows x centers x (columns + 16), one search repays loading the kernels.
-_COMPILED_FROM = 2e9
+_COMPILED_FROM = 2e9  # the `search_work` that repays loading the kernels
 _NEAR_TIE = 1 + 1e-7
 
 
@@ -20,9 +20,10 @@ class Nearest(NamedTuple):
 
 def nearest_centers(rows: Matrix, centers: Floats, repeats: float = 1) -> Nearest:
     """Each row's nearest center and squared distance. `repeats` counts the job's like searches."""
+    # Both ways give the same answer, so kernels that are loaded anyway serve smaller jobs too.
     if len(centers) == 1:
         labels: Indices = np.zeros(len(rows), np.int32)
-    elif repays_compiling(rows, len(centers), repeats):
+    elif repays_compiling(rows, len(centers), repeats * (100 if "numba" in sys.modules else 1)):
         from .search import BoundedSearch
 
         search = BoundedSearch(rows, centers)
@@ -35,7 +36,12 @@ def nearest_centers(rows: Matrix, centers: Floats, repeats: float = 1) -> Neares
 
 def repays_compiling(rows: Matrix, k: int, repeats: float) -> bool:
     """Whether `repeats` searches among k centers are a large job. Size alone decides."""
-    return len(rows) * (k + 8) * (rows.shape[1] + 16) * repeats >= _COMPILED_FROM
+    return search_work(len(rows), rows.shape[1], k) * repeats >= _COMPILED_FROM
+
+
+def search_work(rows: int, width: int, k: int) -> float:
+    """A measure of the time that one full search takes."""
+    return float(rows) * (k + 8) * (width + 16)
 
 
 def nearest_labels(rows: Matrix, centers: Floats) -> Indices:

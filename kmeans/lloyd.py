@@ -12,7 +12,7 @@ from ..geometry.totals import Totals
 from .assignment import Assignment, assignment_for
 from .solution import Solution
 
-_USUAL_STEPS = 50
+USUAL_STEPS = 50
 _MOST_STEPS = 10_000  # rounding could in principle make labels cycle
 _ROUNDING = 1e-20  # of a cluster's cost: a smaller gain is noise in its sums
 
@@ -57,12 +57,16 @@ def descend(rows: Steps, centers: Floats, max_iter: int | None, tolerance: float
         centers, iterations = means, iterations + 1
 
 
-def run_lloyd(
-    points: Points, centers: Floats, max_iter: int | None = None, tolerance: float = 0
-) -> Solution:
+def run_lloyd(points: Points, centers: Floats, max_iter: int | None = None) -> Solution:
     """Refine `centers` on points in memory."""
-    assignment = assignment_for(points, len(centers), min(max_iter or _USUAL_STEPS, _USUAL_STEPS))
-    return solution_of(assignment, descend(assignment, centers, max_iter, tolerance))
+    assignment = assignment_for(points, len(centers), min(max_iter or USUAL_STEPS, USUAL_STEPS))
+    return solution_of(assignment, descend(assignment, centers, max_iter))
+
+
+def evaluate(points: Points, centers: Floats) -> Solution:
+    """The labels and cost of centers as they stand."""
+    assignment = assignment_for(points, len(centers), 1)
+    return solution_of(assignment, Descent(centers, assignment.step(centers), 0, False))
 
 
 def solution_of(assignment: Assignment, descent: Descent) -> Solution:

@@ -1,14 +1,19 @@
 """One k-means job from start to finish: seed, refine, and keep the best of the restarts."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from ..geometry.arrays import Floats
-from ..geometry.nearest import nearest_centers
+from ..geometry.errors import UsageError
+from ..geometry.nearest import Nearest
 from ..geometry.points import Points
 from ..seeding.methods import SEEDERS
-from .lloyd import run_lloyd
+from .assignment import assignment_for
+from .coreset import coreset
+from .effort import effort_for
+from .lloyd import USUAL_STEPS, descend, evaluate, run_lloyd, solution_of
 from .plan import Plan
 from .solution import Solution
 from .swap import swap_search
@@ -18,6 +23,8 @@ def solve(
     points: Points, k: int, plan: Plan, rng: np.random.Generator, init: Floats | None = None
 ) -> Solution:
     """Cluster the points from `init`, or from seeds. Each label names the nearest center."""
+    if plan.sample and plan.sample < len(points):
+        return _solve_on_sample(points, k, plan, rng, init, plan.sample)
     runs = (_run(points, k, plan, rng, init) for _ in range(plan.restarts))
     return min(runs, key=lambda solution: solution.cost)
 
@@ -25,15 +32,50 @@ def solve(
 def _run(
     points: Points, k: int, plan: Plan, rng: np.random.Generator, init: Floats | None
 ) -> Solution:
-    seeds = SEEDERS[plan.method](points, k, rng, plan.seed_options) if init is None else None
-    centers = points.at(seeds.rows) if seeds else init
-    if plan.refine == "none":
-        labels, distances = nearest_centers(points.rows, centers)
-        solution = Solution(centers, labels, float(points.weights @ distances))
-    else:
-        if plan.refine == "swap":
-            centers = swap_search(points, centers, rng)
-        solution = run_lloyd(points, centers, plan.max_iter)
-    if seeds is None:
-        return solution
+    refine = _REFINERS[plan.refine]
+    if init is not None:
+        return refine(points, init, plan.max_iter, rng)
+    seeds = SEEDERS[plan.method](points, k, rng, plan.seed_options)
+    solution = refine(points, points.at(seeds.rows), plan.max_iter, rng)
     return replace(solution, seed_rows=np.array(seeds.rows), notes=seeds.notes)
+
+
+def _solve_on_sample(
+    points: Points, k: int, plan: Plan, rng: np.random.Generator, init: Floats | None, size: int
+) -> Solution:
+    if size < k:
+        raise UsageError(f"--sample {size} is too few rows for {k} clusters.")
+    sample, chosen = coreset(points, size, rng)
+    fit = solve(sample, k, plan, rng, init)
+    whole = evaluate(points, fit.centers)
+    if len(fit.centers) < k and whole.cost > 0:  # the sample has too few distinct rows
+        return solve(points, k, replace(plan, sample=4 * size), rng, init)
+    return replace(
+        whole,
+        iterations=fit.iterations,
+        converged=fit.converged,
+        seed_rows=None if fit.seed_rows is None else chosen[fit.seed_rows],
+        notes=(*fit.notes, f"The centers were fitted on a sample of {size:,} rows."),
+    )
+
+
+def _swap(
+    points: Points, centers: Floats, max_iter: int | None, rng: np.random.Generator
+) -> Solution:
+    """Search, on a sample if the rows are many, then finish with Lloyd steps on all."""
+    effort = effort_for(len(points), points.width, len(centers), max_iter)
+    assignment, sample = assignment_for(points, len(centers), USUAL_STEPS), points
+    if effort.sample_rows < len(points):
+        assignment.step(centers)
+        rough = Nearest(assignment.labels, assignment.margins()[0])
+        sample = coreset(points, effort.sample_rows, rng, rough)[0]
+        del rough
+    centers = swap_search(sample, centers, rng, effort)
+    return solution_of(assignment, descend(assignment, centers, max_iter, effort.tolerance))
+
+
+_REFINERS: dict[str, Callable[[Points, Floats, int | None, np.random.Generator], Solution]] = {
+    "none": lambda points, centers, max_iter, rng: evaluate(points, centers),
+    "kmeans2": lambda points, centers, max_iter, rng: run_lloyd(points, centers, max_iter),
+    "swap": _swap,
+}

@@ -1,0 +1,35 @@
+"""How hard the default refinement tries, from the size of the job alone."""
+
+from dataclasses import dataclass
+
+from ..geometry.nearest import search_work
+
+_SAMPLE_WORK = 2e9  # one step on the sample: about a hundredth of a second
+_SEARCH_WORK = 3e11
+_IDLE_WORK = 4e6  # spent on retries even though nothing suggests a gain
+_TINY_WORK = 3e5
+
+
+@dataclass(frozen=True)
+class Effort:
+    sample_rows: int  # the swap search runs on this many
+    search_steps: float  # it starts no new swap after this many Lloyd steps
+    retries: int  # failed small swaps that it shrugs off
+    transfers: bool  # whether it also moves single rows
+    tolerance: float  # the last Lloyd run stops once a step gains less than this share of the cost
+
+
+def effort_for(rows: int, width: int, k: int, max_iter: int | None) -> Effort:
+    sample = int(max(24 * k, min(max(40_000, 300 * k), _SAMPLE_WORK / search_work(1, width, k))))
+    sample = sample if rows > 1.5 * sample else rows
+    full, step = search_work(rows, width, k), search_work(sample, width, k)
+    budget = max(_SEARCH_WORK, 10 * full)
+    if max_iter:
+        budget = min(budget, max_iter * max(full / 2, _SAMPLE_WORK))
+    return Effort(
+        sample_rows=sample,
+        search_steps=budget / step,
+        retries=int(min(k * k / 2, _IDLE_WORK / step)),
+        transfers=step <= _TINY_WORK,
+        tolerance=min(max(1e-7, full * 2e-15), 1e-4),
+    )
