@@ -57,7 +57,10 @@ class ArraySheet:
         return f"row {row + 1}", str(self.array[row, column])
 
     def rows(self) -> Iterator[Sequence[Sequence[Any]]]:
-        return (self.array[rows].tolist() for rows in self._slices())
+        narrow = self.array.dtype.kind == "f" and self.array.itemsize != 8
+        for rows in self._slices():
+            block = self.array[rows]  # through text, a float32 0.1 stays 0.1 and not 0.1000000015
+            yield (block.astype(str).astype(float) if narrow else block).tolist()
 
     def _is_every_column(self, numeric: Sequence[int]) -> bool:
         return list(numeric) == list(range(self.array.shape[1]))
@@ -71,7 +74,7 @@ class ArraySheet:
 
     def _slices(self) -> Iterator[slice]:
         """Blocks of rows. Mapped pages are given back after each, so memory stays flat."""
-        for rows in row_blocks(*self.array.shape, cells=_BLOCK_CELLS):
+        for rows in row_blocks(len(self.array), self.array.shape[1], _BLOCK_CELLS):
             yield rows
             if self.mapping:
                 with suppress(AttributeError):  # Windows has no such call

@@ -26,12 +26,14 @@ _INVISIBLE = "\ufeff\u200b\u200e\u200f\x1a"
 _TYPOGRAPHY = str.maketrans(
     "\u2212\u2013\u2010\u2011\xa0\u202f\u2009\u2019", "----   '", _INVISIBLE
 )
+_TYPOGRAPHY |= {code + 0xFEE0: code for code in range(33, 127)}  # full-width forms
 _CURRENCY = r"(?:(?:US|[ACR])?\$|[€£¥₹₽₩₺₪฿]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|kr\.?|zł|Kč)"
 _DATE = re.compile(
     r"\d{1,4}([-/.])\w{1,9}\1\d{1,4}([ T,].*)?|\d{4}-\d\d|\d{1,2}:\d\d.*"
     r"|(\d{1,2}\.? )?[^\W\d]{3,9}\.?( \d{1,2},?)? (19|20)\d\d"
 )
 _INFINITY = re.compile(r"[-+]?(inf|infinity|∞)", re.IGNORECASE)
+_ENOUGH_VOTES = 50
 _WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,14})")
 _CODE = re.compile(r"\s*('.*|\+\d{7,}|0\d+|-?\d{16,})\s*")
 _NOT_PLAIN = {mark: re.compile(rf"[^-+0-9eE {mark}]") for mark in ".,"}
@@ -39,7 +41,7 @@ _NOT_PLAIN = {mark: re.compile(rf"[^-+0-9eE {mark}]") for mark in ".,"}
 
 def tidy(cell: str) -> str:
     """The cell without padding and with typographic signs in ASCII."""
-    return cell.strip() if cell.isascii() else cell.translate(_TYPOGRAPHY).strip()
+    return (cell if cell.isascii() else cell.translate(_TYPOGRAPHY)).strip()
 
 
 def is_blank(cell: str) -> bool:
@@ -145,6 +147,8 @@ def decimal_votes(cells: Iterable[str]) -> tuple[Counter[str], list[str]]:
             marks = [mark for mark in ".," if _number_pattern(mark).fullmatch(text)]
             if len(marks) == 1:
                 votes[marks[0]] += 1
+                if votes.total() >= _ENOUGH_VOTES:
+                    break
             elif marks:
                 undecided.append(text)
     return votes, undecided

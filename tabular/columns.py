@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -13,6 +14,7 @@ from ..geometry.errors import DataError, UsageError
 from ..geometry.threads import parallel_map, row_blocks
 from .options import ReadOptions
 from .sheet import Heading
+from .table import Table
 
 _ID_NAME = re.compile(
     r"(.*[\W_])?(?i:id|uid|uuid|identifier)|(?i:id)[\W_].*|.*[a-z0-9]I[dD]"
@@ -21,6 +23,11 @@ _ID_NAME = re.compile(
 )
 # These may also name a measurement (NO is a gas), so their values must rise as well.
 _COUNTER_NAME = re.compile(r"(?i)#|no\.?|nr\.?|index|idx|row|rownames|key|obs")
+_DATE_NAME = re.compile(
+    r"(?i)(\b|_)(date|datum|datetime|timestamp|dob|joined|created|updated|born)(\b|_)|(?-i:[a-z]Date)"
+)
+# Dates from about 1927 to 2100 as spreadsheet serials, as yyyymmdd, and in Unix seconds or ms.
+_DATE_RANGES = ((10_000, 73_000), (19e6, 21e6), (3e8, 4e9), (3e11, 4e12))
 _SHORTEST_RUN = 10  # fewer consecutive integers may well be sorted measurements
 
 
@@ -99,10 +106,17 @@ class Finder:
         self._names = names
         self._exact = {name: column for column, name in enumerate(names)}
 
+    @cached_property
+    def _by_folded_name(self) -> dict[str, list[int]]:
+        columns: dict[str, list[int]] = {}
+        for column, name in enumerate(self._names):
+            columns.setdefault(_folded(name), []).append(column)
+        return columns
+
     def named(self, name: str) -> int | None:
         if name in self._exact:
             return self._exact[name]
-        found = [c for c, other in enumerate(self._names) if _folded(other) == _folded(name)]
+        found = self._by_folded_name.get(_folded(name), [])
         if len(found) > 1:
             twins = listing([self._names[column] for column in found])
             raise UsageError(f"{name!r} could be any of {twins}. Give its exact letter case.")
@@ -127,7 +141,7 @@ class Finder:
         return column
 
     def many(self, words: Sequence[str], flag: str) -> list[int]:
-        if words and (whole := self._exact.get(",".join(words))) and len(words) > 1:
+        if len(words) > 1 and (whole := self._exact.get(",".join(words))) is not None:
             return [whole]  # one name with commas in it
         return list(dict.fromkeys(self.one(str(word), flag) for word in words))
 
@@ -142,23 +156,23 @@ def _folded(name: str) -> str:
 
 
 def _shared_columns(heading: Heading, like: Columned, numeric: list[int]) -> list[int] | None:
-    """The columns of `like`, or None if only their number and order can identify them."""
+    """The columns of `like`, or None if they cannot be told before identifiers are left out."""
     finder = Finder(heading.names)
-    if like.named != heading.named or not like.named:
-        if len(numeric) == len(like.columns):
-            return numeric
-        # A model fitted to some columns of an unnamed table remembers their positions as names.
-        found = [finder.named(name) for name in like.columns]
-        chosen = [column for column in found if column in numeric and column is not None]
-        is_subset = chosen != list(range(len(chosen))) or len(numeric) < len(heading.names)
-        return chosen if len(chosen) == len(found) and is_subset else None
     found = [finder.named(name) for name in like.columns]
+    chosen = [column for column in found if column is not None]
+    if not (like.named and heading.named):
+        # A model of some columns of an unnamed table has their positions for names. A plain
+        # x1, x2, ... says nothing of how wide that table was.
+        is_choice = len(chosen) == len(found) and chosen != list(range(len(chosen)))
+        if is_choice and not isinstance(like, Table):
+            return chosen
+        return numeric if len(numeric) == len(found) else None
     if lacking := [name for name, at in zip(like.columns, found, strict=True) if at is None]:
         raise DataError(
             f"No column is named {listing(lacking)}. The columns are {listing(heading.names)}. "
             "Rename them, or list their stand-ins in order with --columns."
         )
-    return [column for column in found if column is not None]
+    return chosen
 
 
 def _nonempty(selection: Selection, heading: Heading) -> Selection:
@@ -176,15 +190,23 @@ def _count_gaps(values: Matrix) -> tuple[Matrix, Matrix]:
     """Blank cells and bad cells per column."""
     blanks, bad = np.zeros((2, values.shape[1]))
     blocks = [values[rows] for rows in row_blocks(*values.shape)]
-    for block, whole in zip(blocks, parallel_map(lambda b: np.isfinite(b).all(), blocks), strict=True):
+    for block, whole in zip(
+        blocks, parallel_map(lambda b: np.isfinite(b).all(), blocks), strict=True
+    ):
         if not whole:
             blanks += np.isnan(block).sum(0)
             bad += np.isinf(block).sum(0)
     return blanks, bad
 
 
+def _is_time(values: Matrix) -> bool:
+    return any(((low < values) & (values < high)).all() for low, high in _DATE_RANGES)
+
+
 def _why_identifier(heading: Heading, column: int, values: Matrix) -> str | None:
     name = heading.names[column]
+    if _DATE_NAME.search(name) and _is_time(values[~np.isnan(values)]):
+        return "dates"
     is_index, is_id = heading.indexed and column == 0, bool(_ID_NAME.fullmatch(name))
     is_counter = bool(_COUNTER_NAME.fullmatch(name))
     if not (is_index or is_id or is_counter or abs(values[:2][-1] - values[0]) == 1):

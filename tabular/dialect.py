@@ -37,9 +37,11 @@ def choose_delimiter(text: str, options: ReadOptions, name: str) -> str:
         if delimiter in text or delimiter == ONE_COLUMN
     }
     tables = {d: records for d, records in readings.items() if usual_width(records) > 1}
-    if not tables:
-        return ONE_COLUMN
-    best = max(tables, key=lambda delimiter: _score(tables[delimiter]))
+    if not tables:  # quotes around 1,200 show that a bare comma would have split it
+        return "," if re.search(r'\d,\d[^\r\n]*"', text) else ONE_COLUMN
+    if "\t" in tables and usual_width(tables.get(SPACES, [])) == usual_width(tables["\t"]):
+        tables = {d: records for d, records in tables.items() if d not in (SPACES, GAPS)}
+    best = max(tables, key=lambda d: _score(tables[d]) if len(tables) > 1 else 0)
     if best in (",", SPACES) and _is_one_column(readings[ONE_COLUMN], tables[best], options, name):
         return ONE_COLUMN
     return best
@@ -83,8 +85,7 @@ def _spelled_delimiter(word: str) -> str:
 
 
 def _first_records(text: str, delimiter: str) -> list[Record]:
-    records = split_records(text, delimiter)
-    content = (r for r in records if not (r.is_empty or r.text.startswith(("# ", "##"))))
+    content = (record for record in split_records(text, delimiter) if record.has_content)
     return list(islice(content, _SCORED_RECORDS))
 
 
@@ -99,7 +100,8 @@ def _score(records: list[Record]) -> float:
         count = sum(map(str.isdigit, cell))
         digits += count
         explained += count if count and (is_number(cell) or is_date(cell)) else 0
-    headed = not any(map(is_number, rows[0].cells[:_SCORED_CELLS]))
+    letters, figures = (sum(map(kind, rows[0].text)) for kind in (str.isalpha, str.isdigit))
+    headed = letters >= figures and not any(map(is_number, rows[0].cells[:_SCORED_CELLS]))
     return steady + explained / max(1, digits) + 0.5 * headed
 
 
@@ -109,11 +111,7 @@ def _is_one_column(
     """Whether lines such as 1,5 or 12 500 are single numbers, and not two cells each."""
     first = next((i for i, line in enumerate(lines) if is_number(line.cells[0])), len(lines))
     body = [line.cells[0] for line in lines[first:]]
-    if (
-        not body
-        or any(map(is_word, body[:-1]))
-        or (len(body) > 1 and is_word(body[-1]) and first == 0)
-    ):
+    if not body or any(map(is_word, body[:-1])):  # the last may be a note
         return False
     if options.decimal == ",":
         return True

@@ -8,14 +8,13 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import numpy as np
 
 from ..geometry.threads import thread_count
-from .cells import BLANK_MARKS, parse_numbers
+from .cells import parse_numbers
 from .layout import Layout
 from .sheet import Block
 from .text_file import Chunk, decode
 from .text_kernels import IRREGULAR, PADDING, Syntax, parse_rows
 
 _ENDING = b"\n" + bytes(PADDING)
-_BLANKS = np.array([mark.encode() for mark in (*BLANK_MARKS, "nan", "NULL")], "S8").view("<u8")
 _EMPTY_LINE = re.compile(rb"(?:\A|\n|\r(?!\n))[ \t]*(?:[\r\n]|(?<=[ \t])\Z)")
 
 
@@ -26,7 +25,7 @@ class ChunkParser:
         self._stride = len(numeric)
         label = -1 if label is None else label
         fewest = max(layout.fewest_cells, max(numeric) + 1, label + 1)
-        self._syntax = Syntax(ord(layout.delimiter), -1, fewest, slots, label, _BLANKS)
+        self._syntax = Syntax(ord(layout.delimiter), -1, fewest, slots, label)
 
     def parse(self, data: bytes, decimal: str | None) -> Block | None:
         """The chunk's rows, or None if it holds anything irregular."""
@@ -34,7 +33,7 @@ class ChunkParser:
         lines = np.count_nonzero(codes == ord("\n"))
         if b"\r" in data:
             lines += np.count_nonzero(codes == ord("\r"))
-        flat = np.empty(min(lines * self._stride, len(codes) + self._stride))
+        flat = np.empty(min(int(lines) * self._stride, len(codes) + self._stride))
         others = np.empty((len(flat) + lines, 3), np.int32)
         syntax = self._syntax._replace(decimal=ord(decimal) if decimal else -1)
         rows, left = parse_rows(codes, syntax, flat, others)
@@ -49,7 +48,9 @@ class ChunkParser:
         values = flat[: rows * self._stride].reshape(rows, self._stride)
         # A row with no number at all may be an empty row, or the header again.
         doubtful = values[~np.isfinite(values[:, 0])]
-        labels = [data[start:end].decode(errors="replace") for start, end in spans[places < 0].tolist()]
+        labels = [
+            data[start:end].decode(errors="replace") for start, end in spans[places < 0].tolist()
+        ]
         if not np.isfinite(doubtful).any(axis=1).all() or any('"' in label for label in labels):
             return None
         return Block(values, labels)

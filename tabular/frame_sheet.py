@@ -34,7 +34,7 @@ class FrameSheet:
         return Heading.of(header, width, not_numeric=not_numeric, plain=not named and not kinds)
 
     def blocks(self, numeric: Sequence[int], label: int | None) -> Iterator[Block]:
-        for rows in row_blocks(*self.frame.shape, cells=_BLOCK_CELLS):
+        for rows in row_blocks(len(self.frame), self.frame.shape[1], _BLOCK_CELLS):
             yield FrameSheet(self.frame.iloc[rows]).whole(numeric, label)
 
     def whole(self, numeric: Sequence[int], label: int | None) -> Block:

@@ -125,7 +125,8 @@ class _Reader:
             faults = ~np.isfinite(part) if self.options.missing == "error" else np.isinf(part)
             if not faults.any():
                 return None
-            return divmod(rows.start * len(columns) + int(faults.argmax()), len(columns))
+            row, i = divmod(int(faults.argmax()), len(columns))
+            return rows.start + row, i
 
         for row, i in filter(None, parallel_map(first_fault, row_blocks(*values.shape))):
             place, text = self._place(row, columns[i])
@@ -182,6 +183,6 @@ def _keep_columns(values: Matrix, kept: list[int]) -> Matrix:
     if not values.flags.writeable:
         return values.take(kept, axis=1)
     packed = values.reshape(-1)[: len(values) * len(kept)].reshape(len(values), len(kept))
-    for rows in row_blocks(*values.shape, cells=1 << 15):
+    for rows in row_blocks(len(values), values.shape[1], 1 << 15):
         packed[rows] = values[rows].take(kept, axis=1)
     return packed

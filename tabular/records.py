@@ -14,6 +14,7 @@ _CELL = {
     SPACES: re.compile(r'"((?:[^"]|"")*)"(?!\S)|([^ \t\r\n]+)'),
     GAPS: re.compile(r'"((?:[^"]|"")*)"(?!\S)|([^ \t\r\n]+(?: [^ \t\r\n]+)*)'),
 }
+_RULE = re.compile(r"(?=.*[-=_]{3})[-=_\s|+:]+")
 
 
 class Record(NamedTuple):
@@ -28,6 +29,15 @@ class Record(NamedTuple):
     @property
     def is_empty(self) -> bool:
         return not any(map(str.strip, self.cells))
+
+    @property
+    def has_content(self) -> bool:
+        """False for an empty line, a plain comment and a code fence."""
+        return not (self.is_empty or self.text.startswith(("# ", "#\n", "#\r", "##", "```", "~~~")))
+
+    @property
+    def is_rule(self) -> bool:
+        return _RULE.fullmatch(self.text) is not None
 
     @property
     def length(self) -> int:

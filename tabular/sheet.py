@@ -1,5 +1,6 @@
 """What every format offers, so that one set of column rules and checks serves them all."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
@@ -29,7 +30,7 @@ class Heading:
         """Missing names become x1, x2, ... and repeated ones get a suffix."""
         given = [" ".join(name.split()) for name in header or ()]
         given += [""] * (width - len(given))
-        taken: set[str] = set()
+        taken: Counter[str] = Counter()
         names = [claim_name(name or f"x{i + 1}", taken) for i, name in enumerate(given)]
         indexed = header is not None and width > 1 and given[0] in _INDEX_NAMES
         return cls(tuple(names), header is not None, indexed=indexed, **facts)
@@ -62,13 +63,13 @@ class Sheet(Protocol):
 _INDEX_NAMES = ("", "Unnamed: 0", "__index_level_0__")
 
 
-def claim_name(name: str, taken: set[str]) -> str:
-    """`name`, or else the first free one of name_2, name_3, ..., which joins `taken`."""
-    free, number = name, 1
-    while free in taken:
-        number += 1
-        free = f"{name}_{number}"
-    taken.add(free)
+def claim_name(name: str, taken: Counter[str]) -> str:
+    """`name`, or else the next free one of name_2, name_3, ..., which joins `taken`."""
+    free = name
+    while taken[free]:
+        taken[name] += 1
+        free = f"{name}_{taken[name]}"
+    taken[free] = 1
     return free
 
 

@@ -1,5 +1,6 @@
 """Input as a plain file that can be read again: pipes are spooled and archives unpacked."""
 
+import errno
 import re
 import sys
 from collections.abc import Iterator
@@ -49,7 +50,8 @@ def open_source(name: str | None) -> Iterator[Source]:
                 raise DataError(f"There is no data in {shown}: it is empty.")
             path, kind = _unpacked(path, shown, cleanup)
         except OSError as error:
-            raise DataError(f"Cannot read {shown}: {error.strerror}.") from error
+            fix = " Set TMPDIR to a folder with room." if error.errno == errno.ENOSPC else ""
+            raise DataError(f"Cannot read {shown}: {error.strerror}.{fix}") from error
         yield Source(shown, path, kind, cleanup)
 
 

@@ -12,7 +12,7 @@ from ..geometry.errors import DataError, UsageError
 from . import limits
 from .source import Source, scratch_file
 
-CHUNK_BYTES = 1 << 20
+CHUNK_BYTES = 1 << 19
 _ENCODING_SAMPLE = 1 << 20
 _LOOK_BACK = 512
 _BOM = codecs.BOM_UTF8
@@ -68,7 +68,9 @@ class TextFile:
                 while delimiter and (closed := _closed_length(data, cut, delimiter)) < cut:
                     if last:
                         line = self.line_at(start + closed)
-                        raise DataError(f"{self.name}, line {line}: a quote is never closed.")
+                        raise DataError(
+                            f"{self.name}, line {line}: a quote is never closed. Close it."
+                        )
                     cut = _line_start(data, closed)
                 if cut:
                     yield Chunk(start, data[:cut])

@@ -12,12 +12,12 @@ from numba import types
 from numpy import uint64
 
 from ..geometry.compiled import kernel, subroutine
-from ..geometry.simd import _operation as operation
-from ..geometry.simd import lowest_bit
+from ..geometry.simd import lowest_bit, operation
+from .cells import BLANK_MARKS
 
 PADDING = 64
 IRREGULAR = -1
-_TAB, _FEED, _RETURN, _SPACE, _QUOTE, _HASH, _PLUS, _MINUS, _E = b'\t\n\r "#+-e'
+_TAB, _FEED, _RETURN, _SPACE, _QUOTE, _HASH, _PLUS, _MINUS, _ZERO, _E = b'\t\n\r "#+-0e'
 _BYTE, _WORD, _WIDE = ir.IntType(8), ir.IntType(64), ir.IntType(128)
 _EACH_BYTE = 0x0101010101010101
 _MOST_POWER = 280  # further out, a result may be subnormal or infinite
@@ -37,6 +37,7 @@ _TWOS = 2.0 ** np.arange(-64, 12)
 _EXACT_TENS = np.array([float(10**power) for power in range(23)])
 _TENS = np.array([10**count for count in range(9)], uint64)
 _ROOM = np.array([10 ** (19 - count) for count in range(9)], uint64)
+_BLANKS = np.array([mark.encode() for mark in (*BLANK_MARKS, "nan", "NULL")], "S8").view("<u8")
 _SIGNS = np.array([1.0, -1.0])
 
 
@@ -46,24 +47,27 @@ class Syntax(NamedTuple):
     fewest_cells: int
     slots: Any  # for each column, its place in a row of the result; -1 to skip it
     label: int  # the column whose text is wanted, or -1
-    blanks: Any  # the missing-value marks, as little-endian words
+
+
+def _load(builder: Any, data: Any, at: Any, kind: Any) -> Any:
+    return builder.load(builder.inttoptr(builder.add(data, at), kind.as_pointer()), align=1)
 
 
 @operation(types.uint64)
 def _word(builder: Any, data: Any, at: Any) -> Any:
-    return builder.load(builder.bitcast(builder.gep(data, [at]), _WORD.as_pointer()), align=1)
+    return _load(builder, data, at, _WORD)
 
 
 @operation(types.int64)
 def _byte(builder: Any, data: Any, at: Any) -> Any:
-    return builder.zext(builder.load(builder.gep(data, [at])), _WORD)
+    return builder.zext(_load(builder, data, at, _BYTE), _WORD)
 
 
 @operation(types.int64)
 def _matches(builder: Any, data: Any, at: Any, code: Any) -> Any:
     """A bit for each of the next 64 bytes that equals `code`."""
     vector, lanes = ir.VectorType(_BYTE, 64), ir.VectorType(ir.IntType(32), 64)
-    window = builder.load(builder.bitcast(builder.gep(data, [at]), vector.as_pointer()), align=1)
+    window = _load(builder, data, at, vector)
     single = builder.insert_element(vector(None), builder.trunc(code, _BYTE), _WORD(0))
     codes = builder.shuffle_vector(single, single, lanes(None))
     return builder.bitcast(builder.icmp_unsigned("==", window, codes), _WORD)
@@ -81,21 +85,29 @@ def _leading_zeros(builder: Any, bits: Any) -> Any:
 
 
 @subroutine
+def _not_digits(word: Any) -> Any:
+    """The top bit of each byte above 9."""
+    return ((word + uint64(0x76 * _EACH_BYTE)) | word) & uint64(0x80 * _EACH_BYTE)
+
+
+@subroutine
+def _eight_digits(word: Any) -> Any:
+    """Neighbouring digits merge into twos, fours and eights."""
+    word = (word * uint64(10 << 8 | 1) >> uint64(8)) & uint64(0x00FF00FF00FF00FF)
+    word = (word * uint64(100 << 16 | 1) >> uint64(16)) & uint64(0x0000FFFF0000FFFF)
+    return word * uint64(10_000 << 32 | 1) >> uint64(32)
+
+
+@subroutine
 def _digits(data: Any, at: int, number: Any) -> tuple[int, Any, bool]:
     """Append a run of digits to `number`. Returns the run's end, the number and whether it fits."""
     fits = True
     while True:
-        word = _word(data, at) ^ uint64(0x30 * _EACH_BYTE)
-        others = ((word + uint64(0x76 * _EACH_BYTE)) | word) & uint64(0x80 * _EACH_BYTE)
-        count = lowest_bit(others) >> 3
+        word = _word(data, at) ^ uint64(_ZERO * _EACH_BYTE)
+        count = lowest_bit(_not_digits(word)) >> 3
         half_gap = uint64(32 - 4 * count)  # one shift by 64 would be undefined
-        word = word << half_gap << half_gap
-        # Neighbouring digits merge into twos, fours and eights.
-        word = (word * uint64(10 << 8 | 1) >> uint64(8)) & uint64(0x00FF00FF00FF00FF)
-        word = (word * uint64(100 << 16 | 1) >> uint64(16)) & uint64(0x0000FFFF0000FFFF)
-        word = word * uint64(10_000 << 32 | 1) >> uint64(32)
         fits &= number < _ROOM[uint64(count)]
-        number = number * _TENS[uint64(count)] + word
+        number = number * _TENS[uint64(count)] + _eight_digits(word << half_gap << half_gap)
         at += count
         if count < 8:
             return at, number, fits
@@ -104,7 +116,9 @@ def _digits(data: Any, at: int, number: Any) -> tuple[int, Any, bool]:
 @subroutine
 def _scaled(number: Any, power: int) -> float:
     """The float nearest to number * 10**power, or NaN if 64 bits cannot tell (Eisel and Lemire)."""
-    if number < uint64(10**15) and -22 <= power <= 0:  # both are exact, so one division rounds right
+    if (
+        number < uint64(10**15) and -22 <= power <= 0
+    ):  # both are exact, so one division rounds right
         return float(np.int64(number) / _EXACT_TENS[uint64(-power)])
     if not number or abs(power) > _MOST_POWER:
         return np.nan if number else 0.0
@@ -122,11 +136,24 @@ def _scaled(number: Any, power: int) -> float:
 def _number(data: Any, start: int, end: int, decimal: int) -> float:
     """The value of a bare number, or NaN."""
     negative = _byte(data, start) == _MINUS
-    first = start + negative
-    if _byte(data, first + 1) == decimal and 0 <= _byte(data, first) - 48 <= 9:  # the usual case
-        at, number, fits = first + 1, uint64(_byte(data, first) - 48), True
-    else:
-        at, number, fits = _digits(data, first, uint64(0))
+    first, sign = start + negative, _SIGNS[uint64(negative)]
+    if 0 < end - first <= 8:  # most numbers fit one word
+        word = (_word(data, first) ^ uint64(_ZERO * _EACH_BYTE)) << uint64(64 - 8 * (end - first))
+        mark = _not_digits(word) >> uint64(7)
+        if not mark:
+            return float(np.int64(_eight_digits(word)) * sign)
+        if word & mark * uint64(255) == mark * uint64(decimal ^ _ZERO) and end - first > 1:
+            before = mark - uint64(1)
+            if not mark & before:
+                word = (word & before) << uint64(8) | word & ~(before << uint64(8) | uint64(255))
+                tens = _EXACT_TENS[_leading_zeros(mark) >> uint64(3)]
+                return float(np.int64(_eight_digits(word)) / tens * sign)
+    return float(_long_number(data, first, end, decimal) * sign)
+
+
+@subroutine
+def _long_number(data: Any, first: int, end: int, decimal: int) -> float:
+    at, number, fits = _digits(data, first, uint64(0))
     power, has_digits = 0, at > first
     if _byte(data, at) == decimal and at < end:
         point = at + 1
@@ -137,17 +164,17 @@ def _number(data: Any, start: int, end: int, decimal: int) -> float:
         first = at + 1 + ((sign == _MINUS) | (sign == _PLUS))
         at, exponent, _ = _digits(data, first, uint64(0))
         fits &= first < at < first + 5
-        power += -np.int64(exponent) if sign == _MINUS else np.int64(exponent)
+        power += int(np.int64(exponent)) * (-1 if sign == _MINUS else 1)
     if at != end or not (has_digits & fits):
         return np.nan
-    return float(_scaled(number, power) * _SIGNS[uint64(negative)])
+    return _scaled(number, power)
 
 
 @subroutine
-def _is_blank(data: Any, start: int, end: int, blanks: Any) -> bool:
+def _is_blank(data: Any, start: int, end: int) -> bool:
     if end - start < 8:
         word = _word(data, start) & ((uint64(1) << uint64(8 * (end - start))) - uint64(1))
-        for blank in blanks:
+        for blank in _BLANKS:
             if word == blank and (word or start == end):
                 return True
     return False
@@ -160,7 +187,7 @@ def _separators(data: Any, at: int, delimiter: int) -> Any:
 
 
 @subroutine
-def _closing_quote(data: Any, at: int, size: int) -> int:
+def _closing_quote(data: Any, at: int, size: int) -> Any:
     while at < size:
         quotes = _matches(data, at, _QUOTE)
         at += lowest_bit(quotes)
@@ -172,14 +199,15 @@ def _closing_quote(data: Any, at: int, size: int) -> int:
 
 
 @kernel
-def parse_rows(data: Any, syntax: Syntax, values: Any, others: Any) -> tuple[int, int]:  # noqa: C901
+def parse_rows(text: Any, syntax: Syntax, values: Any, others: Any) -> tuple[int, int]:  # noqa: C901
     """Fill `values`, flat and row by row. Returns the numbers of rows and of `others`.
 
     `others` gets (place in values, start, end) of each cell left to the caller; a label's place
     is -1. The number of rows is IRREGULAR if any line needs the full rules.
     """
-    delimiter, decimal, fewest_cells, slots, label, blanks = syntax
-    size, width, stride = len(data) - PADDING, len(slots), slots.max() + 1
+    delimiter, decimal, fewest_cells, slots, label = syntax
+    data = text.ctypes.data  # an array would be reference-counted at every call
+    size, width, stride = len(text) - PADDING, len(slots), slots.max() + 1
     rows = left = column = at = window = 0
     found = _separators(data, window, delimiter)
     while at < size:
@@ -218,7 +246,7 @@ def parse_rows(data: Any, syntax: Syntax, values: Any, others: Any) -> tuple[int
                 place = rows * stride + slot
                 value = _number(data, start, end, decimal)
                 values[uint64(place)] = value
-                if value != value and not _is_blank(data, start, end, blanks):
+                if value != value and not _is_blank(data, start, end):
                     others[left, 0], others[left, 1], others[left, 2] = place, start, end
                     left += 1
             if column == label:

@@ -1,15 +1,15 @@
 """The user's table as Parquet."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from itertools import chain
 from typing import Any, BinaryIO
 
 import pyarrow as pa
-from numpy.typing import NDArray
 from pyarrow import parquet
 
 from .array_sheet import ArraySheet
 from .cells import as_numbers
+from .feed import Feed
 from .parquet_sheet import ParquetSheet
 from .sheet import Sheet
 from .text_file import encode
@@ -18,13 +18,9 @@ from .text_sheet import TextSheet
 _GROUP_BYTES = 32 << 20
 
 
-def write_parquet(
-    file: BinaryIO, sheet: Sheet, names: Sequence[str], take: Callable[[int], list[NDArray[Any]]]
-) -> None:
-    """Write the sheet, and under `names` the columns that `take(rows)` hands out."""
-
+def write_parquet(file: BinaryIO, sheet: Sheet, feed: Feed) -> None:
     def extended(batch: Any) -> Any:
-        for name, column in zip(names, take(batch.num_rows), strict=True):
+        for name, column in zip(feed.names, feed.take(batch.num_rows), strict=True):
             batch = batch.append_column(name, pa.array(column, from_pandas=True))
         return batch
 

@@ -1,0 +1,123 @@
+"""Where a text file holds its table, judged from its first and last lines."""
+
+import re
+from dataclasses import dataclass
+from itertools import islice
+
+from ..geometry.errors import DataError
+from . import limits
+from .cells import is_blank, is_number, why_not_numeric
+from .dialect import SEP_LINE, choose_delimiter, usual_width
+from .footer import find_bottom
+from .header import find_top
+from .options import ReadOptions
+from .records import Record, split_records
+from .sheet import SAMPLE_ROWS
+from .text_file import TextFile, decode, encode
+
+_SAMPLE_BYTES = 1 << 17
+_FEWEST_LINES = 12
+_TAIL_BYTES = 1 << 15
+_SHAPING_ROWS = 200
+
+
+@dataclass(frozen=True)
+class Outline:
+    delimiter: str
+    usual_width: int
+    header: Record | None  # its start is a byte offset
+    first_rows: list[Record]
+    start: int  # the bytes of the data rows
+    end: int
+    skipped: list[Record]  # titles, units, totals and notes
+
+
+def find_outline(file: TextFile, options: ReadOptions) -> Outline:
+    text = _head(file)
+    delimiter = choose_delimiter(text, options, file.name)
+    lines = list(islice(split_records(text, delimiter), SAMPLE_ROWS))
+    if any(len(line.cells) > limits.TEXT_COLUMNS for line in lines):
+        raise DataError(
+            f"{file.name} has more than {limits.TEXT_COLUMNS:,} columns, the limit for text. "
+            "Save it as NPY."
+        )
+    records = _content(lines[1:] if SEP_LINE.match(text) else lines)
+    width = usual_width(records[:_SHAPING_ROWS])
+    numeric = _numeric_columns([r for r in records[:_SHAPING_ROWS] if len(r.cells) == width])
+    header, first_row = find_top(records, numeric, options.header) if records else (None, 0)
+    above, rows = records[:first_row], records[first_row:]
+    if not rows:
+        raise DataError(f"There are no data rows in {file.name}, only a header, text or nothing.")
+    skipped = [record for record in above if record is not header]
+
+    def offset(record: Record) -> int:
+        return file.start + len(encode(text[: record.start]))
+
+    first = rows[0]
+    if header and width == 1:  # in one column, an empty line is a blank
+        first = next(r for r in lines if r.start > above[-1].start and (r.is_empty or r is first))
+    elif not header and options.header is not False:
+        header = _commented_header(lines, first, delimiter)
+    end, footer = _find_end(file, offset(first), delimiter, numeric, width)
+    if end < file.start + len(encoded := encode(text)):
+        length = len(decode(encoded[: end - file.start]))
+        rows = [row for row in rows if row.start < length] or rows
+    header = header and header._replace(start=offset(header))
+    return Outline(delimiter, width, header, rows, offset(first), end, skipped + footer)
+
+
+def _head(file: TextFile) -> str:
+    """The first whole lines: a fixed amount, or more if lines are long."""
+    data, lines = b"", 0
+    for chunk in file.chunks(file.start, file.size, None):
+        data += chunk.data
+        lines += max(chunk.data.count(b"\n"), chunk.data.count(b"\r"))
+        if lines >= _FEWEST_LINES or len(data) > limits.LINE_BYTES:
+            break
+    enough = max(_SAMPLE_BYTES, len(data) * _FEWEST_LINES // max(1, lines))
+    cut = re.compile(rb"\r\n?|\n").search(data, enough)
+    head = data[: cut.end()] if cut else data
+    if 10 * head.count(b"\0") > len(head):
+        raise DataError(f"{file.name} holds binary data. If it is text, give its --encoding.")
+    return decode(head)
+
+
+def _content(records: list[Record]) -> list[Record]:
+    """The records that are neither empty nor a comment."""
+    content = [record for record in records if record.has_content]
+    hashed = [r.text[0] == "#" and r.cells[0] != "#" and not is_blank(r.cells[0]) for r in content]
+    if 2 * sum(hashed) > len(content):  # colours or ranks
+        return content
+    return [record for record, comment in zip(content, hashed, strict=True) if not comment]
+
+
+def _numeric_columns(records: list[Record]) -> list[int]:
+    """The columns that hold numbers further down, whatever stands above them."""
+    lower = [record.cells for record in records[len(records) // 3 :]]
+    return [
+        column
+        for column, cells in enumerate(zip(*lower, strict=True))
+        if not why_not_numeric(cells) and not all(map(is_blank, cells))
+    ]
+
+
+def _find_end(
+    file: TextFile, start: int, delimiter: str, numeric: list[int], width: int
+) -> tuple[int, list[Record]]:
+    """The offset after the last data row, and the lines with text beyond it."""
+    tail = decode(file.read(max(start, file.size - _TAIL_BYTES - 32 * width), file.size))
+    records = list(split_records(tail, delimiter))
+    footer = records[find_bottom(records, numeric, width) :]
+    size = sum(len(encode(record.text)) for record in footer)
+    return file.size - size, [record for record in footer if record.has_content]
+
+
+def _commented_header(records: list[Record], first: Record, delimiter: str) -> Record | None:
+    """The names that numpy.savetxt and instruments put in a comment just above the data."""
+    above = next((r for r in reversed(records) if r.start < first.start), None)
+    if above is None or not above.text.startswith("#"):
+        return None
+    for bare in split_records(above.text.lstrip("# "), delimiter):
+        if bare.length == first.length and not any(map(is_number, bare.cells)):
+            return above._replace(cells=bare.cells)
+    return None

@@ -1,0 +1,164 @@
+"""Arrays, NPY, Parquet, workbooks and affinity matrices."""
+
+import datetime
+import io
+import sys
+import tracemalloc
+from decimal import Decimal
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from scipy import sparse
+from tables import npy_bytes, read, source_of
+
+from kseed.geometry.errors import DataError
+from kseed.tabular.matrix import read_matrix
+from kseed.tabular.read import as_table, read_blocks, read_table
+
+X = np.arange(12).reshape(4, 3)
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize(
+    ("stored", "held"),
+    [("f2", "f2"), (">f4", "f4"), (">f8", "f8"), ("g", "f8"), ("u1", "f4"), (">i8", "f4")],
+)
+def test_npy_of_any_type_and_order(stored, held, order):
+    values = read(npy_bytes(np.array(X, stored, order=order))).values
+    assert (values.tolist(), values.dtype, values.flags.c_contiguous) == (X.tolist(), held, True)
+
+
+def test_large_integers_are_not_rounded():
+    assert as_table([1, 2**24 + 1]).values.tolist() == [[1], [2**24 + 1]]
+
+
+def test_npy_with_named_fields():
+    records = np.array([("w", 1, 2.5), ("x", 4, 3.5)], [("n", "U3"), ("a", "i4"), ("b", ">f8")])
+    table = read(npy_bytes(records))
+    assert (table.columns, table.values.tolist()) == (("a", "b"), [[1, 2.5], [4, 3.5]])
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (npy_bytes(np.array([{}]), allow_pickle=True), "pickled"),
+        (npy_bytes(X)[:-5], "cut short"),
+        (npy_bytes(X)[:20], "cut short"),
+        (npy_bytes(np.ones((2, 2, 2))), "shape"),
+        (npy_bytes(np.ones((0, 2))), "no data"),
+        (npy_bytes(X * 1j), "real numbers"),
+        (npy_bytes([[1, 2], [3, np.inf]]), "row 2, column 'x2'"),
+        (b"PAR1\x15 and no more", "as Parquet"),
+        (b"PK\x03\x04 and no more", "Cannot unpack"),
+    ],
+    ids=range(9),
+)
+def test_bad_files(content, message):
+    with pytest.raises(DataError, match=message):
+        read(content)
+
+
+def test_an_npy_file_is_mapped_and_never_changed():
+    content = npy_bytes(np.ones((500_000, 8)))
+    with source_of(content) as source:
+        tracemalloc.start()
+        table = read_table(source)
+        assert sum(len(block.values) for block in read_blocks(source)) == 500_000
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert table.disposable
+        table.values[:] = 0
+        assert source.path.read_bytes() == content
+    assert peak < 0.6 * len(content)
+
+
+def test_the_callers_data_is_borrowed_and_protected():
+    mine = np.ones((5, 2))
+    table = as_table(mine)
+    assert np.shares_memory(table.values, mine)
+    assert not table.disposable
+    assert mine.flags.writeable
+
+
+def test_python_values():
+    masked = np.ma.masked_equal([[1, 2], [3, 4]], 2)
+    nullable = pd.DataFrame({"a": ["1", "3"], "b": pd.array([None, 4], "Int64")})
+    for given in ([[1, None], [3, 4]], masked, nullable):
+        np.testing.assert_array_equal(as_table(given).values, [[1, np.nan], [3, 4]])
+
+
+@pytest.mark.parametrize("given", [[[1, 2], [3]], [], 5, None, sparse.eye(2), [["a"], ["b"]]])
+def test_what_is_no_table(given):
+    with pytest.raises(DataError):
+        as_table(given)
+
+
+def test_parquet():
+    frame = pd.DataFrame(
+        {
+            "count": pd.array([1, None, 3], "UInt8"),
+            "price": [Decimal("1.5"), Decimal(2), Decimal(4)],
+            "flag": [True, False, True],
+            "town": ["w", None, "x"],
+            "day": pd.date_range("2026", periods=3),
+        },
+        index=[5, 3, 9],
+    )
+    table = read(frame.to_parquet(), truth="town")
+    np.testing.assert_array_equal(table.values, [[1, 1.5, 1], [np.nan, 2, 0], [3, 4, 1]])
+    assert sorted(table.ignored.values()) == ["dates", "row index"]
+    assert table.truth.tolist() == ["w", "", "x"]
+    assert read(pd.DataFrame(X, dtype="f4").to_parquet()).values.dtype == "f4"
+
+
+def test_a_parquet_column_of_lists_is_named():
+    frame = pd.DataFrame({"text": list("wxyz"), "embedding": list(X.astype("f4"))})
+    with pytest.raises(DataError, match="lists"):
+        read(frame.to_parquet())
+
+
+def workbook(*rows):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me first"])
+    sheet = book.create_sheet("Data")
+    for row in rows:
+        sheet.append(row)
+    file = io.BytesIO()
+    book.save(file)
+    return file.getvalue()
+
+
+def test_a_workbook_with_a_cover_a_title_and_totals():
+    day = datetime.date(2026, 1, 2)
+    rows = [["w\nw", day, 1.234, 2], ["x", day, "3.5", "#DIV/0!"], ["y", day, 5, 6]]
+    table = read(workbook(["Survey"], [], ["n", "day", "a", "b"], *rows, ["Total", None, 9.734, 8]))
+    np.testing.assert_array_equal(table.values, [[1.234, 2], [3.5, np.nan], [5, 6]])
+    assert table.ignored == {"n": "text", "day": "dates"}
+    assert "'Data'" in table.notes[0]
+
+
+def test_a_missing_extra_names_the_install_command(monkeypatch):
+    monkeypatch.setitem(sys.modules, "python_calamine", None)
+    with pytest.raises(DataError, match=r"install 'kseed\[excel\]'"):
+        read(workbook([1, 2]))
+
+
+def test_affinity_matrices():
+    W = np.add.outer(np.arange(12), np.arange(12) ** 2)
+    packed = io.BytesIO()
+    sparse.save_npz(packed, sparse.coo_array(W))
+    names = [f"n{i}" for i in range(12)]
+    forms = [
+        npy_bytes(W),
+        packed.getvalue(),
+        pd.DataFrame(W).to_csv(),
+        pd.DataFrame(W).to_csv(index=False, header=False),
+        pd.DataFrame(W, names, names).to_csv(),
+    ]
+    for content in forms:
+        with source_of(content) as source:
+            np.testing.assert_array_equal(sparse.csr_array(read_matrix(source)).toarray(), W)
+    with source_of(npy_bytes(X)) as source, pytest.raises(DataError, match="square"):
+        read_matrix(source)

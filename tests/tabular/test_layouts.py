@@ -1,0 +1,245 @@
+"""Text as people and programs save it."""
+
+import bz2
+import gzip
+import io
+import lzma
+import subprocess
+import sys
+import zipfile
+from contextlib import nullcontext
+
+import numpy as np
+import pytest
+from tables import as_if_large, read, source_of
+
+from kseed.geometry.errors import DataError, UsageError
+from kseed.tabular import limits
+from kseed.tabular.read import read_blocks, read_table
+
+NAN = np.nan
+VALUES = [[1.5, 20], [-3.25, 4000], [7, 6], [0.5, 8]]
+BODY = "1.5,20\n-3.25,4000\n7,6\n0.5,8\n"
+CLEAN = "a,b\n" + BODY
+NAMED = "n,a,b\nw,1.5,20\nx,-3.25,4000\ny,7,6\nz,0.5,8\n"
+GERMAN = str.maketrans(",.", ";,")
+
+WITH_NAMES = {
+    "semicolons and decimal commas": CLEAN.translate(GERMAN),
+    "old Mac line ends": CLEAN.replace("\n", "\r"),
+    "no final line end": CLEAN.strip(),
+    "spaces after commas": CLEAN.replace(",", ", "),
+    "savetxt": "# a b\n" + BODY.replace(",", " "),
+    "commented header": "#a,b\n" + BODY,
+    "comments": "# by hand\n" + CLEAN.replace("7,6", "#9,9\n7,6") + "# end\n",
+    "title": "Survey 2026\n\n" + CLEAN,
+    "title with a comma": "Survey, spring 2026\n\n" + CLEAN,
+    "padded title": "Survey 2026,\n,\n" + CLEAN,
+    "export details": "Exported by:,Ann\nRows:,4\n\n" + CLEAN,
+    "export details over a wider table": "Author,Ann\nYear,2026\n\n" + NAMED,
+    "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "separators end the rows": "a,b\n" + BODY.replace("\n", ",\n"),
+    "separators end every line": CLEAN.replace("\n", ",,\n"),
+    "empty rows": CLEAN.replace("\n", "\n \n,\n", 2) + ",\n,\n",
+    "units": "a,b\nmm,(kg)\n" + BODY,
+    "dashes for units": "a,b\n-,-\n" + BODY,
+    "groups above the names": "Who,Size,\n" + NAMED,
+    "header again": CLEAN.replace("7,6", "a,b\n7,6"),
+    "totals": NAMED + "Total,5.75,4034\n",
+    "totals and a source": NAMED + "\nTotal,5.75,4034\nAverage,1.4,1008\nSource: us,,\n",
+    "totals in a numeric column": CLEAN + "Total,4034\n",
+    "totals without a label": NAMED + ",5.75,4034\n",
+    "code fence": "```csv\n" + CLEAN + "```\n",
+    "Markdown": "| a | b |\n|---|--:|\n" + "".join(f"| {a} | {b} |\n" for a, b in VALUES),
+    "psql": " a | b\n---+---\n" + BODY.replace(",", " | ") + "(4 rows)\n",
+    "R": '"a" "b"\n"1" 1.5 20\n"2" -3.25 4000\n"3" 7 6\n"4" 0.5 8\n',
+    "pandas print": "      a     b\n0  1.50    20\n1 -3.25  4000\n2  7.00     6\n3  0.50     8\n",
+    "aligned words": "n  a  b\nA B   1.5  20\nC  -3.25  4000\nD  7  6\nE F  .5  8",
+    "quotes": 'n,a,b\n"w,\nw",1.5,"20"\n5" nail,-3.25,4000\n"y""",7,6\nz,0.5,8\n',
+    "colours": NAMED.replace("\n", "\n#ff00")[:-5],
+    "notes left off": "a,b,note\n1.5,20,odd\n-3.25,4000\n7,6\n0.5,8\n",
+    "NUL in a text": NAMED.replace("w", "w\0"),
+    "accountants": 'a,b\n$1.50,20\n($3.25),"4,000"\n$7.00,6\n$0.50,8\n',
+    "typography": "a;b\n1,5 €;20\n\u22123,25 €;4\u00a0000\n7 €;\uff16\n0,5 €;8\n",
+    "thousands points": "a;b\n1,5;20\n3,25-;4.000\n7;6\n0,5;8\n",
+    "percent": "a,b\n150%,20\n-325%,4000\n700 %,6\n50%,8\n",
+}
+WITHOUT_NAMES = {
+    "commas": BODY,
+    "decimal commas": BODY.translate(GERMAN),
+    "decimal commas and spaces": BODY.replace(",", " ").replace(".", ","),
+    "aligned": "".join(f"{a:9.3f}{b:9.1f}\n" for a, b in VALUES),
+    "code fence": "```csv\n" + BODY + "```\n",
+    "title and source": "Survey 2026\n\n" + BODY + "\nSource: our own count\n",
+    "title of two words over tabs": "Quarterly report\n" + BODY.replace(",", "\t"),
+    "text first": NAMED.partition("\n")[2],
+}
+OTHERS = {
+    "positions": ("0,1\n" + BODY, VALUES),
+    "years": ("land,2019,2020\n" + NAMED.partition("\n")[2], VALUES),
+    "counting rows": ("0,1,2\n3,4,5\n6,7,8\n", [[0, 1, 2], [3, 4, 5], [6, 7, 8]]),
+    "whole numbers": ("1,2\n3,4\n", [[1, 2], [3, 4]]),
+    "one row": ("a,b\n1,2\n", [[1, 2]]),
+    "one number": ("5", [[5]]),
+    "a blank first": ("NA,2\n3,4\n5,6\n", [[NAN, 2], [3, 4], [5, 6]]),
+    "a blank last": ("n,a\nw,1\nx,2\nAnn Lee,\n", [[1], [2], [NAN]]),
+    "a class called average": ("q,a\naverage,1\ngood,5\naverage,2\n", [[1], [5], [2]]),
+    "a spreadsheet error first": ("a,b\n1,2\n#N/A,3\n4,5\n", [[1, 2], [NAN, 3], [4, 5]]),
+    "one column with gaps": ('x\n""\n1\n\n3\n4\n5\n\n\n', [[NAN], [1], [NAN], [3], [4], [5]]),
+    "one column, title": ("Prices 2026\n\nx\n1\n3\n", [[1], [3]]),
+    "one column, decimal commas": ("x\n1,5\n2,25\n3\n", [[1.5], [2.25], [3]]),
+    "one column, name with a space": ("net sales\n1.5\n2\n", [[1.5], [2]]),
+    "one column, thousands": ('x\n"1,200"\n950\n', [[1200], [950]]),
+    "three decimals": ("a\tb\n1.234\t5\n2.500\t6\n", [[1.234, 5], [2.5, 6]]),
+    "tabs beat decimal commas": (
+        "w\t1,4\tNA\nx\t1,2\t3,5\ny\t6,1\t2,5\n",
+        [[1.4, NAN], [1.2, 3.5], [6.1, 2.5]],
+    ),
+}
+BAD = {
+    "word": (CLEAN + "1,about 7\n" + BODY, "line 6, column 'b': 'about 7'"),
+    "word in the first row": ("n,a\nw,oops\nx,1\ny,2\n", "line 2, column 'a'"),
+    "words in the first row": ("a,b\nfoo,bar\n" + BODY, "line 2, column 'a'"),
+    "word without a header": ("1,oops\n" + BODY, "line 1, column 'x2'"),
+    "word in the last row": (CLEAN + "oops,1\n", "line 6"),
+    "word at the end of one column": ("a\n1\n2\n3\nabout 7\n", "line 5"),
+    "infinity": (CLEAN + "-inf,1\n", "line 6, column 'a'"),
+    "overflow": (CLEAN + "1e999,1\n", "line 6, column 'a'"),
+    "extra field": (CLEAN + "1,2,3\n" + BODY, "line 6: the row has 3 fields"),
+    "extra field first": ("1,2,3\n" + BODY, "line 1: the row has 3 fields"),
+    "extra field in every row": ("n,a\nw,1,5\nx,2,5\n", "line 2: the row has 3 fields"),
+    "short row": (CLEAN + "1\n", "line 6: the row has 1 field,"),
+    "short row of whole numbers": ("1,2\n3\n4,5\n6,7\n", "line 2: the row has 1 field,"),
+    "line after a cell of two lines": ('n,a\n"w\nw",1\nx,2\ny,oops\n', "line 5"),
+    "open quote": (NAMED + '"v,1,2\nu,3,4\n', "line 6: a quote"),
+    "two decimal marks": ("a;b\n1,5;2\n2,5;3\n3.5;4\n", "line 4"),
+    "decimals or thousands": ("a;b\n1.234;5\n2.500;6\n", "--decimal"),
+    "decimal commas or thousands": ("a\tb\n1,234\t5\n2,500\t6\n", "--decimal"),
+    "one column or two": ("1,05\n2,50\n", "--delimiter"),
+    "header or data": ("0,1,2\n2,1,0\n0,0,5\n", "--header or --no-header"),
+    "empty": ("", "empty"),
+    "only spaces": (" \n\n", "no data rows"),
+    "only a header": ("a,b\n", "no data rows"),
+    "only text": ("a,b\nw,x\ny,z\n", "No numeric column"),
+    "binary": (bytes(range(256)) * 9, "--encoding"),
+    "truncated gzip": (gzip.compress(CLEAN.encode())[:-9], "Cannot unpack"),
+}
+
+
+@pytest.fixture(params=[nullcontext, as_if_large])
+def either_parser(request):
+    with request.param():
+        yield
+
+
+@pytest.mark.parametrize("form", WITH_NAMES)
+def test_layouts_with_names(form, either_parser):
+    table = read(WITH_NAMES[form])
+    assert (table.columns, table.values.tolist()) == (("a", "b"), VALUES)
+
+
+@pytest.mark.parametrize("form", WITHOUT_NAMES)
+def test_layouts_without_names(form, either_parser):
+    table = read(WITHOUT_NAMES[form])
+    assert (table.named, table.values.tolist()) == (False, VALUES)
+
+
+@pytest.mark.parametrize("form", OTHERS)
+def test_other_tables(form, either_parser):
+    content, expected = OTHERS[form]
+    np.testing.assert_array_equal(read(content).values, expected)
+
+
+@pytest.mark.parametrize("fault", BAD)
+def test_faults_name_their_place_or_flag(fault, either_parser):
+    content, expected = BAD[fault]
+    with pytest.raises(DataError) as error:
+        read(content)
+    assert expected in str(error.value)
+
+
+def test_flags_decide():
+    assert read("a;b\n1.234;5\n", decimal=",").values.tolist() == [[1234, 5]]
+    assert read("a;b\n1.234;5\n", decimal=".").values.tolist() == [[1.234, 5]]
+    assert read("1,05\n2,50\n", delimiter="none").values.tolist() == [[1.05], [2.5]]
+    assert read("1,05\n2,50\n", delimiter=",").values.tolist() == [[1, 5], [2, 50]]
+    assert read("a:b\n1:2\n", delimiter=":").values.tolist() == [[1, 2]]
+    assert len(read("0,1\n" + BODY, header=False).values) == 5
+    assert read("7,3\n" + BODY, header=True).columns == ("7", "3")
+    assert read("цена,b\n1,2\n".encode("cp1251"), encoding="cp1251").columns == ("цена", "b")
+
+
+@pytest.mark.parametrize("flag", ["delimiter", "decimal", "encoding"])
+def test_a_senseless_flag_is_named(flag):
+    with pytest.raises(UsageError, match=f"--{flag}"):
+        read(CLEAN, **{flag: "nope"})
+
+
+def test_notes_say_what_was_assumed():
+    notes = " ".join(read("Survey\n\n" + (NAMED + "Total,5.75,4034\n").translate(GERMAN)).notes)
+    assert all(word in notes for word in ["semicolon", "decimal commas", "Survey", "Total"])
+    assert read(CLEAN).notes == ()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["größe", "Temp °C", "prix €", "año"])
+def test_encodings(encoding, name):
+    assert read(f"{name},b\n{BODY}".encode(encoding)).columns == (name, "b")
+
+
+def zipped(content):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("data.csv", content)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress, zipped])
+def test_compressed_text_up_to_the_limit(pack, monkeypatch):
+    monkeypatch.setattr(limits, "UNPACKED_BYTES", 1000)
+    monkeypatch.setattr(limits, "UNPACKED_RATIO", 10)
+    assert read(pack(CLEAN.encode())).values.tolist() == VALUES
+    with pytest.raises(DataError, match="limit"):
+        read(pack(b"1,2\n" * 100_000))
+
+
+def test_limits_on_lines_and_columns(monkeypatch):
+    monkeypatch.setattr(limits, "LINE_BYTES", 1 << 20)
+    monkeypatch.setattr(limits, "TEXT_COLUMNS", 100)
+    with pytest.raises(DataError, match=r"line 6: .* limit of 1 MiB"):
+        read(CLEAN + "7" * (1 << 21))
+    with pytest.raises(DataError, match="more than 100 columns"):
+        read("1.5," * 200)
+
+
+@pytest.mark.parametrize("late", ["1.6,9", "1,6;9"])
+def test_a_late_decimal_is_not_rounded(late, either_parser):
+    rows = "a,b\n" + "1,2\n" * 2000
+    assert read(rows.replace(",", late[3]) + late).values[-1].tolist() == [1.6, 9]
+
+
+def test_a_late_word_is_an_error_and_a_late_comment_column_is_not(either_parser):
+    rows = "a,b,note\n" + "1,2,\n" * 2000
+    assert read(rows + "1,2,odd\n").ignored == {"note": "text"}
+    with pytest.raises(DataError, match="line 2002, column 'b'"):
+        read(rows + "1,odd,\n")
+
+
+def test_blocks_add_up_to_the_table():
+    content = "id,a,b\n" + "".join(f"{i},{i % 7}.5,{i % 3}\n" for i in range(500))
+    with as_if_large(), source_of(content) as source:
+        blocks, whole = list(read_blocks(source)), read_table(source)
+    assert len(blocks) > 5
+    assert {block.columns for block in blocks} == {("a", "b")}
+    np.testing.assert_array_equal(np.vstack([block.values for block in blocks]), whole.values)
+
+
+def test_a_small_piped_file_loads_no_heavy_library():
+    script = """
+import sys
+from kseed.tabular.read import open_source, read_table
+with open_source("-") as source:
+    print(read_table(source).values.shape, {"pandas", "pyarrow", "numba", "scipy"} & {*sys.modules})
+"""
+    done = subprocess.run([sys.executable, "-c", script], input=CLEAN.encode(), capture_output=True)
+    assert done.stdout.decode().strip() == "(4, 2) set()"
