@@ -29,7 +29,9 @@ def best_time(job: Callable[[], Any], repeats: int = 3, patience: float = 3) -> 
     return min(times), result
 
 
-def process_cost(command: Sequence[str | os.PathLike[str]], repeats: int = 3) -> tuple[float, float]:
+def process_cost(
+    command: Sequence[str | os.PathLike[str]], repeats: int = 3
+) -> tuple[float, float]:
     """The fastest wall time of a whole process, and its peak resident memory in MB."""
     runs = []
     for _ in range(repeats):

@@ -19,7 +19,42 @@ def mixture(rows: int, columns: int, clusters: int, dtype: str = "f8", seed: int
     return X, truth
 
 
+def embeddings(rows: int, columns: int, topics: int = 2000, seed: int = 0) -> np.ndarray:
+    """Float32 rows of length 1, like text embeddings: unequal topics that explain half of the
+    variance, which falls off as 1/rank along rotated axes."""
+    rng = np.random.default_rng(seed)
+    rotation = np.linalg.qr(rng.normal(size=(columns, columns)))[0]
+    basis = (rotation / np.sqrt(np.arange(1, columns + 1))[:, None]).astype(np.float32)
+    means = rng.standard_normal((topics, columns), dtype=np.float32)
+    shares = rng.dirichlet(np.ones(topics))
+    X = np.empty((rows, columns), np.float32)
+    for block in np.array_split(X, -(-rows // 50_000)):
+        noise = rng.standard_normal(block.shape, dtype=np.float32)
+        block[:] = (means[rng.choice(topics, len(block), p=shares)] + noise) @ basis
+        block /= np.linalg.norm(block, axis=1, keepdims=True)
+    return X
+
+
 def public_set(data: Path, name: str, dtype: str = "f8"):
     """Rows and published labels (None where there are none) of `data/sets/NAME.npz`."""
     with np.load(data / "sets" / f"{name}.npz") as stored:
         return stored["X"].astype(dtype), stored.get("y")
+
+
+def four_workloads(data: Path):
+    """Name, rows and k of the standard k-means workloads."""
+    yield "1M x 3, k=100", mixture(1_000_000, 3, 100)[0], 100
+    yield "300k x 32, k=64", mixture(300_000, 32, 64)[0], 64
+    yield "100k x 384 float32, k=256", mixture(100_000, 384, 256, "f4")[0], 256
+    yield "mnist20k float32, k=100", public_set(data, "mnist20k", "f4")[0], 100
+
+
+def cost_of(X: np.ndarray, centers: np.ndarray) -> float:
+    """The k-means cost in float64, by plain NumPy, so that every tool is judged alike."""
+    mean = X.mean(axis=0, dtype=np.float64)
+    centers, total = centers - mean, 0.0
+    for start in range(0, len(X), 4096):
+        block = X[start : start + 4096] - mean
+        scores = (centers**2).sum(axis=1) - 2 * block @ centers.T
+        total += scores.min(axis=1).sum() + (block**2).sum()
+    return total

@@ -6,11 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Floats, Indices, Matrix
-from .distances import own_distances, squared_distances, squared_lengths
+from .distances import origin_of, own_distances, squared_lengths
 from .threads import parallel_map, row_blocks
 
 _COMPILED_FROM = 2e9  # the `search_work` that repays loading the kernels
-_NEAR_TIE = 1 + 1e-7
 
 
 class Nearest(NamedTuple):
@@ -46,24 +45,37 @@ def search_work(rows: int, width: int, k: int) -> float:
 
 def nearest_labels(rows: Matrix, centers: Floats) -> Indices:
     """Each row's nearest center, by matrix product."""
-    labels = np.empty(len(rows), np.int32)
+    labels, origin = np.empty(len(rows), np.int32), origin_of(centers)
+    probes = np.empty((len(centers), rows.shape[1] + 1))
+    probes[:, :-1] = centers - origin
+    probes[:, -1] = squared_lengths(probes[:, :-1])
+    probes[:, :-1] *= -2
+    error = (rows.shape[1] + 8) * 2.0**-49
 
     def label(at: slice) -> None:
-        labels[at] = _block_labels(rows[at], centers)
+        lifted = np.ones((rows.shape[1] + 1, at.stop - at.start))
+        shifted = np.subtract(rows[at].T, origin[:, None], out=lifted[:-1])
+        scores = probes @ lifted
+        best = scores.min(axis=0)
+        best += error * (np.abs(best) + np.einsum("ij,ij->j", shifted, shifted))
+        center, row = np.divmod(np.flatnonzero(scores <= best), len(best))
+        if len(row) > len(best):
+            center, row = _break_ties(rows[at], centers, center, row)
+        labels[at][row] = center
 
-    parallel_map(label, row_blocks(len(rows), min(len(centers), 2048) + rows.shape[1]))
+    cells = min(len(centers), 1024) + min(rows.shape[1], 1024)
+    parallel_map(label, row_blocks(len(rows), cells, 1 << 17))
     return labels
 
 
-def _block_labels(rows: Matrix, centers: Floats) -> Indices:
-    distances = squared_distances(rows, centers)
-    labels: Indices = distances.argmin(axis=1)
-    contends = distances <= _NEAR_TIE * distances[np.arange(len(rows)), labels][:, None]
-    if np.count_nonzero(contends) > len(rows):
-        tied = np.flatnonzero(contends.sum(axis=1) > 1)
-        row, center = np.nonzero(contends[tied])
-        exact = np.full((len(tied), len(centers)), np.inf)
-        for at in row_blocks(len(row), rows.shape[1]):
-            exact[row[at], center[at]] = squared_lengths(rows[tied[row[at]]] - centers[center[at]])
-        labels[tied] = exact.argmin(axis=1)
-    return labels
+def _break_ties(
+    rows: Matrix, centers: Floats, center: Indices, row: Indices
+) -> tuple[Indices, Indices]:
+    """Of the contending pairs, listed by ascending center, keep each row's nearest."""
+    tied = np.bincount(row)[row] > 1
+    rival, asker = center[tied], row[tied]
+    blocks = row_blocks(len(rival), rows.shape[1])
+    exact = np.concatenate([squared_lengths(rows[asker[at]] - centers[rival[at]]) for at in blocks])
+    order = np.lexsort((exact, asker))
+    winners = order[np.diff(asker[order], prepend=-1) > 0]
+    return np.r_[center[~tied], rival[winners]], np.r_[row[~tied], asker[winners]]

@@ -6,7 +6,7 @@ from ..geometry.nearest import search_work
 
 _SAMPLE_WORK = 2e9  # one step on the sample: about a hundredth of a second
 _SEARCH_WORK = 3e11
-_IDLE_WORK = 4e6  # spent on retries even though nothing suggests a gain
+_CHEAP_WORK = 6e7  # below this, a step is so quick that failed swaps are worth retrying
 _TINY_WORK = 3e5
 
 
@@ -29,7 +29,7 @@ def effort_for(rows: int, width: int, k: int, max_iter: int | None) -> Effort:
     return Effort(
         sample_rows=sample,
         search_steps=budget / step,
-        retries=int(min(k * k / 2, _IDLE_WORK / step)),
+        retries=int(min(k**3 / 3, (_CHEAP_WORK / step) ** 0.65)),
         transfers=step <= _TINY_WORK,
         tolerance=min(max(1e-7, full * 2e-15), 1e-4),
     )

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry.arrays import Floats, Indices
-from ..geometry.distances import distances_to, squared_lengths
+from ..geometry.distances import distances_to, own_distances, squared_lengths
 from ..geometry.points import Points
 from ..geometry.progress import announce, listening
 from ..geometry.totals import Totals
@@ -22,6 +22,7 @@ from .transfers import transfer_rows
 _USUAL_STEPS = 500
 _SPLIT_STEPS = 3
 _WORTHWHILE = 1e-4  # of the cost
+_HOPELESS = 0.1  # a split that gains less than this share of the cheapest removal cannot pay for it
 _ROUGHLY, _CLOSELY = 1e-3, 1e-4  # tolerances of the inner Lloyd runs
 
 
@@ -35,25 +36,32 @@ def swap_search(
     points: Points, centers: Floats, rng: np.random.Generator, effort: Effort
 ) -> Floats:
     """Centers for a last Lloyd run, at least as good as Lloyd's method finds from `centers`."""
-    search, k = _Search(points, len(centers), rng, effort), len(centers)
-    best = search.finish(centers)
-    depth, retries = (min(max(5, k // 10), k) if k > 1 else 0), effort.retries
+    if (k := len(centers)) == 1:
+        return centers
+    search = _Search(points, k, rng, effort)
+    best, price = search.finish(centers), search.losses().min()
+    depth, retries = min(max(5, k // 10), k), effort.retries
     appeal = np.ones(k)  # falls for clusters whose split was tried in vain
-    while depth and best.totals.cost > 0 and search.steps < effort.search_steps:
+    hopeless = 0
+    while depth and hopeless < 2 and best.totals.cost > 0 and search.steps < effort.search_steps:
         announce("Swapping centers", search.steps)
         halves, gains = search.trial_splits(best)
+        if gains.max() < _HOPELESS * price:
+            hopeless += 1
+            continue
         chosen = np.argsort(-gains * appeal, kind="stable")[:depth]
         appeal[chosen] /= 2
         grown = np.vstack([best.centers, halves[1, chosen]])
         grown[chosen] = halves[0, chosen]
         trial = search.finish(search.most_useful(grown, k))
         if trial.totals.cost < best.totals.cost * (1 - _WORTHWHILE):
-            appeal[:] = 1
+            appeal[:], hopeless = 1, 0
         elif depth == 1 and retries > 0:
-            depth, retries = min(3, k), retries - 3
+            depth, retries, appeal = min(3, k), retries - 3, rng.exponential(size=k)
         else:
             depth = depth * 3 // 4
-        best = min(best, trial, key=lambda state: state.totals.cost)
+        if trial.totals.cost < best.totals.cost:
+            best, price = trial, search.losses().min()
     return best.totals.means(best.centers, points.spherical)
 
 
@@ -63,6 +71,7 @@ class _Search:
     def __init__(self, points: Points, k: int, rng: np.random.Generator, effort: Effort) -> None:
         self._points, self._rng, self._effort = points, rng, effort
         self._assignment = assignment_for(points, k, _USUAL_STEPS)
+        self._budding = True
         self.steps = 0
 
     def finish(self, centers: Floats) -> _State:
@@ -74,11 +83,7 @@ class _Search:
     def trial_splits(self, state: _State) -> tuple[Floats, Floats]:
         """Split every cluster at once. Returns both halves' centers, and what each split gains."""
         k = len(state.centers)
-        members = np.zeros(k, np.intp)
-        drawn = self._rng.integers(len(self._points), size=min(4 * len(self._points), 200 * k))
-        members[state.labels[drawn]] = drawn
-        nudges = 1e-3 * (self._points.at(members) - state.centers)
-        halves = np.vstack([state.centers + nudges, state.centers - nudges])
+        halves = self._first_halves(state)
         for _ in range(_SPLIT_STEPS):
             totals = self._assignment.step(halves)
             halves = totals.means(halves, self._points.spherical)
@@ -89,16 +94,39 @@ class _Search:
 
     def most_useful(self, centers: Floats, k: int) -> Floats:
         """Settle the centers, then keep the k whose rows would lose most without them."""
-        centers, labels, _ = self._settle(centers, _ROUGHLY)
-        nearest, second = self._assignment.margins()
-        losses = np.bincount(labels, self._points.weights * (second - nearest), len(centers))
-        kept = np.arange(len(centers))
+        centers = self._settle(centers, _ROUGHLY).centers
+        losses, kept = self.losses(), np.arange(len(centers))
         while len(kept) > k:
             weakest = losses[kept].argmin()
             dropped, kept = centers[kept[weakest]], np.delete(kept, weakest)
             # Its neighbour looked dispensable only because this center was there.
             losses[kept[distances_to(centers, dropped)[kept].argmin()]] = np.inf
         return centers[kept]
+
+    def losses(self) -> Floats:
+        """For each center of the last step, the rise in cost if its rows had to go elsewhere."""
+        assignment = self._assignment
+        nearest, second = assignment.margins()
+        rises = self._points.weights * (second - nearest)
+        return np.bincount(assignment.labels, rises, len(assignment.centers)).astype(np.float64)
+
+    def _first_halves(self, state: _State) -> Floats:
+        """By turns, cut each cluster through its center, or bud a center off towards its far rows.
+
+        Only the second finds a small group on the edge of a large cluster.
+        """
+        centers, count = state.centers, len(self._points)
+        drawn = self._rng.integers(count, size=min(count, 200 * len(centers)))
+        self._budding = not self._budding
+        if self._budding:
+            distances = own_distances(self._points.rows[drawn], centers, state.labels[drawn])
+            drawn = drawn[np.argsort(distances, kind="stable")]
+        members = np.zeros(len(centers), np.intp)
+        members[state.labels[drawn]] = drawn  # the last of each cluster stays
+        outward = self._points.at(members) - centers
+        if self._budding:
+            return np.vstack([centers, centers + 0.6 * outward])
+        return np.vstack([centers - 1e-3 * outward, centers + 1e-3 * outward])
 
     def _settle(self, centers: Floats, tolerance: float) -> _State:
         with listening(None):
