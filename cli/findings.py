@@ -31,7 +31,7 @@ def input_report(table: Table, rows: int, skipped: int) -> dict[str, Any]:
 
 def prepared_report(prepared: Prepared) -> dict[str, Any]:
     rows = len(prepared.usable)
-    return input_report(prepared.table, rows, rows - np.count_nonzero(prepared.usable))
+    return input_report(prepared.table, rows, rows - int(np.count_nonzero(prepared.usable)))
 
 
 @dataclass(frozen=True)

@@ -68,8 +68,14 @@ def skipped_line(skipped: int, spherical: bool, fix: str = "") -> RenderableType
 def fit_summary(findings: Findings, name: str, verbose: bool) -> Parts:
     fit, most = findings.fit, None if verbose else MOST_LISTED
     shown = largest(fit.sizes, most)
-    parts = [
-        *prepared_summary(name, fit.prepared, findings.overall, most),
+    if getattr(fit, "affinity", False):
+        rows = count(len(fit.labels), "row")
+        parts: Parts = [
+            line(f"Read a graph of {rows} from {name}. Its embedding gives the centers.")
+        ]
+    else:
+        parts = prepared_summary(name, fit.prepared, findings.overall, most)
+    parts += [
         *map(line, fit.notes),
         line(""),
         line(f"{count(fit.k, 'cluster')}: {', '.join(_scores(findings))}.", "bold"),
@@ -105,7 +111,7 @@ def _scores(findings: Findings) -> Iterator[str]:
     elif not math.isnan(findings.silhouette):
         yield f"silhouette {findings.silhouette:.2f}"
     if fit.iterations and not fit.converged:
-        yield f"not converged after {count(fit.iterations, 'Lloyd step')} (see --max-iter)"
+        yield f"not converged ({count(fit.iterations, 'Lloyd step')})"
 
 
 def _centers(findings: Findings, shown: Indices, verbose: bool) -> Parts:

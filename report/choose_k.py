@@ -3,9 +3,10 @@
 import numpy as np
 
 from ..geometry.points import Points
+from ..kmeans.coreset import coreset
 from ..kmeans.solution import Solution
 from .evidence import Support, leading_view, measure_support, recommend
-from .sweep import SWEEP_ROWS, ascend, cheapest, descend, working_sample
+from .sweep import SWEEP_ROWS, ascend, cheapest, descend
 
 _ALWAYS_UP_TO = 128  # a grid of clusters looks like one cloud until k nears their number
 _FEWEST_ROWS_EACH = 3
@@ -13,7 +14,7 @@ _FEWEST_ROWS_EACH = 3
 
 def choose_k(points: Points, rng: np.random.Generator) -> int:
     """The number of clusters that the points show, which is 1 for a single cloud."""
-    view = leading_view(working_sample(points, SWEEP_ROWS, rng))
+    view = leading_view(coreset(points, SWEEP_ROWS, rng)[0])
     rungs: list[Solution] = []
     supports: dict[int, Support] = {}
     for solution in ascend(view, max(2, len(view) // _FEWEST_ROWS_EACH)):

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -12,18 +11,19 @@ from ..geometry.points import Points
 from ..geometry.progress import announce, listening
 from ..geometry.space import Space
 from ..geometry.threads import parallel_map
-from ..kmeans.lloyd import run_lloyd
+from ..kmeans.coreset import coreset
+from ..kmeans.lloyd import evaluate, run_lloyd
 from ..kmeans.plan import Plan
 from ..kmeans.solution import Solution
 from ..kmeans.solve import solve
 from .evidence import Support, leading_view, measure_support, recommend
 from .scores import Silhouette, calinski_harabasz, davies_bouldin
-from .sweep import SWEEP_ROWS, ascend, cheapest, descend, working_sample
+from .sweep import SWEEP_ROWS, ascend, cheapest, descend
 
 _SILHOUETTE_ROWS = 2000
 _RACE_ROWS, _RACE_STEPS = 2500, 20
 _ROWS_EACH = 50  # that a sample holds per cluster
-_TOLERANCE = 1e-4
+_POLISH_STEPS = 4
 
 
 @dataclass(frozen=True)
@@ -70,8 +70,8 @@ def compare_clusterings(
     rng: np.random.Generator,
 ) -> Comparison:
     """Where there are many points, fit on samples of them and score on all."""
-    sample = working_sample(points, max(SWEEP_ROWS, _ROWS_EACH * ks[-1]), rng)
-    track = working_sample(sample, max(_RACE_ROWS, _ROWS_EACH * ks[-1]), rng)
+    sample, _ = coreset(points, max(SWEEP_ROWS, _ROWS_EACH * ks[-1]), rng)
+    track, _ = coreset(sample, max(_RACE_ROWS, _ROWS_EACH * ks[-1]), rng)
     if track is not sample:
         plans = [replace(plan, max_iter=_RACE_STEPS) for plan in plans]
     view, silhouette = leading_view(sample), Silhouette(points, _SILHOUETTE_ROWS)
@@ -82,8 +82,8 @@ def compare_clusterings(
         announce("Scoring k", k, max(starts))
         with listening(None):
             winner, seeders = _race(track, starts[k].centers, plans, runs, generators[k])
-            rough = min(starts[k].centers, winner, key=partial(_cost, sample))
-            best = run_lloyd(sample, rough, tolerance=0 if sample is points else _TOLERANCE)
+            rough = min(starts[k], evaluate(sample, winner), key=lambda solution: solution.cost)
+            best = run_lloyd(sample, rough.centers, None if sample is points else _POLISH_STEPS)
         labels, squares = nearest_centers(points.rows, best.centers)
         return Candidate(
             k,
@@ -128,7 +128,3 @@ def _race(
         SeederRuns(plan.method, float(own.mean() - 1), float(own.std()))
         for plan, own in zip(plans, ratios, strict=True)
     )
-
-
-def _cost(points: Points, centers: Floats) -> float:
-    return float(points.weights @ nearest_centers(points.rows, centers).distances)

@@ -70,7 +70,8 @@ def _scatter(axes: Axes, scene: Scene) -> None:
     k, dots = len(scene.centers), len(scene.dots)
     order = np.random.default_rng(0).permutation(dots)  # no cluster paints over another
     axes.scatter(
-        *scene.dots[order].T,
+        scene.dots[order, 0],
+        scene.dots[order, 1],
         c=to_rgba_array(scene.colours)[scene.labels[order]],
         s=float(np.clip(1000 / dots**0.58, 1.2, 32)),
         alpha=0.9 if dots < 2000 else 0.6,
@@ -78,7 +79,7 @@ def _scatter(axes: Axes, scene: Scene) -> None:
         rasterized=dots > 5000,
     )
     if k > _MOST_NUMBERED:
-        axes.scatter(*scene.centers.T, c="black", s=float(np.clip(2000 / k, 0.5, 8)), linewidths=0)
+        axes.plot(*scene.centers.T, "k.", markersize=np.clip(80 / k**0.5, 1, 5), markeredgewidth=0)
     else:
         for cluster, (center, colour) in enumerate(zip(scene.centers, scene.colours, strict=True)):
             _badge(axes, center, str(cluster), colour, 10 if k <= 20 else 6)

@@ -51,8 +51,8 @@ def calinski_harabasz(points: Points, labels: Indices, means: Floats, squares: F
 def davies_bouldin(points: Points, labels: Indices, means: Floats, squares: Floats) -> float:
     """The mean over clusters of the worst ratio of two clusters' radii to their distance."""
     weights = np.bincount(labels, points.weights, len(means))
-    radii = np.bincount(labels, points.weights * np.sqrt(squares), len(means))
-    radii /= np.where(weights > 0, weights, 1)
+    sums = np.bincount(labels, points.weights * np.sqrt(squares), len(means))
+    radii = sums / np.where(weights > 0, weights, 1)
     gaps = np.sqrt(squared_distances(means, means))
     ratios = np.add.outer(radii, radii) / np.where(gaps > 0, gaps, np.inf)
     return float(ratios.max(axis=1).mean()) if len(means) > 1 else math.nan

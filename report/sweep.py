@@ -8,22 +8,14 @@ from ..geometry.arrays import Indices, Mask
 from ..geometry.distances import squared_distances, squared_lengths
 from ..geometry.points import Points
 from ..geometry.progress import announce, listening
-from ..geometry.totals import cluster_means, weighted_mean
-from ..kmeans.coreset import coreset
+from ..geometry.totals import cluster_means
 from ..kmeans.lloyd import run_lloyd
 from ..kmeans.solution import Solution
 from .groups import members
 
 SWEEP_ROWS = 10_000
-_LLOYD_STEPS, _TOLERANCE = 10, 1e-4
+_LLOYD_STEPS = 8
 _POWER_STEPS = 3
-
-
-def working_sample(points: Points, size: int, rng: np.random.Generator) -> Points:
-    """The points, or about `size` of them that are weighted to stand for all."""
-    if len(points) <= size:
-        return points
-    return coreset(points, weighted_mean(points)[None], size, rng)[0]
 
 
 def ascend(points: Points, top: int) -> Iterator[Solution]:
@@ -73,7 +65,7 @@ def _settle(points: Points, labels: Indices) -> Solution:
     used = np.bincount(labels) > 0
     centers = cluster_means(points, (used.cumsum() - 1)[labels], int(used.sum()))
     with listening(None):
-        return run_lloyd(points, centers, _LLOYD_STEPS, _TOLERANCE)
+        return run_lloyd(points, centers, _LLOYD_STEPS)
 
 
 def _best_cut(cluster: Points) -> tuple[float, Mask]:
