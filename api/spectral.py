@@ -122,7 +122,8 @@ def _fit_points(
 ) -> SpectralClustering:
     points = prepared.points
     found = cut_points(points, k, options, how, prepared.space.unit)
-    anchors = slice(None) if len(found.distinct) == len(points) else found.distinct
+    # Unless repeats abound, all rows serve as anchors, which spares a copy of them.
+    anchors = slice(None) if 2 * len(found.distinct) > len(points) else found.distinct
     nodes = np.full(len(prepared.fitted), -1)
     nodes[prepared.fitted] = found.nodes
     if len(prepared.idle_rows):

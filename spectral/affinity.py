@@ -41,7 +41,9 @@ def classic_graph(
         )
     similarities *= weights[:, None] * weights[near.nodes]
     edges = _directed(near.nodes, similarities)
-    edges = edges.minimum(edges.T) if mutual else edges.maximum(edges.T)
+    if near.nodes.shape[1] < len(weights) - 1:  # all pairs are symmetric already
+        edges = edges.minimum(edges.T) if mutual else edges.maximum(edges.T)
+    edges.eliminate_zeros()
     return Graph(edges, weights**2, weights)
 
 
@@ -71,7 +73,8 @@ def tuned_graph(near: Neighbours, weights: Floats, mutual: bool) -> Graph:
     edges = _directed(near.nodes, similarities)
     if mutual:
         tree = -minimum_spanning_tree(-edges).astype(np.float32)
-        edges = _directed(near.nodes, similarities * returned).maximum(tree)
+        edges.data *= returned.ravel()
+        edges = edges.maximum(tree)
     # A row's repeats are its nearest neighbours. Without a loop they would pass for a lone outlier.
     loops = weights * np.clip(weights - 1, 0, count)
     return Graph(edges + edges.T, loops, weights)
@@ -80,4 +83,4 @@ def tuned_graph(near: Neighbours, weights: Floats, mutual: bool) -> Graph:
 def _directed(nodes: Indices, values: Matrix) -> csr_array:
     """The edges from each node to its neighbours."""
     starts = np.arange(0, nodes.size + 1, nodes.shape[1], np.min_scalar_type(-nodes.size - 1))
-    return csr_array((values.ravel(), nodes.flatten(), starts), (len(nodes), len(nodes)))
+    return csr_array((values.ravel(), nodes.ravel(), starts), (len(nodes), len(nodes)))

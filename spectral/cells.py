@@ -25,10 +25,11 @@ def draw_cells(rows: Matrix) -> tuple[Floats, Indices, list[Indices]]:
     count = min(len(rows) // _CELL_ROWS, isqrt(2 * len(rows)))
     sample = rows[np.random.default_rng(0).choice(len(rows), count * _SAMPLE_ROWS, replace=False)]
     centers = np.array(_centers_by_halving(sample, count))
-    rank = int(len(sample) * min(_CENTRAL_ROWS / len(rows), _CENTRAL_SHARE))
+    gauge = sample[::4]
+    rank = int(len(gauge) * min(_CENTRAL_ROWS / len(rows), _CENTRAL_SHARE))
     radii = np.concatenate(
         parallel_map(
-            lambda at: np.partition(squared_distances(centers[at], sample), rank)[:, rank].copy(),
+            lambda at: np.partition(squared_distances(centers[at], gauge), rank)[:, rank].copy(),
             row_blocks(count, 1, 64),
         )
     )

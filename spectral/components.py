@@ -11,7 +11,7 @@ from .search import index_of
 Locate = Callable[[Indices], Matrix]  # the rows that some nodes stand for
 
 # A speck has under this share of the k-th largest component, or under half of it in a few nodes.
-_SPECK, _FEW_NODES = 0.05, 20
+SPECK, _FEW_NODES = 0.05, 20
 _MOST_PROBES, _PROBE_PAIRS = 256, 1 << 20
 
 
@@ -25,7 +25,7 @@ def merge_by_distance(components: Indices, sizes: Floats, k: int, locate: Locate
     """Labels by single linkage. Specks join first, so that no cluster is spent on one."""
     masses = np.bincount(components, sizes)
     few = np.bincount(components) <= _FEW_NODES
-    solid = masses >= np.where(few, 0.5, _SPECK) * np.sort(masses)[-k]
+    solid = masses >= np.where(few, 0.5, SPECK) * np.sort(masses)[-k]
     groups = DisjointSet(range(len(masses)))
     between_solids = []
     for a, b in _spanning_links(components, locate):

@@ -9,7 +9,7 @@ from ..geometry.points import Points
 from ..kmeans.plan import Plan
 from ..kmeans.solve import solve
 from .coarsen import Level, coarsen
-from .components import Locate, merge_by_distance, merge_by_size
+from .components import SPECK, Locate, merge_by_distance, merge_by_size
 from .eigen import ROUGH, Accuracy, Spectrum, smallest_eigenpairs
 from .embedding import Partition, with_k_clusters
 from .estimate import MOST_CLUSTERS, rank_counts, vectors_to_estimate
@@ -28,6 +28,11 @@ class Method:
     rng: np.random.Generator
     classic: bool = False
     accuracy: Accuracy = ROUGH
+
+    @property
+    def rough(self) -> Accuracy:
+        """The accuracy that is enough to choose k and labels."""
+        return replace(ROUGH, dtype=self.accuracy.dtype)
 
 
 @dataclass(frozen=True)
@@ -70,13 +75,13 @@ def cut_graph(graph: Graph, k: int | None, method: Method, locate: Locate | None
 
 
 def _estimate(level: Level, components: Indices, method: Method) -> tuple[int, ...]:
-    members = np.bincount(components)
-    if len(members) >= MOST_CLUSTERS:
-        return (max(1, int((members > 1).sum())),)
-    count = vectors_to_estimate(len(level.graph), len(members))
+    masses = np.bincount(components, level.graph.sizes)
+    if len(masses) >= MOST_CLUSTERS:
+        return (int(np.count_nonzero(masses >= SPECK * masses.max())),)
+    count = vectors_to_estimate(len(level.graph), len(masses))
     working = _working_level(level, count)
     rng = method.rng.spawn(1)[0]  # leaves the labels as they would be with k given
-    spectrum = smallest_eigenpairs(working, count, ROUGH)
+    spectrum = smallest_eigenpairs(working, count, method.rough)
     return rank_counts(working, spectrum, len(level.graph), method.plan, rng)
 
 
@@ -91,9 +96,9 @@ def _by_eigenvectors(level: Level, k: int, method: Method) -> tuple[Partition, S
         fit = solve(points, k, method.plan, method.rng)
         return Partition(with_k_clusters(fit.labels, k), fit.iterations, fit.converged), spectrum
     working = _working_level(level, vectors_wanted(k))
-    spectrum = smallest_eigenpairs(working, vectors_wanted(k), ROUGH)
+    spectrum = smallest_eigenpairs(working, vectors_wanted(k), method.rough)
     partition = best_partition(working, spectrum, k, method.plan, method.rng)
-    if working is level and method.accuracy is ROUGH:
+    if working is level and method.accuracy == method.rough:
         return partition, spectrum.first(k)
     partition = replace(partition, labels=lift(level, partition.labels))
     return partition, smallest_eigenpairs(level, k, method.accuracy, spectrum)

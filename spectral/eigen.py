@@ -19,22 +19,23 @@ from .graph import Graph
 
 _DENSE_NODES = 400
 _MOST_ROUNDS = 100
-_POLYNOMIAL_FROM = 2e-3  # below this eigenvalue, multigrid is the quicker filter
+_POLYNOMIAL_FROM = 4e-3  # below this eigenvalue, multigrid is the quicker filter
 _NEGLIGIBLE = 1e-11  # eigenvalues that rounding cannot tell from 0
 _CHUNK_CELLS = 1 << 22
 
 
 @dataclass(frozen=True)
 class Accuracy:
-    """`tolerance` is a share of the block's largest eigenvalue. `spare` columns hasten the rest."""
+    """How far to refine eigenpairs, and the means that suit it."""
 
-    tolerance: float
+    tolerance: float  # for eigenvalues and squared residuals, as a share of the block's largest
     dtype: type
-    spare: int
+    spare: int  # further columns, which hasten the wanted ones
+    gain: float  # of one polynomial filter; too much drowns the last columns in rounding
 
 
-ROUGH = Accuracy(1e-2, np.float32, 2)
-PRECISE = Accuracy(1e-7, np.float64, 8)
+ROUGH = Accuracy(1e-2, np.float32, 2, 50)
+PRECISE = Accuracy(1e-7, np.float64, 8, 1e5)
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def smallest_eigenpairs(
         return _solve_densely(graph, count, accuracy).first(count)
     values, vectors = _start(level, width, accuracy, known)
     for left in reversed(range(_MOST_ROUNDS)):
-        before, values = values, _refine(level, vectors, values)
+        before, values = values, _refine(level, vectors, values, accuracy)
         allowed = max(accuracy.tolerance * values[-1], _NEGLIGIBLE)
         settled = (before - values)[:count].max() <= allowed
         if settled or not left:
@@ -86,7 +87,7 @@ def _start(
         values, vectors = dense.values, dense.vectors[level.parents]
     else:
         values, vectors = _start(coarser, width, accuracy, known)
-        values, vectors = _refine(coarser, vectors, values), vectors[level.parents]
+        values, vectors = _refine(coarser, vectors, values, accuracy), vectors[level.parents]
     if len(values) < width:
         noise = np.random.default_rng(0).normal(size=(len(graph), width - len(values)))
         vectors = np.hstack([vectors, noise / np.sqrt(graph.volumes)[:, None]], dtype=vectors.dtype)
@@ -102,14 +103,15 @@ def _solve_densely(graph: Graph, count: int, accuracy: Accuracy) -> Spectrum:
     return Spectrum(values[:count], (scales[:, None] * vectors[:, :count]).astype(accuracy.dtype))
 
 
-def _refine(level: Level, vectors: Matrix, values: Floats) -> Floats:
+def _refine(level: Level, vectors: Matrix, values: Floats, accuracy: Accuracy) -> Floats:
     """Improve Ritz pairs in place by one round, and return the new values."""
     announce("finding eigenvectors")
     cutoff = min(max(values[-1], _NEGLIGIBLE), 1.5)
     # A few columns at a time, which keeps temporary arrays small.
     for at in row_blocks(len(values), 1, max(4, _CHUNK_CELLS // len(vectors))):
         if cutoff >= _POLYNOMIAL_FROM:
-            vectors[:, at] = polynomial_filter(level.graph, vectors[:, at].copy(), cutoff)
+            chunk = vectors[:, at].copy()
+            vectors[:, at] = polynomial_filter(level.graph, chunk, cutoff, accuracy.gain)
         else:
             chunk = vectors[:, at].astype(np.float64)
             vectors[:, at] = inverse_filter(level, chunk, values[at], cutoff / 20)

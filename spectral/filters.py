@@ -9,19 +9,18 @@ from ..geometry.arrays import Floats, Matrix
 from .coarsen import Level
 from .graph import Graph, membership
 
-_CG_STEPS = 3
+_CG_STEPS = 2
 _DAMPING = 0.8
-_OVERSHOOT = 1.4  # a correction that is constant on aggregates falls short
+_OVERSHOOT = 1.2  # a correction that is constant on aggregates falls short
 
 
-def polynomial_filter(graph: Graph, vectors: Matrix, cutoff: float) -> Matrix:
+def polynomial_filter(graph: Graph, vectors: Matrix, cutoff: float, gain: float) -> Matrix:
     """The Chebyshev polynomial of D⁻¹L that is smallest from `cutoff` to 2, times the vectors.
 
-    Its degree grows as 1/√cutoff, so it suits graphs that are well connected. Overwrites `vectors`.
+    It lifts eigenvalue 0 by `gain`. Its degree grows as 1/√cutoff, so it suits graphs that are well
+    connected. Overwrites `vectors`.
     """
     middle, radius = 1 + cutoff / 2, 1 - cutoff / 2
-    # More gain at eigenvalue 0 would drown the other eigenvectors in rounding.
-    gain = float(np.finfo(vectors.dtype).eps) ** -0.35
     degree = math.ceil(math.acosh(gain) / math.acosh(middle / radius))
     own = (2 / radius * (middle - graph.conductances)).astype(vectors.dtype)[:, None]
     others = (2 / radius / graph.volumes).astype(vectors.dtype)[:, None]

@@ -11,10 +11,11 @@ from .affinity import relative
 from .graph import Graph, edge_sources, strongest_columns
 
 _ROUNDING = 1e-5  # the asymmetry that writing a matrix out may cause, as a share of its peak
+_FAINTEST = 1e-150  # of the peak; the square of anything less would underflow
 
 
 def checked_similarities(matrix: Any) -> csr_array:
-    """A symmetric copy of a dense or sparse matrix, or an error that names the first bad cell."""
+    """A dense or sparse matrix as a sparse one of peak 1, or an error that names a bad cell."""
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         shape = " x ".join(map(str, matrix.shape))
         raise DataError(
@@ -39,6 +40,8 @@ def checked_similarities(matrix: Any) -> csr_array:
             f"{cells[row, column]:g} and row {column + 1}, column {row + 1} holds "
             f"{cells[column, row]:g}. Add the matrix to its transpose first."
         )
+    cells.data /= cells.max() or 1
+    cells.data[cells.data < _FAINTEST] = 0
     return cells.maximum(cells.T)
 
 

@@ -59,8 +59,9 @@ class Graph:
 
     def merged(self, groups: Indices) -> "Graph":
         """The graph with one node per group. Cuts and volumes stay as they were."""
-        members = membership(groups, self.edges.dtype)
-        edges = members.T.tocsr() @ self.edges @ members
+        members, fine = membership(groups, self.edges.dtype), self.edges
+        renamed = csr_array((fine.data, members.indices[fine.indices], fine.indptr), members.shape)
+        edges = members.T.tocsr() @ renamed
         loops = np.bincount(groups, self.loops) + edges.diagonal()
         edges.data[edges.indices == edge_sources(edges)] = 0
         edges.eliminate_zeros()

@@ -7,7 +7,7 @@ import numpy as np
 from ..geometry.arrays import Floats, Indices, Matrix
 from .search import Scan, index_of
 
-_RECALL_SAMPLE = 200
+_RECALL_SAMPLE = 128
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Neighbours:
 
 def find_neighbours(rows: Matrix, count: int) -> Neighbours:
     """The `count` nearest neighbours of each of some distinct rows."""
-    index = index_of(rows)
+    index = index_of(rows, count)
     found, distances = index.search(None, count + 1)
     recall = None if index.exact else _recall(rows, index.order, found)
     # A row comes first among its own neighbours, unless a distance has underflowed to a tie.

@@ -7,9 +7,13 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ..geometry.arrays import Floats, Indices
+from ..geometry.distances import own_distances
 from ..geometry.errors import DataError, UsageError, whole_number
 from ..geometry.points import Points
 from ..geometry.progress import announce
+from ..kmeans.lloyd import run_lloyd
+from ..seeding.contract import SeedOptions
+from ..seeding.methods import SEEDERS
 from .affinity import classic_graph, relative, tuned_graph
 from .cut import Cut, Method, cut_graph
 from .distinct import distinct_rows
@@ -17,6 +21,7 @@ from .graph import Graph
 from .neighbours import find_neighbours
 from .search import inverse
 
+_STRETCHES = 100
 _BYTES_PER_NEIGHBOUR = 64  # at the peak, while the graph is made symmetric
 
 
@@ -36,7 +41,7 @@ class GraphOptions:
 
 @dataclass(frozen=True)
 class PointCut:
-    """`nodes` gives each point's node in the cut, and `distinct` one point of each node."""
+    """`nodes` gives each point's node in the cut, and `distinct` one point of each kind."""
 
     cut: Cut
     nodes: Indices
@@ -49,26 +54,46 @@ def cut_points(
 ) -> PointCut:
     """Cluster the points. `unit` is what the user's values were multiplied by."""
     distinct, kinds = distinct_rows(points.rows)
+    chosen = distinct
+    if options.sigma is None and points.width - points.spherical == 1:
+        chosen, kinds = _stretches(points, k or 0)
     weights = relative(np.bincount(kinds, points.weights))
-    graph, order, recall = _graph(points, distinct, weights, options, unit)
-    cut = cut_graph(graph, k, method, lambda nodes: points.rows[distinct[order[nodes]]])
+    graph, order, recall = _graph(points, chosen, weights, options, unit)
+    cut = cut_graph(graph, k, method, lambda nodes: points.rows[chosen[order[nodes]]])
     if recall is not None:
         note = f"The neighbour search was approximate: it found {recall:.0%} of them on a sample."
         cut = replace(cut, notes=(note, *cut.notes))
     return PointCut(cut, inverse(order)[kinds], distinct, recall)
 
 
+def _stretches(points: Points, k: int) -> tuple[Indices, Indices]:
+    """Short stretches of points on a line: the middle point of each, and each point's stretch.
+
+    On a line, a cut crosses as many neighbour edges where points are dense as where they are
+    sparse. The weights of the stretches bring density into the graph.
+    """
+    count, rng = max(_STRETCHES, 6 * k), np.random.default_rng(0)
+    # Half of the starts go by distance and half by density, so that every scale is resolved.
+    seeds = [
+        SEEDERS[name](points, count // 2, rng, SeedOptions()).rows
+        for name in ("kmeans++", "random")
+    ]
+    fit = run_lloyd(points, np.unique(points.at(np.concatenate(seeds)), axis=0), 10)
+    stretches = np.unique(fit.labels, return_inverse=True)[1]
+    by_offset = own_distances(points.rows, fit.centers, fit.labels).argsort(kind="stable")
+    return by_offset[np.unique(stretches[by_offset], return_index=True)[1]], stretches
+
+
 def _graph(
-    points: Points, distinct: Indices, weights: Floats, options: GraphOptions, unit: float
+    points: Points, chosen: Indices, weights: Floats, options: GraphOptions, unit: float
 ) -> tuple[Graph, Indices, float | None]:
-    """The graph, the distinct row that each node stands for, and the search's recall."""
-    if len(distinct) == 1:
+    """The graph of the chosen points, which of them each node is, and the search's recall."""
+    if len(chosen) == 1:
         return Graph(csr_array((1, 1)), weights, weights), np.zeros(1, int), None
-    count = min(options.knn or len(distinct), len(distinct) - 1)
-    _check_memory(len(distinct), count)
-    rows = points.rows if len(distinct) == len(points) else points.rows[distinct]
-    near = find_neighbours(rows, count)
-    del rows
+    count = min(options.knn or len(chosen), len(chosen) - 1)
+    _check_memory(len(chosen), count)
+    everyone = np.array_equal(chosen, np.arange(len(points)))
+    near = find_neighbours(points.rows if everyone else points.rows[chosen], count)
     announce("building the graph")
     if options.sigma is None:
         graph = tuned_graph(near, weights[near.order], options.mutual)

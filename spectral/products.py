@@ -17,13 +17,17 @@ _SMALLEST, _LARGEST, _DWARFED = 1e-30, 1e30, 1e-3
 
 def closest(queries: Matrix, rows: Matrix, pool: Indices, count: int) -> tuple[Indices, Floats]:
     """Each query's `count` nearest among `rows[pool]`, nearest first, and squared distances."""
-    found = _shortlist(queries, rows, pool, min(count + _SPARE, len(pool)))
-    distances = np.empty(found.shape)
-    for at in row_blocks(len(queries), found.shape[1] * rows.shape[1], 1 << 16):
-        offsets = rows[found[at]].astype(np.float64, copy=False)
-        offsets -= queries[at, None].astype(np.float64)
-        distances[at] = np.einsum("ijk,ijk->ij", offsets, offsets)
-    order = distances.argsort(axis=1, kind="stable")[:, :count]
+    if count > len(pool) // 8:  # too many for a shortlist to pay
+        found = np.broadcast_to(pool, (len(queries), len(pool)))
+        distances = squared_distances(queries, rows[pool])
+    else:
+        found = _shortlist(queries, rows, pool, count + _SPARE)
+        distances = np.empty(found.shape)
+        for at in row_blocks(len(queries), found.shape[1] * rows.shape[1], 1 << 16):
+            offsets = rows[found[at]].astype(np.float64, copy=False)
+            offsets -= queries[at, None].astype(np.float64)
+            distances[at] = np.einsum("ijk,ijk->ij", offsets, offsets)
+    order = distances.argsort(axis=1)[:, :count]
     return np.take_along_axis(found, order, 1), np.take_along_axis(distances, order, 1)
 
 

@@ -32,9 +32,11 @@ class Index(Protocol):
         """
 
 
-def index_of(rows: Matrix) -> Index:
-    """The quickest kind of index for these rows. Their shape alone decides."""
+def index_of(rows: Matrix, neighbours: int = 1) -> Index:
+    """The quickest kind of index for these rows. Sizes alone decide."""
     count, width = rows.shape
+    if neighbours > count // 8:
+        return Scan(rows)
     if width <= _TREE_COLUMNS:
         return Tree(rows)
     if count**2 * (width + 16) <= _EXACT_WORK or count <= _EXACT_ROWS:
@@ -59,7 +61,8 @@ class Tree:
 
         def answer(at: slice) -> tuple[slice, Indices, Floats]:
             distances, found = self.tree.query(rows[at], range(1, count + 1))
-            return at, found, distances**2
+            # The tree answers n for a query so far away that its distances overflow.
+            return at, np.minimum(found, self.tree.n - 1), distances**2
 
         return _collect(answer, row_blocks(len(rows), count, 1 << 16), len(rows), count)
 
