@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ BLANK_MARKS = (
     *("****", "\\N", "(blank)", "#N/A", "#NA", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"),
     *("#NULL!", "#NV", "#WERT!"),
 )
+_EXACT_BLANKS = frozenset(BLANK_MARKS)
 _BLANKS = frozenset(mark.lower() for mark in BLANK_MARKS)
 _INVISIBLE = "\ufeff\u200b\u200e\u200f\x1a"
 _TYPOGRAPHY = str.maketrans(
@@ -36,7 +38,6 @@ _INFINITY = re.compile(r"[-+]?(inf|infinity|∞)", re.IGNORECASE)
 _ENOUGH_VOTES = 50
 _WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,14})")
 _CODE = re.compile(r"\s*('.*|\+\d{7,}|0\d+|-?\d{16,})\s*")
-_NOT_PLAIN = {mark: re.compile(rf"[^-+0-9eE {mark}]") for mark in ".,"}
 
 
 def tidy(cell: str) -> str:
@@ -93,7 +94,11 @@ def parse_number(cell: str, decimal: str) -> float:
 
 def plain_numbers(cells: Sequence[str], decimal: str) -> Floats | None:
     """The values, if every cell is a bare number as programs write them."""
-    if _NOT_PLAIN[decimal].search("".join(cells)):
+    if (
+        "".join(cells)
+        .encode(errors="replace")
+        .translate(None, b"0123456789+-eE " + decimal.encode())
+    ):
         return None
     pointed = cells if decimal == "." else (cell.replace(",", ".") for cell in cells)
     try:
@@ -106,8 +111,14 @@ def parse_numbers(cells: Sequence[str], decimal: str) -> Floats:
     """`parse_number` of each cell."""
     if (plain := plain_numbers(cells, decimal)) is not None:
         return plain
-    values = {cell: parse_number(cell, decimal) for cell in set(cells)}
-    return np.fromiter(map(values.__getitem__, cells), np.float64, len(cells))
+    is_filled = [cell not in _EXACT_BLANKS for cell in cells]
+    filled = list(compress(cells, is_filled))
+    if (numbers := plain_numbers(filled, decimal)) is None:
+        parsed = {cell: parse_number(cell, decimal) for cell in set(filled)}
+        numbers = np.array([parsed[cell] for cell in filled])
+    values = np.full(len(cells), np.nan)
+    values[is_filled] = numbers
+    return values
 
 
 def as_numbers(cells: Sequence[Any], decimal: str) -> list[Any]:

@@ -116,7 +116,7 @@ def _is_one_column(
     if options.decimal == ",":
         return True
     if first:
-        heading = split[first - 1]
+        heading = split[min(first, len(split)) - 1]
         return len(heading.cells) != usual_width(split) and not any(map(is_number, heading.cells))
     if padded := next((cell for cell in body if re.search(r"\d[, ]0\d", cell)), None):
         raise DataError(

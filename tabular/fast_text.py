@@ -46,12 +46,10 @@ class ChunkParser:
             return None
         flat[places[places >= 0]] = parse_numbers(cells, decimal or ".")
         values = flat[: rows * self._stride].reshape(rows, self._stride)
-        # A row with no number at all may be an empty row, or the header again.
-        doubtful = values[~np.isfinite(values[:, 0])]
         labels = [
             data[start:end].decode(errors="replace") for start, end in spans[places < 0].tolist()
         ]
-        if not np.isfinite(doubtful).any(axis=1).all() or any('"' in label for label in labels):
+        if any('"' in label for label in labels):
             return None
         return Block(values, labels)
 

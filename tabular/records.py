@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from itertools import repeat
 from typing import NamedTuple
 
 from . import limits
@@ -55,6 +56,19 @@ def split_records(text: str, delimiter: str) -> Iterator[Record]:
     for written, cells in _split_lines(lines, delimiter, quoted='"' in text):
         yield Record(start, written, cells)
         start += len(written)
+
+
+def split_regular(text: str, delimiter: str, width: int) -> list[list[str]] | None:
+    """The columns of `text`, if it has no quote or comment and each line has `width` cells."""
+    if '"' in text or "#" in text or delimiter == GAPS:
+        return None
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
+    if delimiter == SPACES:
+        lines = [" ".join(line.split()) for line in lines]
+    if set(map(str.count, lines, repeat(delimiter))) != {width - 1}:
+        return None
+    cells = delimiter.join(lines).split(delimiter)
+    return [cells[column::width] for column in range(width)]
 
 
 def _split_lines(lines: list[str], delimiter: str, quoted: bool) -> Iterator[tuple[str, list[str]]]:

@@ -5,18 +5,19 @@ from typing import Any
 
 import numpy as np
 
+from ..geometry.arrays import Matrix
 from ..geometry.errors import DataError
 from ..geometry.progress import announce
 from .cells import parse_numbers
 from .dialect import choose_decimal
 from .layout import Layout, find_layout
 from .options import ReadOptions
-from .records import GAPS, Record, split_records
+from .records import GAPS, Record, split_records, split_regular
 from .sheet import Block, Heading, stack
 from .source import Source
 from .text_file import Chunk, TextFile, as_text, encode
 
-LARGE_BYTES = 16 << 20  # from here on, loading the compiled parser pays
+LARGE_CELLS = 3_000_000  # from here on, loading the compiled parser pays
 
 
 class TextSheet:
@@ -30,14 +31,12 @@ class TextSheet:
         return self.layout.heading
 
     def blocks(self, numeric: Sequence[int], label: int | None) -> Iterator[Block]:
-        attempts: Iterator[tuple[Chunk, Block | None]] = ((c, None) for c in self.chunks())
-        if self.layout.end - self.layout.start >= LARGE_BYTES and self.layout.delimiter != GAPS:
-            from .fast_text import ChunkParser, parse_ahead
-
-            parser = ChunkParser(self.layout, numeric, label)
-            attempts = parse_ahead(lambda data: parser.parse(data, self.decimal), self.chunks())
-        for chunk, block in attempts:
-            yield block or self._parse(chunk, numeric, label)
+        for chunk, block in self._shortcuts(numeric, label):
+            if block is None or _lacks_numbers(block.values):
+                rows = [record.cells for record in self._rows(chunk)]
+                columns = list(zip(*rows, strict=False)) or [()] * self.layout.width
+                block = self._parse(columns, numeric, label)
+            yield block
 
     def whole(self, numeric: Sequence[int], label: int | None) -> Block:
         def announced() -> Iterator[Block]:
@@ -83,19 +82,37 @@ class TextSheet:
             row.cells.extend([""] * (width - count))
         return rows
 
-    def _parse(self, chunk: Chunk, numeric: Sequence[int], label: int | None) -> Block:
-        rows = [record.cells for record in self._rows(chunk)]
-        table = list(zip(*rows, strict=False)) or [()] * self.layout.width
-        columns = [table[column] for column in numeric]
-        self.decimal = self.decimal or choose_decimal(
-            columns, self.layout.delimiter, self.file.name
-        )
-        values = np.array([parse_numbers(cells, self.decimal or ".") for cells in columns])
-        labels = () if label is None else table[label]
+    def _shortcuts(
+        self, numeric: Sequence[int], label: int | None
+    ) -> Iterator[tuple[Chunk, Block | None]]:
+        """Each chunk, with its block if it can be parsed without a look at each row."""
+        layout = self.layout
+        if layout.expected_rows * (layout.width + 1) >= LARGE_CELLS and layout.delimiter != GAPS:
+            from .fast_text import ChunkParser, parse_ahead
+
+            parser = ChunkParser(layout, numeric, label)
+            yield from parse_ahead(lambda data: parser.parse(data, self.decimal), self.chunks())
+            return
+        for chunk in self.chunks():
+            columns = split_regular(chunk.text, layout.delimiter, layout.width)
+            yield chunk, self._parse(columns, numeric, label) if columns else None
+
+    def _parse(
+        self, columns: Sequence[Sequence[str]], numeric: Sequence[int], label: int | None
+    ) -> Block:
+        wanted = [columns[column] for column in numeric]
+        self.decimal = self.decimal or choose_decimal(wanted, self.layout.delimiter, self.file.name)
+        values = np.array([parse_numbers(cells, self.decimal or ".") for cells in wanted])
+        labels = () if label is None else columns[label]
         return Block(values.T.copy(), [encode(cell).decode(errors="replace") for cell in labels])
 
     def _line(self, chunk: Chunk, record: Record) -> str:
         return f"line {self.file.line_at(chunk.offset + len(encode(chunk.text[: record.start])))}"
+
+
+def _lacks_numbers(values: Matrix) -> bool:
+    """Whether a row has no number at all, and so may be an empty row or the header again."""
+    return not np.isfinite(values[~np.isfinite(values[:, 0])]).any(axis=1).all()
 
 
 def open_text(source: Source, options: ReadOptions) -> TextSheet:

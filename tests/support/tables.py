@@ -43,7 +43,7 @@ def hand_back(content, path="out.csv", name="data.csv", **options):
 def as_if_large(chunk_bytes=256):
     """Send even a small file through the compiled parser, in many chunks."""
     with (
-        patch.object(text_sheet, "LARGE_BYTES", 0),
+        patch.object(text_sheet, "LARGE_CELLS", 0),
         patch.object(text_file, "CHUNK_BYTES", chunk_bytes),
     ):
         yield

@@ -117,6 +117,7 @@ BAD = {
     "decimal commas or thousands": ("a\tb\n1,234\t5\n2,500\t6\n", "--decimal"),
     "one column or two": ("1,05\n2,50\n", "--delimiter"),
     "header or data": ("0,1,2\n2,1,0\n0,0,5\n", "--header or --no-header"),
+    "fewer records than lines": ('1,2,"a\nb\n3', "quote"),
     "empty": ("", "empty"),
     "only spaces": (" \n\n", "no data rows"),
     "only a header": ("a,b\n", "no data rows"),
