@@ -28,11 +28,12 @@ def open_job(request: Request, main: str = "--labels") -> Iterator[tuple[Source,
 
     The output `main` goes to standard output, unless it was moved or another is sent there.
     """
+    typed_in = request.file == "-" and os.isatty(0)
     with (
         _outputs(request, main) as outputs,
+        progress(request.quiet or typed_in),
         open_source(request.file) as source,
         thread_limit(request.settings.get("threads")),
-        progress(request.quiet),
     ):
         yield source, outputs
 

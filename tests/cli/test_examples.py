@@ -1,0 +1,40 @@
+"""The examples in the command pages and in `--help` run as they stand."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from command import BLOBS, KSEED, ROOT, run
+
+from kseed.cli.commands import kseed
+
+RUNNERS = {"sh": ["bash", "-eo", "pipefail", "-c"], "python": [sys.executable, "-c"]}
+
+
+@pytest.mark.parametrize("page", ["commands", "choosing-k", "model-format", "recipes"])
+def test_each_example_on_a_page_runs(page):
+    for folder in ("sample_data", "docs"):
+        Path(folder).symlink_to(ROOT / folder)
+    text = Path("docs", f"{page}.md").read_text(encoding="utf-8")
+    examples = re.findall(r"```(sh|python)\n(.*?)```", text, re.DOTALL)
+    assert examples
+    path = {"PATH": f"{Path(KSEED).parent}{os.pathsep}{os.environ['PATH']}"}
+    for language, code in examples:
+        if "| jq" not in code or shutil.which("jq"):
+            done = subprocess.run(
+                [*RUNNERS[language], code], capture_output=True, env=os.environ | path
+            )
+            assert done.returncode == 0, f"{code}\n{done.stderr.decode()}"
+
+
+def test_each_example_in_the_help_runs():
+    shutil.copy(BLOBS, "data.csv")
+    for command in (kseed, *kseed.commands.values()):
+        examples = command.help.partition("Examples:")[2].strip().splitlines()
+        assert examples
+        for example in examples:
+            run(*example.partition(">")[0].split()[1:])

@@ -1,0 +1,108 @@
+"""What `seed`, `kmeans` and `spectral` write, and where."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from command import BLOBS, TRIANGLE, blobs, run, run_on_terminal, save_csv, save_npy
+
+X, TRUTH = blobs(TRIANGLE, [30, 20, 10])
+
+
+def test_labels_keep_their_rows_and_the_report_adds_up():
+    rows = [[100 + i, "x", a, b] for i, (a, b) in enumerate(X)]
+    rows[0][2] = ""
+    data = save_csv("data.csv", "id,name,a,b", np.array(rows, object))
+    outcome = run("kmeans", data, "-k", 3)
+    assert outcome.labels.tolist() == [-1, *TRUTH[1:]]
+    for words in ("Read 60 rows", "id (", "name (", "Skipped 1 row"):
+        assert words in outcome.err
+
+    report = run("kmeans", data, "-k", 3, "--json").report
+    assert (report["rows"], report["skipped_rows"], report["sizes"]) == (60, 1, [29, 20, 10])
+    assert (report["columns"], list(report["ignored_columns"])) == (["a", "b"], ["id", "name"])
+    squares = ((X - np.array(report["centers"])[TRUTH]) ** 2).sum(axis=1)
+    assert report["cost"] == pytest.approx(squares[1:].sum())
+    assert report["profiles"][1]["typical_row"] == 30 + squares[30:50].argmin()
+
+
+def test_an_output_sent_to_stdout_displaces_the_labels():
+    outcome = run("seed", "-k", 3, "--centers", "-", "-q", stdin=BLOBS.read_bytes())
+    assert (outcome.out.split()[0], len(outcome.out.split()), outcome.err) == ("x,y", 4, "")
+
+
+def test_written_centers_restart_the_fit_without_k():
+    first = run("kmeans", BLOBS, "-k", 4, "--centers", "c.csv", "--labels", "labels.txt")
+    assert not first.out
+    assert run("seed", BLOBS, "--init", "c.csv").out == Path("labels.txt").read_text()
+
+
+def test_a_cost_past_float_range_is_null_in_the_report():
+    assert run("kmeans", save_npy("x.npy", X * 1e200), "-k", 3, "--json").report["cost"] is None
+
+
+def test_truth_is_scored_and_not_clustered():
+    data = save_csv("data.csv", "a,b,kind", np.c_[X.astype(object), TRUTH * 1000])
+    outcome = run("kmeans", data, "-k", 3, "--truth", "kind", "--json")
+    assert (outcome.report["columns"], outcome.report["ari"]) == (["a", "b"], 1)
+    assert outcome.report["cross_table"] == [{"0": 30}, {"1000": 20}, {"2000": 10}]
+    assert "ARI 1.000" in outcome.err
+
+
+def test_a_dominant_column_points_to_scale():
+    data = save_csv("data.csv", "grams,metres", X * [1000, 1])
+    assert "grams dominates" in run("kmeans", data, "-k", 3).err
+    assert "dominates" not in run("kmeans", data, "-k", 3, "--scale", "standard").err
+
+
+def test_names_stay_text_in_an_ascii_terminal():
+    data = save_csv("data.csv", "[/bold]größe:smile:,\x1b[31mb", X)
+    outcome = run("kmeans", data, "-k", 3, "--plot", "-", env={"PYTHONIOENCODING": "ascii"})
+    for shown in outcome:
+        assert "\x1b" not in shown
+        assert r"[/bold]gr\xf6\xdfe:smile:" in shown
+    assert "\x1b" not in run("kmeans", data, "-k", 3, "--columns", "nope\x1b", code=2).err
+
+
+def test_many_clusters_and_columns_fit_a_narrow_terminal_without_colour():
+    data = save_npy("x.npy", np.random.default_rng(0).random((400, 784)))
+    shown = run_on_terminal("seed", data, "-k", "200", env={"COLUMNS": "40", "NO_COLOR": "1"})
+    lines = [line.rpartition("\x1b[K")[2] for line in shown.split("\r\n")]  # less any progress
+    assert len(lines) < 120
+    assert all(len(line) <= 40 and "\x1b" not in line for line in lines)
+
+
+def test_verbose_lists_every_cluster_and_column():
+    data = save_npy("x.npy", np.random.default_rng(0).random((100, 30)))
+    summary = run("seed", data, "-k", 20, "-v").err
+    assert (summary.count("typical row"), "x30\n" in summary) == (20, True)
+
+
+def test_a_terminal_gets_the_first_labels_and_how_to_save_the_rest():
+    shown = run_on_terminal("kmeans", str(BLOBS), "-k", "3")
+    assert "--labels" in shown
+    assert shown.count("\n") < 40
+
+
+def test_spectral_without_input_is_a_demonstration():
+    outcome = run("spectral", "--knn", 10, "--sigma", 2)
+    assert not outcome.out
+    assert "demonstration" in outcome.err
+    assert outcome.err.count("    40  ") == 3
+    assert "[2]" in outcome.err
+
+
+def test_spectral_takes_a_graph():
+    graph = save_npy("graph.npy", np.equal.outer(TRUTH, TRUTH) + 0.001)
+    outcome = run("spectral", graph, "--affinity", "-k", 3, "--embedding", "v.npy")
+    assert outcome.labels.tolist() == TRUTH.tolist()
+    assert np.load("v.npy").shape == (60, 3)
+
+
+def test_compare_prints_a_table_or_a_report():
+    table = run("compare", BLOBS, "-k", "2..5", "--method", "orss")
+    assert [line.split()[0] for line in table.out.splitlines()] == ["k", "2", "*3", "4", "5"]
+    assert "Recommended k: 3" in table.err
+    report = run("compare", BLOBS, "-k", "1..2", "--json").report
+    assert report["candidates"][0]["silhouette"] is None
+    assert "Silhouette" in run("compare", BLOBS, "-k", "1..4", "--plot", "-").out

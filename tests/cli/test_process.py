@@ -1,0 +1,101 @@
+"""Start-up, signals, closed pipes and failures of the system."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from command import BLOBS, KSEED, run, run_on_terminal, save_npy
+
+PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+
+
+def imported(*words):
+    err = run(*words, env={"PYTHONPROFILEIMPORTTIME": "1"}).err
+    return set(re.findall(r"^import time:.*\| +(\w+)", err, re.MULTILINE))
+
+
+def with_fit_replaced(body, *words):
+    """Start `kseed kmeans` with `body` in place of the fit."""
+    script = (
+        f"import kseed.api.kmeans, kseed.cli.main\ndef fit(*args, **options): {body}\n"
+        "kseed.api.kmeans.fit_kmeans = fit\nkseed.cli.main.main()"
+    )
+    Path("spool").mkdir()
+    with BLOBS.open() as data:
+        return subprocess.Popen(
+            [sys.executable, "-c", script, "kmeans", "-k", "3", *words],
+            stdin=data,
+            env=os.environ | {"TMPDIR": "spool"},
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            **PIPES,
+        )
+
+
+def test_help_and_small_jobs_load_no_heavy_library():
+    assert not imported("kmeans", "--help") & {"numpy", "rich"}
+    loaded = imported("kmeans", BLOBS, "-k", 3)
+    assert "numpy" in loaded
+    assert not loaded & {"pandas", "pyarrow", "scipy", "numba", "matplotlib", "sklearn"}
+
+
+@pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_a_signal_ends_a_native_call_and_leaves_nothing_behind(number, code):
+    Path("labels.txt").write_text("earlier")
+    endless = (
+        "import hashlib, os; os.write(1, b'!'); hashlib.pbkdf2_hmac('sha512', b'', b'', 10**9)"
+    )
+    with with_fit_replaced(endless, "--labels", "labels.txt", "--model", "m") as process:
+        try:
+            assert process.stdout.read(1) == b"!"
+            process.send_signal(number)
+            assert (process.wait(30), process.stderr.read()) == (code, b"")
+        finally:
+            process.kill()
+    assert sorted(path.name for path in Path().rglob("*")) == ["labels.txt", "spool"]
+    assert Path("labels.txt").read_text() == "earlier"
+
+
+@pytest.mark.parametrize(
+    ("error", "words"),
+    [
+        ("MemoryError", b"not enough memory"),
+        ("OSError(5, 'Lost')", b"Lost"),
+        ("KeyError", b"fault"),
+    ],
+)
+def test_no_failure_shows_a_traceback(error, words):
+    process = with_fit_replaced(f"raise {error}")
+    err = process.communicate()[1]
+    assert (process.returncode, words in err, b"Traceback" in err) == (1, True, False)
+
+
+def test_a_closed_pipe_is_quiet_and_the_files_are_still_written():
+    data = save_npy("x.npy", np.random.default_rng(0).random((100_000, 2)))
+    for words in (
+        ["seed", data, "-k", "2", "--model", "m"],
+        ["assign", "m", data, "--out", "o.csv"],
+    ):
+        with subprocess.Popen([KSEED, *words, "-q"], **PIPES) as process:
+            process.stdout.close()
+            assert (process.stderr.read(), process.wait()) == (b"", 0)
+    assert np.loadtxt("o.csv", delimiter=",", skiprows=1)[-1, 0] == np.load(data)[-1, 0]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_disk_is_an_error_that_writes_no_other_output():
+    outcome = run("seed", BLOBS, "-k", 2, "--labels", "/dev/full", "--centers", "c.csv", code=1)
+    assert "space" in outcome.err
+    assert not Path("c.csv").exists()
+
+
+def test_long_work_shows_progress_on_a_terminal_and_clears_it():
+    os.mkfifo("slow.csv")
+    with subprocess.Popen(["sh", "-c", 'exec > slow.csv; sleep 1.5; cat "$0"', BLOBS]):
+        shown = run_on_terminal("kmeans", "slow.csv", "-k", "3")
+    assert "Reading" in shown
+    assert "\r\x1b[KRead 150 rows" in shown
