@@ -18,6 +18,7 @@ from ..tabular.destination import Outputs
 from ..tabular.source import Source, open_source
 from .progress import end_progress, progress
 from .request import Request
+from .terminal import line, show
 
 Writer = Callable[[BinaryIO], object]
 
@@ -81,7 +82,10 @@ def write_added(
     """`--out`: the user's table with the `added` columns, which come block by block."""
     from ..tabular.write_table import write_table
 
-    write_table(file, request.outputs["--out"], source, request.reading, added)
+    names = write_table(file, request.outputs["--out"], source, request.reading, added)
+    if names[0] != "cluster" and not request.quiet:
+        end_progress()
+        show([line(f"The table has a cluster column already, so --out adds {names[0]}.")])
 
 
 def write_json(file: BinaryIO, report: Mapping[str, Any]) -> None:

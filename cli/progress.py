@@ -39,7 +39,8 @@ class _StatusLine(threading.Thread):
             self._draw("")
 
     def _draw(self, text: str) -> None:
-        sys.stderr.write(f"\r{text[: console().width - 1]}\x1b[K")
+        width = console().width - 1
+        sys.stderr.write(f"\r{text[:width]:{width}}\r")
         sys.stderr.flush()
 
 

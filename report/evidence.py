@@ -51,7 +51,8 @@ def leading_view(sample: Points) -> Points:
     components = principal_components(sample, int(most))
     real = max(1, np.count_nonzero(components.shares > 1e-12))
     rows = replace(components, axes=components.axes[:, :real]).project(sample.rows)
-    return Points(rows / (np.abs(rows).max() or 1), sample.weights / sample.weights.sum())
+    shares = np.maximum(sample.weights / sample.weights.sum(), 1e-100)
+    return Points(rows / (np.abs(rows).max() or 1), shares)
 
 
 def measure_support(view: Points, labels: Indices) -> Support:

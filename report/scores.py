@@ -43,9 +43,9 @@ class Silhouette:
 def calinski_harabasz(points: Points, labels: Indices, means: Floats, squares: Floats) -> float:
     """Variance between clusters over that within. `squares` are squared distances to own means."""
     weights, k = np.bincount(labels, points.weights, len(means)), len(means)
-    between = weights @ squared_lengths(means - np.average(means, axis=0, weights=weights))
-    within = points.weights @ squares
-    return float(between / within * (len(points) - k) / (k - 1)) if k > 1 and within else math.nan
+    between = float(weights @ squared_lengths(means - np.average(means, axis=0, weights=weights)))
+    within = float(points.weights @ squares)
+    return between / within * (len(points) - k) / (k - 1) if k > 1 and within else math.nan
 
 
 def davies_bouldin(points: Points, labels: Indices, means: Floats, squares: Floats) -> float:

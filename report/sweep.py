@@ -80,5 +80,6 @@ def _best_cut(cluster: Points) -> tuple[float, Mask]:
     along = offsets @ axis / (np.linalg.norm(axis) or 1)
     order = np.argsort(along)
     left, right = weights[order].cumsum()[:-1], weights[order[::-1]].cumsum()[-2::-1]
-    gains = (weights * along)[order].cumsum()[:-1] ** 2 * (1 / left + 1 / right)
+    moments = (weights * along)[order].cumsum()[:-1]
+    gains = moments * (moments / left + moments / right)
     return float(gains.max()), along > along[order[gains.argmax()]]

@@ -37,6 +37,12 @@ def test_written_centers_restart_the_fit_without_k():
     assert run("seed", BLOBS, "--init", "c.csv").out == Path("labels.txt").read_text()
 
 
+def test_out_says_so_where_the_name_cluster_is_taken():
+    outcome = run("seed", save_csv("data.csv", "a,cluster", X), "-k", 3, "--out", "-")
+    assert outcome.out.startswith("a,cluster,cluster_2\n")
+    assert "cluster_2" in outcome.err
+
+
 def test_a_cost_past_float_range_is_null_in_the_report():
     assert run("kmeans", save_npy("x.npy", X * 1e200), "-k", 3, "--json").report["cost"] is None
 
@@ -67,7 +73,7 @@ def test_names_stay_text_in_an_ascii_terminal():
 def test_many_clusters_and_columns_fit_a_narrow_terminal_without_colour():
     data = save_npy("x.npy", np.random.default_rng(0).random((400, 784)))
     shown = run_on_terminal("seed", data, "-k", "200", env={"COLUMNS": "40", "NO_COLOR": "1"})
-    lines = [line.rpartition("\x1b[K")[2] for line in shown.split("\r\n")]  # less any progress
+    lines = [line.rpartition("\r")[2] for line in shown.split("\r\n")]  # less any progress
     assert len(lines) < 120
     assert all(len(line) <= 40 and "\x1b" not in line for line in lines)
 

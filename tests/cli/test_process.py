@@ -98,4 +98,4 @@ def test_long_work_shows_progress_on_a_terminal_and_clears_it():
     with subprocess.Popen(["sh", "-c", 'exec > slow.csv; sleep 1.5; cat "$0"', BLOBS]):
         shown = run_on_terminal("kmeans", "slow.csv", "-k", "3")
     assert "Reading" in shown
-    assert "\r\x1b[KRead 150 rows" in shown
+    assert re.search(r"\r +\rRead 150 rows", shown)
