@@ -63,8 +63,8 @@ def reading(folder: Path) -> None:
         def with_pandas() -> np.ndarray:
             return pd.read_csv(folder / name, **settings).filter(regex=r"^v\d").to_numpy()
 
-        ours, values = best_time(lambda: read(folder / name))
-        theirs, expected = best_time(with_pandas)
+        ours, values = best_time(lambda: read(folder / name), repeats=7)
+        theirs, expected = best_time(with_pandas, repeats=7)
         np.testing.assert_allclose(values[::100], expected[::100], atol=1e-12)
         return [title, ours, theirs, theirs / ours]
 

@@ -58,17 +58,14 @@ def split_records(text: str, delimiter: str) -> Iterator[Record]:
         start += len(written)
 
 
-def split_regular(text: str, delimiter: str, width: int) -> list[list[str]] | None:
-    """The columns of `text`, if it has no quote or comment and each line has `width` cells."""
+def regular_lines(text: str, delimiter: str, width: int) -> list[str] | None:
+    """The lines of `text`, if it has no quote or comment and each has `width` cells."""
     if '"' in text or "#" in text or delimiter == GAPS:
         return None
     lines = text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
     if delimiter == SPACES:
         lines = [" ".join(line.split()) for line in lines]
-    if set(map(str.count, lines, repeat(delimiter))) != {width - 1}:
-        return None
-    cells = delimiter.join(lines).split(delimiter)
-    return [cells[column::width] for column in range(width)]
+    return lines if set(map(str.count, lines, repeat(delimiter))) == {width - 1} else None
 
 
 def _split_lines(lines: list[str], delimiter: str, quoted: bool) -> Iterator[tuple[str, list[str]]]:

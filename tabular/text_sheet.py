@@ -1,6 +1,7 @@
 """Delimited text. The rules are here; a large file's regular chunks take a faster way round."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -8,11 +9,12 @@ import numpy as np
 from ..geometry.arrays import Matrix
 from ..geometry.errors import DataError
 from ..geometry.progress import announce
+from ..geometry.threads import row_blocks
 from .cells import parse_numbers
 from .dialect import choose_decimal
 from .layout import Layout, find_layout
 from .options import ReadOptions
-from .records import GAPS, Record, split_records, split_regular
+from .records import GAPS, Record, regular_lines, split_records
 from .sheet import Block, Heading, stack
 from .source import Source
 from .text_file import Chunk, TextFile, as_text, encode
@@ -94,15 +96,22 @@ class TextSheet:
             yield from parse_ahead(lambda data: parser.parse(data, self.decimal), self.chunks())
             return
         for chunk in self.chunks():
-            columns = split_regular(chunk.text, layout.delimiter, layout.width)
-            yield chunk, self._parse(columns, numeric, label) if columns else None
+            if lines := regular_lines(chunk.text, layout.delimiter, layout.width):
+                cells = layout.delimiter.join(lines).split(layout.delimiter)
+                columns = [cells[column :: layout.width] for column in range(layout.width)]
+                yield chunk, self._parse(columns, numeric, label)
+            else:
+                yield chunk, None
 
     def _parse(
         self, columns: Sequence[Sequence[str]], numeric: Sequence[int], label: int | None
     ) -> Block:
         wanted = [columns[column] for column in numeric]
         self.decimal = self.decimal or choose_decimal(wanted, self.layout.delimiter, self.file.name)
-        values = np.array([parse_numbers(cells, self.decimal or ".") for cells in wanted])
+        values = np.empty((len(wanted), len(wanted[0])))
+        for group in row_blocks(len(wanted), len(wanted[0]), 2048):  # short columns go together
+            cells = list(chain.from_iterable(wanted[group]))
+            values[group] = parse_numbers(cells, self.decimal or ".").reshape(values[group].shape)
         labels = () if label is None else columns[label]
         return Block(values.T.copy(), [encode(cell).decode(errors="replace") for cell in labels])
 

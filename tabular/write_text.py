@@ -1,6 +1,7 @@
 """The user's text file again, byte for byte, with cells added to its header and data rows."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
@@ -8,9 +9,12 @@ from numpy.typing import NDArray
 
 from .dialect import ONE_COLUMN
 from .feed import Feed, with_blanks
-from .records import GAPS, SPACES, Record
+from .layout import Layout
+from .records import GAPS, SPACES, Record, regular_lines
 from .text_file import decode
 from .text_sheet import TextSheet
+
+_DIGIT = re.compile(r"\d")
 
 
 def write_text(file: BinaryIO, sheet: TextSheet, feed: Feed) -> None:
@@ -32,17 +36,36 @@ def _pieces(sheet: TextSheet, feed: Feed) -> Iterator[str]:
         above = before + names + above[len(before) + len(header.text) :]
     yield above
 
-    width = layout.width
+    def added(rows: int) -> Iterator[str]:
+        columns = [_spelled(column, sheet.decimal, delimiter) for column in feed.take(rows)]
+        return map(delimiter.join, zip(*columns, strict=True))
+
     for chunk in sheet.chunks():
+        text = chunk.text
+        ending = "\r\n" if "\r" in text else "\n"
+        if lines := _only_rows(text, ending, layout):
+            yield (
+                ending.join(map(delimiter.join, zip(lines, added(len(lines)), strict=True)))
+                + ending
+            )
+            continue
         records = sheet.records(chunk)
         is_row = list(map(layout.is_row, records))
-        columns = [_spelled(column, sheet.decimal, delimiter) for column in feed.take(sum(is_row))]
-        added = map(delimiter.join, zip(*columns, strict=True))
+        cells = added(sum(is_row))
         yield "".join(
-            _extended(record, width, delimiter, next(added)) if row else record.text
+            _extended(record, layout.width, delimiter, next(cells)) if row else record.text
             for record, row in zip(records, is_row, strict=True)
         )
     yield decode(original.read(layout.end, original.size))
+
+
+def _only_rows(text: str, ending: str, layout: Layout) -> list[str] | None:
+    """The lines of `text`, if all are full data rows with that ending and need no closer look."""
+    lines = regular_lines(text, layout.delimiter, layout.width)
+    if not lines or ending.join(lines) + ending != text:
+        return None
+    has_header = layout.header and layout.delimiter.join(layout.header.cells) in lines
+    return None if has_header or not all(map(_DIGIT.search, lines)) else lines
 
 
 def _extended(record: Record, width: int, delimiter: str, added: str) -> str:

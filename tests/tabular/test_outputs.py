@@ -43,6 +43,8 @@ def scratch_folder(tmp_path, monkeypatch):
         ("a\n1\n\n2\n", "a,cluster\n1,0\n,1\n2,2\n"),
         ("a\n1,5\n2\n", "a;cluster\n1,5;0\n2;1\n"),
         ('a\tb\n"w"\t1\t2\n', 'a\tb\tcluster\n"w"\t1\t2\t0\n'),
+        ("a,b\r\n1,2\r\n3,4\r\n", "a,b,cluster\r\n1,2,0\r\n3,4,1\r\n"),
+        ("a,b\n1,2\na,b\n,\n3,4\n", "a,b,cluster\n1,2,0\na,b\n,\n3,4,1\n"),
         ("# a b\n1 2\n", "# a b cluster\n1 2 0\n"),
         ("|a|b|\n|---|---|\n|1|2|\n", "|a|b|cluster\n|---|---|\n|1|2|0\n"),
     ],
