@@ -17,60 +17,56 @@ _TILE_ADVANTAGE = 4  # a tile is about this much faster per distance
 def sieve_by_groups(
     rows: Array, queue: Array, screen: Screen, motion: Motion, bounds: Bounds, staged: Array
 ) -> int:
-    """Shorten the queue by the rows whose label a few single distances can confirm."""
-    groups, size, k = bounds.groups, bounds.group_size, len(screen.centers)
-    rivals, scores = np.zeros(groups.shape[1] * size + 4, np.int64), aligned(k + LANES)
-    queue = queue[: _age_groups(queue, motion.since, bounds)]
-    count = 0
-    for position in range(len(queue)):
-        row, upcoming = queue[position], queue[min(position + 2, len(queue) - 1)]
-        own = bounds.labels[row]
-        length, own_score = _stage_row(rows, row, upcoming, own, screen, staged)
-        _prefetch_groups(groups, upcoming)
-        lengths = simd.splat(length)
-        high = simd.least(distance_bound(simd.splat(own_score), lengths, screen.error))
-        found = _list_rivals(groups, row, high, size, k, rivals)
-        low = np.float32(0)
-        if found * _TILE_ADVANTAGE <= k and length < FAR:
-            _score_rivals(staged, rivals, found, screen, scores)
-            for at in range(0, found, LANES):
-                simd.store(
-                    scores, at, distance_bound(simd.load(scores, at), lengths, -screen.error)
-                )
-            for at in range(0, found, size):
-                lowest = FAR
-                for member in range(at, min(at + size, found)):
-                    lowest = min(lowest, FAR if rivals[member] == own else scores[member])
-                groups[row, np.uint32(rivals[at]) // np.uint32(size)] = lowest
-            low = _lowest_group(groups, row)
-        bounds.upper[row], bounds.lower[row] = high, low
-        queue[count] = row
-        count += not high < low
-    return count
+    """Shorten the queue by the rows whose label their bounds or a few distances can confirm."""
+    k, groups = len(screen.centers), bounds.groups
+    rivals, scores = np.zeros(k + 4, np.int64), aligned(k + LANES)
+    # The queue is rewritten in place: kept <= measured <= doubtful <= aged. Ageing runs a little
+    # ahead, so that a row can be on its way from memory while the one before is measured.
+    kept = measured = doubtful = aged = 0
+    while aged < len(queue) or measured < doubtful:
+        if aged < len(queue) and doubtful - measured < 3:
+            row, upcoming = queue[aged], queue[min(aged + 3, len(queue) - 1)]
+            bounds.lower[row] = _age_groups(groups, row, upcoming, motion.since, bounds.stamps[row])
+            bounds.stamps[row], queue[doubtful] = len(motion.since) - 1, row
+            doubtful += not bounds.upper[row] < bounds.lower[row]
+            aged += 1
+        else:
+            row, upcoming = queue[measured], queue[doubtful - 1]
+            length, score = _stage_row(rows, row, upcoming, bounds.labels[row], screen, staged)
+            high = simd.least(distance_bound(simd.splat(score), simd.splat(length), screen.error))
+            found = _list_rivals(groups, row, high, bounds.group_size, k, rivals)
+            low = np.float32(0)
+            if found * _TILE_ADVANTAGE <= k and length < FAR:
+                _bound_rivals(staged, length, rivals, found, screen, scores)
+                low = _renew_groups(bounds, row, rivals, found, scores)
+            bounds.upper[row], bounds.lower[row], queue[kept] = high, low, row
+            kept += not high < low
+            measured += 1
+    return kept
 
 
 @subroutine
-def _age_groups(queue: Array, since: Array, bounds: Bounds) -> int:
-    """Bring the queued rows' bounds up to this step, and keep the rows that are still in doubt."""
-    groups, span, count = bounds.groups, bounds.groups.shape[1], 0
-    for position in range(len(queue)):
-        row = queue[position]
-        _prefetch_groups(groups, queue[min(position + 4, len(queue) - 1)])
-        for group in range(0, span, LANES):
-            drift = simd.load(since, bounds.stamps[row] * span + group)
-            aged = simd.multiply_add(drift, simd.splat(-1.0), simd.load(groups, row * span + group))
-            rounded = simd.multiply_add(aged, simd.splat(DOWN), simd.splat(0.0))
-            simd.store(groups, row * span + group, rounded)
-        bounds.stamps[row], bounds.lower[row] = len(since) - 1, _lowest_group(groups, row)
-        queue[count] = row
-        count += not bounds.upper[row] < bounds.lower[row]
-    return count
+def _age_groups(groups: Array, row: int, upcoming: int, since: Array, stamp: int) -> Any:
+    """Bring a row's bounds up to this step, and return the lowest."""
+    span = groups.shape[1]
+    for group in range(0, span, LANES):
+        simd.prefetch_vector(groups, upcoming * span + group)
+        drift = simd.load(since, stamp * span + group)
+        aged = simd.multiply_add(drift, simd.splat(-1.0), simd.load(groups, row * span + group))
+        rounded = simd.multiply_add(aged, simd.splat(DOWN), simd.splat(0.0))
+        simd.store(groups, row * span + group, rounded)
+    return _lowest_group(groups, row)
 
 
 @subroutine
-def _prefetch_groups(groups: Array, row: int) -> None:
-    for group in range(0, groups.shape[1], LANES):
-        simd.prefetch_vector(groups, row * groups.shape[1] + group)
+def _renew_groups(bounds: Bounds, row: int, rivals: Array, found: int, fresh: Array) -> Any:
+    """Store the rivals' fresh bounds by group, and return the row's lowest."""
+    size, own = bounds.group_size, bounds.labels[row]
+    for at in range(found):
+        group = np.uint32(rivals[at]) // np.uint32(size)
+        before = FAR if rivals[at] == group * size else bounds.groups[row, group]
+        bounds.groups[row, group] = min(before, FAR if rivals[at] == own else fresh[at])
+    return _lowest_group(bounds.groups, row)
 
 
 @subroutine
@@ -114,7 +110,10 @@ def _list_rivals(groups: Array, row: int, high: Any, size: int, k: int, rivals: 
 
 
 @subroutine
-def _score_rivals(staged: Array, rivals: Array, found: int, screen: Screen, scores: Array) -> None:
+def _bound_rivals(
+    staged: Array, length: Any, rivals: Array, found: int, screen: Screen, scores: Array
+) -> None:
+    """Put in `scores` a lower bound on the staged row's distance to each rival."""
     table, stride = screen.table, screen.table.shape[1]
     for at in range(0, found, 4):  # past `found`, the list still names some center or other
         p, q, r, s = rivals[at], rivals[at + 1], rivals[at + 2], rivals[at + 3]
@@ -129,6 +128,10 @@ def _score_rivals(staged: Array, rivals: Array, found: int, screen: Screen, scor
         scores[at + 1] = simd.total(b) + screen.lengths[q]
         scores[at + 2] = simd.total(c) + screen.lengths[r]
         scores[at + 3] = simd.total(d) + screen.lengths[s]
+    for at in range(0, found, LANES):
+        simd.store(
+            scores, at, distance_bound(simd.load(scores, at), simd.splat(length), -screen.error)
+        )
 
 
 @subroutine
@@ -149,6 +152,6 @@ def record_groups(
         known = simd.where_less(lengths, simd.splat(FAR), bound, simd.splat(0.0))
         simd.store(scores, group * LANES, known)
     for lane in range(len(batch)):
-        row = batch[lane]
+        row = np.uint64(batch[lane])
         for group in range(span):
-            bounds.groups[np.uint64(row), group] = scores[group * LANES + lane]
+            bounds.groups[row, group] = scores[np.uint64(group * LANES + lane)]

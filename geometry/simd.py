@@ -12,7 +12,7 @@ from numba import config, types
 from numba.core import cgutils, codegen
 from numba.extending import intrinsic, models, register_model
 
-_FEATURES = config.CPU_FEATURES or codegen.get_host_cpu_features()
+_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 LANES = 32 if "+avx512f" in _FEATURES else 16 if "+avx" in _FEATURES else 8
 SQUARE = 8  # the side of the block that `pack_square` moves
 

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 from ..geometry.nearest import search_work
 
 _SAMPLE_WORK = 2e9  # one step on the sample: about a hundredth of a second
-_SEARCH_WORK = 3e11
+_SEARCH_WORK = 2e11
 _CHEAP_WORK = 6e7  # below this, a step is so quick that failed swaps are worth retrying
 _TINY_WORK = 3e5
+_SWAP_STEPS = 15  # a budget for fewer cannot pay for even one swap
 
 
 @dataclass(frozen=True)
 class Effort:
     sample_rows: int  # the swap search runs on this many
-    search_steps: float  # it starts no new swap after this many Lloyd steps
+    search_steps: float  # it starts no new swap after this many Lloyd steps; 0 skips the search
     retries: int  # failed small swaps that it shrugs off
     transfers: bool  # whether it also moves single rows
     tolerance: float  # the last Lloyd run stops once a step gains less than this share of the cost
@@ -23,12 +24,12 @@ def effort_for(rows: int, width: int, k: int, max_iter: int | None) -> Effort:
     sample = int(max(24 * k, min(max(40_000, 300 * k), _SAMPLE_WORK / search_work(1, width, k))))
     sample = sample if rows > 1.5 * sample else rows
     full, step = search_work(rows, width, k), search_work(sample, width, k)
-    budget = max(_SEARCH_WORK, 10 * full)
+    budget = max(_SEARCH_WORK, 5 * full, _SWAP_STEPS * step)
     if max_iter:
         budget = min(budget, max_iter * max(full / 2, _SAMPLE_WORK))
     return Effort(
         sample_rows=sample,
-        search_steps=budget / step,
+        search_steps=budget / step if budget >= _SWAP_STEPS * step else 0,
         retries=int(min(k**3 / 3, (_CHEAP_WORK / step) ** 0.65)),
         transfers=step <= _TINY_WORK,
         tolerance=min(max(1e-7, full * 2e-15), 1e-4),

@@ -10,7 +10,7 @@ from ..geometry.errors import UsageError
 from ..geometry.nearest import Nearest
 from ..geometry.points import Points
 from ..seeding.methods import SEEDERS
-from .assignment import assignment_for
+from .assignment import Assignment, assignment_for
 from .coreset import coreset
 from .effort import effort_for
 from .lloyd import USUAL_STEPS, descend, evaluate, run_lloyd, solution_of
@@ -64,14 +64,22 @@ def _swap(
 ) -> Solution:
     """Search, on a sample if the rows are many, then finish with Lloyd steps on all."""
     effort = effort_for(len(points), points.width, len(centers), max_iter)
-    assignment, sample = assignment_for(points, len(centers), USUAL_STEPS), points
-    if effort.sample_rows < len(points):
-        assignment.step(centers)
-        rough = Nearest(assignment.labels, assignment.margins()[0])
-        sample = coreset(points, effort.sample_rows, rng, rough)[0]
-        del rough
-    centers = swap_search(sample, centers, rng, effort)
+    assignment = assignment_for(points, len(centers), USUAL_STEPS)
+    if effort.search_steps:
+        centers = swap_search(
+            _summary(assignment, centers, effort.sample_rows, rng), centers, rng, effort
+        )
     return solution_of(assignment, descend(assignment, centers, max_iter, effort.tolerance))
+
+
+def _summary(
+    assignment: Assignment, centers: Floats, size: int, rng: np.random.Generator
+) -> Points:
+    if len(assignment.points) <= size:
+        return assignment.points
+    assignment.step(centers)
+    rough = Nearest(assignment.labels, assignment.margins()[0])
+    return coreset(assignment.points, size, rng, rough)[0]
 
 
 _REFINERS: dict[str, Callable[[Points, Floats, int | None, np.random.Generator], Solution]] = {
