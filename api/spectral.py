@@ -26,7 +26,7 @@ from .kmeans import generator
 from .prepare import Prepared, prepare
 from .result import Clustering, present
 
-_CLASSIC_RESTARTS = 10
+_RESTARTS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,8 +96,7 @@ def fit_spectral(
     """
     k = None if k is None else whole_number(k, "-k")
     options, classic = GraphOptions(knn, sigma, mutual), sigma is not None
-    if restarts is None:
-        restarts = _CLASSIC_RESTARTS if classic else 1
+    restarts = _RESTARTS if restarts is None else restarts
     plan = Plan(method, trials, refine="kmeans2", max_iter=max_iter, restarts=restarts)
     how = Method(plan, generator(random_state), classic, PRECISE if classic or affinity else ROUGH)
     for_points = {

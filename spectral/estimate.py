@@ -5,6 +5,7 @@ further cut also costs far more than those made so far.
 """
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -31,7 +32,7 @@ def rank_counts(
 ) -> tuple[int, ...]:
     """The likeliest few numbers of clusters, best first. `nodes` counts the full graph's."""
     graph, most = level.graph, len(spectrum.values)
-    pieces = cluster_directions(level, spectrum.vectors, most, plan, rng)
+    pieces = cluster_directions(level, spectrum.vectors, most, replace(plan, restarts=1), rng)
     cuts = {len(g): g.conductances.mean() for g, _ in mergers(graph.merged(pieces.labels))}
     noise = 1 / (_NOISE_NODES + nodes / 2)
 

@@ -19,8 +19,8 @@ from .embedding import Partition, cluster_directions, with_k_clusters
 from .graph import Graph, membership, strongest_columns
 from .merging import mergers
 
-_DIFFUSION_TIMES = (0.5, 1, 4)  # in units of 1/λ(k+1)
-_EVENNESS_POWER = 6  # steep, since cutting off a speck is cheap and useless
+_DIFFUSION_TIMES = (0.125, 0.25, 0.5, 1, 2, 4)  # in units of 1/λ(k+1)
+_EVENNESS_POWER = 8  # steep, since cutting off a speck is cheap and useless
 _VOTES = 2
 
 
@@ -54,13 +54,14 @@ def _candidates(
 ) -> Iterator[Partition]:
     values, vectors = spectrum.values, spectrum.vectors
     most = len(values)
-    for count in (k, min(2 * k, most)):
-        yield cluster_directions(level, vectors[:, :count], k, plan, rng)
+    # A short time weighs all eigenvectors alike, which favours even clusters. A long one leaves
+    # the first k, as in the textbook method.
     for time in _DIFFUSION_TIMES:
         fading = np.exp(-time * values / (values[k] + 1e-12)).astype(vectors.dtype)
         yield cluster_directions(level, vectors * fading, k, plan, rng)
+    once = replace(plan, restarts=1)
     for count in sorted({min(k + 2, most), min(2 * k, most), most}):
-        pieces = cluster_directions(level, vectors[:, :count], count, plan, rng)
+        pieces = cluster_directions(level, vectors[:, :count], count, once, rng)
         for parts, places in mergers(level.graph.merged(pieces.labels)):
             if len(parts) == k:
                 yield replace(pieces, labels=places[pieces.labels])
