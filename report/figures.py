@@ -35,7 +35,7 @@ def draw_clusters(file: BinaryIO, path: str, scene: Scene, spectrum: Floats | No
         else:
             left, right = figure.subplots(1, 2, width_ratios=[2, 1])
             _scatter(left, scene)
-            _spectrum(right, spectrum, len(scene.centers))
+            _spectrum(right, spectrum)
 
 
 def draw_curves(
@@ -54,7 +54,7 @@ def draw_curves(
             if recommended:
                 axes.axvline(recommended, color="0.5", linestyle=":")
             axes.set(title=title, xlabel="k")
-            axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
+            _whole_ticks(axes)
 
 
 @contextmanager
@@ -94,9 +94,12 @@ def _badge(axes: Axes, center: Floats, text: str, colour: str, size: int) -> Non
     axes.text(x, y, text, size=size, weight="bold", ha="center", va="center", bbox=ring)
 
 
-def _spectrum(axes: Axes, eigenvalues: Floats, k: int) -> None:
+def _spectrum(axes: Axes, eigenvalues: Floats) -> None:
     ranks = np.arange(1, len(eigenvalues) + 1)
-    axes.plot(ranks[:k], eigenvalues[:k], "o", color="black", markersize=5)
-    axes.plot(ranks[k:], eigenvalues[k:], "o", color="black", markersize=5, fillstyle="none")
-    axes.set(title=f"Smallest eigenvalues (first {k:,} filled)", xlabel="rank")
+    axes.plot(ranks, eigenvalues, "ko", markersize=5, clip_on=False)
+    axes.set(title="Smallest eigenvalues", xlabel="rank", xlim=(0.5, ranks[-1] + 0.5), ylim=0)
+    _whole_ticks(axes)
+
+
+def _whole_ticks(axes: Axes) -> None:
     axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
