@@ -6,10 +6,9 @@ BLAS stays on one thread, so the thread count never changes a result.
 
 import os
 import sys
-import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
@@ -35,7 +34,7 @@ def thread_limit(threads: int | None) -> Iterator[None]:
     """Run the body on `threads` threads (None keeps the current number), with serial BLAS."""
     token = _limit.set(_limit.get() if threads is None else whole_number(threads, "--threads"))
     try:
-        with _serial_blas.held():
+        with _blas_libraries("scipy.linalg" in sys.modules).limit(limits=1):
             yield
     finally:
         _limit.reset(token)
@@ -92,34 +91,5 @@ def _blas_libraries(with_scipy: bool) -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
-class _SerialBlas:
-    """BLAS's thread count is global, so only the last of several callers may restore it."""
-
-    def __init__(self) -> None:
-        self.reset()
-
-    def reset(self) -> None:
-        self._lock = threading.Lock()
-        self._holders = 0
-        self._limits = ExitStack()
-
-    @contextmanager
-    def held(self) -> Iterator[None]:
-        with self._lock:
-            libraries = _blas_libraries("scipy.linalg" in sys.modules)
-            self._limits.enter_context(libraries.limit(limits=1))
-            self._holders += 1
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._holders -= 1
-                if self._holders <= 0:
-                    self._limits.close()
-
-
-_serial_blas = _SerialBlas()
-
-if hasattr(os, "register_at_fork"):  # a child inherits the pool and the lock, but not their threads
+if hasattr(os, "register_at_fork"):  # a child inherits the pool, but not its threads
     os.register_at_fork(after_in_child=_pool.cache_clear)
-    os.register_at_fork(after_in_child=_serial_blas.reset)

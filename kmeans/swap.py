@@ -46,8 +46,8 @@ def swap_search(
     while depth and hopeless < 2 and best.totals.cost > 0 and search.steps < effort.search_steps:
         announce("Swapping centers", search.steps)
         halves, gains = search.trial_splits(best)
-        if gains.max() < _HOPELESS * price:
-            hopeless += 1
+        hopeless = hopeless + 1 if gains.max() < _HOPELESS * price else 0
+        if hopeless:  # twice in a row means for both kinds of split
             continue
         chosen = np.argsort(-gains * appeal, kind="stable")[:depth]
         appeal[chosen] /= 2
@@ -55,7 +55,7 @@ def swap_search(
         grown[chosen] = halves[0, chosen]
         trial = search.finish(search.most_useful(grown, k))
         if trial.totals.cost < best.totals.cost * (1 - _WORTHWHILE):
-            appeal[:], hopeless = 1, 0
+            appeal[:] = 1
         elif depth == 1 and retries > 0:
             depth, retries, appeal = min(3, k), retries - 3, rng.exponential(size=k)
         else:

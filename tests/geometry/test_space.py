@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+from sklearn.preprocessing import RobustScaler, StandardScaler
+
+from kseed.geometry.scaling import fit_space
+
+X = np.random.default_rng(0).lognormal(size=(101, 4)) * [1, 1e6, 1e-3, 1]
+
+
+def projected(values, scale="none", metric="euclidean", weights=None, fill=False):
+    weights = np.ones(len(values)) if weights is None else weights
+    return fit_space(values, weights, scale, metric, fill).project(values)
+
+
+@pytest.mark.parametrize(
+    ("scale", "peer"), [("standard", StandardScaler), ("robust", RobustScaler)]
+)
+@pytest.mark.parametrize("unit", [1, 1e-200, 1e200])
+def test_scales_match_scikit_learn_in_any_unit(scale, peer, unit):
+    np.testing.assert_allclose(projected(X * unit, scale)[0], peer().fit_transform(X), atol=1e-11)
+
+
+@pytest.mark.parametrize("scale", ["standard", "robust"])
+def test_constant_columns_vanish_and_centers_come_back(scale):
+    values = np.c_[X, np.full(len(X), 0.1), np.arange(len(X)) == 3]
+    space = fit_space(values, np.ones(len(X)), scale, "euclidean", False)
+    rows = space.project(values)[0]
+    assert not rows[:, 4].any()
+    assert rows[:, 5].std() == pytest.approx(1)
+    np.testing.assert_allclose(space.restore(rows), values, rtol=1e-9, atol=1e-15)
+
+
+def test_weights_scale_as_repeats_do():
+    counts = np.arange(len(X)) % 4
+    weighted = projected(X, "standard", weights=counts.astype(float))[0]
+    repeated = projected(X.repeat(counts, axis=0), "standard")[0]
+    np.testing.assert_allclose(weighted.repeat(counts, axis=0), repeated, atol=1e-12)
+
+
+@pytest.mark.parametrize("metric", ["cosine", "correlation"])
+@pytest.mark.parametrize("unit", [1, 1e-250, 1e250])
+def test_metrics_become_euclidean(metric, unit):
+    rows = projected(X * unit, metric=metric)[0]
+    np.testing.assert_allclose(
+        cdist(rows, rows, "sqeuclidean") / 2, cdist(X, X, metric), atol=1e-12
+    )
+
+
+def test_rows_without_direction_are_unusable():
+    values = np.array([[0.0, 0, 0], [0.1, 0.1, 0.1], [1, 2, 3]])
+    assert projected(values, metric="cosine")[1].tolist() == [False, True, True]
+    assert projected(values, metric="correlation")[1].tolist() == [False, False, True]
+
+
+def test_blanks_are_skipped_or_take_the_mean():
+    values = np.array([[1, np.nan], [3, 2], [8, 6]])
+    assert projected(values)[1].tolist() == [False, True, True]
+    assert projected(values, fill=True)[0][0].tolist() == [1, 4]
+    assert projected(values, "standard")[0][1:].tolist() == [[-1, -1], [1, 1]]
