@@ -24,8 +24,8 @@ _OVERWRITE_FROM = 1 << 27  # bytes
 class Prepared:
     """The table and its points. A large disposable table's values may have been overwritten.
 
-    `usable` rows get a label. Of those, the `fitted` ones are the points, and the rest, of weight 0,
-    are `idle_rows`.
+    `usable` rows get a label. Of those, the `fitted` ones are the points, and the rest, of
+    weight 0, are `idle_rows`.
     """
 
     table: Table
@@ -93,6 +93,10 @@ def _checked_weights(given: Any, table: Table) -> tuple[Floats, Mask]:
     weights[~weighed] = 0
     if not weights.any():
         raise DataError("All weights are zero. --weights needs at least one positive number.")
+    if not 1e-100 < weights.max() < 1e100:
+        raise DataError(
+            f"The largest weight is {weights.max():.3g}: rescale --weights nearer to 1."
+        )
     return weights, weighed
 
 

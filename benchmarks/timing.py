@@ -20,7 +20,7 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 
 
 def best_time(job: Callable[[], Any], repeats: int = 3, patience: float = 3) -> tuple[float, Any]:
-    """The fastest of `repeats` runs and the last result. Stops once `patience` seconds are spent."""
+    """The fastest of `repeats` runs and the last result. Stops after `patience` seconds."""
     times: list[float] = []
     while len(times) < repeats and sum(times) < patience:
         start = time.perf_counter()

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .arrays import Floats, Indices, Matrix
-from .threads import parallel_map, row_blocks
+from .threads import cached_blocks, parallel_map, row_blocks
 
 # A product below this share of its operands' squared lengths has lost too many digits.
 _CANCELLED = 1e-5
@@ -23,7 +23,7 @@ def origin_of(rows: Matrix) -> Floats:
 
 def distances_to(rows: Matrix, point: Floats) -> Floats:
     """Each row's squared distance to one point, by direct subtraction."""
-    blocks = row_blocks(len(rows), rows.shape[1], 1 << 16)
+    blocks = cached_blocks(rows)
     return np.concatenate(parallel_map(lambda at: squared_lengths(rows[at] - point), blocks))
 
 
@@ -36,7 +36,7 @@ def own_distances(rows: Matrix, centers: Floats, labels: Indices) -> Floats:
         offsets -= rows[at]
         distances[at] = squared_lengths(offsets)
 
-    parallel_map(measure, row_blocks(len(rows), rows.shape[1], 1 << 16))
+    parallel_map(measure, cached_blocks(rows))
     return distances
 
 

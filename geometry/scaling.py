@@ -5,9 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from .arrays import Floats, Matrix
-from .errors import choice
+from .distances import origin_of
+from .errors import DataError, choice
 from .space import METRICS, Space, complete_rows
-from .threads import parallel_map, row_blocks
+from .threads import cached_blocks, parallel_map
 
 _SAFE_EXPONENT = 300  # of two: squares of such values, summed and weighted, fit in float64
 
@@ -32,16 +33,23 @@ def _unit(values: Matrix, weights: Floats) -> float:
         block = values[at] if weights[at].all() else values[at][weights[at] > 0]
         return float(np.fmax.reduce(np.abs(block), axis=None, initial=0))
 
-    exponent = int(np.frexp(max(parallel_map(peak, row_blocks(*values.shape, 1 << 16))))[1])
+    largest = max(parallel_map(peak, cached_blocks(values)))
+    exponent = int(np.frexp(largest)[1])
     # A huge peak is lowered no further than needed: it may be one outlier among ordinary values.
     if exponent > _SAFE_EXPONENT:
-        return 2.0 ** (_SAFE_EXPONENT - exponent)
+        unit = 2.0 ** (_SAFE_EXPONENT - exponent)
+        if 0 < np.nanmax(np.abs(origin_of(values)), initial=0) < 2.0**-450 / unit:
+            raise DataError(
+                f"A value of size {largest:.3g} is too far from the others to compute with. "
+                "If it stands for a blank, empty that cell."
+            )
+        return unit
     return 2.0 ** min(-exponent, 1000) if exponent < -_SAFE_EXPONENT else 1.0
 
 
 def _moments(values: Matrix, weights: Floats, fill: Floats | None) -> tuple[Floats, Floats]:
     """Each column's mean and standard deviation. Blanks count as `fill`, or else not at all."""
-    blocks = row_blocks(*values.shape, 1 << 16)
+    blocks = cached_blocks(values)
 
     def counted(at: slice) -> tuple[Floats, Floats]:
         block, counts = values[at][weights[at] > 0].astype(np.float64), weights[at][weights[at] > 0]
@@ -65,7 +73,7 @@ def _moments(values: Matrix, weights: Floats, fill: Floats | None) -> tuple[Floa
             return np.array([counts @ terms, counts @ ~blank])
 
         total, count = np.sum(parallel_map(sums, blocks), axis=0)
-        return np.divide(total, count, out=np.full_like(span, np.nan), where=count > 0)
+        return np.divide(total, np.where(count > 0, count, np.nan), dtype=np.float64)
 
     mean = low + span * average(low, 1)
     mean += span * average(mean, 1)  # an outlier at the low end costs the first sum its digits

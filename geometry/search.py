@@ -76,7 +76,7 @@ class BoundedSearch:
         return total
 
     def margins(self) -> tuple[Floats, Floats]:
-        """Each row's squared distance to its nearest center and the next, to within a few percent."""
+        """Each row's squared distance to its nearest center and the next, to a few percent."""
         if len(self._since) > 1:
             self._bounds.lower[:] = 0
             self._since = self._since[:0]

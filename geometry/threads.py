@@ -6,19 +6,22 @@ BLAS stays on one thread, so the thread count never changes a result.
 
 import os
 import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
 
+from .arrays import Matrix
 from .errors import whole_number
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _BLOCK_CELLS = 1 << 18
+_blas_keeper = threading.RLock()
 _limit: ContextVar[int | None] = ContextVar("threads", default=None)
 
 
@@ -34,7 +37,7 @@ def thread_limit(threads: int | None) -> Iterator[None]:
     """Run the body on `threads` threads (None keeps the current number), with serial BLAS."""
     token = _limit.set(_limit.get() if threads is None else whole_number(threads, "--threads"))
     try:
-        with _blas_libraries("scipy.linalg" in sys.modules).limit(limits=1):
+        with _serial_blas():
             yield
     finally:
         _limit.reset(token)
@@ -44,6 +47,11 @@ def row_blocks(rows: int, cells_per_row: int, cells: int = _BLOCK_CELLS) -> list
     """Consecutive slices of about `cells` cells each that cover `rows` rows."""
     size = max(1, cells // max(1, cells_per_row))
     return [slice(start, min(start + size, rows)) for start in range(0, rows, size)]
+
+
+def cached_blocks(rows: Matrix) -> list[slice]:
+    """Slices of rows small enough that their float64 temporaries stay in the processor's cache."""
+    return row_blocks(len(rows), rows.shape[1], 1 << 16)
 
 
 def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
@@ -81,6 +89,16 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> l
 @cache
 def _pool(workers: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(workers, thread_name_prefix="kseed")
+
+
+@contextmanager
+def _serial_blas() -> Iterator[None]:
+    """BLAS's thread count is global, so only one of several callers sets and restores it."""
+    with ExitStack() as stack:
+        if _blas_keeper.acquire(blocking=False):
+            stack.callback(_blas_keeper.release)
+            stack.enter_context(_blas_libraries("scipy.linalg" in sys.modules).limit(limits=1))
+        yield
 
 
 @cache

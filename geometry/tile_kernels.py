@@ -57,7 +57,7 @@ def aligned(size: int) -> Array:
 def pack_tile(rows: Array, queue: Array, screen: Screen, starts: Array, tile: Array) -> None:
     """Lay the queue's first `LANES` rows out by column. A short queue repeats its last row.
 
-    `starts` is scratch for 2·`LANES` integers, and `tile` has room for `len(screen.origin)` columns.
+    `starts` is scratch for 2·`LANES` integers, and `tile` has `len(screen.origin)` columns.
     """
     width = rows.shape[1]
     for lane in range(2 * LANES):

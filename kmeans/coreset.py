@@ -14,15 +14,15 @@ from ..geometry.totals import weighted_mean
 def coreset(
     points: Points, size: int, rng: np.random.Generator, rough: Nearest | None = None
 ) -> tuple[Points, Indices]:
-    """`size` of the points (all, if there are no more), weighted to stand for all, and their indices.
+    """At most `size` of the points, weighted to stand for all, and their indices.
 
-    Rows far from their `rough` center (by default the mean) and rows of light clusters are favoured,
-    so that a rare far group is kept (sensitivity sampling; Bachem, Lucic and Krause 2017).
+    Rows far from their `rough` center (by default the mean) and rows of light clusters are
+    favoured, so that a rare far group is kept (sensitivity sampling).
     """
     if len(points) <= size:
         return points, np.arange(len(points))
     importance = _importance(points, rough)
-    # Priority sampling (Duffield, Lund and Thorup 2007): a fixed size, and unbiased weights.
+    # Priority sampling gives a fixed size and unbiased weights.
     ranks = rng.random(len(points))
     ranks /= importance
     cut = np.partition(ranks, size)[size]

@@ -1,7 +1,7 @@
 """A search that moves centers from where they help least to where they would help most.
 
-After Fritzke's breathing k-means (2020): split a few clusters, settle, drop as many centers, settle,
-and keep the result if it is better. Clusters are ranked by what a trial split gains, not by their
+After Fritzke's breathing k-means (2020): split a few clusters, settle, drop as many centers,
+settle, and keep the result if it is better. Clusters are ranked by what a trial split gains, not by
 cost: with many columns, a large true cluster costs more than two small ones that share a center.
 """
 

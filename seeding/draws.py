@@ -25,7 +25,7 @@ def draw(masses: Floats, rng: np.random.Generator, count: int = 1) -> Indices:
 def _draw_cumulative(cumulative: Floats, rng: np.random.Generator, count: int) -> Indices:
     # Rounding may reach the total, which would name a row past the last one with any mass.
     marks = np.minimum(rng.random(count) * cumulative[-1], np.nextafter(cumulative[-1], 0))
-    return np.searchsorted(cumulative, marks, side="right")
+    return np.asarray(np.searchsorted(cumulative, marks, side="right"))
 
 
 class Batch(NamedTuple):

@@ -19,14 +19,16 @@ _STALE, _ROUGH, _EXACT = range(3)
 
 
 def grow_exhaustively(points: Points, seeds: list[int], k: int) -> list[int]:
-    first = nearest_centers(points.rows, points.at(seeds)).distances
-    panel = Panel(points.rows, points.weights, first)
-    bounds = np.full(len(points), np.inf)
-    while len(seeds) < k and panel.distances.any():
-        announce("Picking seeds", len(seeds), k)
-        bounds[panel.distances == 0] = -np.inf
-        seeds.append(_best_row(points, panel, bounds))
-        panel.distances = np.minimum(panel.distances, _exact(points, panel, seeds[-1]))
+    while len(seeds) < k and (D := nearest_centers(points.rows, points.at(seeds)).distances).any():
+        panel, bounds = Panel(points.rows, points.weights, D), np.full(len(points), np.inf)
+        # Once a far outlier has its seed, the rest is lost in the panel's unit: start a new one.
+        while True:
+            announce("Picking seeds", len(seeds), k)
+            bounds[panel.distances == 0] = -np.inf
+            seeds.append(_best_row(points, panel, bounds))
+            panel.distances = np.minimum(panel.distances, _exact(points, panel, seeds[-1]))
+            if len(seeds) == k or panel.remaining < 1e-20:
+                break
     return seeds
 
 
@@ -52,6 +54,7 @@ def _highest(values: Floats, among: Indices, count: int) -> Indices:
     return among[np.argpartition(-values[among], min(count, len(among)) - 1)[:count]]
 
 
+@np.errstate(over="ignore")
 def _exact(points: Points, panel: Panel, row: int) -> Floats:
     return distances_to(points.rows, points.at([row])[0]) / panel.unit
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..geometry.arrays import Floats, Matrix
 from ..geometry.distances import origin_of, squared_distances, squared_lengths
-from ..geometry.threads import parallel_map, row_blocks
+from ..geometry.threads import cached_blocks, parallel_map
 
 _TOLERABLE_ERROR = 2e-3  # as a share of the panel's cost
 
@@ -22,7 +22,7 @@ class Panel:
         self.distances = distances / self.unit
         self._lifted = np.empty((len(rows), rows.shape[1] + 2), np.float32)
         lengths = parallel_map(
-            lambda at: self._lift(rows[at], self._lifted[at]), row_blocks(*rows.shape, 1 << 16)
+            lambda at: self._lift(rows[at], self._lifted[at]), cached_blocks(rows)
         )
         self._spread = float(self.weights @ np.concatenate(lengths))
         self._first_cost = self.cost
@@ -42,6 +42,7 @@ class Panel:
         error = float(np.sqrt(self._lifted.shape[1])) * 2.0**-21 * (self._spread + cost)
         return error if error < _TOLERABLE_ERROR * cost and cost > 1e-25 else None
 
+    @np.errstate(over="ignore")
     def distances_from(self, candidates: Matrix, at: slice, rough: bool) -> Matrix:
         """Squared distances from each candidate to the panel's rows `at`, in the panel's unit."""
         if not rough:
@@ -52,10 +53,10 @@ class Panel:
         probes[:, -2:] = probes[:, :-3:-1].copy()
         return probes @ self._lifted[at].T
 
+    @np.errstate(over="ignore")  # so wide a spread rules float32 out anyway
     def _lift(self, rows: Matrix, lifted: Matrix) -> Floats:
         shifted = rows - self._origin
         shifted *= self.unit**-0.5
         lengths = squared_lengths(shifted)
-        with np.errstate(over="ignore"):  # so wide a spread rules float32 out anyway
-            lifted[:, :-2], lifted[:, -2], lifted[:, -1] = shifted, lengths, 1
+        lifted[:, :-2], lifted[:, -2], lifted[:, -1] = shifted, lengths, 1
         return lengths

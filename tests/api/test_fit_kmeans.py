@@ -49,6 +49,14 @@ def test_a_rare_far_group_and_an_outlier_survive_sampling(options):
     assert fit.cost == pytest.approx(squares(rows, fit.centers).min(axis=1).sum())
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("method", ["kmeans++", "orss", "greedy"])
+@pytest.mark.parametrize("size", [30, 3000])
+def test_an_astronomical_outlier_leaves_the_other_clusters_alone(method, size):
+    rows, truth = blobs([*TRIANGLE, [1e200, 0]], [size] * 3 + [1], spread=0.7)
+    assert same_groups(kseed.fit_kmeans(rows, 4, method=method).labels, truth)
+
+
 def test_a_sample_with_too_few_distinct_rows_grows():
     rows = np.r_[np.repeat([0.0, 100], 5000), 0.001]
     assert kseed.fit_kmeans(rows, 3, sample=10).k == 3
@@ -150,6 +158,8 @@ def test_the_callers_array_is_never_changed(monkeypatch):
         ({"weights": np.ones(3)}, kseed.DataError, "120 rows"),
         ({"weights": -np.ones(120)}, kseed.DataError, "negative"),
         ({"weights": np.zeros(120)}, kseed.DataError, "zero"),
+        ({"weights": np.full(120, 1e200)}, kseed.DataError, "rescale"),
+        ({"X": np.r_[X, [[0, -1.797e308]]]}, kseed.DataError, "too far"),
         ({"X": [[1, np.inf]]}, kseed.DataError, "finite"),
         ({"X": [[1, np.nan], [np.nan, 1]]}, kseed.DataError, "--missing mean"),
         ({"X": [[1, np.nan], [2, 1]], "missing": "error"}, kseed.DataError, "(?i)row 1"),
