@@ -41,10 +41,10 @@ def draw_cells(rows: Matrix) -> tuple[Floats, Indices, list[Indices]]:
             nearest = np.arange(len(distances)), distances.argmin(axis=1)
             listed[nearest], distances[nearest] = True, np.inf
         row, cell = np.divmod(np.flatnonzero(listed).astype(np.int32), count)
-        return homes, np.bincount(row), cell
+        return homes, np.bincount(row), cell.astype(np.min_scalar_type(count))
 
-    placed = parallel_map(place, row_blocks(len(rows), 1, 512))
-    homes, lengths, cells = map(np.concatenate, zip(*placed, strict=True))
+    blocks = row_blocks(len(rows), 1, 512)
+    homes, lengths, cells = map(np.concatenate, zip(*parallel_map(place, blocks), strict=True))
     starts = np.r_[0, lengths.cumsum()].astype(np.min_scalar_type(-len(cells) - 1))
     by_cell = csr_array((np.ones(len(cells), bool), cells, starts), (len(rows), count)).tocsc()
     return centers, homes, np.split(by_cell.indices, by_cell.indptr[1:-1])

@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from ..geometry.arrays import Indices
 from .graph import Graph, strongest_columns
 
-_ALOOF = 0.1  # of the median conductance
+WORKING_NODES = 25_000  # a larger graph is labelled at a coarser level
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,22 +36,24 @@ def coarsen(graph: Graph) -> Level:
     if not graph.edges.nnz:
         return Level(graph)
     parents = _aggregates(graph)
-    return Level(graph, parents, coarsen(graph.merged(parents)))
+    coarser = graph.merged(parents)
+    # In many dimensions merging saves few edges, so a large level is not worth its memory.
+    while len(coarser) > WORKING_NODES and coarser.edges.nnz > graph.edges.nnz / 2:
+        further = _aggregates(coarser)
+        parents, coarser = further[parents], coarser.merged(further)
+    return Level(graph, parents, coarsen(coarser))
 
 
 def _aggregates(graph: Graph) -> Indices:
     nodes = np.arange(len(graph) + 1, dtype=np.int32)
     # Favouring small partners keeps aggregates even. The jitter keeps ties from forming long chains.
     appeal = np.random.default_rng(0).uniform(1, 1.1, len(graph)) / np.sqrt(graph.volumes)
-    # A node that is a cluster by now stays apart, so that coarser levels keep its eigenvector.
-    conductances = graph.conductances
-    aloof = conductances < _ALOOF * np.median(conductances[graph.strengths > 0])
-    appeal[aloof] = 0
+    appeal[graph.aloof] = 0  # these stay apart, so that coarser levels keep their eigenvectors
 
     def choose(at: slice, band: csr_array) -> Indices:
         return strongest_columns(band, band.data * appeal[band.indices], nodes[at])
 
-    partners = np.where(aloof, nodes[:-1], np.concatenate(graph.map_bands(choose)))
+    partners = np.where(graph.aloof, nodes[:-1], np.concatenate(graph.map_bands(choose)))
     chosen = csr_array((np.ones(len(graph)), partners, nodes), graph.edges.shape)
     parents: Indices = connected_components(chosen, connection="weak")[1]
     return parents

@@ -8,15 +8,14 @@ from ..geometry.arrays import Indices
 from ..geometry.points import Points
 from ..kmeans.plan import Plan
 from ..kmeans.solve import solve
-from .coarsen import Level, coarsen
+from .coarsen import WORKING_NODES, Level, coarsen
 from .components import SPECK, Locate, merge_by_distance, merge_by_size
 from .eigen import ROUGH, Accuracy, Spectrum, smallest_eigenpairs
 from .embedding import Partition, with_k_clusters
 from .estimate import MOST_CLUSTERS, rank_counts, vectors_to_estimate
 from .graph import Graph
-from .labelling import best_partition, lift, vectors_wanted
+from .labelling import best_partition, full_labels, vectors_wanted
 
-_WORKING_NODES = 25_000  # a larger graph is labelled at a coarser level
 _NODES_PER_VECTOR = 20
 
 
@@ -86,7 +85,7 @@ def _estimate(level: Level, components: Indices, method: Method) -> tuple[int, .
 
 
 def _working_level(level: Level, vectors: int) -> Level:
-    return level.descend(_WORKING_NODES, _NODES_PER_VECTOR * vectors)[0]
+    return level.descend(WORKING_NODES, _NODES_PER_VECTOR * vectors)[0]
 
 
 def _by_eigenvectors(level: Level, k: int, method: Method) -> tuple[Partition, Spectrum]:
@@ -100,8 +99,12 @@ def _by_eigenvectors(level: Level, k: int, method: Method) -> tuple[Partition, S
     partition = best_partition(working, spectrum, k, method.plan, method.rng)
     if working is level and method.accuracy == method.rough:
         return partition, spectrum.first(k)
-    partition = replace(partition, labels=lift(level, partition.labels))
-    return partition, smallest_eigenpairs(level, k, method.accuracy, spectrum)
+    spectrum = smallest_eigenpairs(level, k, method.accuracy, spectrum)
+    if working is not level:
+        partition = replace(
+            partition, labels=full_labels(level, partition.labels, spectrum.vectors)
+        )
+    return partition, spectrum
 
 
 def _by_components(graph: Graph, components: Indices, k: int, locate: Locate | None) -> Indices:

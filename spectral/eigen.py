@@ -56,7 +56,7 @@ def smallest_eigenpairs(
     level: Level, count: int, accuracy: Accuracy, known: Spectrum | None = None
 ) -> Spectrum:
     """The `count` smallest. `known` are eigenpairs of this or a coarser level, to start from."""
-    graph, width = level.graph, count + count // 5 + accuracy.spare
+    graph, width = level.graph, count + count // 8 + accuracy.spare
     if _is_small(level, width):
         return _solve_densely(graph, count, accuracy).first(count)
     values, vectors = _start(level, width, accuracy, known)

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..geometry.arrays import Indices, Matrix
+from ..geometry.arrays import Floats, Indices, Matrix
 from ..geometry.distances import squared_lengths
 from ..geometry.points import Points
 from ..geometry.progress import listening
+from ..geometry.threads import parallel_map, row_blocks
 from ..kmeans.plan import Plan
 from ..kmeans.solve import solve
 from .coarsen import Level
@@ -33,17 +34,34 @@ def cluster_directions(
 
     The centers are fitted to a coarser level, which unlike a sample misses no small cluster.
     """
-    lengths = np.sqrt(squared_lengths(vectors)) + np.finfo(vectors.dtype).tiny
-    directions = vectors / lengths[:, None]
     coarse, places = level.descend(_KMEANS_NODES, _NODES_PER_CLUSTER * k)
-    shares = membership(places, vectors.dtype)
-    shares.data *= level.graph.sizes / coarse.graph.sizes[places]
+    means = mean_directions(vectors, places, level.graph.sizes)
     with listening(None):
-        fit = solve(Points(shares.T @ directions, coarse.graph.sizes), k, plan, rng)
-    centers = fit.centers.astype(vectors.dtype)
-    scores = directions @ centers.T
-    scores -= squared_lengths(centers) / 2
-    return Partition(with_k_clusters(scores.argmax(axis=1), k), fit.iterations, fit.converged)
+        fit = solve(Points(means, coarse.graph.sizes), k, plan, rng)
+    return Partition(nearest_directions(vectors, fit.centers, k), fit.iterations, fit.converged)
+
+
+def mean_directions(vectors: Matrix, groups: Indices, sizes: Floats) -> Matrix:
+    """Each group's weighted mean of the rows scaled to length 1."""
+    totals = np.bincount(groups, sizes)
+    shares = membership(groups, vectors.dtype)
+    shares.data *= sizes / totals[groups]
+    return sum(shares[at].T @ _directions(vectors[at]) for at in row_blocks(*vectors.shape))
+
+
+def nearest_directions(vectors: Matrix, centers: Matrix, k: int) -> Indices:
+    """Exactly k clusters: each row, scaled to length 1, goes to its nearest center."""
+    centers = centers.astype(vectors.dtype)
+    halves = squared_lengths(centers) / 2
+    labels = parallel_map(
+        lambda at: (_directions(vectors[at]) @ centers.T - halves).argmax(axis=1),
+        row_blocks(*vectors.shape),
+    )
+    return with_k_clusters(np.concatenate(labels), k)
+
+
+def _directions(rows: Matrix) -> Matrix:
+    return rows / (np.sqrt(squared_lengths(rows)) + np.finfo(rows.dtype).tiny)[:, None]
 
 
 def with_k_clusters(labels: Indices, k: int) -> Indices:

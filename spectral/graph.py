@@ -8,12 +8,13 @@ from typing import TypeVar
 import numpy as np
 from scipy.sparse import csr_array
 
-from ..geometry.arrays import Floats, Indices, Matrix
+from ..geometry.arrays import Floats, Indices, Mask, Matrix
 from ..geometry.threads import parallel_map, row_blocks
 
 Result = TypeVar("Result")
 
 _BAND_EDGES = 1 << 17
+_ALOOF = 0.1  # of the median conductance
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,12 @@ class Graph:
     def conductances(self) -> Floats:
         """The share of each node's volume that leaves it. Their sum is the normalized cut."""
         return self.strengths / self.volumes
+
+    @cached_property
+    def aloof(self) -> Mask:
+        """The nodes that keep to themselves far more than most: each is a cluster already."""
+        conductances = self.conductances
+        return conductances < _ALOOF * np.median(conductances[self.strengths > 0])
 
     def map_bands(self, function: Callable[[slice, csr_array], Result]) -> list[Result]:
         """`function(nodes, their rows of edges)` for consecutive bands of nodes, in parallel."""

@@ -10,18 +10,19 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import csr_array
 
-from ..geometry.arrays import Floats, Indices
+from ..geometry.arrays import Indices, Matrix
 from ..geometry.progress import announce
 from ..kmeans.plan import Plan
 from .coarsen import Level
 from .eigen import Spectrum
-from .embedding import Partition, cluster_directions, with_k_clusters
+from .embedding import Partition, cluster_directions, mean_directions, nearest_directions
 from .graph import Graph, membership, strongest_columns
 from .merging import mergers
 
 _DIFFUSION_TIMES = (0.125, 0.25, 0.5, 1, 2, 4)  # in units of 1/λ(k+1)
-_EVENNESS_POWER = 8  # steep, since cutting off a speck is cheap and useless
-_VOTES = 2
+_EVENNESS_POWER = 6  # steep, since cutting off a speck is cheap and useless
+_VOTES = 3
+_LENIENCE = 1.3
 
 
 def vectors_wanted(k: int) -> int:
@@ -33,20 +34,32 @@ def best_partition(
     level: Level, spectrum: Spectrum, k: int, plan: Plan, rng: np.random.Generator
 ) -> Partition:
     """The candidate that cuts least, allowing for how uneven it is. Needs over k eigenvectors."""
-
-    def badness(candidate: Partition) -> float:
-        announce("labelling")
-        clusters = level.graph.merged(candidate.labels)
-        cut = clusters.strengths.sum() / clusters.volumes.sum()
-        return float(cut / _evenness(clusters.sizes) ** _EVENNESS_POWER)
-
-    return min(_candidates(level, spectrum, k, plan, rng), key=badness)
+    graph = level.graph
+    # Redrawing first keeps a ragged border from hiding a good partition.
+    return min(
+        _candidates(level, spectrum, k, plan, rng),
+        key=lambda candidate: _badness(graph, _redrawn(graph, candidate.labels)),
+    )
 
 
-def _evenness(sizes: Floats) -> float:
-    """e to the entropy of the sizes, over their number: 1 where all are equal."""
-    shares = sizes / sizes.sum()
-    return float(np.prod(shares**-shares)) / len(sizes)
+def full_labels(level: Level, coarse_labels: Indices, vectors: Matrix) -> Indices:
+    """Labels for this level from a coarser one's, given this level's first k eigenvectors.
+
+    The eigenvectors draw the truest borders, unless they would cut a long cluster in two.
+    """
+    graph, lifted = level.graph, _lifted(level, coarse_labels)
+    centers = mean_directions(vectors, lifted, graph.sizes)
+    redrawn = nearest_directions(vectors, centers, len(centers))
+    return redrawn if _badness(graph, redrawn) < _LENIENCE * _badness(graph, lifted) else lifted
+
+
+def _badness(graph: Graph, labels: Indices) -> float:
+    """The share of all edge weight that is cut, and steeply more for uneven clusters."""
+    announce("labelling")
+    clusters = graph.merged(labels)
+    shares = clusters.sizes / clusters.sizes.sum()
+    evenness = np.prod(shares**-shares) / len(shares)  # e to the entropy, over its maximum
+    return float(clusters.strengths.sum() / clusters.volumes.sum() / evenness**_EVENNESS_POWER)
 
 
 def _candidates(
@@ -68,22 +81,31 @@ def _candidates(
                 break
 
 
-def lift(level: Level, labels: Indices) -> Indices:
-    """Labels for this level from those of a coarser one, with the borders redrawn on the way."""
+def _lifted(level: Level, labels: Indices) -> Indices:
     if len(labels) == len(level.graph):
         return labels
-    labels = lift(level.coarser, labels)[level.parents]
+    return _redrawn(level.graph, _lifted(level.coarser, labels)[level.parents])
+
+
+def _redrawn(graph: Graph, labels: Indices) -> Indices:
+    """The labels after a few votes, short of emptying a cluster."""
     for _ in range(_VOTES):
-        labels = _vote(level.graph, labels)
+        voted = np.where(graph.aloof, labels, _vote(graph, labels))
+        if (
+            np.array_equal(voted, labels)
+            or not np.bincount(voted, minlength=labels.max() + 1).all()
+        ):
+            break
+        labels = voted
     return labels
 
 
 def _vote(graph: Graph, labels: Indices) -> Indices:
-    """Each node joins the cluster that it is most strongly tied to."""
+    """The cluster that each node is most strongly tied to."""
     members = membership(labels, graph.edges.dtype)
 
     def choose(at: slice, band: csr_array) -> Indices:
         ties = band @ members
         return strongest_columns(ties, ties.data, labels[at])
 
-    return with_k_clusters(np.concatenate(graph.map_bands(choose)), members.shape[1])
+    return np.concatenate(graph.map_bands(choose))
