@@ -14,7 +14,7 @@ from ..geometry.nearest import nearest_centers
 from ..geometry.points import Points
 from ..geometry.threads import row_blocks
 
-_PROPOSAL_SHARE = 0.25  # of the rows, between two refreshes
+_PROPOSAL_SHARE = 0.15  # of the rows, between two refreshes
 
 
 def draw(masses: Floats, rng: np.random.Generator, count: int = 1) -> Indices:
@@ -25,7 +25,8 @@ def draw(masses: Floats, rng: np.random.Generator, count: int = 1) -> Indices:
 def _draw_cumulative(cumulative: Floats, rng: np.random.Generator, count: int) -> Indices:
     # Rounding may reach the total, which would name a row past the last one with any mass.
     marks = np.minimum(rng.random(count) * cumulative[-1], np.nextafter(cumulative[-1], 0))
-    return np.asarray(np.searchsorted(cumulative, marks, side="right"))
+    marks.sort()  # on many rows, searches in order are several times faster
+    return rng.permutation(np.searchsorted(cumulative, marks, side="right"))
 
 
 class Batch(NamedTuple):

@@ -66,8 +66,9 @@ def _gain_bounds(panel: Panel, candidates: Matrix) -> Floats:
 
     def gains(block: slice) -> Floats:
         total = np.zeros(block.stop - block.start)
+        measure = panel.measurer(candidates[block], error is not None)
         for at in row_blocks(len(current), _BLOCK, 1 << 17):
-            after = panel.distances_from(candidates[block], at, error is not None)
+            after = measure(at, np.empty((len(total), at.stop - at.start), dtype))
             np.minimum(after, current[at], out=after)
             total += np.subtract(current[at], after, out=after) @ weights[at]
         return total

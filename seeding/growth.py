@@ -77,10 +77,8 @@ class _Judge:
         self._table = np.empty((len(candidates), len(panel.weights)), "f4" if rough else "f8")
         self._weights = panel.weights.astype(self._table.dtype)
 
-        def fill(at: slice) -> None:
-            self._table[:, at] = panel.distances_from(candidates, at, rough)
-
-        parallel_map(fill, row_blocks(len(panel.weights), 1, 2048))
+        fill, blocks = panel.measurer(candidates, rough), row_blocks(len(panel.weights), 1, 2048)
+        parallel_map(lambda at: fill(at, self._table[:, at]), blocks)
 
     def admit_best(self, rivals: Indices) -> int:
         after = self._table[rivals]

@@ -1,5 +1,8 @@
 """Rows on which candidate seeds are judged: by how far each would lower their sum of w·D."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from ..geometry.arrays import Floats, Matrix
@@ -42,16 +45,20 @@ class Panel:
         error = float(np.sqrt(self._lifted.shape[1])) * 2.0**-21 * (self._spread + cost)
         return error if error < _TOLERABLE_ERROR * cost and cost > 1e-25 else None
 
-    @np.errstate(over="ignore")
-    def distances_from(self, candidates: Matrix, at: slice, rough: bool) -> Matrix:
-        """Squared distances from each candidate to the panel's rows `at`, in the panel's unit."""
-        if not rough:
-            return squared_distances(candidates, self._rows[at]) / self.unit
-        probes = np.empty((len(candidates), self._lifted.shape[1]), np.float32)
-        self._lift(candidates, probes)
-        probes[:, :-2] *= -2
-        probes[:, -2:] = probes[:, :-3:-1].copy()
-        return probes @ self._lifted[at].T
+    def measurer(self, candidates: Matrix, rough: bool) -> Callable[[slice, Matrix], Matrix]:
+        """A function that fills `out` with the candidates' D to some rows, in the panel's unit."""
+        if rough:
+            probes = np.empty((len(candidates), self._lifted.shape[1]), np.float32)
+            self._lift(candidates, probes)
+            probes[:, :-2] *= -2
+            probes[:, -2:] = probes[:, :-3:-1].copy()
+            return lambda at, out: np.matmul(probes, self._lifted[at].T, out=out)
+
+        @np.errstate(over="ignore")
+        def measure(at: slice, out: Matrix) -> Any:
+            return np.divide(squared_distances(candidates, self._rows[at]), self.unit, out=out)
+
+        return measure
 
     @np.errstate(over="ignore")  # so wide a spread rules float32 out anyway
     def _lift(self, rows: Matrix, lifted: Matrix) -> Floats:
