@@ -20,7 +20,7 @@ from .graph import Graph, membership, strongest_columns
 from .merging import mergers
 
 _DIFFUSION_TIMES = (0.125, 0.25, 0.5, 1, 2, 4)  # in units of 1/λ(k+1)
-_EVENNESS_POWER = 6  # steep, since cutting off a speck is cheap and useless
+_EVENNESS_POWER = 5  # steep, since cutting off a speck is cheap and useless
 _VOTES = 3
 _LENIENCE = 1.3
 
@@ -75,9 +75,10 @@ def _candidates(
     once = replace(plan, restarts=1)
     for count in sorted({min(k + 2, most), min(2 * k, most), most}):
         pieces = cluster_directions(level, vectors[:, :count], count, once, rng)
-        for parts, places in mergers(level.graph.merged(pieces.labels)):
+        labels = _redrawn(level.graph, pieces.labels)
+        for parts, places in mergers(level.graph.merged(labels)):
             if len(parts) == k:
-                yield replace(pieces, labels=places[pieces.labels])
+                yield replace(pieces, labels=places[labels])
                 break
 
 

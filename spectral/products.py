@@ -7,9 +7,10 @@ import numpy as np
 
 from ..geometry.arrays import Floats, Indices, Matrix
 from ..geometry.distances import origin_of, squared_distances, squared_lengths
-from ..geometry.threads import row_blocks
+from ..geometry.threads import parallel_map, row_blocks
 
 _TILE = 4096  # candidates scored at once
+_CACHED_CELLS = 1 << 16
 _SPARE = 2  # rows shortlisted beyond those asked for, since float32 may misorder near ties
 # Float32 ranks squared distances that lie in its range and are not dwarfed by the query's length.
 _SMALLEST, _LARGEST, _DWARFED = 1e-30, 1e30, 1e-3
@@ -23,7 +24,7 @@ def closest(queries: Matrix, rows: Matrix, pool: Indices, count: int) -> tuple[I
     else:
         found = _shortlist(queries, rows, pool, count + _SPARE)
         distances = np.empty(found.shape)
-        for at in row_blocks(len(queries), found.shape[1] * rows.shape[1], 1 << 16):
+        for at in row_blocks(len(queries), found.shape[1] * rows.shape[1], _CACHED_CELLS):
             offsets = rows[found[at]].astype(np.float64, copy=False)
             offsets -= queries[at, None].astype(np.float64)
             distances[at] = np.einsum("ijk,ijk->ij", offsets, offsets)
@@ -35,11 +36,13 @@ def _shortlist(queries: Matrix, rows: Matrix, pool: Indices, count: int) -> Indi
     """Each query's `count` nearest among `rows[pool]`, nearest first but for near ties."""
     origin = origin_of(queries).astype(np.promote_types(rows.dtype, np.float32))
 
+    @np.errstate(over="ignore", invalid="ignore")
     def scores_of(tile: Indices) -> Matrix:
         """Squared distances less the query's own squared length, all in one product."""
         right = np.empty((len(tile), len(origin) + 1), np.float32)
-        np.subtract(rows[tile], origin, out=right[:, :-1], casting="same_kind")
-        right[:, -1] = squared_lengths(right[:, :-1])
+        for at in row_blocks(*right.shape, _CACHED_CELLS):
+            np.subtract(rows[tile[at]], origin, out=right[at, :-1], casting="same_kind")
+            right[at, -1] = squared_lengths(right[at, :-1])
         right[right[:, -1] > 100 * _LARGEST] = np.r_[np.zeros(len(origin)), np.inf]
         return left @ right.T
 
@@ -62,15 +65,16 @@ def _lowest_of_tiles(
     scores_of: Callable[[Indices], Matrix], pool: Indices, count: int
 ) -> tuple[Indices, Matrix]:
     """Per query, the `count` members of the pool that score lowest, in order, and their scores."""
-    members, values = [], []
-    for tile in np.array_split(pool, -(-len(pool) // _TILE)):
+
+    def contend(tile: Indices) -> tuple[Indices, Matrix]:
         scores = scores_of(tile)
         columns = _contenders(scores, count)
-        members.append(tile[columns])
-        values.append(np.take_along_axis(scores, columns, 1))
-    scores = np.hstack(values)
+        return tile[columns], np.take_along_axis(scores, columns, 1)
+
+    tiles = np.array_split(pool, -(-len(pool) // _TILE))
+    members, scores = map(np.hstack, zip(*parallel_map(contend, tiles), strict=True))
     best = scores.argsort(axis=1)[:, :count]
-    return np.take_along_axis(np.hstack(members), best, 1), np.take_along_axis(scores, best, 1)
+    return np.take_along_axis(members, best, 1), np.take_along_axis(scores, best, 1)
 
 
 def _contenders(scores: Matrix, count: int) -> Indices:
