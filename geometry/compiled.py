@@ -41,7 +41,7 @@ def kernel(function: Function) -> Function:
     """Compile `function` on first use for each mix of argument types, and cache it on disk.
 
     Arguments are scalars, arrays and named tuples of those. Outputs must be C-ordered arrays.
-    Numba has no float16, so such an array arrives as uint16: read it with `simd.value`.
+    Numba has no float16, so such an array arrives as uint16: read it with `simd_rows.value`.
     """
     variants: dict[Hashable, Any] = {}
 
@@ -105,7 +105,7 @@ def _compile(function: Any, signature: tuple[Any, ...]) -> Any:
 
 @cache
 def _source_digest() -> str:
-    """A hash of all compiled code, which lives in files named `*kernels.py` and in `simd.py`."""
+    """A hash of all compiled code, which lives in files named `*kernels.py` and `simd*.py`."""
     root = Path(__file__).parent.parent
-    sources = sorted([*root.glob("*/*kernels.py"), *root.glob("geometry/simd.py")])
+    sources = sorted([*root.glob("*/*kernels.py"), *root.glob("geometry/simd*.py")])
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from . import simd
+from . import simd, simd_rows
 from .bound_kernels import DOWN, FAR, Bounds, Motion
 from .compiled import subroutine
-from .simd import LANES
+from .simd_ir import LANES
 from .tile_kernels import Array, Screen, aligned, distance_bound
 
-_TILE_ADVANTAGE = 4  # a tile is about this much faster per distance
+_TILE_ADVANTAGE = 3  # a tile is about this much faster per distance
 
 
 @subroutine
@@ -19,7 +19,10 @@ def sieve_by_groups(
 ) -> int:
     """Shorten the queue by the rows whose label their bounds or a few distances can confirm."""
     k, groups = len(screen.centers), bounds.groups
-    rivals, scores = np.zeros(k + 4, np.int64), aligned(k + LANES)
+    rivals, scores = (
+        np.zeros(groups.shape[1] * bounds.group_size + LANES, np.int32),
+        aligned(k + LANES),
+    )
     # The queue is rewritten in place: kept <= measured <= doubtful <= aged. Ageing runs a little
     # ahead, so that a row can be on its way from memory while the one before is measured.
     kept = measured = doubtful = aged = 0
@@ -50,7 +53,7 @@ def _age_groups(groups: Array, row: int, upcoming: int, since: Array, stamp: int
     """Bring a row's bounds up to this step, and return the lowest."""
     span = groups.shape[1]
     for group in range(0, span, LANES):
-        simd.prefetch_vector(groups, upcoming * span + group)
+        simd_rows.prefetch_vector(groups, upcoming * span + group)
         drift = simd.load(since, stamp * span + group)
         aged = simd.multiply_add(drift, simd.splat(-1.0), simd.load(groups, row * span + group))
         rounded = simd.multiply_add(aged, simd.splat(DOWN), simd.splat(0.0))
@@ -62,10 +65,17 @@ def _age_groups(groups: Array, row: int, upcoming: int, since: Array, stamp: int
 def _renew_groups(bounds: Bounds, row: int, rivals: Array, found: int, fresh: Array) -> Any:
     """Store the rivals' fresh bounds by group, and return the row's lowest."""
     size, own = bounds.group_size, bounds.labels[row]
-    for at in range(found):
-        group = np.uint32(rivals[at]) // np.uint32(size)
-        before = FAR if rivals[at] == group * size else bounds.groups[row, group]
-        bounds.groups[row, group] = min(before, FAR if rivals[at] == own else fresh[at])
+    if size == 1:
+        for at in range(found):
+            bounds.groups[np.uint64(row), np.uint32(rivals[at])] = (
+                FAR if rivals[at] == own else fresh[at]
+            )
+    else:
+        for first in range(0, found, size):
+            lowest = FAR
+            for at in range(first, first + size):
+                lowest = min(lowest, FAR if rivals[at] == own else fresh[at])
+            bounds.groups[row, rivals[first] // size] = lowest
     return _lowest_group(bounds.groups, row)
 
 
@@ -86,8 +96,8 @@ def _stage_row(
     width, stride = rows.shape[1], screen.table.shape[1]
     length = score = simd.splat(0.0)
     for column in range(0, width, LANES):
-        simd.prefetch_vector(rows, upcoming * width + column)  # spread out, these never stall
-        x = simd.load_shifted(rows, row * width, width, column, screen.origin, screen.zoom)
+        simd_rows.prefetch_vector(rows, upcoming * width + column)  # spread out, these never stall
+        x = simd_rows.load_shifted(rows, row * width, width, column, screen.origin, screen.zoom)
         simd.store(staged, column, x)
         length = simd.multiply_add(x, x, length)
         score = simd.multiply_add(x, simd.load(screen.table, own * stride + column), score)
@@ -99,13 +109,13 @@ def _list_rivals(groups: Array, row: int, high: Any, size: int, k: int, rivals: 
     """List the centers of every group whose bound does not rule it out."""
     span, found = groups.shape[1], 0
     for first in range(0, span, LANES):
-        bits = simd.lanes_not_above(simd.load(groups, row * span + first), simd.splat(high))
-        while bits:
-            group = first + simd.lowest_bit(bits)
-            bits &= bits - 1
-            for center in range(group * size, min((group + 1) * size, k)):
-                rivals[np.uint64(found)] = center
-                found += 1
+        bounds = simd.load(groups, row * span + first)
+        found += simd.list_not_above(bounds, simd.splat(high), first, rivals, found)
+    if size > 1:
+        for at in range(found * size - 1, -1, -1):
+            rivals[at] = min(rivals[at // size] * size + at % size, k - 1)
+        found *= size
+    rivals[found : found + 4] = 0
     return found
 
 

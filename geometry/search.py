@@ -6,7 +6,7 @@ from .arrays import Floats, Indices, Matrix
 from .bound_kernels import Bounds, Motion
 from .distances import origin_of, squared_lengths
 from .search_kernels import relabel
-from .simd import LANES
+from .simd_ir import LANES
 from .threads import parallel_map, row_blocks
 from .tile_kernels import make_screen
 

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from . import simd
+from . import simd, simd_rows
 from .bound_kernels import DOWN, FAR, UP, Bounds, Motion, sieve_by_rows
 from .compiled import kernel, subroutine
 from .group_kernels import record_groups, sieve_by_groups
-from .simd import LANES
+from .simd_ir import LANES
 from .tile_kernels import (
     Array,
     Screen,
@@ -110,7 +110,7 @@ def _settle(
             continue
         distance = 0.0
         for column in range(width):
-            offset = simd.value(rows, row * width + column) - screen.centers[center, column]
+            offset = simd_rows.value(rows, row * width + column) - screen.centers[center, column]
             distance += offset * offset
         if distance < best:
             label, best, second = center, distance, best
@@ -131,7 +131,7 @@ def _tally(
         for _ in range(1 + (moves[move, 1] >= 0)):
             own, distance = np.uint64(label), 0.0
             for column in range(width):
-                offset = simd.value(rows, row * width + column) - centers[own, column]
+                offset = simd_rows.value(rows, row * width + column) - centers[own, column]
                 changes[own, column] += weight * offset
                 distance += offset * offset
             changes[own, width] += weight

@@ -4,11 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import simd
+from . import simd, simd_rows
 from .arrays import Floats
 from .compiled import subroutine
 from .distances import squared_lengths
-from .simd import LANES, SQUARE
+from .simd_ir import LANES
+from .simd_rows import SQUARE
 
 Array = Any  # kernels index by Numba's rules, not by NumPy's stubs
 
@@ -64,9 +65,11 @@ def pack_tile(rows: Array, queue: Array, screen: Screen, starts: Array, tile: Ar
         starts[lane] = queue[np.uint64(min(lane, len(queue) - 1))] * width
     for lane in range(0, LANES, SQUARE):
         for column in range(0, width, SQUARE):
-            simd.pack_square(rows, starts, lane, width, column, screen.origin, screen.zoom, tile)
+            simd_rows.pack_square(
+                rows, starts, lane, width, column, screen.origin, screen.zoom, tile
+            )
             for upcoming in range(SQUARE):
-                simd.prefetch(rows, starts[np.uint64(LANES + lane + upcoming)] + column)
+                simd_rows.prefetch(rows, starts[np.uint64(LANES + lane + upcoming)] + column)
 
 
 @subroutine

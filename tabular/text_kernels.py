@@ -12,7 +12,8 @@ from numba import types
 from numpy import uint64
 
 from ..geometry.compiled import kernel, subroutine
-from ..geometry.simd import lowest_bit, operation
+from ..geometry.simd import lowest_bit
+from ..geometry.simd_ir import operation
 from .cells import BLANK_MARKS
 
 PADDING = 64

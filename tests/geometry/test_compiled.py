@@ -111,8 +111,8 @@ def test_infinity_and_nan_are_still_seen():
 def test_kernels_are_right_without_wide_vectors(tmp_path):
     check = """
 import numpy as np
-from kseed.geometry import nearest, search, simd
-assert simd.LANES == 8
+from kseed.geometry import nearest, search, simd_ir
+assert simd_ir.LANES == 8
 rows = np.random.default_rng(0).normal(size=(400, 51)).astype("f2")
 centers = rows[:40].astype(float)
 found = search.BoundedSearch(rows, centers, repeated=True)

@@ -1,0 +1,104 @@
+"""Vector access to rows of float64, float32 or float16, which kernels hold as uint16."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+
+from .simd_ir import FLOAT, INT, LANES, address, call, operation, shuffle, spread, vector_type
+
+SQUARE = 8  # the side of the blocks that get transposed
+
+
+@operation(types.float64)
+def value(builder: Any, rows: Any, index: Any) -> Any:
+    """One cell of an array of any float type."""
+    cell = builder.load(builder.gep(rows, [index]))
+    if cell.type != ir.IntType(16):  # left as a scalar, the loop around it can be vectorised
+        return builder.fpext(cell, ir.DoubleType())
+    return builder.extract_element(_widen(builder, spread(builder, cell, 1)), INT(0))
+
+
+@operation(vector_type)
+def load_shifted(
+    builder: Any, rows: Any, start: Any, width: Any, column: Any, origin: Any, zoom: Any
+) -> Any:
+    """(x - origin)·zoom from `column` on, for the row x at `start`. `origin` is padded with 0."""
+    cells = _cells(builder, rows, builder.add(start, column), builder.sub(width, column), LANES)
+    return _shift(builder, cells, origin, column, zoom)
+
+
+@operation(types.void)
+def pack_square(
+    builder: Any,
+    rows: Any,
+    starts: Any,
+    lane: Any,
+    width: Any,
+    column: Any,
+    origin: Any,
+    zoom: Any,
+    tile: Any,
+) -> None:
+    """`load_shifted` for `SQUARE` rows and columns, stored transposed at `tile[column, lane]`."""
+    left, lines = builder.sub(width, column), []
+    for line in range(SQUARE):
+        start = builder.load(builder.gep(starts, [builder.add(lane, lane.type(line))]))
+        cells = _cells(builder, rows, builder.add(start, column), left, SQUARE)
+        lines.append(_shift(builder, cells, origin, column, zoom))
+    half = SQUARE // 2
+    zips = [[base + i // 2 + i % 2 * SQUARE for i in range(SQUARE)] for base in (0, half)]
+    for _ in range(SQUARE.bit_length() - 1):
+        pairs = zip(lines[:half], lines[half:], strict=True)
+        lines = [shuffle(builder, a, b, order) for a, b in pairs for order in zips]
+    corner = builder.add(builder.mul(column, column.type(LANES)), lane)
+    for line, vector in enumerate(lines):
+        index = builder.add(corner, corner.type(line * LANES))
+        builder.store(vector, address(builder, tile, index, vector.type), align=4)
+
+
+def _prefetch(builder: Any, array: Any, index: Any) -> None:
+    place = address(builder, array, index, ir.IntType(8))
+    call(builder, "llvm.prefetch.p0", ir.VoidType(), place, INT(0), INT(3), INT(1))
+
+
+prefetch = operation(types.void)(_prefetch)
+
+
+@operation(types.void)
+def prefetch_vector(builder: Any, array: Any, index: Any) -> None:
+    """Ask for every cache line of `LANES` cells."""
+    bits = int(array.type.pointee.intrinsic_name[1:])
+    for cell in range(0, LANES, 512 // bits):
+        _prefetch(builder, array, builder.add(index, index.type(cell)))
+
+
+def _cells(builder: Any, rows: Any, index: Any, left: Any, lanes: int) -> Any:
+    """Cells from `index` on in float64, and 0 for those past the first `left`."""
+    kind, counts = ir.VectorType(rows.type.pointee, lanes), ir.VectorType(INT, lanes)
+    limit = spread(builder, builder.trunc(left, INT), lanes)
+    mask = builder.icmp_signed("<", counts(list(range(lanes))), limit)
+    arguments = [address(builder, rows, index, kind), INT(1), mask, kind(None)]
+    name = f"llvm.masked.load.v{lanes}{kind.element.intrinsic_name}.p0"
+    return _widen(builder, call(builder, name, kind, *arguments))
+
+
+def _widen(builder: Any, cells: Any) -> Any:
+    """A vector of cells in float64."""
+    lanes = cells.type.count
+    if cells.type.element == ir.IntType(16):
+        # Moved to float32's places, the bits need only their exponent's bias put right.
+        words, floats = ir.VectorType(INT, lanes), ir.VectorType(FLOAT, lanes)
+        bits = builder.shl(builder.sext(cells, words), words([13] * lanes))
+        bits = builder.and_(bits, words([-0x70002000] * lanes))
+        cells = builder.fmul(builder.bitcast(bits, floats), floats([2.0**112] * lanes))
+    return builder.fpext(cells, ir.VectorType(ir.DoubleType(), lanes))
+
+
+def _shift(builder: Any, cells: Any, origin: Any, column: Any, zoom: Any) -> Any:
+    lanes = cells.type.count
+    centered = builder.fsub(
+        cells, builder.load(address(builder, origin, column, cells.type), align=8)
+    )
+    zoomed = builder.fmul(centered, spread(builder, zoom, lanes))
+    return builder.fptrunc(zoomed, ir.VectorType(FLOAT, lanes))
