@@ -26,7 +26,7 @@ def relative(weights: Floats) -> Floats:
 def classic_graph(
     near: Neighbours, weights: Floats, sigma: float, mutual: bool, unit: float = 1
 ) -> Graph:
-    """W(i,j) = wi·wj·exp(-d²/2σ²) on the neighbours' edges and on the diagonal.
+    """W(i,j) = wi·wj·exp(-d²/(2·sigma²)) on the neighbours' edges and on the diagonal.
 
     The rows were multiplied by `unit`, and `sigma` was not.
     """
@@ -82,5 +82,5 @@ def tuned_graph(near: Neighbours, weights: Floats, mutual: bool) -> Graph:
 
 def _directed(nodes: Indices, values: Matrix) -> csr_array:
     """The edges from each node to its neighbours."""
-    starts = np.arange(0, nodes.size + 1, nodes.shape[1], np.min_scalar_type(-nodes.size - 1))
+    starts = np.arange(0, nodes.size + 1, nodes.shape[1], dtype=np.min_scalar_type(-nodes.size - 1))
     return csr_array((values.ravel(), nodes.ravel(), starts), (len(nodes), len(nodes)))

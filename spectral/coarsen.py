@@ -14,10 +14,10 @@ WORKING_NODES = 25_000  # a larger graph is labelled at a coarser level
 
 @dataclass(frozen=True, eq=False)
 class Level:
-    """A graph, and each node's node at the next level. The last level has one node per component."""
+    """A graph, and each node's node at the next level. The last has one node per component."""
 
     graph: Graph
-    parents: Indices | None = None
+    parents: Indices
     coarser: "Level | None" = None
 
     def descend(self, nodes: int, at_least: int) -> tuple["Level", Indices]:
@@ -34,7 +34,7 @@ class Level:
 def coarsen(graph: Graph) -> Level:
     """The graph with all its coarser levels. Each has about a third of the nodes."""
     if not graph.edges.nnz:
-        return Level(graph)
+        return Level(graph, np.arange(len(graph)))
     parents = _aggregates(graph)
     coarser = graph.merged(parents)
     # In many dimensions merging saves few edges, so a large level is not worth its memory.
@@ -46,7 +46,7 @@ def coarsen(graph: Graph) -> Level:
 
 def _aggregates(graph: Graph) -> Indices:
     nodes = np.arange(len(graph) + 1, dtype=np.int32)
-    # Favouring small partners keeps aggregates even. The jitter keeps ties from forming long chains.
+    # Small partners keep aggregates even, and the jitter keeps ties from forming long chains.
     appeal = np.random.default_rng(0).uniform(1, 1.1, len(graph)) / np.sqrt(graph.volumes)
     appeal[graph.aloof] = 0  # these stay apart, so that coarser levels keep their eigenvectors
 

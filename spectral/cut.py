@@ -75,7 +75,7 @@ def cut_graph(graph: Graph, k: int | None, method: Method, locate: Locate | None
 
 def _estimate(level: Level, components: Indices, method: Method) -> tuple[int, ...]:
     masses = np.bincount(components, level.graph.sizes)
-    if len(masses) >= MOST_CLUSTERS:
+    if len(masses) >= min(MOST_CLUSTERS, len(level.graph)):
         return (int(np.count_nonzero(masses >= SPECK * masses.max())),)
     count = vectors_to_estimate(len(level.graph), len(masses))
     working = _working_level(level, count)

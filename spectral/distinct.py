@@ -9,7 +9,7 @@ from ..geometry.threads import parallel_map, row_blocks
 
 def distinct_rows(rows: Matrix) -> tuple[Indices, Indices]:
     """The first row of each kind, in order, and each row's position among those."""
-    blocks = row_blocks(*rows.shape, 1 << 16)
+    blocks = row_blocks(len(rows), rows.shape[1], 1 << 16)
     hashes = np.concatenate(parallel_map(lambda at: _hashes(rows[at]), blocks))
     everyone = np.arange(len(rows))
     if np.diff(np.sort(hashes)).all():

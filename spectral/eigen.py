@@ -6,6 +6,7 @@ once because Lanczos, which follows one, silently drops repeated eigenvalues.
 """
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -29,7 +30,7 @@ class Accuracy:
     """How far to refine eigenpairs, and the means that suit it."""
 
     tolerance: float  # for eigenvalues and squared residuals, as a share of the block's largest
-    dtype: type
+    dtype: type[np.floating[Any]]
     spare: int  # further columns, which hasten the wanted ones
     gain: float  # of one polynomial filter; too much drowns the last columns in rounding
 
@@ -80,6 +81,7 @@ def _start(
 ) -> tuple[Floats, Matrix]:
     """Ritz pairs from the next coarser level. They hold here too, since merging keeps all cuts."""
     graph, coarser = level.graph, level.coarser
+    assert coarser  # the last level counts as small
     if known and len(known.vectors) == len(graph):
         values, vectors = known.values[:width], known.vectors[:, :width].astype(accuracy.dtype)
     elif _is_small(coarser, width):
@@ -127,7 +129,7 @@ def _rayleigh_ritz(graph: Graph, vectors: Matrix, largest: float) -> Floats:
         images = graph.strengths[at, None] * own - band @ source
         return np.array([own.T @ images, own.T @ (graph.volumes[at, None] * own)])
 
-    stiffness, mass = sum(graph.map_bands(project))
+    stiffness, mass = np.sum(graph.map_bands(project), axis=0)
     whitening = np.linalg.inv(np.linalg.cholesky(mass))
     values, rotation = np.linalg.eigh(whitening @ stiffness @ whitening.T)
     rotation = (whitening.T @ rotation).astype(vectors.dtype)
@@ -145,9 +147,11 @@ def _residuals(graph: Graph, vectors: Matrix, values: Floats) -> Floats:
 
     def squares(at: slice, band: csr_array) -> Floats:
         diagonals = graph.strengths[at, None] - graph.volumes[at, None] * values
-        return 1 / graph.volumes[at] @ (diagonals * source[at] - band @ source) ** 2
+        errors: Floats = diagonals * source[at] - band @ source
+        return 1 / graph.volumes[at] @ errors**2
 
-    return np.sqrt(sum(graph.map_bands(squares)))
+    norms: Floats = np.sqrt(np.sum(graph.map_bands(squares), axis=0))
+    return norms
 
 
 def _precise_enough(vectors: Matrix, largest: float) -> Matrix:

@@ -46,7 +46,8 @@ def mean_directions(vectors: Matrix, groups: Indices, sizes: Floats) -> Matrix:
     totals = np.bincount(groups, sizes)
     shares = membership(groups, vectors.dtype)
     shares.data *= sizes / totals[groups]
-    return sum(shares[at].T @ _directions(vectors[at]) for at in row_blocks(*vectors.shape))
+    blocks = row_blocks(*vectors.shape)
+    return np.asarray(sum(shares[at].T @ _directions(vectors[at]) for at in blocks))
 
 
 def nearest_directions(vectors: Matrix, centers: Matrix, k: int) -> Indices:

@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..kmeans.plan import Plan
+from .borders import redrawn
 from .coarsen import Level
 from .eigen import Spectrum
 from .embedding import cluster_directions
@@ -17,7 +18,9 @@ from .merging import mergers
 
 MOST_CLUSTERS = 64
 _NODES_PER_CLUSTER = 10
-_NOISE_NODES = 4000  # cuts and eigenvalues under about 1 in this many are as good as 0
+# Cuts and eigenvalues under these are as good as 0. Both shrink as a graph grows past some size.
+_FAINT_CUT, _FAINT_VALUE, _LARGE_GRAPH = 1e-3, 3e-4, 20_000
+_SMALL_CLUSTER = 30  # rows; chance alone sets clumps smaller than this apart
 _SHOWN = 3
 
 
@@ -33,15 +36,17 @@ def rank_counts(
     """The likeliest few numbers of clusters, best first. `nodes` counts the full graph's."""
     graph, most = level.graph, len(spectrum.values)
     pieces = cluster_directions(level, spectrum.vectors, most, replace(plan, restarts=1), rng)
-    cuts = {len(g): g.conductances.mean() for g, _ in mergers(graph.merged(pieces.labels))}
-    noise = 1 / (_NOISE_NODES + nodes / 2)
+    parts = graph.merged(redrawn(graph, pieces.labels))
+    cuts = {len(clusters): clusters for clusters, _ in mergers(parts)}
+    shrink = min(1, _LARGE_GRAPH / nodes)
 
     def difficulty(k: int) -> float:
-        return math.log((spectrum.values[k - 1] + noise) * (cuts[k] + noise))
+        value = spectrum.values[k - 1] + shrink * _FAINT_VALUE
+        return math.log(value * (cuts[k].conductances.mean() + shrink * _FAINT_CUT))
 
     def merit(k: int) -> float:
-        # Any data shows its largest jumps at the first few k, so those count for less.
-        return (difficulty(k + 1) - difficulty(k)) * (1 - 1 / k)
+        substance = math.sqrt(min(1, cuts[k].sizes.min() / _SMALL_CLUSTER))
+        return (difficulty(k + 1) - difficulty(k)) * cuts[k].evenness * substance
 
     ranked = sorted((k for k in cuts if 1 < k < most), key=merit, reverse=True)
     return tuple(ranked[:_SHOWN]) or (most,)

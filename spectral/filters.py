@@ -61,7 +61,7 @@ def inverse_filter(level: Level, vectors: Floats, values: Floats, shift: float) 
 
 
 def _cycle(level: Level, targets: Floats, shift: float) -> Floats:
-    """A rough solution of (L + shift·D) x = targets: smooth, correct from coarser levels, smooth."""
+    """A rough solution of (L + shift·D) x = targets, by one multigrid V-cycle."""
     graph = level.graph
     steps = (_DAMPING / (graph.strengths + shift * graph.volumes))[:, None]
     guess = steps * targets

@@ -29,8 +29,8 @@ def checked_similarities(matrix: Any) -> csr_array:
     if (wrong := ~np.isfinite(cells.data) | (cells.data < 0)).any():
         row, column = _place(cells, wrong.argmax())
         raise DataError(
-            f"Row {row + 1}, column {column + 1} holds {cells[row, column]:g}, but --affinity needs "
-            "similarities that are not negative, blank or infinite. Write 0 for no link."
+            f"Row {row + 1}, column {column + 1} holds {cells[row, column]:g}, but --affinity "
+            "needs similarities that are not negative, blank or infinite. Write 0 for no link."
         )
     excess = cells - cells.T
     if excess.max() > _ROUNDING * cells.max():

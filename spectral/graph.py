@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy.sparse import csr_array
 
 from ..geometry.arrays import Floats, Indices, Mask, Matrix
@@ -36,12 +37,19 @@ class Graph:
     def __post_init__(self) -> None:
         ones = np.ones(len(self))
         strengths = np.concatenate(self.map_bands(lambda _, band: band @ ones))
-        vars(self).update(strengths=strengths, volumes=strengths + self.loops)
+        object.__setattr__(self, "strengths", strengths)
+        object.__setattr__(self, "volumes", strengths + self.loops)
 
     @property
     def conductances(self) -> Floats:
         """The share of each node's volume that leaves it. Their sum is the normalized cut."""
         return self.strengths / self.volumes
+
+    @property
+    def evenness(self) -> float:
+        """1 for nodes of equal size, falling to 1/n as one takes all: e to the entropy, over n."""
+        shares = self.sizes / self.sizes.sum()
+        return float(np.prod(shares**-shares)) / len(self)
 
     @cached_property
     def aloof(self) -> Mask:
@@ -69,10 +77,10 @@ class Graph:
         members, fine = membership(groups, self.edges.dtype), self.edges
         renamed = csr_array((fine.data, members.indices[fine.indices], fine.indptr), members.shape)
         edges = members.T.tocsr() @ renamed
-        loops = np.bincount(groups, self.loops) + edges.diagonal()
+        loops = group_sums(groups, self.loops) + edges.diagonal()
         edges.data[edges.indices == edge_sources(edges)] = 0
         edges.eliminate_zeros()
-        return Graph(edges, loops, np.bincount(groups, self.sizes))
+        return Graph(edges, loops, group_sums(groups, self.sizes))
 
     @cached_property
     def _bands(self) -> list[tuple[slice, csr_array]]:
@@ -87,10 +95,14 @@ class Graph:
         return bands
 
 
-def membership(groups: Indices, dtype: np.dtype[np.floating] | type = np.float64) -> csr_array:
+def membership(groups: Indices, dtype: DTypeLike = np.float64) -> csr_array:
     """The matrix with a 1 in each node's row, at its group's column."""
     starts = np.arange(len(groups) + 1, dtype=np.int32)
     return csr_array((np.ones(len(groups), dtype), groups.astype(np.int32), starts))
+
+
+def group_sums(groups: Indices, values: Floats) -> Floats:
+    return np.asarray(np.bincount(groups, values), np.float64)
 
 
 def edge_sources(edges: csr_array) -> Indices:

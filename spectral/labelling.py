@@ -8,21 +8,20 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from ..geometry.arrays import Indices, Matrix
 from ..geometry.progress import announce
 from ..kmeans.plan import Plan
+from .borders import lifted, redrawn
 from .coarsen import Level
 from .eigen import Spectrum
 from .embedding import Partition, cluster_directions, mean_directions, nearest_directions
-from .graph import Graph, membership, strongest_columns
+from .graph import Graph
 from .merging import mergers
 
 _DIFFUSION_TIMES = (0.125, 0.25, 0.5, 1, 2, 4)  # in units of 1/λ(k+1)
 _EVENNESS_POWER = 5  # steep, since cutting off a speck is cheap and useless
-_VOTES = 3
-_LENIENCE = 1.3
+_LENIENCE = 1.3  # votes lower a cut by about this factor without making it truer
 
 
 def vectors_wanted(k: int) -> int:
@@ -38,7 +37,7 @@ def best_partition(
     # Redrawing first keeps a ragged border from hiding a good partition.
     return min(
         _candidates(level, spectrum, k, plan, rng),
-        key=lambda candidate: _badness(graph, _redrawn(graph, candidate.labels)),
+        key=lambda candidate: _badness(graph, redrawn(graph, candidate.labels)),
     )
 
 
@@ -47,19 +46,18 @@ def full_labels(level: Level, coarse_labels: Indices, vectors: Matrix) -> Indice
 
     The eigenvectors draw the truest borders, unless they would cut a long cluster in two.
     """
-    graph, lifted = level.graph, _lifted(level, coarse_labels)
-    centers = mean_directions(vectors, lifted, graph.sizes)
-    redrawn = nearest_directions(vectors, centers, len(centers))
-    return redrawn if _badness(graph, redrawn) < _LENIENCE * _badness(graph, lifted) else lifted
+    graph, voted = level.graph, lifted(level, coarse_labels)
+    centers = mean_directions(vectors, voted, graph.sizes)
+    nearest = nearest_directions(vectors, centers, len(centers))
+    return nearest if _badness(graph, nearest) < _LENIENCE * _badness(graph, voted) else voted
 
 
 def _badness(graph: Graph, labels: Indices) -> float:
     """The share of all edge weight that is cut, and steeply more for uneven clusters."""
     announce("labelling")
     clusters = graph.merged(labels)
-    shares = clusters.sizes / clusters.sizes.sum()
-    evenness = np.prod(shares**-shares) / len(shares)  # e to the entropy, over its maximum
-    return float(clusters.strengths.sum() / clusters.volumes.sum() / evenness**_EVENNESS_POWER)
+    cut = float(clusters.strengths.sum() / clusters.volumes.sum())
+    return cut / clusters.evenness**_EVENNESS_POWER
 
 
 def _candidates(
@@ -75,38 +73,8 @@ def _candidates(
     once = replace(plan, restarts=1)
     for count in sorted({min(k + 2, most), min(2 * k, most), most}):
         pieces = cluster_directions(level, vectors[:, :count], count, once, rng)
-        labels = _redrawn(level.graph, pieces.labels)
+        labels = redrawn(level.graph, pieces.labels)
         for parts, places in mergers(level.graph.merged(labels)):
             if len(parts) == k:
                 yield replace(pieces, labels=places[labels])
                 break
-
-
-def _lifted(level: Level, labels: Indices) -> Indices:
-    if len(labels) == len(level.graph):
-        return labels
-    return _redrawn(level.graph, _lifted(level.coarser, labels)[level.parents])
-
-
-def _redrawn(graph: Graph, labels: Indices) -> Indices:
-    """The labels after a few votes, short of emptying a cluster."""
-    for _ in range(_VOTES):
-        voted = np.where(graph.aloof, labels, _vote(graph, labels))
-        if (
-            np.array_equal(voted, labels)
-            or not np.bincount(voted, minlength=labels.max() + 1).all()
-        ):
-            break
-        labels = voted
-    return labels
-
-
-def _vote(graph: Graph, labels: Indices) -> Indices:
-    """The cluster that each node is most strongly tied to."""
-    members = membership(labels, graph.edges.dtype)
-
-    def choose(at: slice, band: csr_array) -> Indices:
-        ties = band @ members
-        return strongest_columns(ties, ties.data, labels[at])
-
-    return np.concatenate(graph.map_bands(choose))

@@ -17,7 +17,7 @@ from ..seeding.methods import SEEDERS
 from .affinity import classic_graph, relative, tuned_graph
 from .cut import Cut, Method, cut_graph
 from .distinct import distinct_rows
-from .graph import Graph
+from .graph import Graph, group_sums
 from .neighbours import find_neighbours
 from .search import inverse
 
@@ -57,7 +57,7 @@ def cut_points(
     chosen = distinct
     if options.sigma is None and points.width - points.spherical == 1:
         chosen, kinds = _stretches(points, k or 0)
-    weights = relative(np.bincount(kinds, points.weights))
+    weights = relative(group_sums(kinds, points.weights))
     graph, order, recall = _graph(points, chosen, weights, options, unit)
     cut = cut_graph(graph, k, method, lambda nodes: points.rows[chosen[order[nodes]]])
     if recall is not None:
@@ -74,10 +74,8 @@ def _stretches(points: Points, k: int) -> tuple[Indices, Indices]:
     """
     count, rng = max(_STRETCHES, 6 * k), np.random.default_rng(0)
     # Half of the starts go by distance and half by density, so that every scale is resolved.
-    seeds = [
-        SEEDERS[name](points, count // 2, rng, SeedOptions()).rows
-        for name in ("kmeans++", "random")
-    ]
+    seeders = SEEDERS["kmeans++"], SEEDERS["random"]
+    seeds = [seeder(points, count // 2, rng, SeedOptions()).rows for seeder in seeders]
     fit = run_lloyd(points, np.unique(points.at(np.concatenate(seeds)), axis=0), 10)
     stretches = np.unique(fit.labels, return_inverse=True)[1]
     by_offset = own_distances(points.rows, fit.centers, fit.labels).argsort(kind="stable")
