@@ -9,14 +9,14 @@ import numpy as np
 from ..geometry.arrays import Floats, Mask, Matrix
 from ..geometry.errors import DataError, choice
 from ..geometry.points import Points
-from ..geometry.scaling import fit_space
+from ..geometry.scaling import HeldValues, fit_space
 from ..geometry.space import Space, complete_rows
 from ..geometry.threads import row_blocks
 from ..tabular.options import ReadOptions
 from ..tabular.read import as_table
 from ..tabular.table import Table
 
-_FILLS_BLANKS = {"skip": False, "mean": True, "error": False}
+_MISSING = dict.fromkeys(("skip", "mean", "error"))
 _OVERWRITE_FROM = 1 << 27  # bytes
 
 
@@ -46,18 +46,16 @@ def prepare(
     exclude: Sequence[str] = (),
 ) -> Prepared:
     """Points from an array, a DataFrame or a Table. `weights` are numbers or a column's name."""
-    fill = choice(_FILLS_BLANKS, missing, "--missing")
-    column = weights if isinstance(weights, str) else None
-    options = ReadOptions(tuple(columns), tuple(exclude), weights=column, missing=missing)
-    table = as_table(X, options)
+    options = read_options(weights, missing, columns, exclude)
+    table, fill = as_table(X, options), missing == "mean"
     masses, weighed = _checked_weights(
-        table.weights if column or weights is None else weights, table
+        table.weights if options.weights or weights is None else weights, table
     )
     if missing == "error" and not (complete := complete_rows(table.values) & weighed).all():
         raise DataError(
             f"Row {complete.argmin() + 1} has a blank. Use --missing skip or --missing mean."
         )
-    space = fit_space(table.values, masses, scale, metric, fill)
+    space = fit_space(HeldValues(table.values, masses), scale, metric, fill)
     overwrite = table.disposable and table.values.nbytes >= _OVERWRITE_FROM
     rows, usable = space.project(table.values, overwrite)
     usable &= weighed
@@ -68,6 +66,15 @@ def prepare(
     if not fitted.all():
         rows, masses = _keep(rows, fitted, overwrite and rows.flags.writeable), masses[fitted]
     return Prepared(table, Points(rows, masses, space.spherical), space, fitted, usable, idle_rows)
+
+
+def read_options(
+    weights: Any, missing: str, columns: Sequence[str], exclude: Sequence[str]
+) -> ReadOptions:
+    """The keywords that bear on reading a table. Only a name for `weights` does."""
+    choice(_MISSING, missing, "--missing")
+    column = weights if isinstance(weights, str) else None
+    return ReadOptions(tuple(columns), tuple(exclude), weights=column, missing=missing)
 
 
 def _checked_weights(given: Any, table: Table) -> tuple[Floats, Mask]:

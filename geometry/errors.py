@@ -15,6 +15,10 @@ class DataError(KseedError):
     """The data or a file is at fault. The command exits with 1."""
 
 
+class NoRowsError(DataError):
+    """An input is empty, which one part among many may be."""
+
+
 class UsageError(KseedError):
     """An option is at fault. The command exits with 2."""
 

@@ -53,10 +53,13 @@ class Space:
     def spherical(self) -> bool:
         return METRICS[self.metric] is not None
 
+    @property
+    def is_identity(self) -> bool:
+        return self.fill is None and self.scale is None and not self.spherical and self.unit == 1
+
     def project(self, values: Matrix, overwrite: bool = False) -> tuple[Matrix, Mask]:
         """The values as rows of this space, and which of them are usable (hold no NaN)."""
-        unchanged = self.fill is None and self.scale is None and not self.spherical
-        if unchanged and self.unit == 1:
+        if self.is_identity:
             return values, complete_rows(values)
         dtype = np.promote_types(values.dtype, np.float32 if self.unit == 1 else np.float64)
         reuse = overwrite and values.dtype == dtype and values.flags.writeable

@@ -23,6 +23,10 @@ class Totals:
     weights: Floats
     costs: Floats
 
+    @classmethod
+    def zero(cls, centers: Floats) -> "Totals":
+        return cls(np.zeros_like(centers), np.zeros(len(centers)), np.zeros(len(centers)))
+
     def __add__(self, other: "Totals") -> "Totals":
         return Totals(
             self.offsets + other.offsets, self.weights + other.weights, self.costs + other.costs

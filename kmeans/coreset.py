@@ -1,6 +1,7 @@
 """A weighted sample on which any centers cost about what they cost on all points."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,22 +22,46 @@ def coreset(
     """
     if len(points) <= size:
         return points, np.arange(len(points))
-    importance = _importance(points, rough)
-    # Priority sampling gives a fixed size and unbiased weights.
+    distances = rough.distances if rough else distances_to(points.rows, weighted_mean(points))
+    labels = rough.labels if rough else None
+    importance = Spread.of(points.weights, distances, labels).importance(
+        points.weights, distances, labels
+    )
     ranks = rng.random(len(points))
     ranks /= importance
+    return lowest_ranked(points, importance, ranks, size)
+
+
+class Spread(NamedTuple):
+    """The cost of all points about their rough centers, and the weight of each center's points."""
+
+    cost: float
+    masses: Floats
+
+    @classmethod
+    def of(cls, weights: Floats, distances: Floats, labels: Indices | None, k: int = 0) -> "Spread":
+        masses = [weights.sum()] if labels is None else np.bincount(labels, weights, k)
+        return cls(float(weights @ distances), np.asarray(masses, np.float64))
+
+    def importance(self, weights: Floats, distances: Floats, labels: Indices | None) -> Floats:
+        """Of some of the points. Over all it sums to about 2."""
+        importance = distances / (self.cost or 1)
+        importance += 1 / self.masses.sum()
+        if labels is not None:
+            importance += 0.25 / np.count_nonzero(self.masses) / self.masses[labels]
+        importance *= weights
+        return importance
+
+
+def lowest_ranked(
+    points: Points, importance: Floats, ranks: Floats, size: int
+) -> tuple[Points, Indices]:
+    """Priority sampling, which gives a fixed size and unbiased weights.
+
+    A rank is a uniform draw over the importance. Any points that include the `size` + 1 lowest of
+    all give the same sample as all do.
+    """
     cut = np.partition(ranks, size)[size]
     chosen = np.flatnonzero(ranks < cut)
     chances = np.minimum(1, cut * importance[chosen])
     return replace(points.take(chosen), weights=points.weights[chosen] / chances), chosen
-
-
-def _importance(points: Points, rough: Nearest | None) -> Floats:
-    distances = rough.distances if rough else distances_to(points.rows, weighted_mean(points))
-    importance = distances / (points.weights @ distances or 1)
-    importance += 1 / points.weights.sum()
-    if rough:
-        weights = np.bincount(rough.labels, points.weights)
-        importance += 0.25 / len(weights) / weights[rough.labels]
-    importance *= points.weights
-    return importance

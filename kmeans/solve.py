@@ -29,6 +29,11 @@ def solve(
     return min(runs, key=lambda solution: solution.cost)
 
 
+def check_sample(size: int, k: int) -> None:
+    if size < k:
+        raise UsageError(f"--sample {size} is too few rows for {k} clusters.")
+
+
 def _run(
     points: Points, k: int, plan: Plan, rng: np.random.Generator, init: Floats | None
 ) -> Solution:
@@ -43,8 +48,7 @@ def _run(
 def _solve_on_sample(
     points: Points, k: int, plan: Plan, rng: np.random.Generator, init: Floats | None, size: int
 ) -> Solution:
-    if size < k:
-        raise UsageError(f"--sample {size} is too few rows for {k} clusters.")
+    check_sample(size, k)
     sample, chosen = coreset(points, size, rng)
     fit = solve(sample, k, plan, rng, init)
     whole = evaluate(points, fit.centers)

@@ -3,14 +3,14 @@ import pytest
 from scipy.spatial.distance import cdist
 from sklearn.preprocessing import RobustScaler, StandardScaler
 
-from kseed.geometry.scaling import fit_space
+from kseed.geometry.scaling import HeldValues, fit_space
 
 X = np.random.default_rng(0).lognormal(size=(101, 4)) * [1, 1e6, 1e-3, 1]
 
 
 def projected(values, scale="none", metric="euclidean", weights=None, fill=False):
     weights = np.ones(len(values)) if weights is None else weights
-    return fit_space(values, weights, scale, metric, fill).project(values)
+    return fit_space(HeldValues(values, weights), scale, metric, fill).project(values)
 
 
 @pytest.mark.parametrize(
@@ -24,7 +24,7 @@ def test_scales_match_scikit_learn_in_any_unit(scale, peer, unit):
 @pytest.mark.parametrize("scale", ["standard", "robust"])
 def test_constant_columns_vanish_and_centers_come_back(scale):
     values = np.c_[X, np.full(len(X), 0.1), np.arange(len(X)) == 3]
-    space = fit_space(values, np.ones(len(X)), scale, "euclidean", False)
+    space = fit_space(HeldValues(values, np.ones(len(X))), scale, "euclidean", False)
     rows = space.project(values)[0]
     assert not rows[:, 4].any()
     assert rows[:, 5].std() == pytest.approx(1)
