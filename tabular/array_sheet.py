@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..geometry.errors import DataError
+from ..geometry.errors import DataError, NoRowsError
 from ..geometry.threads import row_blocks
 from .sheet import Block, Heading, float_type
 from .source import Source
@@ -31,16 +31,25 @@ class ArraySheet:
     def heading(self) -> Heading:
         return Heading.of(None, self.array.shape[1], plain=True)
 
+    @property
+    def expected_rows(self) -> int:
+        return len(self.array)
+
+    def is_ready(self, numeric: Sequence[int]) -> bool:
+        """Whether the array, as it stands, is the values of these columns."""
+        dtype, flags = self.array.dtype, self.array.flags
+        laid_out = dtype == float_type(dtype) and flags.c_contiguous and flags.aligned
+        return laid_out and self._is_every_column(numeric)
+
     def blocks(self, numeric: Sequence[int], label: int | None) -> Iterator[Block]:
-        dtype = self._float_type()
+        dtype, copy = self._float_type(), None if self.mapping else True  # a map is read-only
         for rows in self._slices():
-            values = np.array(self._columns(rows, numeric), dtype, order="C")
+            values = np.array(self._columns(rows, numeric), dtype, order="C", copy=copy)
             yield Block(values, self._labels(rows, label))
 
     def whole(self, numeric: Sequence[int], label: int | None) -> Block:
         array, dtype, labels = self.array, self._float_type(), self._labels(slice(None), label)
-        ready = array.dtype == dtype and array.flags.c_contiguous and array.flags.aligned
-        if ready and self._is_every_column(numeric):
+        if self.is_ready(numeric):
             if self.source:  # copy-on-write: the file never changes
                 return Block(
                     np.load(self.source.path, "c").reshape(array.shape).view(np.ndarray), labels
@@ -54,7 +63,8 @@ class ArraySheet:
         return Block(values, labels)
 
     def locate(self, row: int, column: int) -> tuple[str, str]:
-        return f"row {row + 1}", str(self.array[row, column])
+        above = self.source.span.start if self.source and self.source.span else 0
+        return f"row {above + row + 1}", str(self.array[row, column])
 
     def rows(self) -> Iterator[Sequence[Sequence[Any]]]:
         narrow = self.array.dtype.kind == "f" and self.array.itemsize != 8
@@ -76,9 +86,7 @@ class ArraySheet:
         """Blocks of rows. Mapped pages are given back after each, so memory stays flat."""
         for rows in row_blocks(len(self.array), self.array.shape[1], _BLOCK_CELLS):
             yield rows
-            if self.mapping:
-                with suppress(AttributeError):  # Windows has no such call
-                    self.mapping.madvise(mmap.MADV_DONTNEED)
+            release(self.mapping)
 
     def _float_type(self) -> np.dtype[Any]:
         dtype = float_type(self.array.dtype)
@@ -89,6 +97,13 @@ class ArraySheet:
         return np.dtype(np.float32) if small else dtype
 
 
+def release(mapping: mmap.mmap | None) -> None:
+    """Take a file's mapped pages out of resident memory. They return when they are read."""
+    if mapping:
+        with suppress(AttributeError):  # Windows has no such call
+            mapping.madvise(mmap.MADV_DONTNEED)
+
+
 def as_rows(array: NDArray[Any], name: str) -> NDArray[Any]:
     """`array` with two dimensions; one dimension is a column."""
     if array.ndim not in (1, 2):
@@ -97,7 +112,7 @@ def as_rows(array: NDArray[Any], name: str) -> NDArray[Any]:
             "Reshape it to one row per item."
         )
     if not array.size:
-        raise DataError(f"There is no data in {name}: its shape is {array.shape}.")
+        raise NoRowsError(f"There is no data in {name}: its shape is {array.shape}.")
     if array.dtype.kind in "cmM":
         raise DataError(f"The values of {name} are {array.dtype}. Convert them to real numbers.")
     return array.reshape(len(array), -1)
@@ -114,4 +129,5 @@ def map_npy(source: Source) -> tuple[NDArray[Any], mmap.mmap]:
         raise DataError(
             f"Cannot read {source.name}: {cause}. Save a numeric array again with numpy.save."
         ) from error
-    return array.view(np.ndarray), array.base
+    rows = array[source.span.start : source.span.stop] if source.span else array
+    return rows.view(np.ndarray), array.base

@@ -42,7 +42,7 @@ class Outputs:
         self._refuse_clashes()
         with ExitStack() as cleanup:
             for flag, path in self._paths.items():
-                with _explained(f"{flag} {path}"):
+                with explained(f"{flag} {path}"):
                     self._files[flag] = self._open(flag, path, cleanup)
             self._cleanup = cleanup.pop_all()
         return self
@@ -52,7 +52,7 @@ class Outputs:
     ) -> None:
         with self._cleanup:
             if isinstance(error, OSError) and error.errno in _NO_ROOM:
-                with _explained(", ".join(self._paths.values()) or "the output"):
+                with explained(", ".join(self._paths.values()) or "the output"):
                     raise error
             if error is None:
                 self._commit()
@@ -85,12 +85,12 @@ class Outputs:
     def _commit(self) -> None:
         # A full disk may show only now, so nothing is replaced until every file is on it.
         for flag, file in self._files.items():
-            with _explained(f"{flag} {self._paths[flag]}"), suppress(BrokenPipeError):
+            with explained(f"{flag} {self._paths[flag]}"), suppress(BrokenPipeError):
                 file.flush()
                 if flag in self._drafts:
                     self._drafts[flag].finish()
         for flag, draft in self._drafts.items():
-            with _explained(f"{flag} {self._paths[flag]}"):
+            with explained(f"{flag} {self._paths[flag]}"):
                 draft.path.replace(draft.target)
 
 
@@ -125,7 +125,7 @@ class _Draft:
 
 
 @contextmanager
-def _explained(destination: str) -> Iterator[None]:
+def explained(destination: str) -> Iterator[None]:
     try:
         yield
     except BrokenPipeError:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..geometry.errors import DataError
+from ..geometry.errors import DataError, NoRowsError
 from .array_sheet import ArraySheet, as_rows, map_npy
 from .frame_sheet import FrameSheet
 from .options import ReadOptions
@@ -37,11 +37,13 @@ def sheet_of(X: Any) -> Sheet:
     """The table in an array, a list of rows or a DataFrame."""
     if type(X).__module__.startswith("scipy.sparse"):
         raise DataError("X is a sparse matrix. Pass X.toarray(), or reduce its columns first.")
+    if hasattr(X, "__dask_graph__"):
+        X = X.compute()
     if hasattr(X, "to_pandas"):  # Arrow and Polars tables
         X = X.to_pandas()
     if (pandas := sys.modules.get("pandas")) and isinstance(X, pandas.DataFrame | pandas.Series):
         if X.empty:
-            raise DataError(f"There is no data in X: its shape is {X.shape}.")
+            raise NoRowsError(f"There is no data in X: its shape is {X.shape}.")
         return FrameSheet(pandas.DataFrame(X))
     if type(X).__name__ == "MaskedArray":
         X = X.astype(np.float64).filled(np.nan)
@@ -74,10 +76,17 @@ def _open_parquet(source: Source, _: ReadOptions) -> Sheet:
     return ParquetSheet(source)
 
 
+def _open_parts(source: Source, options: ReadOptions) -> Sheet:
+    from .parts import JoinedSheet
+
+    return JoinedSheet(source, options)
+
+
 _OPENERS: dict[str, Callable[[Source, ReadOptions], Sheet]] = {
     "text": open_text,
     "npy": _open_npy,
     "parquet": _open_parquet,
     "xlsx": open_workbook,
     "xls": open_workbook,
+    "parts": _open_parts,
 }

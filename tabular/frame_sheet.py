@@ -33,6 +33,10 @@ class FrameSheet:
         header = list(map(str, labels)) if named else None
         return Heading.of(header, width, not_numeric=not_numeric, plain=not named and not kinds)
 
+    @property
+    def expected_rows(self) -> int:
+        return len(self.frame)
+
     def blocks(self, numeric: Sequence[int], label: int | None) -> Iterator[Block]:
         for rows in row_blocks(len(self.frame), self.frame.shape[1], _BLOCK_CELLS):
             yield FrameSheet(self.frame.iloc[rows]).whole(numeric, label)

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import islice
 
-from ..geometry.errors import DataError
+from ..geometry.errors import DataError, NoRowsError
 from . import limits
 from .cells import is_blank, is_number, why_not_numeric
 from .dialect import SEP_LINE, choose_delimiter, usual_width
@@ -47,7 +47,7 @@ def find_outline(file: TextFile, options: ReadOptions) -> Outline:
     header, first_row = find_top(records, numeric, options.header) if records else (None, 0)
     above, rows = records[:first_row], records[first_row:]
     if not rows:
-        raise DataError(f"There are no data rows in {file.name}, only a header, text or nothing.")
+        raise NoRowsError(f"There are no data rows in {file.name}, only a header, text or nothing.")
     skipped = [record for record in above if record is not header]
 
     def offset(record: Record) -> int:

@@ -24,6 +24,7 @@ class ParquetSheet:
             self._file = parquet.ParquetFile(source.path, buffer_size=1 << 20, pre_buffer=False)
             source.cleanup.callback(self._file.close)
             self.schema = self._file.schema_arrow
+        self.expected_rows: int = self._file.metadata.num_rows
 
     @cached_property
     def heading(self) -> Heading:
@@ -45,7 +46,7 @@ class ParquetSheet:
             yield Block(side_by_side(columns, dtype), labels)
 
     def whole(self, numeric: Sequence[int], label: int | None) -> Block:
-        return stack(self.blocks(numeric, label), len(numeric), self._file.metadata.num_rows)
+        return stack(self.blocks(numeric, label), len(numeric), self.expected_rows)
 
     def locate(self, row: int, column: int) -> tuple[str, str]:
         cells = self._file.read([self.schema.names[column]]).column(0)

@@ -14,9 +14,12 @@ from .cells import is_blank
 from .columns import Columned, Finder, Selection, listing, select, settle
 from .formats import open_sheet, sheet_of
 from .options import AUTOMATIC, ReadOptions
-from .sheet import Block, Sheet
+from .parts import check_same_columns
+from .sheet import Block, Heading, Sheet, stack
 from .source import Source, open_source
 from .table import Table
+
+_SCHEMA_CELLS = 1 << 20
 
 
 def read_table(
@@ -38,18 +41,52 @@ def as_table(X: Any, options: ReadOptions = AUTOMATIC, like: Columned | None = N
     return X if isinstance(X, Table) else _Reader(sheet_of(X), "X", options, like).whole()
 
 
+def read_schema(sheet: Sheet, name: str, options: ReadOptions) -> "Schema":
+    """What the first million or so cells of a sheet tell about all of it."""
+    return _Reader(sheet, name, options, None).schema()
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The columns of a table that is read in pieces, decided once for all of them."""
+
+    head: Table  # with no rows
+    heading: Heading
+    selection: Selection
+    options: ReadOptions
+
+    @property
+    def weights_in_file(self) -> bool:
+        return self.options.weights is not None and self.selection.weights is None
+
+    def blocks(self, sheet: Sheet, name: str) -> Iterator[Table]:
+        """The rows of one piece, which may have none, or none of any weight."""
+        return self._reader(sheet, name).blocks()
+
+    def whole(self, sheet: Sheet, name: str) -> Table:
+        return self._reader(sheet, name).whole()
+
+    def _reader(self, sheet: Sheet, name: str) -> "_Reader":
+        check_same_columns(name, sheet.heading, self.heading)
+        return _Reader(sheet, name, self.options, None, self.selection)
+
+
 @dataclass
 class _Reader:
     sheet: Sheet
     name: str
     options: ReadOptions
     like: Columned | None
+    given: Selection | None = None  # where the sheet is one piece of a table
 
     def __post_init__(self) -> None:
         self.heading = self.sheet.heading
-        self.file_weights = _weights_from_file(self.options.weights, Finder(self.heading.names))
-        roles = self.options if self.file_weights is None else replace(self.options, weights=None)
-        self.wanted = select(self.heading, roles, self.like)
+        word, roles, self.weight_file = self.options.weights, self.options, None
+        names = Finder(self.heading.names)
+        if word and names.find(word, "--weights") is None and Path(word).exists():
+            roles, self.weight_file = replace(roles, weights=None), _weight_blocks(word)
+        self.spare_weights = np.empty(0)  # read from that file, and not yet matched to rows
+        self.wanted = self.given or select(self.heading, roles, self.like)
         self.rows = 0
         self.weighs_anything = False
 
@@ -68,6 +105,19 @@ class _Reader:
                 selection = selection or self._settle(block)
                 yield self._table(block, selection)
         self._check_totals()
+
+    def schema(self) -> Schema:
+        blocks, cells = [], 0
+        for block in self.sheet.blocks(self.wanted.numeric, None):
+            blocks.append(block)
+            if (cells := cells + block.values.size) >= _SCHEMA_CELLS:
+                break
+        if not cells:
+            self._check_totals()
+        first = stack(iter(blocks), len(self.wanted.numeric), 0)
+        selection = self._settle(first)
+        head = self._table(Block(first.values[:0].copy()), selection)
+        return Schema(head, self.heading, selection, self.options)
 
     def _settle(self, block: Block) -> Selection:
         selection = settle(self.wanted, self.heading, block.values)
@@ -110,13 +160,23 @@ class _Reader:
             if len(wrong := np.flatnonzero(~np.isfinite(weights) | (weights < 0))):
                 place, text = self._place(wrong[0], self.wanted.weights)
                 raise DataError(f"{place}: --weights needs a number of 0 or more, not {text}.")
-        elif self.file_weights is not None:
-            weights = self.file_weights[self.rows : self.rows + len(values)]
-            if len(weights) < len(values):
-                raise self._weight_count_error(self.rows + len(values))
+        elif self.weight_file:
+            weights = self._next_weights(self.weight_file, len(values))
         else:
             return None
         self.weighs_anything |= bool(weights.any())
+        return weights
+
+    def _next_weights(self, blocks: Iterator[Floats], count: int) -> Floats:
+        pieces, found = [self.spare_weights], len(self.spare_weights)
+        while found < count:
+            if (piece := next(blocks, None)) is None:
+                raise self._weight_count_error(
+                    f"{self.rows + found:,} weights for {self.rows + count:,} rows"
+                )
+            pieces.append(piece)
+            found += len(piece)
+        weights, self.spare_weights = np.split(np.concatenate(pieces), [count])
         return weights
 
     def _check_cells(self, values: Matrix, columns: tuple[int, ...]) -> None:
@@ -138,19 +198,15 @@ class _Reader:
             )
 
     def _check_totals(self) -> None:
-        if not self.rows:
+        if not (self.rows or self.given):
             raise DataError(f"There are no data rows in {self.name}.")
-        if self.file_weights is not None and len(self.file_weights) != self.rows:
-            raise self._weight_count_error(self.rows)
-        if self.options.weights is not None and not self.weighs_anything:
+        if spare := len(self.spare_weights) + sum(map(len, self.weight_file or ())):
+            raise self._weight_count_error(f"{self.rows + spare:,} weights for {self.rows:,} rows")
+        if self.options.weights is not None and not (self.weighs_anything or self.given):
             raise DataError("Every weight is 0. --weights needs at least one above 0.")
 
-    def _weight_count_error(self, rows: int) -> DataError:
-        count = 0 if self.file_weights is None else len(self.file_weights)
-        return DataError(
-            f"--weights {self.options.weights} has {count:,} weights for {rows:,} rows. "
-            "Give one per row."
-        )
+    def _weight_count_error(self, counts: str) -> DataError:
+        return DataError(f"--weights {self.options.weights} has {counts}. Give one per row.")
 
     def _place(self, row: int, column: int) -> tuple[str, str]:
         where, text = self.sheet.locate(self.rows + int(row), column)
@@ -162,20 +218,20 @@ def _is_unlabelled(cell: str) -> bool:
     return is_blank(cell) and not cell.strip().isalpha() and cell.strip() != "-"
 
 
-def _weights_from_file(word: str | None, columns: Finder) -> Floats | None:
-    if word is None or columns.find(word, "--weights") is not None or not Path(word).exists():
-        return None
-    with open_source(word) as source:
-        found = read_table(source, ReadOptions(missing="error")).values
-        if found.shape[1] != 1:
-            raise DataError(f"--weights {word} has {found.shape[1]} numeric columns. Give one.")
-        weights = found[:, 0].astype(np.float64)
-    if len(wrong := np.flatnonzero(weights < 0)):
-        raise DataError(
-            f"--weights {word}, row {wrong[0] + 1}: {weights[wrong[0]]:g} is negative. "
-            "Weights are 0 or more."
-        )
-    return weights
+def _weight_blocks(path: str) -> Iterator[Floats]:
+    rows = 0
+    with open_source(path) as source:
+        for table in read_blocks(source, ReadOptions(missing="error")):
+            if (width := len(table.columns)) != 1:
+                raise DataError(f"--weights {path} has {width} numeric columns. Give one.")
+            weights = table.values[:, 0].astype(np.float64)
+            if len(wrong := np.flatnonzero(weights < 0)):
+                raise DataError(
+                    f"--weights {path}, row {rows + wrong[0] + 1}: {weights[wrong[0]]:g} is "
+                    "negative. Weights are 0 or more."
+                )
+            rows += len(weights)
+            yield weights
 
 
 def _keep_columns(values: Matrix, kept: list[int]) -> Matrix:

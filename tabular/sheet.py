@@ -47,6 +47,10 @@ class Sheet(Protocol):
     @property
     def heading(self) -> Heading: ...
 
+    @property
+    def expected_rows(self) -> int:
+        """About how many rows there are."""
+
     def blocks(self, numeric: Sequence[int], label: int | None) -> Iterator[Block]:
         """The `numeric` columns as numbers and the `label` column as text, piece by piece."""
 
@@ -84,6 +88,8 @@ def stack(blocks: Iterator[Block], width: int, expected_rows: int) -> Block:
             values = np.empty((max(end, expected_rows), width), block.values.dtype)
         elif end > len(values):
             values.resize((end + end // 4, width), refcheck=False)
+        if values.itemsize < block.values.itemsize:  # parts may differ in type
+            values = values.astype(block.values.dtype)
         values[count:end] = block.values
         labels += block.labels
         count = end

@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from ..geometry.errors import DataError
+from ..geometry.errors import DataError, NoRowsError
 from . import limits
 
 # The content names the format, since a pipe has no extension and extensions lie.
@@ -29,13 +29,20 @@ _COPY_BYTES = 1 << 20
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """A regular, uncompressed file, valid until its `open_source` block ends."""
+    """A regular, uncompressed file, or many `parts`. It is valid until its block ends."""
 
     name: str
     path: Path
-    format: str  # text, npy, npz, parquet, xlsx or xls
+    format: str  # text, npy, npz, parquet, xlsx, xls or parts
     cleanup: ExitStack
+    parts: tuple[str, ...] = ()
+    span: range | None = None  # of an NPY file, the only rows to read
     sheets: dict[Any, Any] = field(default_factory=dict)  # by options, so that each is found once
+
+    @property
+    def size(self) -> int:
+        """In bytes."""
+        return sum(path.stat().st_size for path in map(Path, self.parts or [self.path]))
 
 
 @contextmanager
@@ -47,7 +54,7 @@ def open_source(name: str | None) -> Iterator[Source]:
         try:
             path = _regular_file(given, cleanup)
             if not path.stat().st_size:
-                raise DataError(f"There is no data in {shown}: it is empty.")
+                raise NoRowsError(f"There is no data in {shown}: it is empty.")
             path, kind = _unpacked(path, shown, cleanup)
         except OSError as error:
             fix = " Set TMPDIR to a folder with room." if error.errno == errno.ENOSPC else ""

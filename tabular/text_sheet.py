@@ -32,6 +32,10 @@ class TextSheet:
     def heading(self) -> Heading:
         return self.layout.heading
 
+    @property
+    def expected_rows(self) -> int:
+        return self.layout.expected_rows
+
     def blocks(self, numeric: Sequence[int], label: int | None) -> Iterator[Block]:
         for chunk, block in self._shortcuts(numeric, label):
             if block is None or _lacks_numbers(block.values):

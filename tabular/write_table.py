@@ -22,6 +22,7 @@ from .write_text import write_text
 
 _COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 _UNWRITTEN = (".npy", ".npz", ".xls", ".xlsm", ".ods", ".json", ".zip", ".zst", ".feather")
+_TABLES = (".csv", ".tsv", ".parquet", ".pq", ".npy")
 _DELIMITERS = {".csv": (",", ";"), ".tsv": ("\t",)}  # the first, unless the input has another
 
 
@@ -32,6 +33,14 @@ def check_table_output(path: str) -> None:
         raise UsageError(f"--out cannot write {suffix}. Give a .csv, .tsv, .xlsx or .parquet path.")
     if suffix == ".xlsx":
         excel_library("xlsxwriter")
+
+
+def writable_name(name: str) -> str:
+    """An input's file name, less any ending that --out cannot write, and then in .csv."""
+    if _suffixes(name)[0] not in _UNWRITTEN:
+        return name
+    stem = str(PurePath(name).with_suffix(""))
+    return writable_name(stem) if _suffixes(stem)[0] in _TABLES else f"{stem}.csv"
 
 
 def write_table(
