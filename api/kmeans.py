@@ -1,16 +1,20 @@
 """Seeding and k-means on arrays and DataFrames."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from ..geometry.arrays import Floats, Indices
 from ..geometry.errors import DataError, UsageError, whole_number
+from ..geometry.points import Points
 from ..geometry.threads import thread_limit
+from ..kmeans.coreset import coreset
 from ..kmeans.plan import Plan
+from ..kmeans.solution import Solution
 from ..kmeans.solve import solve
+from ..partitioned.table import is_partitioned
 from ..seeding.contract import Similarity, Trials
 from ..seeding.methods import SEEDERS
 from ..tabular.read import as_table
@@ -72,6 +76,7 @@ def fit_kmeans(
 
     Args:
         X: Rows of numbers, with NaN for a blank. A DataFrame's text and ID columns are left out.
+            A Dask array or DataFrame is clustered where it lies, on the current client if any.
         k: The number of clusters, or "auto".
         method: The seeder: "kmeans++", "orss", "greedy" or "random".
         trials: How many draws compete for each seed, or "all" to try every row.
@@ -101,23 +106,42 @@ def fit_kmeans(
     if init is not None and count is None:
         raise UsageError("--init fixes the number of clusters: give it with -k.")
     with thread_limit(threads):
-        metric = _metric(metric, similarity)
-        prepared = prepare(X, weights, scale, metric, missing, columns, exclude)
+        metric, stages = _metric(metric, similarity), _stages_for(X)
+        prepared = stages.prepare(X, weights, scale, metric, missing, columns, exclude)
         notes: tuple[str, ...] = ()
         if count is None:
-            count, notes = _automatic_k(prepared, generator(random_state))
+            count, notes = _automatic_k(stages, prepared, generator(random_state))
         start = None if init is None else _starting_centers(init, count, prepared)
-        solution = solve(prepared.points, count, _in_space(plan, prepared), rng, start)
+        solution = stages.solve(prepared.points, count, _in_space(plan, prepared), rng, start)
         if (found := len(solution.centers)) < count:
             notes += (f"Only {found} of the rows are distinct, so k is {found}, not {count}.",)
         solution = replace(solution, notes=notes + solution.notes)
-        return present(prepared, solution, renumber=init is None and refine != "none")
+        return stages.present(prepared, solution, init is None and refine != "none")
 
 
 def generator(random_state: int | None) -> np.random.Generator:
     """The source of all random choices of one fit."""
     seed = None if random_state is None else whole_number(random_state, "--random-state", 0)
     return np.random.default_rng(seed)
+
+
+class _Stages(NamedTuple):
+    """The steps of a fit that depend on where the rows are. Each takes what the first gives."""
+
+    prepare: Callable[..., Any]
+    coreset: Callable[..., tuple[Points, Indices]]
+    solve: Callable[..., Solution]
+    present: Callable[..., Clustering]
+
+
+def _stages_for(X: Any) -> _Stages:
+    if not is_partitioned(X):
+        return _Stages(prepare, coreset, solve, present)
+    from ..partitioned.points import ShardedPoints
+    from ..partitioned.solve import solve_shards
+    from .partitioned import prepare_shards, present_shards
+
+    return _Stages(prepare_shards, ShardedPoints.coreset, solve_shards, present_shards)
 
 
 def _checked(plan: Plan) -> Plan:
@@ -138,10 +162,13 @@ def _in_space(plan: Plan, prepared: Prepared) -> Plan:
     return replace(plan, sigma=plan.sigma and plan.sigma * prepared.space.unit)
 
 
-def _automatic_k(prepared: Prepared, rng: np.random.Generator) -> tuple[int, tuple[str, ...]]:
+def _automatic_k(
+    stages: _Stages, prepared: Prepared, rng: np.random.Generator
+) -> tuple[int, tuple[str, ...]]:
     from ..report.choose_k import choose_k
+    from ..report.sweep import SWEEP_ROWS
 
-    k = choose_k(prepared.points, rng)
+    k = choose_k(stages.coreset(prepared.points, SWEEP_ROWS, rng)[0], rng)
     return k, (f"-k auto chose {k}." if k > 1 else "The data shows no clusters, so k is 1.",)
 
 

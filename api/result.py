@@ -16,12 +16,22 @@ from .assign import assign_rows, label_rows
 from .prepare import Prepared
 
 
+@dataclass(frozen=True)
+class Census:
+    """The counts of data in shards, and the rows and labels of the sample that describes it."""
+
+    rows: int
+    sizes: Indices
+    sample_rows: Indices
+    sample_labels: Indices
+
+
 @dataclass(frozen=True, eq=False)
 class Clustering:
     """The result of a fit.
 
     Attributes:
-        labels: One per input row; -1 for a skipped row.
+        labels: One per input row; -1 for a skipped row. A Dask array if the input came from Dask.
         centers: One row per cluster, in the units of the input.
         cost: The weighted sum of squared distances to the centers, after `scale` and `metric`.
         iterations: Lloyd steps in the last refinement.
@@ -38,7 +48,8 @@ class Clustering:
     seed_rows: Indices | None
     notes: tuple[str, ...]
     model: Model = field(repr=False)
-    prepared: Prepared = field(repr=False)
+    prepared: Prepared = field(repr=False)  # only a sample, where there is a census
+    census: Census | None = field(default=None, repr=False, kw_only=True)
 
     @property
     def k(self) -> int:
@@ -47,6 +58,8 @@ class Clustering:
     @property
     def sizes(self) -> Indices:
         """The number of rows in each cluster."""
+        if self.census:
+            return self.census.sizes
         return np.bincount(self.labels + 1, minlength=self.k + 1)[1:]
 
     def assign(self, X: Any, threads: int | None = None) -> Indices:

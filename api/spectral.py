@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from ..geometry.threads import thread_limit
 from ..geometry.totals import cluster_means
 from ..kmeans.plan import Plan
 from ..kmeans.solution import Solution
+from ..partitioned.table import is_partitioned
 from ..seeding.contract import Trials
 from ..spectral.cut import Cut, Method, cut_graph
 from ..spectral.eigen import PRECISE, ROUGH
@@ -37,6 +39,7 @@ class SpectralClustering(Clustering):
     Attributes:
         eigenvalues: The k smallest of (D - W) v = λ D v, ascending.
         embedding: Their eigenvectors as columns, with one row per input row; NaN for a skipped one.
+            For Dask input, the rows are those of the landmarks, `census.sample_rows`.
         normalized_cut: The sum over clusters of the share of their edges' weight that leaves them.
         k_candidates: The estimate of k and its runners-up; empty where k was given.
         recall: The share of true neighbours found, on a sample; None where the search was exact.
@@ -112,7 +115,13 @@ def fit_spectral(
     with thread_limit(threads):
         if affinity:
             return _fit_graph(X, k, weights, how)
-        prepared = prepare(X, weights, scale, metric, missing, columns, exclude)
+        reading = weights, scale, metric, missing, columns, exclude
+        if is_partitioned(X):
+            from .partitioned import fit_landmarks, prepare_shards
+
+            fit = partial(_fit_points, k=k, options=options, how=how)
+            return fit_landmarks(prepare_shards(X, *reading), fit, how.rng)
+        prepared = prepare(X, *reading)
         return _fit_points(prepared, k, options, how)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from ..geometry.arrays import Indices
 from ..geometry.errors import UsageError
 from ..geometry.progress import announce
 from ..tabular.destination import Outputs
+from ..tabular.formats import open_sheet
 from ..tabular.model import Model
 from ..tabular.model_file import read_model
 from ..tabular.read import read_blocks
@@ -20,7 +22,7 @@ from ..tabular.table import Table
 from ..tabular.write import write_labels
 from . import terminal
 from .findings import input_report
-from .outputs import open_job, write_added, write_json, write_outputs
+from .outputs import mention_renaming, open_job, write_added, write_json, write_outputs
 from .request import Request
 from .summary import MOST_LISTED, input_summary, label_preview, largest, skipped_line
 from .wording import count
@@ -29,10 +31,14 @@ from .wording import count
 def run_assign(request: Request) -> None:
     if "--distance" in request.flags and "--out" not in request.outputs:
         raise UsageError("--distance adds a column to --out. Add --out PATH, or --out -.")
-    with open_job(request) as (source, outputs):
+    with open_job(request) as (source, outputs, part_writers):
         with open_source(request.settings["model_file"]) as saved:
             labeller = _Labeller(read_model(saved.path, saved.name), source, request, outputs)
         blocks = labeller.blocks()
+        if part_writers:
+            sheet: Any = open_sheet(source, request.reading)
+            by_part = groupby(blocks, lambda _: sheet.current)
+            mention_renaming(request, max(part_writers[part](own) for part, own in by_part))
         whole = write_outputs(outputs, {"--out": lambda f: write_added(f, source, request, blocks)})
         if whole or "--labels" in outputs:
             for _ in blocks:  # those that --out did not take
@@ -58,7 +64,7 @@ class _Labeller:
     def blocks(self) -> Iterator[dict[str, Any]]:
         """The columns to add to each block. It ends early if no output has a reader left."""
         self.counts = np.zeros(len(self.model.centers) + 1, np.int64)
-        size = self.source.path.stat().st_size
+        size = self.source.size
         for table in read_blocks(self.source, self.request.reading, like=self.model):
             labels, squares = assign_rows(self.model, table.values, size / table.values.nbytes)
             if not self.counts.any():
@@ -89,7 +95,7 @@ class _Labeller:
 
     def summary(self) -> terminal.Parts:
         report, sizes = self.report(), self.counts[1:]
-        parts = input_summary(self.source.name, report, report["notes"], MOST_LISTED)
+        parts = input_summary(self.source, report, report["notes"], MOST_LISTED)
         if report["skipped_rows"]:
             parts.append(skipped_line(report["skipped_rows"], self.model.space.spherical))
         shown = largest(sizes, MOST_LISTED)
@@ -99,5 +105,5 @@ class _Labeller:
             terminal.line(""),
             terminal.line(f"{count(len(sizes), 'cluster')}: cost {self.cost:.6g}.{cut}", "bold"),
             terminal.table(["#", "rows"], [(str(j), f"{sizes[j]:,}") for j in shown]),
-            *label_preview(self.first[1], self.outputs),
+            *label_preview([self.first[1]], self.request, self.outputs),
         ]

@@ -16,7 +16,7 @@ def kseed() -> None:
     """Cluster the rows of a CSV, NPY, Parquet or Excel file.
 
     Labels go to standard output, one per row, and a summary to standard error. With no FILE, or
-    with -, a command reads standard input.
+    with -, a command reads standard input. FILE may also be a folder or a quoted glob of parts.
 
     \b
     Examples:

@@ -30,7 +30,7 @@ _LEGEND = (
 
 
 def run_compare(request: Request) -> None:
-    with open_job(request, main=_TABLE) as (source, outputs):
+    with open_job(request, main=_TABLE) as (source, outputs, _):
         table = read_table(source, request.reading)
         found = compare(table, missing=request.reading.missing, **request.settings)
         writers: dict[str, Writer] = {
@@ -41,7 +41,7 @@ def run_compare(request: Request) -> None:
         write_outputs(outputs, writers)
     if not request.quiet:
         overall = overall_moments(found.prepared.points)
-        read = prepared_summary(source.name, found.prepared, overall, MOST_LISTED)
+        read = prepared_summary(source, found.prepared, None, overall, MOST_LISTED)
         notes = [*found.notes, *[_LEGEND] * (_TABLE in outputs), _verdict(found)]
         terminal.show([terminal.line(""), *read, *map(terminal.line, notes)])
 

@@ -1,13 +1,13 @@
 """What there is to say about a fit, worked out only when the summary or the report asks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ..api.prepare import Prepared
-from ..api.result import Clustering
+from ..api.result import Census, Clustering
 from ..geometry.arrays import Indices
 from ..report.agreement import Agreement, agreement
 from ..report.profiles import Moments, Profile, Profiler, overall_moments
@@ -29,7 +29,9 @@ def input_report(table: Table, rows: int, skipped: int) -> dict[str, Any]:
     }
 
 
-def prepared_report(prepared: Prepared) -> dict[str, Any]:
+def prepared_report(prepared: Prepared, census: Census | None = None) -> dict[str, Any]:
+    if census:
+        return input_report(prepared.table, census.rows, census.rows - int(census.sizes.sum()))
     rows = len(prepared.usable)
     return input_report(prepared.table, rows, rows - int(np.count_nonzero(prepared.usable)))
 
@@ -52,13 +54,16 @@ class Findings:
         return None if truth is None else agreement(self.fit.labels, truth, self.fit.k)
 
     def profiles(self, clusters: Indices) -> list[Profile]:
-        prepared = self.fit.prepared
+        prepared, census = self.fit.prepared, self.fit.census
         numbers = None if prepared.fitted.all() else np.flatnonzero(prepared.fitted)
+        numbers = census.sample_rows if census else numbers
         profiler = Profiler(prepared.points, numbers, self.fit.model, self.overall)
-        return profiler.profiles(self._point_labels, clusters)
+        found = profiler.profiles(self._point_labels, clusters)
+        return [replace(p, size=int(census.sizes[p.cluster])) for p in found] if census else found
 
     def scene(self) -> Scene:
-        return lay_flat(self.fit.prepared.points, self._point_labels, self.fit.model)
+        scene = lay_flat(self.fit.prepared.points, self._point_labels, self.fit.model)
+        return replace(scene, rows=int(self.fit.sizes.sum())) if self.fit.census else scene
 
     def report(self) -> dict[str, Any]:
         """The `--json` report."""
@@ -66,7 +71,7 @@ class Findings:
         optional = {key: getattr(fit, key, None) for key in ("seed_rows", *_SPECTRAL_KEYS)}
         return {
             "k": fit.k,
-            **prepared_report(fit.prepared),
+            **prepared_report(fit.prepared, fit.census),
             "sizes": fit.sizes,
             "centers": fit.centers,
             "cost": fit.cost,
@@ -81,5 +86,7 @@ class Findings:
 
     @cached_property
     def _point_labels(self) -> Indices:
+        if self.fit.census:
+            return self.fit.census.sample_labels
         fitted = self.fit.prepared.fitted
         return self.fit.labels if fitted.all() else self.fit.labels[fitted]

@@ -1,69 +1,112 @@
 """`seed`, `kmeans` and `spectral`: read, fit, write, summarise."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import numpy as np
+
 from ..api.result import Clustering
+from ..geometry.arrays import Indices
 from ..geometry.errors import UsageError
+from ..partitioned.budget import RowBytes, kmeans_row_bytes, spectral_row_bytes
+from ..partitioned.table import is_partitioned
+from ..tabular.formats import open_sheet
 from ..tabular.read import read_table
 from ..tabular.source import Source, open_source
 from ..tabular.write import write_labels, write_matrix
 from . import terminal
 from .findings import Findings
-from .outputs import Writer, open_job, write_added, write_json, write_outputs
+from .outputs import Job, Writer, mention_renaming, open_job, write_added, write_json, write_outputs
 from .request import Request
 from .summary import fit_summary, label_preview
 
-Fitter = Callable[[Source, Request], Clustering]
+Fitter = Callable[[Any, Request], Clustering]
 
 _DEMONSTRATION = Path(__file__).parent.parent / "sample_data" / "lines.csv"
 _NEED_INPUT = {"--quiet", "--verbose", "--affinity"}
+_SURELY_FITS = 4e6  # bytes of input, for which no time goes into asking what memory is free
 
 
 def run_kmeans(request: Request) -> None:
     if not request.flags & {"--k", "--init"}:
         raise UsageError("Give the number of clusters with -k, or let -k auto choose it.")
     request.refuse_with("--init", "--method", "--trials", "--similarity", "--sigma", "--restarts")
-    _run(request, _fit_kmeans)
+    _run(request, _fit_kmeans, kmeans_row_bytes)
 
 
 def run_spectral(request: Request) -> None:
     about_rows = ("--knn", "--columns", "--exclude", "--weights", "--missing", "--truth")
     request.refuse_with("--affinity", *about_rows, "--model", "--out")
+    request.refuse_with("--affinity", "--memory", "--workers", "--scheduler")
     if request.has_input or request.outputs or request.flags & _NEED_INPUT:
-        _run(request, _fit_spectral)
+        _run(request, _fit_spectral, spectral_row_bytes)
     else:
         _demonstrate(request)
 
 
-def _run(request: Request, fitter: Fitter) -> None:
-    with open_job(request) as (source, outputs):
-        findings = Findings(fitter(source, request))
-        summary = [] if request.quiet else fit_summary(findings, source.name, request.verbose)
-        write_outputs(outputs, _writers(findings, source, request))
-    terminal.show(summary + label_preview(findings.fit.labels, outputs))
+def _run(request: Request, fitter: Fitter, row_bytes: RowBytes) -> None:
+    with open_job(request) as job, _rows(job.source, request, row_bytes) as X:
+        findings = Findings(fit := fitter(X, request))
+        summary = [] if request.quiet else fit_summary(findings, job.source, request.verbose)
+        if job.part_writers:
+            mention_renaming(request, max(_write_parts(fit, job, request)))
+        write_outputs(job.outputs, _writers(findings, job.source, request))
+        summary += label_preview(_label_blocks(fit), request, job.outputs)
+    terminal.show(summary)
 
 
-def _fit_kmeans(source: Source, request: Request) -> Clustering:
+@contextmanager
+def _rows(source: Source, request: Request, row_bytes: RowBytes) -> Iterator[Any]:
+    """The input in memory, or in shards if it does not fit or a cluster is to work on it."""
+    if "--affinity" in request.flags:
+        from ..tabular.matrix import read_matrix
+
+        yield read_matrix(source, request.reading)
+    elif not request.placing and source.size < _SURELY_FITS:
+        yield read_table(source, request.reading)
+    else:
+        from ..partitioned.files import open_partitioned
+
+        with open_partitioned(source, request.reading, row_bytes, **request.placing) as shards:
+            yield shards or read_table(source, request.reading)
+
+
+def _fit_kmeans(X: Any, request: Request) -> Clustering:
     from ..api.kmeans import fit_kmeans
 
-    table, settings = read_table(source, request.reading), dict(request.settings)
+    settings = dict(request.settings)
     if "init" in settings:
         with open_source(settings["init"]) as centers:
-            settings["init"] = read_table(centers, like=table)
+            settings["init"] = read_table(centers, like=X.head if is_partitioned(X) else X)
         settings.setdefault("k", len(settings["init"].values))
-    return fit_kmeans(table, missing=request.reading.missing, **settings)
+    return fit_kmeans(X, missing=request.reading.missing, **settings)
 
 
-def _fit_spectral(source: Source, request: Request) -> Clustering:
+def _fit_spectral(X: Any, request: Request) -> Clustering:
     from ..api.spectral import fit_spectral
-    from ..tabular.matrix import read_matrix
 
+    if is_partitioned(X) and "--embedding" in request.outputs:
+        raise UsageError("--embedding needs all rows in memory. Leave it out, or use fewer rows.")
     settings = {name: value for name, value in request.settings.items() if value != "auto"}
-    read: Any = read_matrix if "affinity" in settings else read_table
-    return fit_spectral(read(source, request.reading), missing=request.reading.missing, **settings)
+    return fit_spectral(X, missing=request.reading.missing, **settings)
+
+
+def _label_blocks(fit: Clustering) -> Iterator[Indices]:
+    labels: Any = fit.labels
+    yield from labels.blocks() if fit.census else [labels]
+
+
+def _write_parts(fit: Clustering, job: Job, request: Request) -> list[list[str]]:
+    labels: Any = fit.labels
+    writers = list(job.part_writers.values())
+    if fit.census:
+        return list(labels.write_parts(writers))
+    sheet: Any = open_sheet(job.source, request.reading)
+    by_part = np.split(labels, np.cumsum(list(sheet.lengths.values()))[:-1])
+    return [write([{"cluster": own}]) for write, own in zip(writers, by_part, strict=True)]
 
 
 def _writers(findings: Findings, source: Source, request: Request) -> dict[str, Writer]:
@@ -73,6 +116,10 @@ def _writers(findings: Findings, source: Source, request: Request) -> dict[str, 
         vectors = vars(fit)["embedding"]
         names = [f"v{rank + 1}" for rank in range(vectors.shape[1])]
         write_matrix(file, paths["--embedding"], vectors, names)
+
+    def write_all_labels(file: BinaryIO) -> None:
+        for labels in _label_blocks(fit):
+            write_labels(file, labels)
 
     def save_model(file: BinaryIO) -> None:
         from ..tabular.model_file import write_model
@@ -84,8 +131,10 @@ def _writers(findings: Findings, source: Source, request: Request) -> dict[str, 
         "--embedding": write_embedding,
         "--model": save_model,
         "--plot": lambda file: _write_plot(file, paths["--plot"], findings),
-        "--out": lambda file: write_added(file, source, request, [{"cluster": fit.labels}]),
-        "--labels": lambda file: write_labels(file, fit.labels),
+        "--out": lambda file: write_added(
+            file, source, request, ({"cluster": own} for own in _label_blocks(fit))
+        ),
+        "--labels": write_all_labels,
         "--json": lambda file: write_json(file, findings.report()),
     }
 
@@ -107,11 +156,11 @@ def _demonstrate(request: Request) -> None:
 
     request = replace(request, settings={"k": 3} | request.settings)
     with open_source(str(_DEMONSTRATION)) as source:
-        findings = Findings(_fit_spectral(source, request))
+        findings = Findings(_fit_spectral(read_table(source, request.reading), request))
     terminal.show(
         [
             terminal.line("No input, so this is a demonstration on three parallel lines.", "bold"),
-            *fit_summary(findings, "the bundled lines.csv", verbose=False),
+            *fit_summary(findings, replace(source, name="the bundled lines.csv"), verbose=False),
             terminal.line(""),
             *sketch_clusters(findings.scene(), terminal.console().width),
             terminal.line("To cluster your own data, run: kseed spectral FILE"),

@@ -10,7 +10,7 @@ from typing import Any
 import click
 from click import option
 
-from .parameters import CountOr, column_list
+from .parameters import ByteSize, CountOr, column_list
 
 Decorator = Callable[[Any], Any]
 
@@ -120,4 +120,15 @@ reporting = together(
     option("-q", "--quiet", is_flag=True, help="Show no summary and no progress."),
 )
 
-fitting = together(reading, preparing, labelling, describing, reporting)
+placing = together(
+    option(
+        "--memory",
+        type=ByteSize(),
+        metavar="SIZE",
+        help="Stream rows that would not fit in this much, such as 2GB.  [default: what is free]",
+    ),
+    option("--workers", type=COUNT, metavar="N", help="Start a Dask cluster of N processes."),
+    option("--scheduler", metavar="ADDRESS", help="Join the Dask cluster at this address."),
+)
+
+fitting = together(reading, preparing, placing, labelling, describing, reporting)

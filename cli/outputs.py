@@ -5,8 +5,8 @@ import math
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from typing import Any, BinaryIO
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -15,32 +15,68 @@ from ..geometry.progress import announce
 from ..geometry.threads import thread_limit
 from ..report.formats import figure_format
 from ..tabular.destination import Outputs
-from ..tabular.source import Source, open_source
+from ..tabular.parts import find_parts, open_input
+from ..tabular.source import Source
 from .progress import end_progress, progress
 from .request import Request
 from .terminal import line, show
 
+if TYPE_CHECKING:
+    from ..tabular.part_outputs import PartWriter
+
 Writer = Callable[[BinaryIO], object]
 
 
+class Job(NamedTuple):
+    """`part_writers` has a writer for each part of the source, if any output is a folder."""
+
+    source: Source
+    outputs: Outputs
+    part_writers: "dict[str, PartWriter]"
+
+
 @contextmanager
-def open_job(request: Request, main: str = "--labels") -> Iterator[tuple[Source, Outputs]]:
+def open_job(request: Request, main: str = "--labels") -> Iterator[Job]:
     """The input and the outputs, which are checked now and put in place when the block succeeds.
 
     The output `main` goes to standard output, unless it was moved or another is sent there.
     """
     typed_in = request.file == "-" and os.isatty(0)
+    parts = find_parts(request.file)
+    inputs, folders = [*request.inputs(), *parts], _folders(request) if parts else {}
     with (
-        _outputs(request, main) as outputs,
+        _part_outputs(request, folders, parts, inputs) as part_writers,
+        _outputs(request, main, folders, inputs) as outputs,
         progress(request.quiet or typed_in),
-        open_source(request.file) as source,
+        open_input(request.file, parts) as source,
         thread_limit(request.settings.get("threads")),
     ):
-        yield source, outputs
+        yield Job(source, outputs, part_writers)
 
 
-def _outputs(request: Request, main: str) -> Outputs:
-    paths, inputs = request.outputs, request.inputs()
+def _folders(request: Request) -> dict[str, str]:
+    """The outputs that get one file for each part. Labels may still go to a stream as one."""
+    folders = {
+        flag: path for flag, path in request.outputs.items() if flag in ("--labels", "--out")
+    }
+    if folders.get("--labels") in ("-", os.devnull):
+        del folders["--labels"]
+    return folders
+
+
+def _part_outputs(
+    request: Request, folders: dict[str, str], parts: tuple[str, ...], inputs: list[str]
+) -> "AbstractContextManager[dict[str, PartWriter]]":
+    if not folders:
+        return nullcontext({})
+    from ..tabular.part_outputs import part_outputs
+
+    others = [path for flag, path in request.outputs.items() if flag not in folders]
+    return part_outputs(folders, parts, request.reading, inputs, others)
+
+
+def _outputs(request: Request, main: str, folders: dict[str, str], inputs: list[str]) -> Outputs:
+    paths = {flag: path for flag, path in request.outputs.items() if flag not in folders}
     if paths.get("--plot", "-") != "-":
         figure_format(paths["--plot"])
     if "--out" in paths:
@@ -51,7 +87,7 @@ def _outputs(request: Request, main: str) -> Outputs:
         raise DataError("Standard output is closed. To discard it, use > /dev/null.")
     # A terminal gets no stream of labels: the summary shows the first of them.
     previewed = main == "--labels" and sys.stdout.isatty() and not request.quiet
-    if not (previewed or Outputs(paths).uses_stdout):
+    if not (previewed or main in folders or Outputs(paths).uses_stdout):
         paths = {main: "-"} | paths
     return Outputs(paths, inputs)
 
@@ -82,8 +118,14 @@ def write_added(
     """`--out`: the user's table with the `added` columns, which come block by block."""
     from ..tabular.write_table import write_table
 
-    names = write_table(file, request.outputs["--out"], source, request.reading, added)
-    if names[0] != "cluster" and not request.quiet:
+    mention_renaming(
+        request, write_table(file, request.outputs["--out"], source, request.reading, added)
+    )
+
+
+def mention_renaming(request: Request, names: list[str]) -> None:
+    """`names` are those that --out gave its columns, if it wrote any."""
+    if names and names[0] != "cluster" and not request.quiet:
         end_progress()
         show([line(f"The table has a cluster column already, so --out adds {names[0]}.")])
 

@@ -39,6 +39,20 @@ class CountRange(click.ParamType[range]):
         return ks
 
 
+class ByteSize(click.ParamType[float]):
+    """A size with a unit: 2GB is 2 * 1000**3 bytes, and 2GiB is 2 * 1024**3."""
+
+    name = "size"
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        match = re.fullmatch(r"(\d{1,12}(?:\.\d+)?) ?([kmgt])(i?)b?", value.strip().lower())
+        if not (match and float(match[1])):
+            self.fail(f"{value!r} is not a size such as 500MB or 2GB.")
+        return float(match[1]) * (1024.0 if match[3] else 1000.0) ** ("kmgt".index(match[2]) + 1)
+
+
 def column_list(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> Any:
     """The names in all uses of an option. Quotes keep a comma inside a name."""
     try:

@@ -10,6 +10,7 @@ from ..geometry.errors import UsageError
 from ..tabular.options import ReadOptions
 
 _OUTPUTS = ("labels", "centers", "out", "model", "plot", "embedding")
+_PLACING = ("memory", "workers", "scheduler")
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Request:
     reading: ReadOptions
     outputs: dict[str, str]
     settings: dict[str, Any]
+    placing: dict[str, Any]  # where the rows are held and worked on
     quiet: bool
     verbose: bool
     flags: frozenset[str]  # all that have a value
@@ -34,7 +36,9 @@ class Request:
         if rest.pop("json", False):
             outputs["--json"] = "-"
         quiet, verbose = rest.pop("quiet", False), rest.pop("verbose", False)
-        request = cls(file, ReadOptions(**reading), outputs, rest, quiet, verbose, flags)
+        placing = {name: rest.pop(name) for name in _PLACING if name in rest}
+        request = cls(file, ReadOptions(**reading), outputs, rest, placing, quiet, verbose, flags)
+        request.refuse_with("--workers", "--scheduler")
         request.refuse_with("--quiet", "--verbose")
         return request
 

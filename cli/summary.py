@@ -2,19 +2,23 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 from rich.console import RenderableType
 
 from ..api.prepare import Prepared
+from ..api.result import Census
 from ..geometry.arrays import Indices
 from ..report.agreement import Agreement
 from ..report.profiles import Moments, Profile, Trait, dominant_column
 from ..report.text import printable
 from ..tabular.destination import Outputs
+from ..tabular.source import Source
 from .findings import Findings, prepared_report
+from .request import Request
 from .terminal import Column, Parts, fitting, line, table, wide_tables
 from .wording import count, listing, number
 
@@ -23,15 +27,16 @@ _NAME_LENGTH = 30
 
 
 def input_summary(
-    name: str, read: Mapping[str, Any], notes: Sequence[str], most: int | None
+    source: Source, read: Mapping[str, Any], notes: Sequence[str], most: int | None
 ) -> Parts:
     """The lines for an `input_report`, with lists cut to `most` items."""
     columns = [printable(column, _NAME_LENGTH) for column in read["columns"]]
     ignored = [
         f"{printable(c, _NAME_LENGTH)} ({why})" for c, why in read["ignored_columns"].items()
     ]
+    origin = f"{count(len(source.parts), 'part')} of {source.name}" if source.parts else source.name
     lines = [
-        f"Read {count(read['rows'], 'row')} from {name}.",
+        f"Read {count(read['rows'], 'row')} from {origin}.",
         *notes,
         f"Used {count(len(columns), 'column')}: {listing(columns, most)}.",
     ]
@@ -40,10 +45,12 @@ def input_summary(
     return [line(text) for text in lines]
 
 
-def prepared_summary(name: str, prepared: Prepared, overall: Moments, most: int | None) -> Parts:
+def prepared_summary(
+    source: Source, prepared: Prepared, census: Census | None, overall: Moments, most: int | None
+) -> Parts:
     """The same, with what was done to the rows and what the user may want to do about it."""
-    read, space = prepared_report(prepared), prepared.space
-    parts = input_summary(name, read, prepared.table.notes, most)
+    read, space = prepared_report(prepared, census), prepared.space
+    parts = input_summary(source, read, prepared.table.notes, most)
     if skipped := read["skipped_rows"]:
         fix = " --missing mean fills blanks." if space.fill is None else ""
         parts.append(skipped_line(skipped, space.spherical, fix))
@@ -65,16 +72,16 @@ def skipped_line(skipped: int, spherical: bool, fix: str = "") -> RenderableType
     return line(f"Skipped {count(skipped, 'row')} with {cause} (label -1).{fix}", "yellow")
 
 
-def fit_summary(findings: Findings, name: str, verbose: bool) -> Parts:
+def fit_summary(findings: Findings, source: Source, verbose: bool) -> Parts:
     fit, most = findings.fit, None if verbose else MOST_LISTED
     shown = largest(fit.sizes, most)
     if getattr(fit, "affinity", False):
         rows = count(len(fit.labels), "row")
         parts: Parts = [
-            line(f"Read a graph of {rows} from {name}. Its embedding gives the centers.")
+            line(f"Read a graph of {rows} from {source.name}. Its embedding gives the centers.")
         ]
     else:
-        parts = prepared_summary(name, fit.prepared, findings.overall, most)
+        parts = prepared_summary(source, fit.prepared, fit.census, findings.overall, most)
     parts += [
         *map(line, fit.notes),
         line(""),
@@ -94,11 +101,12 @@ def largest(sizes: Indices, most: int | None) -> Indices:
     return np.sort(np.argsort(-sizes, kind="stable")[:most])
 
 
-def label_preview(labels: Indices, outputs: Outputs) -> Parts:
+def label_preview(blocks: Iterable[Indices], request: Request, outputs: Outputs) -> Parts:
     """The first labels, where they went nowhere else."""
-    if outputs.uses_stdout or "--labels" in outputs or "--out" in outputs:
+    if outputs.uses_stdout or request.outputs.keys() & {"--labels", "--out"}:
         return []
-    first = " ".join(map(str, labels[:20].tolist())) + (" ..." if len(labels) > 20 else "")
+    labels = list(islice(chain.from_iterable(blocks), 21))
+    first = " ".join(map(str, labels[:20])) + (" ..." if len(labels) > 20 else "")
     advice = "Save them with --labels labels.txt, or beside your rows with --out clustered.csv."
     return [line(""), line(f"Labels: {first}"), line(advice)]
 
