@@ -62,7 +62,8 @@ def _verdict(found: Comparison) -> str:
         return f"The data shows no clusters at {span}. `kseed kmeans -k auto` looks further."
     if low == high:
         return f"k = {low} beats a single cloud. Give a range, such as -k 2..12, to choose a k."
-    edge = " That is the highest tried, so widen -k." if found.recommended_k == high else ""
+    at_edge = found.recommended_k == high or found.recommended_k == low > 2
+    edge = " That is at the end of the range, so widen -k." if at_edge else ""
     return f"Recommended k: {found.recommended_k}.{edge}"
 
 

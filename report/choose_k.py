@@ -5,11 +5,10 @@ import numpy as np
 from ..geometry.points import Points
 from ..kmeans.coreset import coreset
 from ..kmeans.solution import Solution
-from .evidence import Support, leading_view, measure_support, recommend
+from .evidence import FEWEST_ROWS_EACH, Support, leading_view, measure_support, recommend
 from .sweep import SWEEP_ROWS, ascend, cheapest, descend
 
 _ALWAYS_UP_TO = 128  # a grid of clusters looks like one cloud until k nears their number
-_FEWEST_ROWS_EACH = 3
 
 
 def choose_k(points: Points, rng: np.random.Generator) -> int:
@@ -17,7 +16,7 @@ def choose_k(points: Points, rng: np.random.Generator) -> int:
     view = leading_view(coreset(points, SWEEP_ROWS, rng)[0])
     rungs: list[Solution] = []
     supports: dict[int, Support] = {}
-    for solution in ascend(view, max(2, len(view) // _FEWEST_ROWS_EACH)):
+    for solution in ascend(view, max(2, len(view) // FEWEST_ROWS_EACH)):
         rungs.append(solution)
         supports[k := len(solution.centers)] = measure_support(view, solution.labels)
         if k >= max(_ALWAYS_UP_TO, _past(supports)):

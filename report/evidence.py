@@ -12,11 +12,14 @@ from ..geometry.totals import cluster_means
 from .groups import members
 from .projection import principal_components
 
+FEWEST_ROWS_EACH = 3
 _MOST_COMPONENTS = 32
 _ROWS_PER_COMPONENT = 10
 _PRIOR_ROWS = 3  # a tiny cluster's spread leans on that of the others
 _RIDGE = 0.01  # keeps a column of few distinct values from passing for clusters
 _FEWEST_STEPS = 4  # a column with fewer holds categories, not rounded measures
+_FEW_KINDS = 10  # more distinct rows than this, all of categories, are a grid as well
+_LUCKY_ROWS = 6  # k-means finds groups of this size that look twice as separate as they are
 _LEAST_EVIDENCE = 0.02  # what cutting a uniform cloud into hexagons gains
 _SPLIT_BELL, _CLEAR_GAP = 1.5, 2.0  # separations: of parts of one Gaussian, and of two at 4 sigma
 
@@ -34,8 +37,8 @@ class Support:
     distinctness: float
 
     def merit(self, k: int) -> float:
-        """What the rule maximises. Of two k that are backed alike, it prefers the lower."""
-        return float(self.evidence * self.distinctness**2 * k**-0.05)
+        """What the rule maximises. The less distinct the clusters, the more it prefers few."""
+        return float(self.evidence * self.distinctness**2 * k ** (self.distinctness - 1.05))
 
 
 def recommend(supports: Mapping[int, Support]) -> int | None:
@@ -59,7 +62,7 @@ def measure_support(view: Points, labels: Indices) -> Support:
     """The support for `labels` on a `leading_view`."""
     labels = np.unique(labels, return_inverse=True)[1]
     k = int(labels.max()) + 1
-    if not 1 < k < len(view):
+    if not 1 < k <= len(view) // FEWEST_ROWS_EACH:
         return Support(0.0, 0.0)
     centers = cluster_means(view, labels, k)
     residuals = replace(view, rows=view.rows - centers[labels])
@@ -71,6 +74,8 @@ def _unrounded(sample: Points) -> Points:
     """Spread each value over its column's step, so that a grid of ratings is not all clusters."""
     steps = np.diff(np.sort(sample.rows.astype(np.float64), axis=0), axis=0)
     graded = np.count_nonzero(steps, axis=0) >= _FEWEST_STEPS
+    if not graded.any() and len(np.unique(sample.rows, axis=0)) > _FEW_KINDS:
+        graded = steps.any(axis=0)
     step = np.where(graded, steps.min(axis=0, where=steps > 0, initial=np.inf), 0)
     shifts = np.random.default_rng(0).uniform(-0.5, 0.5, sample.rows.shape)
     return replace(sample, rows=sample.rows + shifts * step)
@@ -109,6 +114,7 @@ def _separations(residuals: Points, labels: Indices, centers: Floats) -> Floats:
 
     That is the distance between two centers, less what chance puts between the means of a few
     rows, over the sum of the clusters' standard deviations along the line that joins them.
+    Small clusters are discounted, since any few rows that were picked for being close look tight.
     """
     k, counts = len(centers), np.bincount(labels)
     squares, reaches = np.empty((2, k, k))
@@ -122,5 +128,5 @@ def _separations(residuals: Points, labels: Indices, centers: Floats) -> Floats:
     with np.errstate(divide="ignore", invalid="ignore"):
         separations = np.sqrt(real * squares) / (reaches + reaches.T)
     np.fill_diagonal(separations, np.inf)
-    least: Floats = np.nan_to_num(separations).min(axis=1)
+    least: Floats = np.nan_to_num(separations).min(axis=1) / (1 + _LUCKY_ROWS / counts)
     return least

@@ -49,6 +49,22 @@ def test_a_grid_of_ratings_is_one_cloud():
     assert chosen(np.random.default_rng(0).integers(1, 6, (600, 2)).astype(float)) == 1
 
 
+def test_yes_or_no_answers_are_one_cloud_unless_they_go_together():
+    rng = np.random.default_rng(0)
+    assert chosen(rng.integers(0, 2, (500, 6)).astype(float)) == 1
+    kinds = np.kron(np.eye(3), np.ones((100, 8)))
+    assert chosen(np.abs(kinds - (rng.random(kinds.shape) < 0.05))) == 3
+
+
+@pytest.mark.parametrize("width", [6, 40])
+def test_endless_fine_structure_does_not_give_endless_clusters(width):
+    rng = np.random.default_rng(width)
+    X = np.sin(rng.normal(size=(900, 4)) @ rng.normal(size=(4, width))) * rng.lognormal(
+        size=(900, 1)
+    )
+    assert chosen(X) < 20
+
+
 def test_weights_can_make_clusters_of_even_rows():
     x = np.linspace(0, 20, 400)
     assert chosen(x[:, None], np.exp(-((x - 5) ** 2)) + np.exp(-((x - 15) ** 2))) == 2
