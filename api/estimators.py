@@ -22,7 +22,7 @@ except ImportError as error:
     raise ImportError("This needs scikit-learn: pip install 'kseed[sklearn]'") from error
 
 _DTYPES = [np.float64, np.float32]
-_MERGED_UP_TO = 2000  # rows; sorting more would show in the time of a fit
+_CANONICAL_UP_TO = 2000  # rows; sorting more would show in the time of a fit
 
 
 class _Clusterer(base.ClusterMixin, base.BaseEstimator):  # type: ignore[misc]
@@ -34,7 +34,7 @@ class _Clusterer(base.ClusterMixin, base.BaseEstimator):  # type: ignore[misc]
         """Cluster the rows of `X`. `y` is ignored."""
         X = validation.validate_data(self, X, dtype=_DTYPES)
         weights = validation._check_sample_weight(sample_weight, X, dtype=np.float64)
-        rows, weights, places = _merged(X, weights)
+        rows, weights, places = _canonical(X, weights)
         options = self.get_params() | {"random_state": _seed(self.random_state)}
         fit = self._cluster(rows, options.pop("n_clusters"), weights=weights, **options)
         self.model_, self.labels_ = fit.model, fit.labels[places]
@@ -140,12 +140,14 @@ def _seed(random_state: Any) -> int:
     return int(validation.check_random_state(random_state).randint(2**31 - 1))
 
 
-def _merged(X: Matrix, weights: Floats) -> tuple[Matrix, Floats, Indices | slice]:
-    """Few rows, sorted and with equal ones merged, and where each row went.
+def _canonical(X: Matrix, weights: Floats) -> tuple[Matrix, Floats, Indices | slice]:
+    """Few rows, sorted and repeated as often as whole weights say, and where each row went.
 
     scikit-learn asks that a weight of 2 give the very result of a repeated row, in any order.
     """
-    if len(X) > _MERGED_UP_TO or weights.min() < 0:
+    copies = np.maximum(weights, 1)
+    if copies.sum() > _CANONICAL_UP_TO or (weights % 1).any() or weights.min() < 0:
         return X, weights, slice(None)
-    rows, places = np.unique(X, axis=0, return_inverse=True)
-    return rows, np.bincount(places.ravel(), weights).astype(np.float64), places.ravel()
+    order = np.lexsort(X.T)
+    sources = order.repeat(copies[order].astype(np.intp))
+    return X[sources], np.minimum(weights[sources], 1), np.unique(sources, return_index=True)[1]

@@ -30,6 +30,8 @@ def choose_seeds(
     trials: Trials | None = None,
     similarity: str | Similarity | None = None,
     sigma: float | None = None,
+    columns: Sequence[str] = (),
+    exclude: Sequence[str] = (),
     weights: Any = None,
     scale: str = "none",
     metric: str | None = None,
@@ -44,7 +46,8 @@ def choose_seeds(
     k, rng = whole_number(k, "-k"), generator(random_state)
     plan = _checked(Plan(method, trials, similarity, sigma))
     with thread_limit(threads):
-        prepared = prepare(X, weights, scale, _metric(metric, similarity), missing)
+        metric = _metric(metric, similarity)
+        prepared = prepare(X, weights, scale, metric, missing, columns, exclude)
         options = _in_space(plan, prepared).seed_options
         rows = np.array(SEEDERS[method](prepared.points, k, rng, options).rows)
     return rows if prepared.fitted.all() else np.flatnonzero(prepared.fitted)[rows]
@@ -103,6 +106,8 @@ def fit_kmeans(
     """
     rng, count = generator(random_state), None if k == "auto" else whole_number(k, "-k")
     plan = _checked(Plan(method, trials, similarity, sigma, refine, max_iter, restarts, sample))
+    if isinstance(init, str):
+        raise UsageError(f"init takes k centers, not {init!r}. To name a seeder, use method.")
     if init is not None and count is None:
         raise UsageError("--init fixes the number of clusters: give it with -k.")
     with thread_limit(threads):
@@ -153,9 +158,9 @@ def _checked(plan: Plan) -> Plan:
 
 
 def _metric(metric: str | None, similarity: str | Similarity | None) -> str:
-    if similarity != "cosine":
-        return metric or "euclidean"
-    return "cosine" if metric in (None, "euclidean") else metric
+    if similarity == "cosine" and metric == "euclidean":
+        raise UsageError("--similarity cosine compares directions: leave out --metric euclidean.")
+    return metric or ("cosine" if similarity == "cosine" else "euclidean")
 
 
 def _in_space(plan: Plan, prepared: Prepared) -> Plan:
@@ -183,4 +188,6 @@ def _starting_centers(init: Any, k: int, prepared: Prepared) -> Floats:
     centers, usable = space.project(values.astype(np.float64))
     if not usable.all():
         raise DataError(f"Row {usable.argmin() + 1} of --init has a blank or no direction.")
+    if np.abs(centers).max() > 1e120:
+        raise DataError("--init has a value that is too far from the data to compute with.")
     return centers.astype(np.float64)

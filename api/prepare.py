@@ -74,7 +74,11 @@ def read_options(
     """The keywords that bear on reading a table. Only a name for `weights` does."""
     choice(_MISSING, missing, "--missing")
     column = weights if isinstance(weights, str) else None
-    return ReadOptions(tuple(columns), tuple(exclude), weights=column, missing=missing)
+    return ReadOptions(_names(columns), _names(exclude), weights=column, missing=missing)
+
+
+def _names(given: Sequence[str] | None) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(() if given is None else given)
 
 
 def _checked_weights(given: Any, table: Table) -> tuple[Floats, Mask]:
@@ -110,6 +114,8 @@ def _checked_weights(given: Any, table: Table) -> tuple[Floats, Mask]:
 def _why_no_rows(usable: Mask, space: Space) -> str:
     if usable.any():
         return "Every row without a blank has weight zero. Check --weights, or use --missing mean."
+    if space.fill is not None and np.isnan(space.fill).any():
+        return f"Column {np.isnan(space.fill).argmax() + 1} has no values. Use --exclude."
     if space.spherical:
         return f"Every row has a blank, or no direction under --metric {space.metric}."
     return "Every row has a blank. Use --missing mean, or --exclude the columns with blanks."

@@ -29,6 +29,10 @@ def _run() -> int:
         return _fail("There is not enough memory. Try fewer --columns or rows, or a lower -k.")
     except OSError as error:
         return _fail(": ".join(map(str, filter(None, (error.filename, error.strerror or error)))))
+    except ImportError as error:
+        return _fail(
+            f"Cannot load a library: {error}\nCheck the installation and any memory limit."
+        )
     except Exception as error:
         if sys.flags.dev_mode:
             raise

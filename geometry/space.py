@@ -13,6 +13,10 @@ from .threads import cached_blocks, parallel_map, row_blocks
 Squares = TypeVar("Squares", float, Floats)
 
 
+# Adding and subtracting this rounds to 12 decimals, so that multiples of one row become equal rows.
+_ROUNDING_OFFSET = 6144.0
+
+
 def _directions(rows: Floats) -> Floats:
     """Rows of length 1. A row of zeros has no direction and becomes NaN."""
     lengths = squared_lengths(rows)
@@ -21,6 +25,8 @@ def _directions(rows: Floats) -> Floats:
         rows[extreme] /= np.abs(rows[extreme]).max(axis=1, keepdims=True)
         lengths = squared_lengths(rows)
     rows /= np.sqrt(lengths)[:, None]
+    rows += _ROUNDING_OFFSET
+    rows -= _ROUNDING_OFFSET
     return rows
 
 

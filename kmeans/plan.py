@@ -8,6 +8,7 @@ from ..seeding.contract import SeedOptions, Similarity, Trials
 from ..seeding.methods import SEEDERS
 from ..seeding.similarity import log_remoteness
 
+_MOST_TRIALS = 1000
 REFINEMENTS = ("none", "kmeans2", "swap")
 
 
@@ -36,6 +37,8 @@ class Plan:
         }.items():
             if count is not None:
                 whole_number(count, flag)
+        if trials and trials > _MOST_TRIALS:
+            raise UsageError(f"--trials takes at most {_MOST_TRIALS:,}. For every row, use all.")
         if self.sigma is not None and not 0 < self.sigma < math.inf:
             raise UsageError(f"--sigma must be a positive number, not {self.sigma}.")
         if self.method == "random" and self.trials not in (None, 1):

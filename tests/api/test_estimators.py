@@ -40,3 +40,11 @@ def test_distances_score_and_inertia_agree(copies):
 def test_a_seeder_starts_scikit_learns_kmeans(method):
     theirs = cluster.KMeans(3, init=kseed.sklearn_init(method), n_init=3, random_state=0)
     assert adjusted_rand_score(TRUTH, theirs.fit_predict(X)) == 1
+
+
+@pytest.mark.parametrize("options", [{}, {"scale": "robust"}])
+def test_repeated_rows_count_as_they_do_in_fit_kmeans(options):
+    rows = np.r_[np.round(X / 4), np.zeros((30, 2))]
+    fitted, plain = kseed.KMeans("auto", **options).fit(rows), kseed.fit_kmeans(rows, 3, **options)
+    assert fitted.inertia_ == pytest.approx(plain.cost)
+    assert np.bincount(fitted.labels_).tolist() == plain.sizes.tolist()

@@ -125,13 +125,19 @@ def test_fewer_distinct_rows_than_k():
     assert "distinct" in fit.notes[0]
 
 
+def test_multiples_of_a_row_are_one_direction():
+    rng = np.random.default_rng(0)
+    rows = np.tile(rng.normal(size=(2, 5)), (50, 1)) * rng.uniform(1, 9, (100, 1))
+    assert kseed.fit_kmeans(rows, 5, metric="cosine").k == 2
+
+
 def test_a_frame_keeps_its_rows_and_is_matched_by_name():
     frame = pd.DataFrame({"name": "x", "a": X[:, 0], "b": X[:, 1], "w": 2.0})
     frame.loc[5, "a"] = np.nan
     fit = kseed.fit_kmeans(frame, 3, weights="w")
     assert (fit.labels[5], fit.sizes.sum(), fit.model.columns) == (-1, 119, ("a", "b"))
     assert (fit.assign(frame[["b", "a"]]) == fit.labels).all()
-    assert (kseed.fit_kmeans(frame, 3, exclude=["w"], missing="mean").labels >= 0).all()
+    assert (kseed.fit_kmeans(frame, 3, exclude="w", columns=None, missing="mean").labels >= 0).all()
 
 
 def test_the_callers_array_is_never_changed(monkeypatch):
@@ -154,6 +160,10 @@ def test_the_callers_array_is_never_changed(monkeypatch):
         ({"method": "orss", "similarity": "gaussian"}, kseed.UsageError, "--sigma"),
         ({"sample": 2}, kseed.UsageError, "--sample"),
         ({"random_state": -1}, kseed.UsageError, "--random-state"),
+        ({"trials": 10**8}, kseed.UsageError, "all"),
+        ({"init": "k-means++"}, kseed.UsageError, "method"),
+        ({"init": X[:3] * 1e200}, kseed.DataError, "too far"),
+        ({"X": [[1, np.nan], [2, np.nan]], "missing": "mean"}, kseed.DataError, "Column 2"),
         ({"init": np.eye(2)}, kseed.DataError, "--init"),
         ({"weights": np.ones(3)}, kseed.DataError, "120 rows"),
         ({"weights": -np.ones(120)}, kseed.DataError, "negative"),
