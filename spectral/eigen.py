@@ -109,14 +109,19 @@ def _refine(level: Level, vectors: Matrix, values: Floats, accuracy: Accuracy) -
     """Improve Ritz pairs in place by one round, and return the new values."""
     announce("finding eigenvectors")
     cutoff = min(max(values[-1], _NEGLIGIBLE), 1.5)
-    # A few columns at a time, which keeps temporary arrays small.
-    for at in row_blocks(len(values), 1, max(4, _CHUNK_CELLS // len(vectors))):
-        if cutoff >= _POLYNOMIAL_FROM:
-            chunk = vectors[:, at].copy()
-            vectors[:, at] = polynomial_filter(level.graph, chunk, cutoff, accuracy.gain)
-        else:
+    columns = _CHUNK_CELLS // len(vectors)  # at a time, which keeps temporary arrays small
+
+    def invert(at: slice) -> None:
+        if values[at][-1] > _NEGLIGIBLE / 10:  # the null space is exact from the start
             chunk = vectors[:, at].astype(np.float64)
             vectors[:, at] = inverse_filter(level, chunk, values[at], cutoff / 20)
+
+    if cutoff < _POLYNOMIAL_FROM:
+        parallel_map(invert, row_blocks(len(values), 1, min(columns // 4, len(values) // 2)))
+    else:
+        for at in row_blocks(len(values), 1, max(4, columns)):
+            chunk = vectors[:, at].copy()
+            vectors[:, at] = polynomial_filter(level.graph, chunk, cutoff, accuracy.gain)
     return _rayleigh_ritz(level.graph, vectors, cutoff)
 
 

@@ -15,7 +15,7 @@ from .coarsen import Level
 from .graph import membership
 
 _KMEANS_NODES = 1500
-_NODES_PER_CLUSTER = 8
+_NODES_PER_CLUSTER = 4
 
 
 @dataclass(frozen=True)
