@@ -1,12 +1,22 @@
 """Label new rows with a fitted model."""
 
+from typing import Any
+
 import numpy as np
 
-from ..geometry.arrays import Matrix
+from ..geometry.arrays import Indices, Matrix
 from ..geometry.distances import own_distances
 from ..geometry.errors import DataError
 from ..geometry.nearest import Nearest, nearest_centers
+from ..geometry.threads import thread_limit
 from ..tabular.model import Model
+from ..tabular.read import as_table
+
+
+def assign_labels(model: Model, X: Any, threads: int | None) -> Indices:
+    """The labels of an array or a DataFrame, whose columns are matched to the model's."""
+    with thread_limit(threads):
+        return assign_rows(model, as_table(X, like=model).values).labels
 
 
 def assign_rows(model: Model, values: Matrix, repeats: float = 1) -> Nearest:

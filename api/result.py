@@ -8,11 +8,9 @@ import numpy as np
 from ..geometry.arrays import Floats, Indices
 from ..geometry.nearest import nearest_centers
 from ..geometry.points import Points
-from ..geometry.threads import thread_limit
 from ..kmeans.solution import Solution
 from ..tabular.model import Model
-from ..tabular.read import as_table
-from .assign import assign_rows, label_rows
+from .assign import assign_labels, label_rows
 from .prepare import Prepared
 
 
@@ -64,8 +62,7 @@ class Clustering:
 
     def assign(self, X: Any, threads: int | None = None) -> Indices:
         """Label new rows. A DataFrame's columns are matched by name."""
-        with thread_limit(threads):
-            return assign_rows(self.model, as_table(X, like=self.model).values).labels
+        return assign_labels(self.model, X, threads)
 
 
 def present(

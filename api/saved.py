@@ -6,12 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from ..geometry.arrays import Floats, Indices
-from ..geometry.threads import thread_limit
 from ..tabular.destination import Outputs
 from ..tabular.model import Model
 from ..tabular.model_file import read_model, write_model
-from ..tabular.read import as_table
-from .assign import assign_rows
+from .assign import assign_labels
 from .result import Clustering
 
 
@@ -28,8 +26,7 @@ class SavedModel:
 
     def assign(self, X: Any, threads: int | None = None) -> Indices:
         """Label rows, with -1 for a skipped one. A DataFrame's columns are matched by name."""
-        with thread_limit(threads):
-            return assign_rows(self.model, as_table(X, like=self.model).values).labels
+        return assign_labels(self.model, X, threads)
 
 
 def save_model(fit: Clustering | SavedModel, path: str | os.PathLike[str]) -> None:

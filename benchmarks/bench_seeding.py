@@ -7,7 +7,7 @@ import numpy as np
 from apricot import FacilityLocationSelection
 from sklearn.cluster import KMeans, kmeans_plusplus
 from timing import best_time, print_table
-from workloads import cost_of, four_workloads, public_set
+from workloads import cost_of, embeddings, four_workloads, public_set
 
 import kseed
 
@@ -16,8 +16,7 @@ STEPS = 25
 
 
 def over_states(X, centers_for):
-    """The median time and the mean cost of `centers_for(random_state)`, after a warm-up."""
-    centers_for(STATES)
+    """The median time and the mean cost of `centers_for(random_state)`."""
     runs = [best_time(lambda s=state: centers_for(s), repeats=1) for state in range(STATES)]
     return np.median([run[0] for run in runs]), np.mean([cost_of(X, run[1]) for run in runs])
 
@@ -98,5 +97,8 @@ def run(data: Path) -> None:
     print_table(
         f"Up to {STEPS} Lloyd steps from the same start",
         ["Workload", "Steps", "kseed s", "scikit-learn s", "faiss s", "Speed-up", "Cost ratio"],
-        (lloyd(*job) for job in jobs),
+        (
+            lloyd(*job)
+            for job in [*jobs, ("100k x 384 embeddings, k=256", embeddings(100_000, 384), 256)]
+        ),
     )
