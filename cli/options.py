@@ -46,6 +46,7 @@ reading = together(
     option("--delimiter", metavar="CHAR", help="What separates the cells.  [default: detected]"),
     option("--decimal", metavar="CHAR", help="The decimal mark, . or ,  [default: detected]"),
     option("--encoding", metavar="NAME", help="The text's encoding.  [default: detected]"),
+    option("--sheet", metavar="NAME", help="A workbook's sheet.  [default: the fullest]"),
 )
 
 threads = option("--threads", type=COUNT, metavar="N", help="Threads to use.  [default: all]")

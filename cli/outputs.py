@@ -17,6 +17,7 @@ from ..report.formats import figure_format
 from ..tabular.destination import Outputs
 from ..tabular.parts import find_parts, open_input
 from ..tabular.source import Source
+from ..tabular.write import check_array_output
 from .progress import end_progress, progress
 from .request import Request
 from .terminal import line, show
@@ -79,6 +80,8 @@ def _outputs(request: Request, main: str, folders: dict[str, str], inputs: list[
     paths = {flag: path for flag, path in request.outputs.items() if flag not in folders}
     if paths.get("--plot", "-") != "-":
         figure_format(paths["--plot"])
+    for flag, path in paths.items():
+        check_array_output(flag, path)
     if "--out" in paths:
         from ..tabular.write_table import check_table_output
 

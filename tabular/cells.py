@@ -35,6 +35,10 @@ _DATE = re.compile(
     r"|(\d{1,2}\.? )?[^\W\d]{3,9}\.?( \d{1,2},?)? (19|20)\d\d"
 )
 _INFINITY = re.compile(r"[-+]?(inf|infinity|∞)", re.IGNORECASE)
+_ACCOUNTING_ZERO = re.compile(rf"{_CURRENCY} *-|- *{_CURRENCY}")
+_MONTH = re.compile(r"(0[1-9]|1[0-2])\.(19|20)\d\d")
+_LETTERED = re.compile(r"[^\W\d_].*\d")
+_PART_NUMBER = re.compile(r"[A-Z]{1,2}\d{5,}|\d{5,}[A-Z]{1,2}")
 _ENOUGH_VOTES = 50
 _WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,14})")
 _CODE = re.compile(r"\s*('.*|\+\d{7,}|0\d+|-?\d{16,})\s*")
@@ -56,7 +60,7 @@ def is_date(cell: str) -> bool:
 def is_number(cell: str) -> bool:
     """Whether the cell is a number with either decimal mark. An infinity counts."""
     text = tidy(cell)
-    patterns = _number_pattern("."), _number_pattern(","), _INFINITY
+    patterns = _number_pattern("."), _number_pattern(","), _INFINITY, _ACCOUNTING_ZERO
     return any(pattern.fullmatch(text) for pattern in patterns)
 
 
@@ -69,8 +73,9 @@ def _number_pattern(decimal: str) -> re.Pattern[str]:
     group = "[, ']" if decimal == "." else "[. ']"
     whole = rf"\d+|[1-9]\d{{0,2}}(?:{group}\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}}(?![,\d])"
     return re.compile(
-        rf"(?P<before>'?(?:[-+(]? ?{_CURRENCY} ?)?[-+(]? ?)(?=[{decimal}]?\d)"
-        rf"(?P<whole>{whole})?(?:[{decimal}](?P<fraction>\d*))?(?:[eE](?P<power>[-+]?\d{{1,4}}))?"
+        rf"(?P<before>'?(?:[-+(]? ?{_CURRENCY} *)?[-+(]? ?)(?=[{decimal}]?\d)"
+        rf"(?P<whole>{whole})?(?:[{decimal}](?P<fraction>\d*))?"
+        r"(?:(?:[eE]|D(?=[-+]))(?P<power>[-+]?\d{1,4}))?"
         rf"(?P<after>[-)]?(?: ?(?:%|{_CURRENCY})\)?)?)"
     )
 
@@ -82,7 +87,7 @@ def parse_number(cell: str, decimal: str) -> float:
         return math.nan
     match = _number_pattern(decimal).fullmatch(text)
     if not match:
-        return BAD
+        return 0.0 if _ACCOUNTING_ZERO.fullmatch(text) else BAD
     signs = match["before"] + match["after"]
     negatives = signs.count("-") + signs.count("(")
     if negatives > 1 or signs.count("(") != signs.count(")"):
@@ -136,6 +141,8 @@ def _as_number(cell: str, decimal: str) -> str | int | float | None:
 
 def why_not_numeric(cells: Sequence[str]) -> str | None:
     """What a column holds instead of numbers, if so. A few stray words do not make it text."""
+    if all(map(_MONTH.fullmatch, filter(None, cells))) and any(c.startswith("0") for c in cells):
+        return "dates"
     if plain_numbers(cells, ".") is not None:
         return None
     filled = {cell: count for cell, count in Counter(cells).items() if not is_blank(cell)}
@@ -144,8 +151,9 @@ def why_not_numeric(cells: Sequence[str]) -> str | None:
     if share > 0.5:
         return "dates" if 2 * sum(map(is_date, words)) > len(words) else "text"
     # Ticket or part numbers: many different words, among others that happen to be all digits.
-    lettered = sum(tidy(word)[:1].isalpha() and tidy(word)[-1:].isdigit() for word in words)
-    return "codes" if lettered >= 10 and share > 0.1 else None
+    lettered = sum(bool(_LETTERED.fullmatch(tidy(word))) for word in words)
+    parts = sum(bool(_PART_NUMBER.fullmatch(tidy(word))) for word in words)
+    return "codes" if parts >= 3 or (lettered >= 10 and share > 0.1) else None
 
 
 def decimal_votes(cells: Iterable[str]) -> tuple[Counter[str], list[str]]:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Protocol
@@ -16,11 +16,25 @@ from .options import ReadOptions
 from .sheet import Heading
 from .table import Table
 
+_THING = (
+    r"(customer|cust|user|client|order|patient|student|product|employee|account|invoice|serial"
+    r"|member|record|row|item|case|sample|subject|phone|zip|movie|passenger|person|store|stock"
+    r"|transaction|ticket|session|respondent|participant|player)[\W_]*"
+)
+# These name no measurement, so their values may repeat, as in a table of purchases.
+_CODE_NAME = re.compile(
+    rf"(?i){_THING}(id|code|key)|(invoice|account|serial|phone)[\W_]*(no\.?|nr\.?|number)"
+    r"|sku|isbn|zip|plz|post(al)?[\W_]*code"
+)
+# These may be a count or an inner diameter, so their values must be distinct as well.
 _ID_NAME = re.compile(
     r"(.*[\W_])?(?i:id|uid|uuid|identifier)|(?i:id)[\W_].*|.*[a-z0-9]I[dD]"
-    r"|(?i:(customer|cust|user|client|order|patient|student|product|employee|account|invoice|serial"
-    r"|member|record|row|item|case|sample|subject|phone|zip)[\W_]*(id|no\.?|nr\.?|number|code|key))"
+    rf"|(?i:{_THING}(no\.?|nr\.?|number|#))"
 )
+_PHONE_NAME = re.compile(r"(?i)(tele)?phone|tel\.?|mobile|fax")
+_LEAST_PHONE_NUMBER = 1e8
+_INDEX_NAME = re.compile(r"Unnamed: 0(\.\d+)*")
+_LABELS_NAME = re.compile(r"cluster(_\d+)?")
 # These may also name a measurement (NO is a gas), so their values must rise as well.
 _COUNTER_NAME = re.compile(r"(?i)#|no\.?|nr\.?|index|idx|row|rownames|key|obs")
 _DATE_NAME = re.compile(
@@ -203,22 +217,35 @@ def _is_time(values: Matrix) -> bool:
     return any(((low < values) & (values < high)).all() for low, high in _DATE_RANGES)
 
 
+def _is_distinct(values: Matrix) -> bool:
+    return len(np.unique(values)) >= 0.9 * len(values)
+
+
+# A name, the reason that it suggests, and the test that the column's whole numbers must pass.
+_NAME_RULES: tuple[tuple[re.Pattern[str], str, Callable[[Matrix], object]], ...] = (
+    (_INDEX_NAME, "row index", lambda _: True),
+    (_LABELS_NAME, "earlier labels", lambda values: values.min() >= -1),
+    (_CODE_NAME, "identifier", lambda _: True),
+    (_ID_NAME, "identifier", _is_distinct),
+    (_PHONE_NAME, "identifier", lambda values: values.min() >= _LEAST_PHONE_NUMBER),
+    (_COUNTER_NAME, "running number", lambda values: (values[1:] > values[:-1]).all()),
+)
+
+
 def _why_identifier(heading: Heading, column: int, values: Matrix) -> str | None:
     name = heading.names[column]
     if _DATE_NAME.search(name) and _is_time(values[~np.isnan(values)]):
         return "dates"
-    is_index, is_id = heading.indexed and column == 0, bool(_ID_NAME.fullmatch(name))
-    is_counter = bool(_COUNTER_NAME.fullmatch(name))
-    if not (is_index or is_id or is_counter or abs(values[:2][-1] - values[0]) == 1):
+    is_index = heading.indexed and column == 0
+    rules = [(reason, holds) for pattern, reason, holds in _NAME_RULES if pattern.fullmatch(name)]
+    starts_a_run = float(values[:2][-1]) - float(values[0]) == 1
+    if not (is_index or rules or starts_a_run):
         return None
     present = values[~np.isnan(values)]
     if not len(present) or (present != np.rint(present)).any():
         return None
-    steps = np.diff(present)
     if is_index:
         return "row index"
-    if is_id and np.count_nonzero(np.diff(np.sort(present))) + 1 >= 0.9 * len(present):
-        return "identifier"
-    if is_counter and (steps > 0).all():
-        return "running number"
-    return "running number" if len(present) >= _SHORTEST_RUN and (steps == 1).all() else None
+    is_run = starts_a_run and len(present) >= _SHORTEST_RUN and (np.diff(present) == 1).all()
+    reasons = (reason for reason, holds in rules if holds(present))
+    return next(reasons, "running number" if is_run else None)

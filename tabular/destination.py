@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import stat
 import sys
 import weakref
@@ -13,7 +14,8 @@ from typing import BinaryIO, Self
 
 from ..geometry.errors import DataError, UsageError
 
-_STDIN, _STDOUT = 0, 1
+_STDIN, _STDOUT, _STDERR = 0, 1, 2
+_DESCRIPTOR = re.compile(r"/dev/stderr|/(?:dev|proc/self)/fd/(\d{1,9})")
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _BINARY = getattr(os, "O_BINARY", 0)
 
@@ -73,7 +75,9 @@ class Outputs:
         file: BinaryIO
         if not path or path.endswith(os.sep):
             raise IsADirectoryError(errno.EISDIR, "That names a folder, not a file")
-        if Path(path).exists() and not Path(path).is_file():  # a device or a pipe has no past
+        if opened := _DESCRIPTOR.fullmatch(path):  # the shell may have opened it for appending
+            file = os.fdopen(os.dup(int(opened[1] or _STDERR)), "wb")
+        elif Path(path).exists() and not Path(path).is_file():  # a device or a pipe has no past
             file = Path(path).open("wb")  # noqa: SIM115
         else:
             draft = self._drafts[flag] = _Draft(Path(os.path.realpath(path)))

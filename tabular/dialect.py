@@ -66,7 +66,8 @@ def choose_decimal(columns: Iterable[Sequence[str]], delimiter: str, name: str) 
         return None
     # Only cells such as 1.234 remain. A point is a decimal point unless something speaks against
     # it: semicolons, or bare numbers under 1,000 in the same column, as grouping would leave them.
-    mixed = (c for c in distinct if any("." in x for x in c) and any(x.isdigit() for x in c))
+    pointed = (column for column in distinct if any("." in cell for cell in column))
+    mixed = (cell.isdigit() and cell != "0" for cell in chain.from_iterable(pointed))
     if delimiter != ";" and not any("," in cell for cell in undecided) and not any(mixed):
         return "."
     raise DataError(

@@ -39,6 +39,8 @@ class ChunkParser:
         rows, left = parse_rows(codes, syntax, flat, others)
         if rows == IRREGULAR or (len(syntax.slots) == 1 and _EMPTY_LINE.search(data)):
             return None
+        if self._may_have_joined_rows(data, rows):
+            return None
 
         places, spans = others[:left, 0], others[:left, 1:]
         cells = [decode(data[start:end]) for start, end in spans[places >= 0].tolist()]
@@ -52,6 +54,15 @@ class ChunkParser:
         if any('"' in label for label in labels):
             return None
         return Block(values, labels)
+
+    def _may_have_joined_rows(self, data: bytes, rows: int) -> bool:
+        """Whether quoted cells hold a whole row's delimiters, as they do after a stray quote."""
+        delimiter, gaps = self._syntax.delimiter, len(self._syntax.slots) - 1
+        if delimiter == ord(",") or b'"' not in data:
+            return False
+        codes = np.frombuffer(data, np.uint8)
+        lines = np.count_nonzero(codes[:-1] == ord("\n" if b"\n" in data else "\r")) + 1
+        return bool(lines > rows and np.count_nonzero(codes == delimiter) > rows * gaps)
 
 
 def parse_ahead(

@@ -1,16 +1,18 @@
 """Where the data rows end: above any totals, notes and empty lines."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from .cells import is_number, is_word, parse_number, parse_numbers
-from .records import Record
+from ..geometry.arrays import Matrix
+from .cells import is_number, is_word
+from .records import Record, numbers_in
 
 _TOTAL = re.compile(
     r"(?i)\W*((grand |sub-?|overall )?(totals?|sum)( \(.*| of .*| all.*)?|average|mean|avg|median"
-    r"|(gesamt)?summe|(ins)?gesamt|mittelwert|total(e|es)|totaal|moyenne|somme|suma)\W*"
+    r"|(gesamt)?summe|(ins)?gesamt(ergebnis)?|mittelwert|total(e|es)|(eind)?totaal|moyenne|somme"
+    r"|suma|totale? (g[eé]n[eé]rale?|geral|complessivo))\W*"
 )
 _NOTE = re.compile(
     r"(?i)\x1a|[©*†] ?\w|\(?\d+ (rows?|records?)\b|\[\d+ rows|\W*end of\b"
@@ -26,36 +28,53 @@ def find_bottom(records: Sequence[Record], numeric: Sequence[int], width: int) -
     return end
 
 
+def is_total(record: Record, others: Sequence[Record]) -> bool:
+    """A class called "average" comes back in other rows, and a totals row does not."""
+    label = record.filled[0]
+    return bool(_TOTAL.fullmatch(label)) and not any(label in other.cells for other in others)
+
+
 def _is_footer(records: Sequence[Record], at: int, numeric: Sequence[int], width: int) -> bool:
     last = records[at]
+    if last.is_hashed:
+        return last.is_comment(numeric, width)
     if not last.has_content:
         return width > 1 or not last.text.startswith('""')  # how programs write a lone blank
     if len(last.text.strip().splitlines()) > 1:
         return False
     filled = last.filled
-    if width > 1 and _TOTAL.fullmatch(filled[0]):
-        # A class called "average" comes back in other rows, and a totals row does not.
-        return not any(filled[0] in record.cells for record in records[:at])
-    measured = [c for c in numeric if c < len(last.cells) and is_number(last.cells[c])]
+    if width > 1 and is_total(last, records[:at]):
+        return True
+    has_numbers = bool(measured(last, numeric))
     if _NOTE.match(last.text.lstrip('" ')) or (width > 1 and last.is_rule):
-        return not (measured and is_number(filled[-1])) or filled[0].endswith(":")
-    if measured:
-        return _holds_sums(last, records[:at], measured)
-    if width == 1 or len(filled) > 2 or not is_word(filled[0]):
+        return not (has_numbers and is_number(filled[-1])) or filled[0].endswith(":")
+    if has_numbers or width == 1 or len(filled) > 2 or not is_word(filled[0]):
         return False
     is_out_of_place = len(last.cells) == 1 or (0 in numeric and is_word(last.cells[0]))
     signs = is_out_of_place, " " in filled[0], records[at - 1].is_empty
     return sum(signs) >= 2
 
 
-def _holds_sums(last: Record, earlier: Sequence[Record], columns: Sequence[int]) -> bool:
-    """Whether a row with no label adds up the rows above, which is too unlikely to be chance."""
-    rows = [record.cells for record in earlier if len(record.cells) > columns[-1]]
+def may_hold_sums(last: Record, earlier: Sequence[Record], numeric: Sequence[int]) -> bool:
+    """Whether a row has the look of the sums of a long table: its numbers dwarf those above."""
+    columns = measured(last, numeric)
+    if not columns or not len(body := numbers_in(earlier, columns)):
+        return False
+    dwarfs = abs(numbers_in([last], columns)) / 2 > np.fmax.reduce(abs(body))
+    return bool(dwarfs.mean() >= 0.5)
 
-    def adds_up(column: int, decimal: str) -> bool:
-        parts = parse_numbers([cells[column] for cells in rows], decimal)
-        parts, total = parts[np.isfinite(parts)], parse_number(last.cells[column], decimal)
-        is_telling = np.count_nonzero(parts) >= (4 if len(columns) > 1 else 10) and total != 0
-        return bool(is_telling and abs(parts.sum() / total - 1) < 1e-9)
 
-    return any(all(adds_up(column, decimal) for column in columns) for decimal in ".,")
+def ends_in_sums(blocks: Iterable[Matrix]) -> bool:
+    """Whether the last row adds up the rows above, which is too unlikely to be chance."""
+    sums = terms = last = np.zeros(1)
+    with np.errstate(all="ignore"):
+        for block in filter(len, blocks):
+            finite = np.where(np.isfinite(block), block, 0)
+            sums, terms, last = sums + finite.sum(0), terms + (finite != 0).sum(0), finite[-1]
+        is_telling = terms > (4 if len(last) > 1 else 10)
+        return bool((is_telling & (abs(sums / last - 2) < 1e-9)).all())
+
+
+def measured(record: Record, numeric: Sequence[int]) -> list[int]:
+    """The numeric columns in which a record has a number."""
+    return [c for c in numeric if c < len(record.cells) and is_number(record.cells[c])]

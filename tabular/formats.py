@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..geometry.errors import DataError, NoRowsError
+from ..geometry.errors import DataError, NoRowsError, UsageError
 from .array_sheet import ArraySheet, as_rows, map_npy
 from .frame_sheet import FrameSheet
 from .options import ReadOptions
@@ -26,7 +26,9 @@ def open_sheet(source: Source, options: ReadOptions) -> Sheet:
             f"Cannot read {source.name} as a table: it is a {source.format} archive. "
             "Unpack it, or give --affinity if it is a sparse graph."
         )
-    key = options.header, options.delimiter, options.decimal, options.encoding
+    if options.sheet is not None and source.format not in ("xlsx", "xls", "parts"):
+        raise UsageError(f"--sheet needs a workbook, which {source.name} is not.")
+    key = options.header, options.delimiter, options.decimal, options.encoding, options.sheet
     if key not in source.sheets:
         source.sheets[key] = _OPENERS[source.format](source, options)
     sheet: Sheet = source.sheets[key]

@@ -1,21 +1,32 @@
 """Everything that parsing a text file needs to know, settled before it starts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
+from typing import NamedTuple
 
 from ..geometry.errors import UsageError
-from .cells import is_blank, is_number, why_not_numeric
+from .cells import decimal_votes, is_blank, is_number, parse_number, why_not_numeric
 from .columns import listing
 from .dialect import (
     DELIMITER_NAMES,
     ONE_COLUMN,
     choose_decimal,
 )
+from .footer import measured
 from .options import ReadOptions
 from .outline import Outline, find_outline
 from .records import GAPS, SPACES, Record, split_records
 from .sheet import Heading
 from .text_file import TextFile, encode
+
+
+class Suspect(NamedTuple):
+    """A last row that is no data if it adds up these columns. The data then stop at `end`."""
+
+    text: str
+    columns: list[int]
+    end: int
 
 
 @dataclass(frozen=True)
@@ -27,8 +38,14 @@ class Layout:
     names: list[str]  # the header's cells, one per column
     start: int  # the bytes of the data rows
     end: int
-    fewest_cells: int  # a row may leave out the text and the blanks at its end
+    filled: list[int]  # the numeric columns that are mostly filled
     expected_rows: int
+    suspect: Suspect | None
+
+    @property
+    def fewest_cells(self) -> int:
+        """A row may leave out the text and the blanks at its end."""
+        return self.filled[-1] + 1 if self.filled else 1
 
     @property
     def width(self) -> int:
@@ -38,11 +55,10 @@ class Layout:
         """Whether a record between `start` and `end` is a data row."""
         if record.is_empty:
             return self.width == 1
-        first = record.cells[0]
-        if record.text.startswith("#") and not is_blank(first):
-            is_text = 0 in self.heading.not_numeric and len(record.cells) >= self.fewest_cells
-            return is_text and not record.text.startswith("# ")
-        repeats_header = self.header and record.cells == self.header.cells
+        if record.is_comment(self.filled, self.width):
+            return False
+        header, text = self.header, record.text.lstrip("\ufeff")  # joined files keep their marks
+        repeats_header = header and (record.cells == header.cells or text == header.text)
         return not repeats_header or any(map(is_number, record.cells))
 
 
@@ -58,19 +74,32 @@ def find_layout(file: TextFile, options: ReadOptions) -> Layout:
     heading = _heading(names, columns)
     numeric = {c: cells for c, cells in enumerate(columns) if c not in heading.not_numeric}
     decimal = options.decimal or choose_decimal(numeric.values(), outline.delimiter, file.name)
-    mostly_filled = [c for c, cells in numeric.items() if 2 * sum(map(bool, cells)) >= len(rows)]
+    notes = _notes(outline, decimal, file.encoding)
+    if decimal and not options.decimal:
+        notes += _thousands_note(numeric.values(), decimal)
     row_bytes = sum(len(row.text) for row in rows) / len(rows)
     return Layout(
-        replace(heading, notes=_notes(outline, decimal, file.encoding)),
+        replace(heading, notes=notes),
         outline.delimiter,
         decimal,
         outline.header,
         names,
         outline.start,
         outline.end,
-        fewest_cells=max(mostly_filled, default=0) + 1,
+        filled=[c for c, cells in numeric.items() if 2 * sum(map(bool, cells)) >= len(rows)],
         expected_rows=int(1.1 * (outline.end - outline.start) / row_bytes),
+        suspect=_suspect(outline, list(numeric)),
     )
+
+
+def _suspect(outline: Outline, numeric: list[int]) -> Suspect | None:
+    if not outline.last_rows:
+        return None
+    before, last = outline.last_rows
+    gap = last.start - before.start - len(before.text)  # empty rows
+    columns = measured(last, numeric)
+    end = outline.end - len(encode(last.text)) - gap
+    return Suspect(last.text.strip(), columns, end) if columns else None
 
 
 def _names(outline: Outline) -> list[str]:
@@ -118,3 +147,14 @@ def _notes(outline: Outline, decimal: str | None, encoding: str) -> tuple[str, .
     if skipped:
         notes.append(f"Skipped as no data: {listing([r.text.strip() for r in skipped], 4)}.")
     return tuple(notes)
+
+
+def _thousands_note(columns: Iterable[Sequence[str]], decimal: str) -> tuple[str, ...]:
+    """The first cell that would be a thousand times smaller with the other decimal mark."""
+    other = "," if decimal == "." else "."
+    _, undecided = decimal_votes(cell for cell in chain.from_iterable(columns) if other in cell)
+    return tuple(
+        f"Read {cell!r} as {parse_number(cell, decimal):g}, with a thousands separator. "
+        f"If that is a decimal mark, give --decimal {other}"
+        for cell in undecided[:1]
+    )

@@ -8,7 +8,7 @@ from ..geometry.errors import DataError, NoRowsError
 from . import limits
 from .cells import is_blank, is_number, why_not_numeric
 from .dialect import SEP_LINE, choose_delimiter, usual_width
-from .footer import find_bottom
+from .footer import find_bottom, may_hold_sums
 from .header import find_top
 from .options import ReadOptions
 from .records import Record, split_records
@@ -29,7 +29,8 @@ class Outline:
     first_rows: list[Record]
     start: int  # the bytes of the data rows
     end: int
-    skipped: list[Record]  # titles, units, totals and notes
+    skipped: list[Record]  # titles, comments, units, totals and notes
+    last_rows: list[Record]  # the last two, if the second may be the sums of all the others
 
 
 def find_outline(file: TextFile, options: ReadOptions) -> Outline:
@@ -41,29 +42,33 @@ def find_outline(file: TextFile, options: ReadOptions) -> Outline:
             f"{file.name} has more than {limits.TEXT_COLUMNS:,} columns, the limit for text. "
             "Save it as NPY."
         )
-    records = _content(lines[1:] if SEP_LINE.match(text) else lines)
-    width = usual_width(records[:_SHAPING_ROWS])
-    numeric = _numeric_columns([r for r in records[:_SHAPING_ROWS] if len(r.cells) == width])
+    lines = lines[1:] if SEP_LINE.match(text) else lines
+    shaping = _plain_content(lines)[:_SHAPING_ROWS]
+    width = usual_width(shaping)
+    numeric = _numeric_columns([r for r in shaping if len(r.cells) == width])
+    records = [r for r in lines if _is_content(r, numeric, width)]
     header, first_row = find_top(records, numeric, options.header) if records else (None, 0)
     above, rows = records[:first_row], records[first_row:]
     if not rows:
         raise NoRowsError(f"There are no data rows in {file.name}, only a header, text or nothing.")
-    skipped = [record for record in above if record is not header]
 
     def offset(record: Record) -> int:
         return file.start + len(encode(text[: record.start]))
 
     first = rows[0]
-    if header and width == 1:  # in one column, an empty line is a blank
+    if header:  # empty rows below it are blanks in one column, and else are counted
         first = next(r for r in lines if r.start > above[-1].start and (r.is_empty or r is first))
-    elif not header and options.header is not False:
+    elif options.header is not False:
         header = _commented_header(lines, first, delimiter)
-    end, footer = _find_end(file, offset(first), delimiter, numeric, width)
+    heading_at = header.start if header else None
+    skipped = [r for r in lines if r.start < first.start and r.start != heading_at]
+    end, footer, last_rows = _find_end(file, offset(first), delimiter, numeric, width)
+    skipped = [record for record in skipped + footer if not record.is_empty]
     if end < file.start + len(encoded := encode(text)):
         length = len(decode(encoded[: end - file.start]))
         rows = [row for row in rows if row.start < length] or rows
     header = header and header._replace(start=offset(header))
-    return Outline(delimiter, width, header, rows, offset(first), end, skipped + footer)
+    return Outline(delimiter, width, header, rows, offset(first), end, skipped, last_rows)
 
 
 def _head(file: TextFile) -> str:
@@ -82,13 +87,18 @@ def _head(file: TextFile) -> str:
     return decode(head)
 
 
-def _content(records: list[Record]) -> list[Record]:
-    """The records that are neither empty nor a comment."""
+def _plain_content(records: list[Record]) -> list[Record]:
+    """The records that are not empty and can be no comment, unless most start with #."""
     content = [record for record in records if record.has_content]
-    hashed = [r.text[0] == "#" and r.cells[0] != "#" and not is_blank(r.cells[0]) for r in content]
-    if 2 * sum(hashed) > len(content):  # colours or ranks
-        return content
-    return [record for record, comment in zip(content, hashed, strict=True) if not comment]
+    plain = [record for record in content if not record.is_hashed]
+    return plain if 2 * len(plain) >= len(content) else content
+
+
+def _is_content(record: Record, numeric: list[int], width: int) -> bool:
+    if not record.is_hashed:
+        return record.has_content
+    names_a_counter = record.cells[0] == "#" and record.has_content
+    return names_a_counter or not record.is_comment(numeric, width)
 
 
 def _numeric_columns(records: list[Record]) -> list[int]:
@@ -103,13 +113,15 @@ def _numeric_columns(records: list[Record]) -> list[int]:
 
 def _find_end(
     file: TextFile, start: int, delimiter: str, numeric: list[int], width: int
-) -> tuple[int, list[Record]]:
-    """The offset after the last data row, and the lines with text beyond it."""
-    tail = decode(file.read(max(start, file.size - _TAIL_BYTES - 32 * width), file.size))
-    records = list(split_records(tail, delimiter))
-    footer = records[find_bottom(records, numeric, width) :]
-    size = sum(len(encode(record.text)) for record in footer)
-    return file.size - size, [record for record in footer if record.has_content]
+) -> tuple[int, list[Record], list[Record]]:
+    """The offset after the last data row, the lines beyond it, and `Outline.last_rows`."""
+    begin = max(start, file.size - _TAIL_BYTES - 32 * width)
+    records = list(split_records(decode(file.read(begin, file.size)), delimiter))
+    bottom = find_bottom(records, numeric, width)
+    end = file.size - sum(len(encode(record.text)) for record in records[bottom:])
+    rows = [record for record in records[:bottom] if not record.is_empty]
+    is_suspect = len(rows) > 1 and (begin == start or may_hold_sums(rows[-1], rows[1:-1], numeric))
+    return end, records[bottom:], rows[-2:] if is_suspect else []
 
 
 def _commented_header(records: list[Record], first: Record, delimiter: str) -> Record | None:
@@ -117,7 +129,7 @@ def _commented_header(records: list[Record], first: Record, delimiter: str) -> R
     above = next((r for r in reversed(records) if r.start < first.start), None)
     if above is None or not above.text.startswith("#"):
         return None
-    for bare in split_records(above.text.lstrip("# "), delimiter):
+    for bare in split_records(re.sub(r"^#+(?! of ) *", "", above.text), delimiter):
         if bare.length == first.length and not any(map(is_number, bare.cells)):
             return above._replace(cells=bare.cells)
     return None

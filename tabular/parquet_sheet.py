@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any
+from importlib import import_module
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +18,15 @@ from .source import Source
 _BLOCK_CELLS = 1 << 19
 
 
+class _Column(NamedTuple):
+    """A stored field, or one `item` of a field that holds lists of one `length`."""
+
+    field: str
+    type: Any
+    item: int = 0
+    length: int = 0
+
+
 class ParquetSheet:
     def __init__(self, source: Source) -> None:
         self._name = source.name
@@ -27,8 +37,20 @@ class ParquetSheet:
         self.expected_rows: int = self._file.metadata.num_rows
 
     @cached_property
+    def _columns(self) -> list[_Column]:
+        columns = []
+        for field in self.schema:
+            if length := self._vector_length(field):
+                columns += [
+                    _Column(field.name, field.type.value_type, i, length) for i in range(length)
+                ]
+            else:
+                columns.append(_Column(field.name, field.type))
+        return columns
+
+    @cached_property
     def heading(self) -> Heading:
-        names = self.schema.names
+        names = [f"{c.field}_{c.item + 1}" if c.length else c.field for c in self._columns]
         described = self.schema.pandas_metadata or {}
         kinds = {column: self._why_not_numeric(column) for column in range(len(names))}
         kinds |= {c: "row index" for c, name in enumerate(names) if _is_index(name, described)}
@@ -39,33 +61,57 @@ class ParquetSheet:
 
     def blocks(self, numeric: Sequence[int], label: int | None) -> Iterator[Block]:
         wanted = [*numeric] if label is None else [*numeric, label]
-        dtype = np.result_type(*{_float_type(self.schema.types[column]) for column in numeric})
-        for batch in self.batches(wanted):
-            columns = [_numbers(cells) for cells in batch.columns[: len(numeric)]]
-            labels = [] if label is None else _texts(batch.columns[-1])
+        dtype = np.result_type(*{_float_type(self._columns[column].type) for column in numeric})
+        for arrays in self._arrays(wanted):
+            columns = [_numbers(cells) for cells in arrays[: len(numeric)]]
+            labels = [] if label is None else _texts(arrays[-1])
             yield Block(side_by_side(columns, dtype), labels)
 
     def whole(self, numeric: Sequence[int], label: int | None) -> Block:
         return stack(self.blocks(numeric, label), len(numeric), self.expected_rows)
 
     def locate(self, row: int, column: int) -> tuple[str, str]:
-        cells = self._file.read([self.schema.names[column]]).column(0)
+        cells = pa.chunked_array([arrays[0] for arrays in self._arrays([column])])
         return f"row {row + 1}", _texts(cells.slice(row, 1))[0]
 
     def rows(self) -> Iterator[Sequence[Sequence[Any]]]:
-        for batch in self.batches():
-            yield list(zip(*(cells.to_pylist() for cells in batch.columns), strict=True))
+        for arrays in self._arrays(range(len(self._columns))):
+            yield list(zip(*map(_cells, arrays), strict=True))
 
-    def batches(self, columns: Sequence[int] | None = None) -> Iterator[Any]:
-        """Arrow record batches of these columns, or of all."""
-        names = columns and [self.schema.names[column] for column in columns]
-        size = max(SAMPLE_ROWS, _BLOCK_CELLS // len(names or self.schema))
+    def batches(self, fields: list[str] | None = None, width: int = 0) -> Iterator[Any]:
+        """Arrow record batches of these fields, or of all, which make `width` columns."""
+        size = max(SAMPLE_ROWS, _BLOCK_CELLS // (width or len(self._columns)))
         with self._explained():
-            for batch in self._file.iter_batches(size, columns=names):
-                yield batch.select(names) if names else batch
+            yield from self._file.iter_batches(size, columns=fields)
+
+    def _arrays(self, positions: Sequence[int]) -> Iterator[list[Any]]:
+        """Batches of these columns, as Arrow arrays."""
+        columns = [self._columns[position] for position in positions]
+        lengths = {column.field: column.length for column in columns}
+        for batch in self.batches(list(lengths), len(columns)):
+            with self._explained():
+                fields = {name: batch.column(name) for name in lengths}
+            for name, length in lengths.items():
+                if length and _lengths(fields[name]) - {length}:
+                    raise DataError(
+                        f"{self._name}, column {name!r}: not all lists have {length} numbers. "
+                        "Pad them to one length."
+                    )
+            yield [
+                _items(fields[c.field], c.item) if c.length else fields[c.field] for c in columns
+            ]
+
+    def _vector_length(self, field: Any) -> int:
+        """How many floats each of a field's first lists holds, as embeddings do, or else 0."""
+        is_list = isinstance(field.type, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
+        if not (is_list and pa.types.is_floating(field.type.value_type)):
+            return 0
+        first = next(self.batches([field.name], _BLOCK_CELLS), None)
+        lengths = _lengths(first.column(0)) if first else set()
+        return lengths.pop() if len(lengths) == 1 else 0
 
     def _why_not_numeric(self, column: int) -> str | None:
-        kind = self.schema.types[column]
+        kind = self._columns[column].type
         if _is_number(kind) or pa.types.is_decimal(kind) or pa.types.is_boolean(kind):
             return None
         if pa.types.is_temporal(kind):
@@ -74,8 +120,8 @@ class ParquetSheet:
             return "categories"
         if pa.types.is_nested(kind):
             return "lists"
-        first = next(self.batches([column]), None)
-        cells = _texts(first.column(0).slice(0, SAMPLE_ROWS)) if first else []
+        first = next(self._arrays([column]), None)
+        cells = _texts(first[0].slice(0, SAMPLE_ROWS)) if first else []
         return why_not_numeric(cells) if any(cells) else "text"
 
     @contextmanager
@@ -89,6 +135,14 @@ class ParquetSheet:
 
 def _is_index(name: str, described: dict[str, Any]) -> bool:
     return name.startswith("__index_level_") or name in described.get("index_columns", ())
+
+
+def _lengths(lists: Any) -> set[int]:
+    return set(import_module("pyarrow.compute").list_value_length(lists).to_pylist()) - {None}
+
+
+def _items(lists: Any, item: int) -> Any:
+    return import_module("pyarrow.compute").list_element(lists, item)
 
 
 def _is_number(kind: Any) -> bool:
@@ -117,6 +171,13 @@ def _viewed(array: Any) -> Any:
         return values
     present = np.unpackbits(np.frombuffer(valid, np.uint8), bitorder="little")[span]
     return np.where(present, values, np.nan)
+
+
+def _cells(array: Any) -> Any:
+    """Through text, a float32 0.1 stays 0.1 and not 0.1000000015."""
+    if pa.types.is_float32(array.type):
+        array = array.cast(pa.string()).cast(pa.float64())
+    return array.to_pylist()
 
 
 def _texts(cells: Any) -> list[str]:

@@ -10,7 +10,7 @@ import numpy as np
 from ..geometry.arrays import Floats, Matrix
 from ..geometry.errors import DataError
 from ..geometry.threads import parallel_map, row_blocks
-from .cells import is_blank
+from .cells import BAD, is_blank, parse_number
 from .columns import Columned, Finder, Selection, listing, select, settle
 from .formats import open_sheet, sheet_of
 from .options import AUTOMATIC, ReadOptions
@@ -150,7 +150,7 @@ class _Reader:
             {names[column]: reason for column, reason in sorted(selection.ignored.items())},
             weights,
             truth,
-            self.heading.notes,
+            self.sheet.heading.notes,
             disposable=values.flags.writeable,
         )
 
@@ -192,8 +192,11 @@ class _Reader:
             place, text = self._place(row, columns[i])
             if np.isnan(values[row, i]):
                 raise DataError(f"{place} is blank. Fill it in, or use --missing skip or mean.")
+            fault = "is not a finite number"
+            if any(parse_number(text[1:-1], mark) < BAD for mark in ".,"):
+                fault = "has another decimal mark than the table's (see --decimal)"
             raise DataError(
-                f"{place}: {text} is not a finite number. Correct or empty the cell, "
+                f"{place}: {text} {fault}. Correct or empty the cell, "
                 "or leave the column out with --exclude."
             )
 

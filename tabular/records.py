@@ -3,11 +3,15 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import repeat
 from typing import NamedTuple
 
+import numpy as np
+
+from ..geometry.arrays import Floats
 from . import limits
+from .cells import is_blank, is_word, parse_numbers
 
 SPACES = " "  # any run of spaces and tabs
 GAPS = "  "  # two spaces or more, so that a cell may hold single ones
@@ -37,6 +41,19 @@ class Record(NamedTuple):
         return not (self.is_empty or self.text.startswith(("# ", "#\n", "#\r", "##", "```", "~~~")))
 
     @property
+    def is_hashed(self) -> bool:
+        return self.text.startswith("#") and not is_blank(self.cells[0])
+
+    def is_comment(self, numeric: Sequence[int], width: int) -> bool:
+        """Whether it starts with #, and is not a row such as `#1 Pizza,4,5` in a named table."""
+        if not self.is_hashed:
+            return False
+        if 0 in numeric or self.cells[0].startswith(("# ", "##")) or self.filled == ["#"]:
+            return True
+        faults = sum(c >= len(self.cells) or is_word(self.cells[c]) for c in numeric)
+        return 2 * faults >= len(numeric) or self.length > width
+
+    @property
     def is_rule(self) -> bool:
         return _RULE.fullmatch(self.text) is not None
 
@@ -56,6 +73,13 @@ def split_records(text: str, delimiter: str) -> Iterator[Record]:
     for written, cells in _split_lines(lines, delimiter, quoted='"' in text):
         yield Record(start, written, cells)
         start += len(written)
+
+
+def numbers_in(rows: Sequence[Record], columns: Sequence[int]) -> Floats:
+    """The numbers in those rows that have all the columns, by the decimal mark that reads more."""
+    cells = [row.cells[c] for row in rows if len(row.cells) > columns[-1] for c in columns]
+    values = min((parse_numbers(cells, mark) for mark in ".,"), key=lambda v: np.isinf(v).sum())
+    return np.where(np.isinf(values), np.nan, values).reshape(-1, len(columns))
 
 
 def regular_lines(text: str, delimiter: str, width: int) -> list[str] | None:
@@ -82,5 +106,17 @@ def _split_lines(lines: list[str], delimiter: str, quoted: bool) -> Iterator[tup
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
         done = 0
         for cells in reader:
-            yield "".join(lines[done : reader.line_num]), cells
-            done = reader.line_num
+            spanned, done = lines[done : reader.line_num], reader.line_num
+            if len(spanned) > 1 and _are_whole_rows(spanned, delimiter, len(cells)):
+                yield from _split_lines(spanned, delimiter, quoted=False)
+            else:
+                yield "".join(spanned), cells
+
+
+def _are_whole_rows(lines: list[str], delimiter: str, width: int) -> bool:
+    """Whether a quote that spans these lines is a mere character, as in a dump that quotes nothing.
+
+    Prose is full of commas, so they tell nothing.
+    """
+    counts = [line.count(delimiter) for line in lines if line.strip()]
+    return delimiter != "," and min(counts) >= max(1, width - 1)

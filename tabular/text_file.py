@@ -84,6 +84,16 @@ class TextFile:
                         "Close the quote, or save the table as NPY or Parquet."
                     )
 
+    def check_encoding(self, chunk: Chunk) -> None:
+        """The start of a file settles its encoding, so text further down may contradict it."""
+        try:
+            chunk.data.decode()
+        except UnicodeDecodeError as error:
+            raise DataError(
+                f"{self.name}, line {self.line_at(chunk.offset + error.start)}: the text is not "
+                "UTF-8, so --out cannot convert it. Give its --encoding, such as cp1252."
+            ) from error
+
     def line_at(self, offset: int) -> int:
         """The number, from 1, of the line that holds a byte."""
         return 1 + sum(
@@ -108,6 +118,11 @@ def as_text(source: Source, encoding: str | None) -> TextFile:
         raise UsageError(f"--encoding {encoding} is unknown. Try utf-8 or cp1252.") from error
     except UnicodeError as error:
         raise DataError(f"{source.name} is not {codec} text. Give its --encoding.") from error
+    except OSError as error:
+        raise DataError(
+            f"Cannot make a temporary copy of {source.name}: {error.strerror}. "
+            "Set TMPDIR to a folder with room."
+        ) from error
     return TextFile(source.name, copy, codec)
 
 

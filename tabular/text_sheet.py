@@ -1,6 +1,7 @@
 """Delimited text. The rules are here; a large file's regular chunks take a faster way round."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -11,8 +12,10 @@ from ..geometry.errors import DataError
 from ..geometry.progress import announce
 from ..geometry.threads import row_blocks
 from .cells import parse_numbers
+from .columns import listing
 from .dialect import choose_decimal
-from .layout import Layout, find_layout
+from .footer import ends_in_sums
+from .layout import Layout, Suspect, find_layout
 from .options import ReadOptions
 from .records import GAPS, Record, regular_lines, split_records
 from .sheet import Block, Heading, stack
@@ -27,10 +30,21 @@ class TextSheet:
         self.file = file
         self.layout = layout
         self.decimal = layout.decimal  # after only whole numbers, the first fraction settles it
+        self._skipped: dict[int, list[str]] = {}  # the lines that are no rows, by chunk
+        if last := layout.suspect:
+            self._drop_if_sums(last)
 
     @property
     def heading(self) -> Heading:
-        return self.layout.heading
+        """Its notes cover the lines that have been read so far."""
+        heading = self.layout.heading
+        if not (lines := list(chain.from_iterable(self._skipped.values()))):
+            return heading
+        note = (
+            f"Skipped {len(lines):,} line{'s' * (len(lines) > 1)} between the rows as no data: "
+            f"{listing(list(dict.fromkeys(lines)), 3)}."
+        )
+        return replace(heading, notes=(*heading.notes, note))
 
     @property
     def expected_rows(self) -> int:
@@ -64,6 +78,7 @@ class TextSheet:
 
     def rows(self) -> Iterator[Sequence[Sequence[Any]]]:
         for chunk in self.chunks():
+            self.file.check_encoding(chunk)
             yield [record.cells[: self.layout.width] for record in self._rows(chunk)]
 
     def chunks(self) -> Iterator[Chunk]:
@@ -72,10 +87,24 @@ class TextSheet:
     def records(self, chunk: Chunk) -> list[Record]:
         return list(split_records(chunk.text, self.layout.delimiter))
 
+    def _drop_if_sums(self, last: Suspect) -> None:
+        layout = self.layout
+        if ends_in_sums(block.values for block in self.blocks(last.columns, None)):
+            notes = (*layout.heading.notes, f"Skipped a last row of sums: {last.text[:40]!r}.")
+            self.layout = replace(
+                layout, heading=replace(layout.heading, notes=notes), end=last.end
+            )
+        self._skipped.clear()
+        self.decimal = layout.decimal
+
     def _rows(self, chunk: Chunk) -> list[Record]:
         """The chunk's data rows, each with a cell for every column."""
         layout, width = self.layout, self.layout.width
-        rows = list(filter(layout.is_row, self.records(chunk)))
+        rows: list[Record] = []
+        others: list[Record] = []
+        for record in self.records(chunk):
+            (rows if layout.is_row(record) else others).append(record)
+        self._skipped[chunk.offset] = [line for r in others if (line := r.text.strip(" \r\n"))]
         for row in rows:
             if (count := len(row.cells)) == width:
                 continue

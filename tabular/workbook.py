@@ -2,20 +2,27 @@
 
 import csv
 import math
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date, time, timedelta
 from importlib import import_module
+from itertools import chain
 from typing import Any, BinaryIO
 
-from ..geometry.errors import DataError
-from .layout import find_layout
+from ..geometry.errors import DataError, NoRowsError, UsageError
+from .columns import listing
+from .layout import Layout, find_layout
 from .options import ReadOptions
+from .sheet import Heading
 from .source import Source, scratch_file
 from .text_file import TextFile, encode
 from .text_sheet import TextSheet
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS = 1_048_576, 16_384, 32_767
+_UNSAVED_FORMULA = re.compile(rb'(?<!"str")><f>[^<]*</f>(<v ?/>|<v></v>)?</c>')
+_FORMULA_SAMPLE = 1 << 20
 
 
 def excel_library(name: str) -> Any:
@@ -30,12 +37,8 @@ def excel_library(name: str) -> Any:
 class WorkbookSheet(TextSheet):
     """One worksheet, as text with one line per row, that remembers the types of its cells."""
 
-    def __init__(
-        self, file: TextFile, options: ReadOptions, cells: list[list[Any]], note: str
-    ) -> None:
-        layout = find_layout(file, replace(options, delimiter=","))
-        heading = replace(layout.heading, notes=(note, *layout.heading.notes))
-        super().__init__(file, replace(layout, heading=heading))
+    def __init__(self, file: TextFile, layout: Layout, cells: list[list[Any]]) -> None:
+        super().__init__(file, layout)
         self._cells = cells
 
     def rows(self) -> Iterator[Sequence[Sequence[Any]]]:
@@ -48,35 +51,71 @@ class WorkbookSheet(TextSheet):
 
 
 def open_workbook(source: Source, options: ReadOptions) -> WorkbookSheet:
-    """The first visible worksheet that holds a table of numbers."""
-    failures = []
-    for name, cells in _worksheets(source):
+    """The worksheet that `options` name, or else the fullest visible one with a numeric column."""
+    sheets = _worksheets(source, options.sheet)
+    for name in sorted(sheets, key=lambda name: -_filled_cells(sheets[name])):
         path = scratch_file(source.cleanup)
         with path.open("w", encoding="utf-8", newline="") as text:
-            csv.writer(text).writerows([_one_line(cell) for cell in row] for row in cells)
+            csv.writer(text).writerows([_one_line(cell) for cell in row] for row in sheets[name])
+        file = TextFile(source.name, path)
         try:
-            sheet = WorkbookSheet(
-                TextFile(source.name, path), options, cells, f"Read the sheet {name!r}."
-            )
-        except DataError as error:
-            failures.append(error)
+            layout = find_layout(file, replace(options, delimiter=","))
+        except NoRowsError:
             continue
-        if len(sheet.heading.not_numeric) < len(sheet.heading.names):
-            return sheet
-    raise failures[0] if failures else DataError(f"No sheet of {source.name} has a numeric column.")
+        heading = layout.heading
+        if len(heading.not_numeric) < len(heading.names):
+            notes = _notes(name, [other for other in sheets if other != name], heading, source)
+            return WorkbookSheet(
+                file, replace(layout, heading=replace(heading, notes=notes)), sheets[name]
+            )
+    raise DataError(f"No numeric column is in {source.name}, sheet {listing(list(sheets))}.")
 
 
-def _worksheets(source: Source) -> Iterator[tuple[str, list[list[Any]]]]:
+def _worksheets(source: Source, wanted: str | None) -> dict[str, list[list[Any]]]:
     calamine = excel_library("python_calamine")
     try:
         with source.path.open("rb") as file:
             book = calamine.CalamineWorkbook.from_filelike(file)
-        for about in book.sheets_metadata:
-            if about.visible == calamine.SheetVisibleEnum.Visible:
-                rows = book.get_sheet_by_name(about.name).to_python(skip_empty_area=False)
-                yield about.name, [[_whole_as_int(cell) for cell in row] for row in rows]
+        visible = calamine.SheetVisibleEnum.Visible
+        names = [about.name for about in book.sheets_metadata if about.visible == visible]
+        if wanted is not None:
+            names = [name for name in book.sheet_names if name.casefold() == wanted.casefold()]
+            if not names:
+                raise UsageError(f"--sheet: no {wanted!r} among {listing(book.sheet_names)}.")
+        sheets = {n: book.get_sheet_by_name(n).to_python(skip_empty_area=False) for n in names}
     except calamine.CalamineError as error:
         raise DataError(f"Cannot read {source.name} as a workbook: {error}.") from error
+    for row in chain.from_iterable(sheets.values()):
+        row[:] = map(_whole_as_int, row)
+    return sheets
+
+
+def _filled_cells(rows: list[list[Any]]) -> int:
+    return sum(len(row) - row.count("") for row in rows)
+
+
+def _notes(name: str, others: list[str], heading: Heading, source: Source) -> tuple[str, ...]:
+    choice = f" --sheet chooses another: {listing(others, 6)}." if others else ""
+    notes = (f"Read the sheet {name!r}.{choice}", *heading.notes)
+    if heading.unseen and source.format == "xlsx" and _has_unsaved_formulas(source):
+        notes += (
+            "Formulas without a saved value are read, and written by --out, as empty cells. "
+            "Open the workbook in a spreadsheet program and save it.",
+        )
+    return notes
+
+
+def _has_unsaved_formulas(source: Source) -> bool:
+    """Libraries write formulas without their results, and the reader shows only results."""
+    import zipfile
+
+    with zipfile.ZipFile(source.path) as book:
+        for name in book.namelist():
+            if name.startswith("xl/worksheets/"):
+                with book.open(name) as sheet:
+                    if _UNSAVED_FORMULA.search(sheet.read(_FORMULA_SAMPLE)):
+                        return True
+    return False
 
 
 def _whole_as_int(cell: Any) -> Any:
@@ -96,7 +135,7 @@ def write_workbook(file: BinaryIO, rows: Iterable[Sequence[Any]]) -> None:
     packed = io.BytesIO()  # a zip file is written out of order, which a pipe does not allow
     with tempfile.TemporaryDirectory(prefix="kseed-") as scratch:
         settings = {"constant_memory": True, "tmpdir": scratch, "remove_timezone": True}
-        with xlsxwriter.Workbook(packed, settings) as book:
+        with _plain_os_errors(xlsxwriter), xlsxwriter.Workbook(packed, settings) as book:
             sheet = book.add_worksheet()
             styles = {kind: book.add_format({"num_format": code}) for kind, code in _DATES.items()}
             for row, cells in enumerate(rows):
@@ -105,6 +144,15 @@ def write_workbook(file: BinaryIO, rows: Iterable[Sequence[Any]]) -> None:
                 for column, cell in enumerate(cells):
                     _write_cell(sheet, row, column, cell, styles)
     file.write(packed.getbuffer())
+
+
+@contextmanager
+def _plain_os_errors(xlsxwriter: Any) -> Iterator[None]:
+    """So that a full disk is reported as it is for any other output."""
+    try:
+        yield
+    except xlsxwriter.exceptions.FileCreateError as error:
+        raise error.args[0] from error
 
 
 _DATES = {

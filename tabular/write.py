@@ -2,13 +2,31 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from ..geometry.arrays import Indices, Matrix
+from ..geometry.errors import UsageError
 from ..geometry.threads import row_blocks
+
+_OTHER_FORMAT = re.compile(
+    r"(?i)\.(np[yz]|xls[xm]?|ods|parquet|pq|feather|json|pkl|gz|bz2|xz|zst|zip)$"
+)
+_FORMATS = {"--labels": (".txt", ".csv"), "--centers": (".csv", ".tsv", ".npy")}
+_FORMATS["--embedding"] = _FORMATS["--centers"]
+
+
+def check_array_output(flag: str, path: str) -> None:
+    """Refuse, before the work, an extension that would promise another format."""
+    found = _OTHER_FORMAT.search(path)
+    if found and flag in _FORMATS and found[0].lower() not in _FORMATS[flag]:
+        raise UsageError(
+            f"{flag} cannot write {found[0]}. Give a {' or '.join(_FORMATS[flag])} path, "
+            "or use --out for the whole table."
+        )
 
 
 def write_labels(file: BinaryIO, labels: Indices) -> None:

@@ -12,7 +12,6 @@ from .cells import as_numbers
 from .feed import Feed
 from .parquet_sheet import ParquetSheet
 from .sheet import Sheet
-from .text_file import encode
 from .text_sheet import TextSheet
 
 _GROUP_BYTES = 32 << 20
@@ -62,7 +61,7 @@ def _typed_columns(sheet: Sheet) -> Iterator[list[Any]]:
         yield [
             pa.array(as_numbers(cells, decimal), types[column])
             if column in types
-            else pa.array([encode(str(c)).decode(errors="replace") for c in cells], pa.string())
+            else pa.array([str(cell) for cell in cells], pa.string())
             for column, cells in enumerate(columns)
         ]
 

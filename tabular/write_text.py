@@ -64,7 +64,7 @@ def _only_rows(text: str, ending: str, layout: Layout) -> list[str] | None:
     lines = regular_lines(text, layout.delimiter, layout.width)
     if not lines or ending.join(lines) + ending != text:
         return None
-    has_header = layout.header and layout.delimiter.join(layout.header.cells) in lines
+    has_header = layout.header and layout.delimiter.join(layout.header.cells) in text
     return None if has_header or not all(map(_DIGIT.search, lines)) else lines
 
 

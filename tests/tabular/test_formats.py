@@ -13,7 +13,8 @@ import pytest
 from scipy import sparse
 from tables import npy_bytes, read, source_of
 
-from kseed.geometry.errors import DataError
+from kseed.geometry.errors import DataError, UsageError
+from kseed.tabular import parquet_sheet
 from kseed.tabular.matrix import read_matrix
 from kseed.tabular.read import as_table, read_blocks, read_table
 
@@ -113,10 +114,21 @@ def test_parquet():
     assert read(pd.DataFrame(X, dtype="f4").to_parquet()).values.dtype == "f4"
 
 
-def test_a_parquet_column_of_lists_is_named():
-    frame = pd.DataFrame({"text": list("wxyz"), "embedding": list(X.astype("f4"))})
-    with pytest.raises(DataError, match="lists"):
-        read(frame.to_parquet())
+def test_parquet_embeddings_are_spread_over_columns():
+    frame = pd.DataFrame({"text": list("wxyz"), "e": [*X.astype("f4")[:3], None]})
+    table = read(frame.assign(ragged=[[1.0], [], [2.0], [3.0]]).to_parquet())
+    np.testing.assert_array_equal(table.values[:3], X.astype("f4")[:3])
+    assert np.isnan(table.values[3]).all()
+    assert (table.columns[:2], table.ignored) == (
+        ("e_1", "e_2"),
+        {"text": "text", "ragged": "lists"},
+    )
+
+
+def test_a_late_embedding_of_another_length(monkeypatch):
+    monkeypatch.setattr(parquet_sheet, "_BLOCK_CELLS", 100)
+    with pytest.raises(DataError, match="not all lists have 2"):
+        read(pd.DataFrame({"e": [[0.5, 1.5]] * 1500 + [[1.0, 2.0, 3.0]]}).to_parquet())
 
 
 def workbook(*rows):
@@ -137,6 +149,28 @@ def test_a_workbook_with_a_cover_a_title_and_totals():
     np.testing.assert_array_equal(table.values, [[1.234, 2], [3.5, np.nan], [5, 6]])
     assert table.ignored == {"n": "text", "day": "dates"}
     assert "'Data'" in table.notes[0]
+
+
+def test_the_fullest_sheet_unless_one_is_named():
+    book, file = (
+        openpyxl.load_workbook(io.BytesIO(workbook(["a", "b"], *X[:, :2].tolist()))),
+        io.BytesIO(),
+    )
+    for row in ["Version", 2], ["Year", 7]:
+        book.worksheets[0].append(row)
+    book.save(file)
+    table = read(file.getvalue())
+    assert (table.columns, "--sheet" in table.notes[0]) == (("a", "b"), True)
+    assert read(file.getvalue(), sheet="SHEET").values.tolist() == [[2], [7]]
+    for content in file.getvalue(), "a\n1\n":
+        with pytest.raises(UsageError, match="--sheet"):
+            read(content, sheet="nope")
+
+
+@pytest.mark.parametrize(("cell", "is_noted"), [("=A2*2", True), (None, False)])
+def test_formulas_without_values_are_noted(cell, is_noted):
+    table = read(workbook(["a", "b"], [1, cell], [5, cell]))
+    assert ("Formulas" in " ".join(table.notes)) == is_noted
 
 
 def test_a_missing_extra_names_the_install_command(monkeypatch):

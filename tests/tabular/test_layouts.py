@@ -62,6 +62,13 @@ WITH_NAMES = {
     "accountants": 'a,b\n$1.50,20\n($3.25),"4,000"\n$7.00,6\n$0.50,8\n',
     "typography": "a;b\n1,5 €;20\n\u22123,25 €;4\u00a0000\n7 €;\uff16\n0,5 €;8\n",
     "thousands points": "a;b\n1,5;20\n3,25-;4.000\n7;6\n0,5;8\n",
+    "first row starts with #": NAMED.replace("w", "#1 Pizza"),
+    "stray quotes": NAMED.replace(",", "\t").replace("w", '"Al').replace("y", 'the 12"'),
+    "joined files with marks": "\ufeff" + NAMED.replace("y", "\ufeffn,a,b\ny"),
+    "totals first": NAMED.replace("w", "Total,9,4034\nw"),
+    "totals in French": NAMED + "Total général,1,1\n",
+    "pandas index name": ",g,g\n,a,b\nkey,,\n" + NAMED.partition("\n")[2],
+    "Fortran": CLEAN.replace("4000", "0.4D+04"),
     "percent": "a,b\n150%,20\n-325%,4000\n700 %,6\n50%,8\n",
 }
 WITHOUT_NAMES = {
@@ -72,6 +79,7 @@ WITHOUT_NAMES = {
     "code fence": "```csv\n" + BODY + "```\n",
     "title and source": "Survey 2026\n\n" + BODY + "\nSource: our own count\n",
     "title of two words over tabs": "Quarterly report\n" + BODY.replace(",", "\t"),
+    "GloVe": NAMED.partition("\n")[2].replace(",", " ").replace("x", "#").replace("z", "#"),
     "text first": NAMED.partition("\n")[2],
 }
 OTHERS = {
@@ -90,6 +98,10 @@ OTHERS = {
     "one column, decimal commas": ("x\n1,5\n2,25\n3\n", [[1.5], [2.25], [3]]),
     "one column, name with a space": ("net sales\n1.5\n2\n", [[1.5], [2]]),
     "one column, thousands": ('x\n"1,200"\n950\n', [[1200], [950]]),
+    "three decimals and a zero": ("a\tb\n0\t5\n2.500\t6\n", [[0, 5], [2.5, 6]]),
+    "an accountant's zero": ("a,b\n $-   ,1\n $  2.50 ,2\n", [[0, 1], [2.5, 2]]),
+    "a Series with its index": (",0\n0,1.5\n1,2.5\n", [[1.5], [2.5]]),
+    "word2vec": ("3 4\n" + "w 1.5 2 3 5\n" * 3, [[1.5, 2, 3, 5]] * 3),
     "three decimals": ("a\tb\n1.234\t5\n2.500\t6\n", [[1.234, 5], [2.5, 6]]),
     "tabs beat decimal commas": (
         "w\t1,4\tNA\nx\t1,2\t3,5\ny\t6,1\t2,5\n",
@@ -100,6 +112,9 @@ BAD = {
     "word": (CLEAN + "1,about 7\n" + BODY, "line 6, column 'b': 'about 7'"),
     "word in the first row": ("n,a\nw,oops\nx,1\ny,2\n", "line 2, column 'a'"),
     "words in the first row": ("a,b\nfoo,bar\n" + BODY, "line 2, column 'a'"),
+    "one word across the first row": ("n,a,b,c\nChad,tbd,tbd,tbd\n" + "w,1,2,3\n" * 4, "line 2"),
+    "item numbers or answers": ("n,1,2,3,4\n" + "w,2,1,4,4\n" * 9, "--header or --no-header"),
+    "a Series' name or a zero": ("0\n" + "1.25\n" * 9, "--header or --no-header"),
     "word without a header": ("1,oops\n" + BODY, "line 1, column 'x2'"),
     "word in the last row": (CLEAN + "oops,1\n", "line 6"),
     "word at the end of one column": ("a\n1\n2\n3\nabout 7\n", "line 5"),
@@ -112,7 +127,10 @@ BAD = {
     "short row of whole numbers": ("1,2\n3\n4,5\n6,7\n", "line 2: the row has 1 field,"),
     "line after a cell of two lines": ('n,a\n"w\nw",1\nx,2\ny,oops\n', "line 5"),
     "open quote": (NAMED + '"v,1,2\nu,3,4\n', "line 6: a quote"),
-    "two decimal marks": ("a;b\n1,5;2\n2,5;3\n3.5;4\n", "line 4"),
+    "two decimal marks": (
+        "a;b\n1,5;2\n2,5;3\n3.5;4\n",
+        "line 4, column 'a': '3.5' has another decimal",
+    ),
     "decimals or thousands": ("a;b\n1.234;5\n2.500;6\n", "--decimal"),
     "decimal commas or thousands": ("a\tb\n1,234\t5\n2,500\t6\n", "--decimal"),
     "one column or two": ("1,05\n2,50\n", "--delimiter"),
@@ -157,6 +175,51 @@ def test_faults_name_their_place_or_flag(fault, either_parser):
     with pytest.raises(DataError) as error:
         read(content)
     assert expected in str(error.value)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "1990,2000,2015",
+        "2022,2021",
+        "2022",
+        "0,0.5,4",
+        "1,2,3",
+        "400.2,402.1,404.3",
+        "n,25%,50%,75%",
+    ],
+)
+def test_numbers_as_names(names):
+    width = names.count(",") + 1
+    values = np.random.default_rng(0).uniform(1, 9, (20, width)).round(2)
+    body = "".join("w," + ",".join(f"{x:.2f}" for x in row) + "\n" for row in values)
+    table = read(f"name,{names}\n{body}")
+    assert (",".join(table.columns), table.values.tolist()) == (names, values.tolist())
+
+
+@pytest.mark.parametrize("style", ["{:.0f}", "{:g}", "{:.2f}", "{!r}"])
+def test_an_ordinary_first_row_stays_data(style):
+    rng = np.random.default_rng(0)
+    for width in [1, 2, 3, 4, 6] * 10:
+        values = rng.normal(size=(30, width)) * 30 + 200 * np.arange(width)
+        text = "\n".join("\t".join(map(style.format, row)) for row in values.tolist())
+        assert len(read(text, decimal=".").values) == 30
+
+
+@pytest.mark.parametrize("is_sum", [True, False])
+def test_unlabelled_sums_below_a_long_table(is_sum, either_parser):
+    values = np.random.default_rng(0).integers(100, 999, (5000, 2))
+    rows = [*values, values.sum(0) + (not is_sum)]
+    table = read("a,b\n" + "".join(f"{a},{b}\n" for a, b in rows))
+    assert (len(table.values), len(table.notes)) == (5001 - is_sum, is_sum)
+
+
+def test_skipped_lines_and_thousands_are_noted(either_parser):
+    (note,) = read("a,b\n,\n" + BODY * 500 + ",\n\n# odd\n" + BODY).notes
+    assert "Skipped 3 lines" in note
+    assert "'2,419' as 2419" in read('a,b\n"2,419",1\n"3,500",2\n').notes[0]
+    assert "'40.971' as 40971" in read("a;b\n40.971;1,5\n").notes[1]
+    assert read("# of rooms,b\n" + BODY).columns == ("# of rooms", "b")
 
 
 def test_flags_decide():

@@ -1,6 +1,7 @@
 """Outputs hand the table back, and lose nothing."""
 
 import datetime
+import errno
 import gzip
 import io
 import os
@@ -15,9 +16,10 @@ import pytest
 from tables import hand_back, npy_bytes, read, source_of
 
 from kseed.geometry.errors import DataError, UsageError
+from kseed.tabular import text_file
 from kseed.tabular.destination import Outputs
 from kseed.tabular.options import ReadOptions
-from kseed.tabular.write import write_labels, write_matrix
+from kseed.tabular.write import check_array_output, write_labels, write_matrix
 from kseed.tabular.write_table import check_table_output, write_table
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links, signals and resource limits")
@@ -64,8 +66,46 @@ def test_the_extension_names_the_format():
     assert gzip.decompress(hand_back("a,b\n1,2\n", "out.csv.gz")) == b"a,b,cluster\n1,2,0\n"
     assert hand_back(npy_bytes([[1.5, 2]])) == b"x1,x2,cluster\n1.5,2.0,0\n"
     assert hand_back(npy_bytes(np.float32([[0.1]]))) == b"x1,cluster\n0.1,0\n"
+    assert hand_back(pd.DataFrame({"a": np.float32([0.1])}).to_parquet()) == b"a,cluster\n0.1,0\n"
     with pytest.raises(UsageError, match="cannot write"):
         check_table_output("out.xls")
+
+
+def test_no_output_has_an_extension_that_lies():
+    for flag, path in [("--labels", "l.npy"), ("--labels", "l.csv.gz"), ("--centers", "c.XLSX")]:
+        with pytest.raises(UsageError, match=f"{flag} cannot write"):
+            check_array_output(flag, path)
+    for flag, path in [("--labels", "l.out"), ("--centers", "c.npy"), ("--out", "o.xlsx")]:
+        check_array_output(flag, path)
+
+
+def test_late_text_in_another_encoding_is_never_garbled(monkeypatch):
+    monkeypatch.setattr(text_file, "_ENCODING_SAMPLE", 64)
+    content = ("n,a\n" + "Bonn,1\n" * 20 + "Köln,2\n").encode("cp1252")
+    assert hand_back(content).endswith(b"K\xf6ln,2,20\n")
+    with pytest.raises(DataError, match=r"line 22: .*--encoding"):
+        hand_back(content, "out.tsv")
+    assert "Köln" in hand_back(content, "out.tsv", encoding="cp1252").decode()
+
+
+def test_a_full_disk_under_a_workbook_or_a_copy(monkeypatch):
+    def no_room(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("zipfile.ZipFile.write", no_room)
+    with pytest.raises(DataError, match="No space"), Outputs({"--out": "out.xlsx"}):
+        hand_back(PEOPLE, "out.xlsx")
+    monkeypatch.setattr("shutil.copyfileobj", no_room)
+    with pytest.raises(DataError, match="TMPDIR"):
+        read(PEOPLE.encode("utf-16"))
+
+
+@posix
+def test_an_open_descriptor_is_written_where_it_stands():
+    Path("log").write_text("old\n")
+    with Path("log").open("ab") as log, Outputs({"--a": f"/dev/fd/{log.fileno()}"}) as outputs:
+        outputs["--a"].write(b"new\n")
+    assert Path("log").read_text() == "old\nnew\n"
 
 
 def test_a_workbook_holds_text_as_text():
