@@ -27,9 +27,20 @@ def coreset(
     importance = Spread.of(points.weights, distances, labels).importance(
         points.weights, distances, labels
     )
-    ranks = rng.random(len(points))
+    ranks = draws(draw_key(rng)).random(len(points))
     ranks /= importance
     return lowest_ranked(points, importance, ranks, size)
+
+
+def draw_key(rng: np.random.Generator) -> int:
+    """The key to a stream of its own. The numbers of `rng` itself may be the data's, where that was
+    simulated from the same random state, and the sample would then be one end of a column."""
+    return int(rng.integers(1 << 63))
+
+
+def draws(key: int, first_point: int = 0) -> np.random.Generator:
+    """A stream with one uniform number for each point, from this one on."""
+    return np.random.Generator(np.random.PCG64(key).advance(first_point))
 
 
 class Spread(NamedTuple):

@@ -4,6 +4,13 @@ from dataclasses import dataclass
 
 from ..geometry.arrays import Floats, Indices
 
+_ROUNDING = 1e-10
+
+
+def is_cheaper(cost: float, rival: float) -> bool:
+    """By more than rounding, which must not choose between two numberings of the same clusters."""
+    return cost < rival * (1 - _ROUNDING)
+
 
 @dataclass(frozen=True)
 class Solution:

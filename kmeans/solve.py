@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from .coreset import coreset
 from .effort import effort_for
 from .lloyd import USUAL_STEPS, descend, evaluate, run_lloyd, solution_of
 from .plan import Plan
-from .solution import Solution
+from .solution import Solution, is_cheaper
 from .swap import swap_search
 
 
@@ -26,7 +27,7 @@ def solve(
     if plan.sample and plan.sample < len(points):
         return _solve_on_sample(points, k, plan, rng, init, plan.sample)
     runs = (_run(points, k, plan, rng, init) for _ in range(plan.restarts))
-    return min(runs, key=lambda solution: solution.cost)
+    return reduce(lambda best, run: run if is_cheaper(run.cost, best.cost) else best, runs)
 
 
 def check_sample(size: int, k: int) -> None:

@@ -17,6 +17,7 @@ from ..geometry.totals import Totals
 from .assignment import assignment_for
 from .effort import Effort
 from .lloyd import descend
+from .solution import is_cheaper
 from .transfers import transfer_rows
 
 _USUAL_STEPS = 500
@@ -60,7 +61,7 @@ def swap_search(
             depth, retries, appeal = min(3, k), retries - 3, rng.exponential(size=k)
         else:
             depth = depth * 3 // 4
-        if trial.totals.cost < best.totals.cost:
+        if is_cheaper(trial.totals.cost, best.totals.cost):
             best, price = trial, search.losses().min()
     return best.totals.means(best.centers, points.spherical)
 

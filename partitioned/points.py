@@ -1,9 +1,9 @@
 """The points of all shards, and samples of them that equal those drawn in memory."""
 
-import copy
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from ..geometry.distances import distances_to, origin_of, squared_lengths
 from ..geometry.points import Points
 from ..geometry.space import Space
 from ..geometry.totals import weighted_mean
-from ..kmeans.coreset import Spread, lowest_ranked
+from ..kmeans.coreset import Spread, draw_key, draws, lowest_ranked
 from .budget import Budget
 from .shard import Block, Shard
 from .steps import Search, ShardedSteps, bound_cells
@@ -66,19 +66,17 @@ class ShardedPoints:
         Each point meets the random number of its place in the whole, so neither the order of the
         rows nor the way they are cut into shards biases the sample.
         """
+        key, rough = (draw_key(rng), rough) if len(self) > size else (0, None)
         gauge = _Gauge(Search(self.space, len(self)), self.cloud.mean, rough)
         spread = Spread(self.cloud.cost, np.array([self.cloud.weight]))
-        if rough is not None and len(self) > size:
+        if rough is not None:
             costs, masses = zip(*self.shards.map(_STAGE, gauge.spread), strict=True)
             spread = Spread(sum(costs), np.sum(masses, axis=0))
-        if len(self) <= size:
-            gauge = _Gauge(gauge.search, gauge.mean, None)
-        drawn = self._draw(partial(_candidates, gauge, spread, rng), size)
+        drawn = self._draw(partial(_candidates, gauge, spread, key), size)
         sample = Sample(Points(drawn.values, drawn.weights, self.space.spherical), drawn.rows)
         if len(self) > size:
             points, chosen = lowest_ranked(sample.points, drawn.importance, drawn.ranks, size)
             sample = Sample(points, drawn.rows[chosen])
-            _skip(rng, len(self))
         if not self.largest_sample or len(sample.rows) > len(self.largest_sample.rows):
             self.largest_sample = sample
         return sample
@@ -88,9 +86,7 @@ class ShardedPoints:
         starts = [np.cumsum([0, *sizes[:-1]]).tolist() for sizes in (self.lengths, self.counts)]
         cut = np.inf if len(self) <= 1.2 * size else 0.6 * size + 50
         while True:
-            found = [
-                d for part in self.shards.map(_STAGE, partial(task, cut), *starts) for d in part
-            ]
+            found = list(chain(*self.shards.map(_STAGE, partial(task, cut), *starts)))
             count = sum(len(drawn.rows) for drawn in found)
             if count > size or cut == np.inf:
                 return _joined(found)
@@ -171,14 +167,13 @@ class _Drawn(NamedTuple):
 def _candidates(
     gauge: _Gauge,
     spread: Spread,
-    rng: np.random.Generator,
+    key: int,
     cut: float,
     shard: Shard,
     first_row: int,
     first_point: int,
 ) -> list[_Drawn]:
-    rng, found = copy.deepcopy(rng), []
-    _skip(rng, first_point)
+    rng, found = draws(key, first_point), []
     for (at, points, places), distances, labels in gauge.sweep(shard):
         importance = spread.importance(points.weights, distances, labels)
         ranks = rng.random(len(points)) / importance
@@ -192,8 +187,3 @@ def _candidates(
 
 def _joined(found: list[_Drawn]) -> _Drawn:
     return _Drawn(*map(np.concatenate, zip(*found, strict=True)))
-
-
-def _skip(rng: np.random.Generator, draws: int) -> None:
-    assert isinstance(rng.bit_generator, np.random.PCG64)
-    rng.bit_generator.advance(draws)
