@@ -75,7 +75,9 @@ def present(
     table, points, space, fitted = prepared.table, prepared.points, prepared.space, prepared.fitted
     if renumber:
         solution = _largest_first(solution, points)
-    model = Model(table.columns, table.named, space, solution.centers)
+    model = Model(
+        table.columns, table.named, space, solution.centers, input_width=table.input_width
+    )
     if anchors is not None:
         model = replace(model, anchors=points.rows[anchors], anchor_labels=solution.labels[anchors])
     labels, seed_rows = solution.labels, solution.seed_rows

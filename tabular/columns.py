@@ -54,6 +54,9 @@ class Columned(Protocol):
     @property
     def named(self) -> bool: ...
 
+    @property
+    def input_width(self) -> int: ...
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -75,8 +78,8 @@ def select(heading: Heading, options: ReadOptions, like: Columned | None) -> Sel
     finder = Finder(heading.names)
     weights = None if options.weights is None else finder.one(options.weights, "--weights")
     truth = None if options.truth is None else finder.one(options.truth, "--truth")
-    reserved = {weights, truth, *finder.many(options.exclude, "--exclude")}
-    asked = finder.many(options.columns, "--columns")
+    reserved = {weights, truth, *_chosen(options.exclude, "--exclude", finder, heading)}
+    asked = _chosen(options.columns, "--columns", finder, heading)
     free = [column for column in asked or range(len(heading.names)) if column not in reserved]
     ignored = {} if asked else {c: heading.not_numeric[c] for c in free if c in heading.not_numeric}
     features = [column for column in free if column not in ignored]
@@ -157,12 +160,26 @@ class Finder:
     def many(self, words: Sequence[str], flag: str) -> list[int]:
         if len(words) > 1 and (whole := self._exact.get(",".join(words))) is not None:
             return [whole]  # one name with commas in it
-        return list(dict.fromkeys(self.one(str(word), flag) for word in words))
+        return list(dict.fromkeys(self.one(word, flag) for word in words))
 
 
 def listing(names: Sequence[str], most: int = 12) -> str:
     shown = ", ".join(repr(name[:40]) for name in names[:most])
     return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def _chosen(words: Sequence[object], flag: str, finder: Finder, heading: Heading) -> list[int]:
+    """From Python, anything but text must be a DataFrame's label: 2 is never read as a position."""
+    if all(isinstance(word, str) for word in words):
+        return finder.many(list(map(str, words)), flag)
+    labels = map(str, range(len(heading.names))) if heading.numbered else heading.names
+    columns = {label: column for column, label in enumerate(labels)}
+    if unknown := [word for word in words if str(word) not in columns]:
+        raise UsageError(
+            f"{flag}: no column has the label {unknown[0]}. Give names, or positions from 1 as "
+            f"text, such as '1'. The columns are {listing(heading.names)}."
+        )
+    return list(dict.fromkeys(columns[str(word)] for word in words))
 
 
 def _folded(name: str) -> str:
@@ -175,10 +192,10 @@ def _shared_columns(heading: Heading, like: Columned, numeric: list[int]) -> lis
     found = [finder.named(name) for name in like.columns]
     chosen = [column for column in found if column is not None]
     if not (like.named and heading.named):
-        # A model of some columns of an unnamed table has their positions for names. A plain
-        # x1, x2, ... says nothing of how wide that table was.
-        is_choice = len(chosen) == len(found) and chosen != list(range(len(chosen)))
-        if is_choice and not isinstance(like, Table):
+        # A model of an unnamed table has positions for names. They hold if they pick among the
+        # columns, or if this table is as wide as that one.
+        is_choice = chosen != list(range(len(chosen))) or like.input_width == len(heading.names)
+        if is_choice and len(chosen) == len(found) and not isinstance(like, Table):
             return chosen
         return numeric if len(numeric) == len(found) else None
     if lacking := [name for name, at in zip(like.columns, found, strict=True) if at is None]:

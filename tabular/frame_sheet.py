@@ -31,7 +31,13 @@ class FrameSheet:
         }
         not_numeric = {column: kind for column, kind in kinds.items() if kind}
         header = list(map(str, labels)) if named else None
-        return Heading.of(header, width, not_numeric=not_numeric, plain=not named and not kinds)
+        return Heading.of(
+            header,
+            width,
+            not_numeric=not_numeric,
+            numbered=not named,
+            plain=not named and not kinds,
+        )
 
     @property
     def expected_rows(self) -> int:

@@ -22,6 +22,7 @@ class Model:
     centers: Floats
     anchors: Matrix | None = None
     anchor_labels: Indices | None = None
+    input_width: int = 0  # of the fitted table, counting the columns that were left out
 
     @cached_property
     def find_anchors(self) -> Callable[[Matrix], Indices]:

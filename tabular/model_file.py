@@ -35,6 +35,7 @@ def write_model(file: BinaryIO, model: Model) -> None:
     header = {
         "columns": model.columns,
         "named": model.named,
+        "input_width": model.input_width,
         "metric": model.space.metric,
         "unit": float(model.space.unit),
         "arrays": [{"name": n, "type": a.dtype.str, "shape": a.shape} for n, a in arrays.items()],
@@ -94,6 +95,8 @@ def _model(header: dict[str, Any], arrays: dict[str, Any]) -> Model:
     columns, named, metric, unit = (header[key] for key in ("columns", "named", "metric", "unit"))
     texts = isinstance(columns, list) and all(isinstance(name, str) for name in columns)
     _check(texts and isinstance(named, bool), "its columns are not names")
+    input_width = header.get("input_width", 0)
+    _check(type(input_width) is int, "its input width is no count")
     _check(metric in METRICS, "its metric is unknown")
     _check(type(unit) in (int, float) and math.frexp(unit)[0] == 0.5, "its unit is no power of 2")
 
@@ -114,7 +117,7 @@ def _model(header: dict[str, Any], arrays: dict[str, Any]) -> Model:
     _check((offset is None) == (scale is None), "its scaling is incomplete")
     _check(scale is None or scale.min() > 0, "a scale is not positive")
     space = Space(fill, offset, scale, metric, float(unit))
-    return Model(tuple(columns), named, space, centers, anchors, labels)
+    return Model(tuple(columns), named, space, centers, anchors, labels, input_width)
 
 
 def _check(holds: Any, fault: str) -> None:

@@ -152,6 +152,7 @@ class _Reader:
             truth,
             self.sheet.heading.notes,
             disposable=values.flags.writeable,
+            input_width=len(names),
         )
 
     def _weights(self, values: Matrix) -> Floats | None:

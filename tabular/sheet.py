@@ -22,6 +22,7 @@ class Heading:
     not_numeric: dict[int, str] = field(default_factory=dict)  # position: what it holds instead
     unseen: frozenset[int] = frozenset()  # blank so far, so they may yet turn out to be text
     indexed: bool = False  # the first column has no name, though the others do
+    numbered: bool = False  # a DataFrame with the default labels 0, 1, ...
     plain: bool = False  # a bare array: every column is a measurement
     notes: tuple[str, ...] = ()
 

@@ -20,3 +20,4 @@ class Table:
     truth: NDArray[np.str_] | None = None
     notes: tuple[str, ...] = ()
     disposable: bool = False  # whether `values` may be overwritten
+    input_width: int = 0  # counting the columns that were left out

@@ -15,6 +15,7 @@ from .text_file import decode
 from .text_sheet import TextSheet
 
 _DIGIT = re.compile(r"\d")
+_MARKDOWN_RULE = re.compile(r"\A(\|[-:| ]*[-: ])\|(?=[\r\n])")
 
 
 def write_text(file: BinaryIO, sheet: TextSheet, feed: Feed) -> None:
@@ -33,7 +34,8 @@ def _pieces(sheet: TextSheet, feed: Feed) -> Iterator[str]:
         before = decode(original.read(0, header.start))
         width = layout.width - (layout.names[0] != header.cells[0])  # R names no row names
         names = _extended(header, width, delimiter, delimiter.join(feed.names))
-        above = before + names + above[len(before) + len(header.text) :]
+        below = above[len(before) + len(header.text) :]
+        above = before + names + _MARKDOWN_RULE.sub(r"\1" + "|---" * len(feed.names), below)
     yield above
 
     def added(rows: int) -> Iterator[str]:

@@ -99,6 +99,19 @@ def test_a_number_that_is_also_a_name():
         read("0,1\n.5,2\n.7,3\n", columns=("1",))
 
 
+def test_an_integer_is_a_label_and_never_a_position():
+    frame = pd.DataFrame([[1.5, 2.5, 3.5]])
+    assert from_frame(frame, exclude=(2,)).values.tolist() == [[1.5, 2.5]]
+    assert from_frame(frame.set_axis([2, 1, "c"], axis=1), columns=(1, "c")).columns == ("1", "c")
+    with pytest.raises(UsageError, match="no column has the label 2"):
+        as_table(frame.to_numpy(), ReadOptions(exclude=(2,)))
+
+
+@pytest.mark.filterwarnings("error")
+def test_extreme_values_are_no_run():
+    assert read("a,b\n" + "1e308,1e17\n-1e308,1e17\n" * 6).columns == ("a", "b")
+
+
 def test_weights_and_truth_are_not_features():
     table = read(TABLE, weights="mass", truth="kind")
     assert table.columns == ("Size", "size")
@@ -131,7 +144,7 @@ def test_the_columns_of_another_table():
     assert read("B,extra,a\n1,2,3\n", like=named).values.tolist() == [[3, 1]]
     assert read("7,8,w\n", like=named).values.tolist() == [[7, 8]]
     assert read("id,p,q\n1,7,8\n", like=unnamed).values.tolist() == [[7, 8]]
-    model = SimpleNamespace(columns=("x3", "x1"), named=False)
+    model = SimpleNamespace(columns=("x3", "x1"), named=False, input_width=3)
     assert read("7,5,9\n", like=model).values.tolist() == [[9, 7]]
     assert read("7,8\n", like=model).values.tolist() == [[7, 8]]
     assert read("7,8\n", like=read("1,5\n", columns=("2", "1"))).values.tolist() == [[7, 8]]

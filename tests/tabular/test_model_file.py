@@ -68,6 +68,15 @@ def test_version_1_models_still_open(kind, labels):
     assert kseed.load_model(FIXTURES / f"{kind}-1.kseed").assign(rows).tolist() == labels
 
 
+@pytest.mark.parametrize("choice", [{"columns": ["1"]}, {"exclude": ["3"]}])
+def test_a_model_of_the_first_unnamed_columns_finds_them_again(choice, load):
+    table = np.c_[X, X[::-1, 0]]
+    fit = kseed.fit_kmeans(table, 3, **choice)
+    saved = load(model_bytes(fit))
+    for rows in table, table[:, : len(fit.model.columns)]:
+        assert np.array_equal(saved.assign(rows), fit.labels)
+
+
 def test_every_cut_and_every_changed_byte_is_refused(load):
     whole = (FIXTURES / "kmeans-1.kseed").read_bytes()
     for at in range(len(whole)):

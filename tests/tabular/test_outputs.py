@@ -48,7 +48,7 @@ def scratch_folder(tmp_path, monkeypatch):
         ("a,b\r\n1,2\r\n3,4\r\n", "a,b,cluster\r\n1,2,0\r\n3,4,1\r\n"),
         ("a,b\n1,2\na,b\n,\n3,4\n", "a,b,cluster\n1,2,0\na,b\n,\n3,4,1\n"),
         ("# a b\n1 2\n", "# a b cluster\n1 2 0\n"),
-        ("|a|b|\n|---|---|\n|1|2|\n", "|a|b|cluster\n|---|---|\n|1|2|0\n"),
+        ("|a|b|\n|---|---|\n|1|2|\n", "|a|b|cluster\n|---|---|---\n|1|2|0\n"),
     ],
 )
 def test_text_keeps_its_layout(content, expected):
