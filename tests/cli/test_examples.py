@@ -15,7 +15,9 @@ from kseed.cli.commands import kseed
 RUNNERS = {"sh": ["bash", "-eo", "pipefail", "-c"], "python": [sys.executable, "-c"]}
 
 
-@pytest.mark.parametrize("page", ["commands", "choosing-k", "model-format", "recipes"])
+@pytest.mark.parametrize(
+    "page", ["commands", "choosing-k", "model-format", "recipes", "methods", "python", "spectral"]
+)
 def test_each_example_on_a_page_runs(page):
     for folder in ("sample_data", "docs"):
         Path(folder).symlink_to(ROOT / folder)
