@@ -6,7 +6,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from ..geometry.errors import UsageError
-from .cells import decimal_votes, is_blank, is_number, parse_number, why_not_numeric
+from .cells import decimal_votes, is_blank, is_number, is_word, parse_number, why_not_numeric
 from .columns import listing
 from .dialect import (
     DELIMITER_NAMES,
@@ -59,7 +59,7 @@ class Layout:
             return False
         header, text = self.header, record.text.lstrip("\ufeff")  # joined files keep their marks
         repeats_header = header and (record.cells == header.cells or text == header.text)
-        return not repeats_header or any(map(is_number, record.cells))
+        return not repeats_header or not any(map(is_word, record.cells))
 
 
 def find_layout(file: TextFile, options: ReadOptions) -> Layout:

@@ -86,7 +86,9 @@ def regular_lines(text: str, delimiter: str, width: int) -> list[str] | None:
     """The lines of `text`, if it has no quote or comment and each has `width` cells."""
     if '"' in text or "#" in text or delimiter == GAPS:
         return None
-    lines = text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    lines = text.removesuffix("\n").split("\n")
     if delimiter == SPACES:
         lines = [" ".join(line.split()) for line in lines]
     return lines if set(map(str.count, lines, repeat(delimiter))) == {width - 1} else None

@@ -11,7 +11,7 @@ from ..geometry.arrays import Matrix
 from ..geometry.errors import DataError
 from ..geometry.progress import announce
 from ..geometry.threads import row_blocks
-from .cells import parse_numbers
+from .cells import is_number, parse_numbers
 from .columns import listing
 from .dialect import choose_decimal
 from .footer import ends_in_sums
@@ -51,8 +51,11 @@ class TextSheet:
         return self.layout.expected_rows
 
     def blocks(self, numeric: Sequence[int], label: int | None) -> Iterator[Block]:
+        header = self.layout.header
+        # Where it comes again, a header such as land,2019,2020 would pass for a row.
+        again = encode(header.text) if header and any(map(is_number, header.cells)) else None
         for chunk, block in self._shortcuts(numeric, label):
-            if block is None or _lacks_numbers(block.values):
+            if block is None or _lacks_numbers(block.values) or (again and again in chunk.data):
                 rows = [record.cells for record in self._rows(chunk)]
                 columns = list(zip(*rows, strict=False)) or [()] * self.layout.width
                 block = self._parse(columns, numeric, label)
@@ -129,12 +132,24 @@ class TextSheet:
             yield from parse_ahead(lambda data: parser.parse(data, self.decimal), self.chunks())
             return
         for chunk in self.chunks():
-            if lines := regular_lines(chunk.text, layout.delimiter, layout.width):
+            if not (lines := regular_lines(chunk.text, layout.delimiter, layout.width)):
+                yield chunk, None
+            elif label is None and (values := self._bare_numbers(lines, numeric)) is not None:
+                yield chunk, Block(values)
+            else:
                 cells = layout.delimiter.join(lines).split(layout.delimiter)
                 columns = [cells[column :: layout.width] for column in range(layout.width)]
                 yield chunk, self._parse(columns, numeric, label)
-            else:
-                yield chunk, None
+
+    def _bare_numbers(self, lines: list[str], numeric: Sequence[int]) -> Matrix | None:
+        """The values by NumPy's parser, if every cell is a finite number with a decimal point."""
+        if self.decimal != "." or "" in lines:
+            return None
+        try:
+            values = np.loadtxt(lines, delimiter=self.layout.delimiter, usecols=numeric, ndmin=2)
+        except ValueError:
+            return None
+        return values if len(values) == len(lines) and np.isfinite(values).all() else None
 
     def _parse(
         self, columns: Sequence[Sequence[str]], numeric: Sequence[int], label: int | None

@@ -85,6 +85,10 @@ WITHOUT_NAMES = {
 OTHERS = {
     "positions": ("0,1\n" + BODY, VALUES),
     "years": ("land,2019,2020\n" + NAMED.partition("\n")[2], VALUES),
+    "years again": (
+        "land,2019,2020\nw,1,2\nx,4,3\nland,2019,2020\ny,5,6\n",
+        [[1, 2], [4, 3], [5, 6]],
+    ),
     "counting rows": ("0,1,2\n3,4,5\n6,7,8\n", [[0, 1, 2], [3, 4, 5], [6, 7, 8]]),
     "whole numbers": ("1,2\n3,4\n", [[1, 2], [3, 4]]),
     "one row": ("a,b\n1,2\n", [[1, 2]]),
