@@ -1,6 +1,7 @@
 """Shards on Dask workers. Dask places them, and loads them again when a worker is lost."""
 
 import logging
+import signal
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -8,6 +9,7 @@ from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
+from multiprocessing import resource_tracker
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
@@ -60,16 +62,28 @@ def open_cluster(workers: int | None, scheduler: str | None, budget: Budget) -> 
 def _start_workers(count: int, budget: Budget, cleanup: ExitStack) -> Any:
     scratch = cleanup.enter_context(TemporaryDirectory(prefix="kseed-", ignore_cleanup_errors=True))
     cleanup.enter_context(dask.config.set(_LOCAL_SETTINGS | {"temporary-directory": scratch}))
-    local = distributed.LocalCluster(
-        n_workers=count,
-        threads_per_worker=min(max(1, thread_count() // count), budget.threads),
-        host="127.0.0.1",
-        dashboard_address="127.0.0.1:0",  # Dask always opens this port; it serves no page
-        scheduler_kwargs={"dashboard": False},
-        memory_limit=0,  # shards keep to the budget by themselves
-        silence_logs=logging.CRITICAL + 1,
-    )
+    with _deaf_to_ctrl_c():
+        local = distributed.LocalCluster(
+            n_workers=count,
+            threads_per_worker=min(max(1, thread_count() // count), budget.threads),
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",  # Dask always opens this port; it serves no page
+            scheduler_kwargs={"dashboard": False},
+            memory_limit=0,  # shards keep to the budget by themselves
+            silence_logs=logging.CRITICAL + 1,
+        )
     return cleanup.enter_context(local)
+
+
+@contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """Processes started in here leave Ctrl-C to this one, and so print no tracebacks."""
+    with ExitStack() as cleanup:
+        if hasattr(signal, "pthread_sigmask"):
+            resource_tracker.ensure_running()  # starting it later would lift the mask
+            earlier = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+            cleanup.callback(signal.pthread_sigmask, signal.SIG_SETMASK, earlier)
+        yield
 
 
 class Cluster:

@@ -68,9 +68,13 @@ def open_partitioned(
     """The source in shards, or None if no cluster is asked for and the job fits in memory."""
     budget = Budget(memory) if memory else Budget.available(1 + (workers or 0))
     sheet, clustered = open_sheet(source, options), bool(workers or scheduler)
-    schema = read_schema(sheet, source.name, options)
-    need = sheet.expected_rows * row_bytes(len(schema.head.columns), schema.head.values.itemsize)
-    if not clustered and need <= budget.spare:
+
+    def fits(width: int, itemsize: int) -> bool:
+        return not clustered and sheet.expected_rows * row_bytes(width, itemsize) <= budget.spare
+
+    # Most jobs fit even with every column in float64, and need no look at their first rows.
+    schema = None if fits(len(sheet.heading.names), 8) else read_schema(sheet, source.name, options)
+    if not schema or fits(len(schema.head.columns), schema.head.values.itemsize):
         yield None
         return
     pieces = _pieces(source, schema, elsewhere=scheduler is not None)
@@ -83,7 +87,7 @@ def open_partitioned(
             if not source.parts and isinstance(sheet, ArraySheet) and not schema.weights_in_file:
                 pieces = _spans(pieces[0], sheet.expected_rows, cluster.threads)
             shards = cluster.place(_shards(pieces, cluster.for_bounds))
-            note = f"Worked on {len(pieces):,} pieces with Dask (workers: {cluster.workers:,})."
+            note = f"Ran on Dask (workers: {cluster.workers:,}, pieces: {len(pieces):,})."
         else:
             cleanup.enter_context(thread_limit(min(thread_count(), budget.threads)))
             shards = LocalShards(_shards(pieces, budget.for_bounds))

@@ -15,8 +15,7 @@ from ..kmeans.swap import swap_search
 from .budget import kmeans_row_bytes
 from .points import ShardedPoints
 
-# With this many rows for each center, a step on all rows gains about a ten-thousandth of the cost.
-_ROWS_EACH, _FEWEST_EACH = 10_000, 10
+_ROWS_EACH = 4000  # for each center; two or three steps on all rows then finish the job
 _FEWEST_ROWS, _MOST_CELLS = 200_000, 1 << 24
 _COPIES = 3  # of a sample, while it is gathered
 
@@ -38,7 +37,7 @@ def solve_shards(
         start = _solve_sample(points, k, plan, rng, init)
     else:
         if plan.refine == "swap" and effort.search_steps:
-            sample = points.coreset(min(effort.sample_rows, _most_rows(points, k)), rng, init)
+            sample = points.coreset(effort.sample_rows, rng, init)
             init = swap_search(sample.points, init, rng, effort)
         start = Solution(init, np.empty(0, np.int32), np.nan)
     centers, totals = _completed(points, start.centers, k)
@@ -69,7 +68,9 @@ def _solve_sample(
     if plan.sample and plan.sample < len(points):
         in_memory.check_sample(plan.sample, k)
     wanted = min(max(_FEWEST_ROWS, _ROWS_EACH * k), _MOST_CELLS // points.width)
-    size = min(plan.sample or max(wanted, 100 * k), _most_rows(points, k))
+    affordable = points.budget.sample_rows(kmeans_row_bytes(_COPIES * points.width, 8))
+    fewest = effort_for(len(points), points.width, k, None).sample_rows
+    size = min(plan.sample or max(wanted, fewest), max(affordable, fewest))
     sample = points.coreset(size, rng)
     found = in_memory.solve(sample.points, k, replace(plan, sample=None), rng, init)
     notes = found.notes
@@ -78,11 +79,6 @@ def _solve_sample(
         notes += (f"The {what} a sample of {len(sample.rows):,} rows.",)
     seed_rows = None if found.seed_rows is None else sample.rows[found.seed_rows]
     return replace(found, seed_rows=seed_rows, notes=notes)
-
-
-def _most_rows(points: ShardedPoints, k: int) -> int:
-    row_bytes = kmeans_row_bytes(_COPIES * points.width, 8)
-    return max(_FEWEST_EACH * k, points.budget.sample_rows(row_bytes))
 
 
 def _completed(points: ShardedPoints, centers: Floats, k: int) -> tuple[Floats, Totals | None]:

@@ -66,6 +66,7 @@ class ParquetSheet:
             columns = [_numbers(cells) for cells in arrays[: len(numeric)]]
             labels = [] if label is None else _texts(arrays[-1])
             yield Block(side_by_side(columns, dtype), labels)
+        pa.default_memory_pool().release_unused()
 
     def whole(self, numeric: Sequence[int], label: int | None) -> Block:
         return stack(self.blocks(numeric, label), len(numeric), self.expected_rows)

@@ -72,14 +72,19 @@ class JoinedSheet:
         self._parts, self._options = source.parts, options
         self.lengths = dict.fromkeys(source.parts, 0)  # each part's rows, as far as they were read
         self.current = source.parts[0]  # where the last block came from
-        for part, sheet in self._sheets():
-            self.heading = sheet.heading
-            self.expected_rows = sheet.expected_rows * source.size // Path(part).stat().st_size
-            return
-        raise NoRowsError(f"There are no data rows in any part of {source.name}.")
+        heading = next((sheet.heading for _, sheet in self._sheets(self._parts)), None)
+        if heading is None:
+            raise NoRowsError(f"There are no data rows in any part of {source.name}.")
+        self.heading = heading
+        sizes = {part: Path(part).stat().st_size for part in source.parts}
+        largest_first = self._sheets(sorted(sizes, key=sizes.__getitem__, reverse=True))
+        self.expected_rows = next(
+            sheet.expected_rows * sum(sizes.values()) // sizes[part]
+            for part, sheet in largest_first
+        )
 
     def blocks(self, numeric: Sequence[int], label: int | None) -> Iterator[Block]:
-        for part, sheet in self._sheets():
+        for part, sheet in self._sheets(self._parts):
             check_same_columns(part, sheet.heading, self.heading)
             self.current, self.lengths[part] = part, 0
             for block in sheet.blocks(numeric, label):
@@ -99,10 +104,11 @@ class JoinedSheet:
         raise IndexError(row)
 
     def rows(self) -> Iterator[Sequence[Sequence[Any]]]:
-        for _, sheet in self._sheets():
+        for _, sheet in self._sheets(self._parts):
             yield from sheet.rows()
 
-    def _sheets(self) -> Iterator[tuple[str, Sheet]]:
-        for part in self._parts:
+    def _sheets(self, parts: Sequence[str]) -> Iterator[tuple[str, Sheet]]:
+        """Those of the parts that have rows."""
+        for part in parts:
             with suppress(NoRowsError), open_source(part) as source:
                 yield part, open_sheet(source, self._options)

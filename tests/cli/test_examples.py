@@ -16,7 +16,8 @@ RUNNERS = {"sh": ["bash", "-eo", "pipefail", "-c"], "python": [sys.executable, "
 
 
 @pytest.mark.parametrize(
-    "page", ["commands", "choosing-k", "model-format", "recipes", "methods", "python", "spectral"]
+    "page",
+    ["commands", "choosing-k", "model-format", "recipes", "methods", "python", "spectral", "scale"],
 )
 def test_each_example_on_a_page_runs(page):
     for folder in ("sample_data", "docs"):

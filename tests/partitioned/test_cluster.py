@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -134,6 +135,16 @@ def test_an_unreachable_scheduler_is_explained_and_nothing_is_written():
         words = ("kmeans", save_parts(sorted_frame(40)), "-k", 2, "--labels", "labels")
         error = run(*words, "--scheduler", address, code=1).err
     assert f"Cannot reach a Dask scheduler at {address}" in error
+    assert names_in(".") == ["parts"]
+
+
+def test_ctrl_c_stops_a_local_cluster_quietly():
+    words = [KSEED, "kmeans", save_parts(sorted_frame()), "-k", "6", "--workers", "2", "--out", "o"]
+    with psutil.Popen(words, stderr=subprocess.PIPE, start_new_session=True) as driver:
+        while not any(child.num_threads() > 2 for child in driver.children()):
+            time.sleep(0.02)
+        os.killpg(driver.pid, signal.SIGINT)
+        assert (driver.communicate()[1], driver.returncode) == (b"", 130)
     assert names_in(".") == ["parts"]
 
 

@@ -59,7 +59,7 @@ def test_many_blocks_follow_the_descent_in_memory(dtype, memory):
 def test_the_swap_search_gets_the_sample_that_it_gets_in_memory():
     frame = sorted_frame(100_000, 20)
     init = frame.iloc[:20].to_numpy()
-    found = fit_streamed(save_parts(frame, kind="npy"), 20, init=init)
+    found = fit_streamed(save_parts(frame, kind="npy"), 20, init=init, memory=1e6)
     assert_same_fit(*found, kseed.fit_kmeans(frame, 20, init=init))
 
 
@@ -84,7 +84,7 @@ def test_a_small_sample_of_sorted_rows_keeps_a_rare_far_cluster():
     centers = np.r_[np.random.default_rng(0).uniform(0, 60, (9, 3)), [[400, 400, 400]]]
     X = blobs(centers, [20_000] * 9 + [5])[0]
     found, labels = fit_streamed(save_parts(pd.DataFrame(X), kind="npy"), 10, memory=1e6)
-    assert "sample of 20,000 rows" in found.notes[0]
+    assert "sample of 40,000 rows" in found.notes[0]
     assert found.cost <= 1.01 * kseed.fit_kmeans(X, 10).cost
     assert found.sizes[-1] == 5
     assert (np.diff(found.sizes) <= 0).all()
@@ -92,10 +92,10 @@ def test_a_small_sample_of_sorted_rows_keeps_a_rare_far_cluster():
 
 
 def test_distinct_rows_that_the_sample_misses_are_found():
-    X = np.repeat([0.0, 1e6], 30_000)
-    X[[5, 40_000]] += 1e-3
+    X = np.repeat([0.0, 1e6], 200_000)
+    X[[5, 300_000]] += 1e-3
     found, _ = fit_streamed(save_npy("x.npy", X), 5, memory=1e6)
-    assert sorted(found.sizes) == [1, 1, 29_999, 29_999]
+    assert sorted(found.sizes) == [1, 1, 199_999, 199_999]
     assert "Only 4 of the rows are distinct" in found.notes[0]
 
 
