@@ -104,12 +104,19 @@ def faiss_centers(X, k):
     return model.centroids
 
 
+def superkmeans_with_labels(X, k):
+    model = SuperKMeans(k, X.shape[1])
+    model.assign(X, centers := model.train(X))
+    return centers
+
+
 def many_centers(k=1024):
     X = embeddings(100_000, 384)
     jobs = {
         "faiss": lambda: faiss_centers(X, k),
         "kseed": lambda: kseed.fit_kmeans(X, k).centers,
-        "SuperKMeans": lambda: SuperKMeans(k, X.shape[1]).train(X),
+        "SuperKMeans, centers only": lambda: SuperKMeans(k, X.shape[1]).train(X),
+        "SuperKMeans, centers and labels": lambda: superkmeans_with_labels(X, k),
         "kseed `--max-iter 2`": lambda: kseed.fit_kmeans(X, k, max_iter=2).centers,
     }
     runs = {name: best_time(job, repeats=2, patience=10) for name, job in jobs.items()}

@@ -23,8 +23,15 @@ def origin_of(rows: Matrix) -> Floats:
 
 def distances_to(rows: Matrix, point: Floats) -> Floats:
     """Each row's squared distance to one point, by direct subtraction."""
-    blocks = cached_blocks(rows)
-    return np.concatenate(parallel_map(lambda at: squared_lengths(rows[at] - point), blocks))
+    distances = np.empty(len(rows))
+
+    def measure(at: slice) -> None:
+        offsets = rows[at].astype(np.float64)
+        offsets -= point
+        distances[at] = squared_lengths(offsets)
+
+    parallel_map(measure, cached_blocks(rows))
+    return distances
 
 
 def own_distances(rows: Matrix, centers: Floats, labels: Indices) -> Floats:

@@ -102,8 +102,10 @@ def _unit(values: Values) -> float:
 
 def _peak(block: Matrix, _: Floats) -> Floats:
     """The largest size of a value, or 1 for a type so narrow that all its values are safe."""
-    wide = block.dtype == np.float64
-    return np.array(np.fmax.reduce(np.abs(block), axis=None, initial=0) if wide else 1.0)
+    if block.dtype != np.float64:
+        return np.array(1.0)
+    low, high = (pick.reduce(block, axis=None, initial=0) for pick in (np.fmin, np.fmax))
+    return np.array(max(high, -low))
 
 
 def _usual_size(block: Matrix, _: Floats) -> Floats:

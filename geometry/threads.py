@@ -50,8 +50,8 @@ def row_blocks(rows: int, cells_per_row: int, cells: int = _BLOCK_CELLS) -> list
 
 
 def cached_blocks(rows: Matrix) -> list[slice]:
-    """Slices of rows small enough that their float64 temporaries stay in the processor's cache."""
-    return row_blocks(len(rows), rows.shape[1], 1 << 16)
+    """Slices of rows whose temporaries stay in cache, yet whose work outweighs passing the GIL."""
+    return row_blocks(len(rows), rows.shape[1])
 
 
 def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:

@@ -108,6 +108,7 @@ class _Search:
         """For each center of the last step, the rise in cost if its rows had to go elsewhere."""
         assignment = self._assignment
         nearest, second = assignment.margins()
+        self.steps += 1
         rises = self._points.weights * (second - nearest)
         return np.bincount(assignment.labels, rises, len(assignment.centers)).astype(np.float64)
 

@@ -38,16 +38,25 @@ class Batch(NamedTuple):
 
 
 class Draws:
-    """Draws rows by w·D while `seeds` grows, or, if `flat`, by w alone among rows with D > 0."""
+    """Draws rows by w·D while `seeds` grows, or, if `flat`, by w alone among rows with D > 0.
+
+    Known `ceilings` on every row's D save the first pass over the rows.
+    """
 
     def __init__(
-        self, points: Points, seeds: list[int], rng: np.random.Generator, flat: bool = False
+        self,
+        points: Points,
+        seeds: list[int],
+        rng: np.random.Generator,
+        flat: bool = False,
+        ceilings: Floats | None = None,
     ) -> None:
         self.points, self.seeds = points, seeds
         self._rng, self._flat = rng, flat
-        self._stale = distances_to(points.rows, points.at(seeds[:1])[0])
-        self._covered = 1
-        self.refresh()
+        self._covered = int(ceilings is None)  # the seeds that the stale D is exact for
+        first = points.at(seeds[:1])[0]
+        self._stale = distances_to(points.rows, first) if ceilings is None else ceilings
+        self._rebuild()
 
     def refresh(self) -> Floats:
         """Bring every row's D up to date, and return it."""
@@ -56,11 +65,14 @@ class Draws:
             fresh = nearest_centers(self.points.rows, recent).distances
             np.minimum(self._stale, fresh, out=self._stale)
         self._covered = len(self.seeds)
+        self._rebuild()
+        return self._stale
+
+    def _rebuild(self) -> None:
         masses = self.points.weights * (self._stale > 0 if self._flat else self._stale)
         self._cumulative = np.cumsum(masses, out=masses)
         self._budget = _PROPOSAL_SHARE * len(self.points)
         self._acceptance = 1.0
-        return self._stale
 
     def take(self, count: int) -> Batch | None:
         """`count` draws, or None if every row equals a seed."""

@@ -14,7 +14,7 @@ from ..geometry.progress import announce
 from ..geometry.threads import parallel_map, row_blocks
 from .panel import Panel
 
-_BLOCK = 128
+_BLOCK, _TILE = 256, 3 << 16  # candidates, and cells, in one product
 _STALE, _ROUGH, _EXACT = range(3)
 
 
@@ -46,7 +46,7 @@ def _best_row(points: Points, panel: Panel, bounds: Floats) -> int:
             stale = _highest(bounds, np.flatnonzero((state == _STALE) & (bounds >= 0)), batch)
             bounds[stale] = _gain_bounds(panel, points.rows[stale])
             state[stale] = _ROUGH
-            batch = min(batch + 2 * _BLOCK, 16 * _BLOCK)
+            batch = min(batch + 2 * _BLOCK, 8 * _BLOCK)
     return top
 
 
@@ -64,14 +64,16 @@ def _gain_bounds(panel: Panel, candidates: Matrix) -> Floats:
     dtype = np.float64 if error is None else np.float32
     current, weights = panel.distances.astype(dtype), panel.weights.astype(dtype)
 
-    def gains(block: slice) -> Floats:
+    def costs(block: slice) -> Floats:
         total = np.zeros(block.stop - block.start)
         measure = panel.measurer(candidates[block], error is not None)
-        for at in row_blocks(len(current), _BLOCK, 1 << 17):
-            after = measure(at, np.empty((len(total), at.stop - at.start), dtype))
-            np.minimum(after, current[at], out=after)
-            total += np.subtract(current[at], after, out=after) @ weights[at]
+        scratch = np.empty(_TILE, dtype)
+        for at in row_blocks(len(current), _BLOCK, _TILE):
+            after = measure(
+                at, scratch[: len(total) * (at.stop - at.start)].reshape(len(total), -1)
+            )
+            total += np.minimum(after, current[at], out=after) @ weights[at]
         return total
 
-    rough = np.concatenate(parallel_map(gains, row_blocks(len(candidates), 1, _BLOCK)))
-    return rough * (1 + 1e-4) + (error or 1e-9 * panel.cost)
+    rough = np.concatenate(parallel_map(costs, row_blocks(len(candidates), 1, _BLOCK)))
+    return panel.cost - rough + (error or 1e-9 * panel.cost)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..geometry.arrays import Indices, Matrix
+from ..geometry.arrays import Floats, Indices, Matrix
 from ..geometry.distances import squared_distances
 from ..geometry.points import Points
 from ..geometry.progress import announce
@@ -17,14 +17,19 @@ _PANEL_ROWS = 8192
 
 
 def grow(
-    points: Points, seeds: list[int], k: int, rng: np.random.Generator, trials: Trials
+    points: Points,
+    seeds: list[int],
+    k: int,
+    rng: np.random.Generator,
+    trials: Trials,
+    ceilings: Floats | None = None,
 ) -> list[int]:
     """Extend `seeds` to k rows, each the best of `trials` draws by w·D, or of all rows."""
     if len(seeds) >= k:
         return seeds
     if trials == "all":
         return grow_exhaustively(points, seeds, k)
-    return grow_by_draws(Draws(points, seeds, rng), k, trials)
+    return grow_by_draws(Draws(points, seeds, rng, ceilings=ceilings), k, trials)
 
 
 def grow_by_draws(draws: Draws, k: int, trials: int) -> list[int]:

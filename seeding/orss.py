@@ -21,6 +21,7 @@ def orss(points: Points, k: int, rng: np.random.Generator, options: SeedOptions)
     from_mean = distances_to(points.rows, weighted_mean(points))
     masses = shares * (shares @ from_mean + from_mean)
     seeds = draw(masses if masses.any() else shares, rng).tolist()
+    ceilings = 2.001 * (from_mean + from_mean[seeds[0]])  # by the triangle inequality
     if trials != 1:
-        seeds = grow(points, seeds, min(k, 2), rng, trials=1)
-    return Seeds(grow(points, seeds, k, rng, trials))
+        seeds = grow(points, seeds, min(k, 2), rng, 1, ceilings)
+    return Seeds(grow(points, seeds, k, rng, trials, ceilings))

@@ -42,7 +42,7 @@ class Panel:
     def float32_error(self) -> float | None:
         """How far off a gain from float32 distances can be; None if that is too far to use them."""
         cost = self.cost
-        error = float(np.sqrt(self._lifted.shape[1])) * 2.0**-21 * (self._spread + cost)
+        error = float(np.sqrt(self._lifted.shape[1])) * 2.0**-21 * (self._spread + 4 * cost)
         return error if error < _TOLERABLE_ERROR * cost and cost > 1e-25 else None
 
     def measurer(self, candidates: Matrix, rough: bool) -> Callable[[slice, Matrix], Matrix]:
