@@ -78,7 +78,7 @@ def _plain(argument: Any) -> Any:
     return argument
 
 
-def _kind(argument: Any) -> Hashable:
+def _kind(argument: Any) -> Any:
     if isinstance(argument, np.ndarray):
         return argument.dtype, argument.ndim
     return tuple(map(_kind, argument)) if isinstance(argument, tuple) else type(argument)

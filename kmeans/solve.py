@@ -11,7 +11,7 @@ from ..geometry.errors import UsageError
 from ..geometry.nearest import Nearest
 from ..geometry.points import Points
 from ..seeding.methods import SEEDERS
-from .assignment import Assignment, assignment_for
+from .assignment import assignment_for
 from .coreset import coreset
 from .effort import effort_for
 from .lloyd import USUAL_STEPS, descend, evaluate, run_lloyd, solution_of
@@ -69,22 +69,22 @@ def _swap(
 ) -> Solution:
     """Search, on a sample if the rows are many, then finish with Lloyd steps on all."""
     effort = effort_for(len(points), points.width, len(centers), max_iter)
-    assignment = assignment_for(points, len(centers), USUAL_STEPS)
     if effort.search_steps:
-        centers = swap_search(
-            _summary(assignment, centers, effort.sample_rows, rng), centers, rng, effort
-        )
+        sample = _summary(points, centers, effort.sample_rows, rng)
+        centers = swap_search(sample, centers, rng, effort)
+        del sample
+    assignment = assignment_for(points, len(centers), USUAL_STEPS)
     return solution_of(assignment, descend(assignment, centers, max_iter, effort.tolerance))
 
 
-def _summary(
-    assignment: Assignment, centers: Floats, size: int, rng: np.random.Generator
-) -> Points:
-    if len(assignment.points) <= size:
-        return assignment.points
+def _summary(points: Points, centers: Floats, size: int, rng: np.random.Generator) -> Points:
+    if len(points) <= size:
+        return points
+    assignment = assignment_for(points, len(centers), USUAL_STEPS)
     assignment.step(centers)
     rough = Nearest(assignment.labels, assignment.margins()[0])
-    return coreset(assignment.points, size, rng, rough)[0]
+    del assignment  # its bounds can take an eighth of the data's memory
+    return coreset(points, size, rng, rough)[0]
 
 
 _REFINERS: dict[str, Callable[[Points, Floats, int | None, np.random.Generator], Solution]] = {

@@ -67,7 +67,7 @@ def _gain_bounds(panel: Panel, candidates: Matrix) -> Floats:
     def costs(block: slice) -> Floats:
         total = np.zeros(block.stop - block.start)
         measure = panel.measurer(candidates[block], error is not None)
-        scratch = np.empty(_TILE, dtype)
+        scratch: Matrix = np.empty(_TILE, dtype)
         for at in row_blocks(len(current), _BLOCK, _TILE):
             after = measure(
                 at, scratch[: len(total) * (at.stop - at.start)].reshape(len(total), -1)
