@@ -106,7 +106,7 @@ def _largest_first(solution: Solution, points: Points) -> Solution:
     while True:
         sizes = np.bincount(labels, minlength=len(centers))
         first = np.zeros(len(centers), np.intp)
-        if len(np.unique(sizes)) < len(sizes):
+        if len(set(sizes.tolist())) < len(sizes):
             first[labels[::-1]] = np.arange(len(labels))[::-1]
         order = np.lexsort((first, -sizes))
         centers, labels = centers[order], np.argsort(order).astype(np.int32)[labels]

@@ -75,7 +75,7 @@ def _worksheets(source: Source, wanted: str | None) -> dict[str, list[list[Any]]
     calamine = excel_library("python_calamine")
     try:
         with source.path.open("rb") as file:
-            book = calamine.CalamineWorkbook.from_filelike(file)
+            book = calamine.CalamineWorkbook.from_filelike(file, load_merged_cells=False)
         visible = calamine.SheetVisibleEnum.Visible
         names = [about.name for about in book.sheets_metadata if about.visible == visible]
         if wanted is not None:

@@ -1,4 +1,4 @@
-"""The examples in the command pages and in `--help` run as they stand."""
+"""The examples in the docs and in `--help` run as they stand."""
 
 import os
 import re
@@ -13,20 +13,22 @@ from command import BLOBS, KSEED, ROOT, run
 from kseed.cli.commands import kseed
 
 RUNNERS = {"sh": ["bash", "-eo", "pipefail", "-c"], "python": [sys.executable, "-c"]}
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def examples_on(page):
+    """Blocks marked `console`, which install or test kseed itself, are left out."""
+    return re.findall(r"```(sh|python)\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 
 
 @pytest.mark.parametrize(
-    "page",
-    ["commands", "choosing-k", "model-format", "recipes", "methods", "python", "spectral", "scale"],
+    "page", [page for page in PAGES if examples_on(page)], ids=lambda p: p.stem
 )
 def test_each_example_on_a_page_runs(page):
     for folder in ("sample_data", "docs"):
         Path(folder).symlink_to(ROOT / folder)
-    text = Path("docs", f"{page}.md").read_text(encoding="utf-8")
-    examples = re.findall(r"```(sh|python)\n(.*?)```", text, re.DOTALL)
-    assert examples
     path = {"PATH": f"{Path(KSEED).parent}{os.pathsep}{os.environ['PATH']}"}
-    for language, code in examples:
+    for language, code in examples_on(page):
         if "| jq" not in code or shutil.which("jq"):
             done = subprocess.run(
                 [*RUNNERS[language], code], capture_output=True, env=os.environ | path
