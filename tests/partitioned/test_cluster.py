@@ -142,6 +142,7 @@ def test_ctrl_c_stops_a_local_cluster_quietly():
     words = [KSEED, "kmeans", save_parts(sorted_frame()), "-k", "6", "--workers", "2", "--out", "o"]
     with psutil.Popen(words, stderr=subprocess.PIPE, start_new_session=True) as driver:
         while not any(child.num_threads() > 2 for child in driver.children()):
+            assert driver.poll() is None
             time.sleep(0.02)
         os.killpg(driver.pid, signal.SIGINT)
         assert (driver.communicate()[1], driver.returncode) == (b"", 130)
