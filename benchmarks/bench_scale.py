@@ -1,4 +1,7 @@
-"""k-means past memory and on Dask. It needs about 12 GB of memory and 9 GB of temporary disk."""
+"""k-means past memory and on Dask.
+
+It needs about 13 GB of memory and 9 GB of temporary disk, and dask-ml takes many minutes.
+"""
 
 import json
 import subprocess
@@ -106,7 +109,7 @@ def against_dask_ml(scratch, rows=10_000_000):
 def growth(scratch, sizes=(2_000_000, 20_000_000)):
     for rows in sizes:
         save_parts(folder := scratch / f"rows{rows}", rows, rows // 500_000)
-        for way in ("--memory 1GB", "--workers 2"):
+        for way in ("--memory 500MB", "--workers 2"):
             yield f"`{way}`", f"{rows:,}", *driver_cost([folder, "-k", str(K), *way.split()])
 
 
