@@ -1,9 +1,10 @@
 """k-means past memory and on Dask.
 
-It needs about 13 GB of memory and 9 GB of temporary disk, and dask-ml takes many minutes.
+It needs about 13 GB of memory and 9 GB of temporary disk.
 """
 
 import json
+import signal
 import subprocess
 import tempfile
 import time
@@ -19,6 +20,7 @@ from workloads import cost_of, mixture
 import kseed
 
 K, WIDTH, PARTS = 100, 16, 20
+PATIENCE = 75  # seconds for dask-ml
 
 
 def sorted_rows(rows):
@@ -87,10 +89,22 @@ def agreement(scratch):
             )
 
 
-def against_dask_ml(scratch, rows=10_000_000):
+def give_up(*_):
+    raise KeyboardInterrupt  # Dask would swallow a TimeoutError as one of its own
+
+
+def against_dask_ml(scratch):
+    for rows in (200_000, 10_000_000):
+        for name, *figures in on_two_workers(scratch / str(rows), rows):
+            yield f"{rows:,}", name, *figures
+
+
+def on_two_workers(folder, rows):
     """Both get the same running cluster and the same Dask array, held in the workers' memory."""
-    X = save_parts(folder := scratch / "peer", rows, PARTS)
+    X = save_parts(folder, rows, PARTS)
     in_memory = kseed.fit_kmeans(X, K).cost
+    seconds, _, cost = measured(folder, "--workers", "2")
+    yield "`kseed kmeans --workers 2`", seconds, "", f"{cost / in_memory - 1:+.3%}"
     local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with Client(n_workers=2, threads_per_worker=1, **local):
         chunks = [dask.delayed(np.load)(path) for path in sorted(folder.iterdir())]
@@ -99,11 +113,16 @@ def against_dask_ml(scratch, rows=10_000_000):
         (parts := parts.persist()).sum().compute()
         ours, fit = best_time(lambda: kseed.fit_kmeans(parts, K).centers, repeats=1)
         yield "`fit_kmeans`", ours, 1.0, f"{cost_of(X, fit) / in_memory - 1:+.3%}"
-        peer, fit = best_time(lambda: KMeans(K, random_state=0).fit(parts), repeats=1)
+        signal.signal(signal.SIGALRM, give_up)
+        signal.alarm(PATIENCE)
+        try:
+            peer, fit = best_time(lambda: KMeans(K, random_state=0).fit(parts), repeats=1)
+        except KeyboardInterrupt:
+            yield "dask-ml", f"over {PATIENCE}", f"over {PATIENCE / ours:.0f}", "not finished"
+            return
+        signal.alarm(0)
         excess = cost_of(X, fit.cluster_centers_) / in_memory - 1
-        yield "dask-ml `KMeans`", peer, peer / ours, f"{excess:+.3%}"
-    seconds, _, cost = measured(folder, "--workers", "2")
-    yield "`kseed kmeans --workers 2`", seconds, seconds / ours, f"{cost / in_memory - 1:+.3%}"
+        yield "dask-ml", peer, peer / ours, f"{excess:+.3%}"
 
 
 def growth(scratch, sizes=(2_000_000, 20_000_000)):
@@ -135,9 +154,9 @@ def run(data: Path) -> None:
             agreement,
             ["run", "largest difference in centers", "same labels"],
         ),
-        "10M x 16 in sorted parts, k=100, two workers": (
+        "16 columns in sorted parts, k=100, two workers": (
             against_dask_ml,
-            ["run", "seconds", "time over `fit_kmeans`", "cost over in memory"],
+            ["rows", "run", "seconds", "time over `fit_kmeans`", "cost over in memory"],
         ),
         "Ten times the rows, 16 columns, k=100": (
             growth,
