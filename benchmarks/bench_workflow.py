@@ -14,6 +14,7 @@ import kseed
 from kseed.cli.findings import Findings
 from kseed.cli.summary import fit_summary
 from kseed.cli.terminal import console, render
+from kseed.tabular.source import open_source
 
 BLOBS = Path(__file__).parent.parent / "sample_data" / "blobs.csv"
 KNOWN_K = ["s1", "s3", "a1", "a3", "unbalance", "d31", "r15", "dim032", "hepta", "tetra"]
@@ -142,7 +143,10 @@ def summary_share(scratch: Path) -> None:
         np.save(data := scratch / "summary.npy", X)
         whole, _ = process_cost([KSEED, "kmeans", data, "-k", str(k)], repeats=2)
         fit = kseed.fit_kmeans(X, k, refine="none")
-        part, _ = best_time(lambda: render(console(), fit_summary(Findings(fit), "data", False)))
+        with open_source(str(data)) as source:
+            part, _ = best_time(
+                lambda: render(console(), fit_summary(Findings(fit), source, False))
+            )
         return [f"{rows:,} x {columns}, k = {k}", whole, part, f"{part / whole:.1%}"]
 
     jobs = [(5000, 16, 5), (1_000_000, 3, 3), (1_000_000, 16, 20), (100_000, 384, 10)]

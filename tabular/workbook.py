@@ -75,14 +75,17 @@ def _worksheets(source: Source, wanted: str | None) -> dict[str, list[list[Any]]
     calamine = excel_library("python_calamine")
     try:
         with source.path.open("rb") as file:
-            book = calamine.CalamineWorkbook.from_filelike(file, load_merged_cells=False)
+            book = calamine.CalamineWorkbook.from_filelike(file)
         visible = calamine.SheetVisibleEnum.Visible
         names = [about.name for about in book.sheets_metadata if about.visible == visible]
         if wanted is not None:
             names = [name for name in book.sheet_names if name.casefold() == wanted.casefold()]
             if not names:
                 raise UsageError(f"--sheet: no {wanted!r} among {listing(book.sheet_names)}.")
-        sheets = {n: book.get_sheet_by_name(n).to_python(skip_empty_area=False) for n in names}
+        sheets = {
+            n: book.get_sheet_by_name(n, load_merged_cells=False).to_python(skip_empty_area=False)
+            for n in names
+        }
     except calamine.CalamineError as error:
         raise DataError(f"Cannot read {source.name} as a workbook: {error}.") from error
     for row in chain.from_iterable(sheets.values()):
