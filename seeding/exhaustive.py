@@ -4,6 +4,8 @@ A row's gain only shrinks as seeds are added, so an old gain is an upper bound. 
 the best bounds are measured again (Minoux 1978): roughly in blocks, and the leaders exactly.
 """
 
+from functools import lru_cache, partial
+
 import numpy as np
 
 from ..geometry.arrays import Floats, Indices, Matrix
@@ -25,20 +27,21 @@ def grow_exhaustively(points: Points, seeds: list[int], k: int) -> list[int]:
         while True:
             announce("Picking seeds", len(seeds), k)
             bounds[panel.distances == 0] = -np.inf
-            seeds.append(_best_row(points, panel, bounds))
-            panel.distances = np.minimum(panel.distances, _exact(points, panel, seeds[-1]))
+            row, distances = _best_row(points, panel, bounds)
+            seeds.append(row)
+            panel.distances = np.minimum(panel.distances, distances)
             if len(seeds) == k or panel.remaining < 1e-20:
                 break
     return seeds
 
 
-def _best_row(points: Points, panel: Panel, bounds: Floats) -> int:
-    """Tighten `bounds` until the highest is an exact gain."""
+def _best_row(points: Points, panel: Panel, bounds: Floats) -> tuple[int, Floats]:
+    """Tighten `bounds` until the highest is an exact gain. Returns that row and its distances."""
     state = np.full(len(points), _STALE)
-    batch = 2 * _BLOCK
+    exact, batch = lru_cache(4)(partial(_exact, points, panel)), 2 * _BLOCK
     while state[top := int(bounds.argmax())] != _EXACT:
         if state[top] == _ROUGH:
-            distances = _exact(points, panel, top)
+            distances = exact(top)
             twins = distances == 0
             bounds[twins] = panel.weights @ np.maximum(panel.distances - distances, 0)
             state[twins] = _EXACT
@@ -47,7 +50,7 @@ def _best_row(points: Points, panel: Panel, bounds: Floats) -> int:
             bounds[stale] = _gain_bounds(panel, points.rows[stale])
             state[stale] = _ROUGH
             batch = min(batch + 2 * _BLOCK, 8 * _BLOCK)
-    return top
+    return top, exact(top)
 
 
 def _highest(values: Floats, among: Indices, count: int) -> Indices:
