@@ -3,7 +3,7 @@
 import numpy as np
 
 from .arrays import Floats, Indices, Matrix
-from .threads import cached_blocks, parallel_map, row_blocks
+from .threads import parallel_map, row_blocks
 
 # A product below this share of its operands' squared lengths has lost too many digits.
 _CANCELLED = 1e-5
@@ -30,7 +30,7 @@ def distances_to(rows: Matrix, point: Floats) -> Floats:
         offsets -= point
         distances[at] = squared_lengths(offsets)
 
-    parallel_map(measure, cached_blocks(rows))
+    parallel_map(measure, row_blocks(*rows.shape))
     return distances
 
 
@@ -43,7 +43,7 @@ def own_distances(rows: Matrix, centers: Floats, labels: Indices) -> Floats:
         offsets -= rows[at]
         distances[at] = squared_lengths(offsets)
 
-    parallel_map(measure, cached_blocks(rows))
+    parallel_map(measure, row_blocks(*rows.shape))
     return distances
 
 

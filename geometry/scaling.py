@@ -11,7 +11,7 @@ from .arrays import Floats, Matrix
 from .distances import origin_of
 from .errors import DataError, choice
 from .space import METRICS, Space, complete_rows
-from .threads import cached_blocks, parallel_map
+from .threads import parallel_map, row_blocks
 
 Measure = Callable[[Matrix, Floats], Floats]
 
@@ -40,7 +40,7 @@ class HeldValues:
     weights: Floats
 
     def fold(self, measure: Measure, merge: np.ufunc) -> Floats:
-        blocks = cached_blocks(self.values)
+        blocks = row_blocks(*self.values.shape)
         return reduce(merge, parallel_map(partial(self.measured, measure), blocks))
 
     def measured(self, measure: Measure, at: slice) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 
 from .arrays import Floats, Mask, Matrix
 from .distances import squared_lengths
-from .threads import cached_blocks, parallel_map, row_blocks
+from .threads import parallel_map, row_blocks
 
 Squares = TypeVar("Squares", float, Floats)
 
@@ -75,7 +75,7 @@ class Space:
             with np.errstate(all="ignore"):
                 rows[at] = self._project_block(values[at].astype(np.float64))
 
-        parallel_map(convert, cached_blocks(values))
+        parallel_map(convert, row_blocks(*values.shape))
         return rows, complete_rows(rows)
 
     def restore(self, centers: Floats) -> Floats:

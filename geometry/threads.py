@@ -14,13 +14,12 @@ from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
 
-from .arrays import Matrix
 from .errors import whole_number
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_BLOCK_CELLS = 1 << 18
+_BLOCK_CELLS = 1 << 18  # temporaries stay in cache, yet the work outweighs passing the GIL
 _blas_keeper = threading.RLock()
 _limit: ContextVar[int | None] = ContextVar("threads", default=None)
 
@@ -47,11 +46,6 @@ def row_blocks(rows: int, cells_per_row: int, cells: int = _BLOCK_CELLS) -> list
     """Consecutive slices of about `cells` cells each that cover `rows` rows."""
     size = max(1, cells // max(1, cells_per_row))
     return [slice(start, min(start + size, rows)) for start in range(0, rows, size)]
-
-
-def cached_blocks(rows: Matrix) -> list[slice]:
-    """Slices of rows whose temporaries stay in cache, yet whose work outweighs passing the GIL."""
-    return row_blocks(len(rows), rows.shape[1])
 
 
 def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:

@@ -9,7 +9,7 @@ import numpy as np
 from .arrays import Floats, Indices
 from .distances import squared_lengths
 from .points import Points
-from .threads import cached_blocks, parallel_map, row_blocks
+from .threads import parallel_map, row_blocks
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def weighted_mean(points: Points) -> Floats:
     start = points.at([0])[0]
     sums = parallel_map(
         lambda at: points.weights[at] @ (points.rows[at] - start),
-        cached_blocks(points.rows),
+        row_blocks(*points.rows.shape),
     )
     mean: Floats = start + np.sum(sums, axis=0) / points.weights.sum()
     return mean

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..geometry.arrays import Floats, Matrix
 from ..geometry.distances import origin_of, squared_distances, squared_lengths
-from ..geometry.threads import cached_blocks, parallel_map
+from ..geometry.threads import parallel_map, row_blocks
 
 _TOLERABLE_ERROR = 2e-3  # as a share of the panel's cost
 
@@ -25,7 +25,7 @@ class Panel:
         self.distances = distances / self.unit
         self._lifted = np.empty((len(rows), rows.shape[1] + 2), np.float32)
         lengths = parallel_map(
-            lambda at: self._lift(rows[at], self._lifted[at]), cached_blocks(rows)
+            lambda at: self._lift(rows[at], self._lifted[at]), row_blocks(*rows.shape)
         )
         self._spread = float(self.weights @ np.concatenate(lengths))
         self._first_cost = self.cost

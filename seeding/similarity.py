@@ -13,7 +13,7 @@ from ..geometry.distances import distances_to
 from ..geometry.errors import DataError, UsageError, choice
 from ..geometry.points import Points
 from ..geometry.progress import announce
-from ..geometry.threads import cached_blocks, parallel_map
+from ..geometry.threads import parallel_map, row_blocks
 from ..geometry.totals import weighted_mean
 from .contract import SeedOptions, Similarity, Trials
 from .draws import draw
@@ -30,7 +30,7 @@ def _gaussian(sigma: float | None) -> LogRemoteness:
 
 def _cosine(rows: Matrix, point: Floats) -> Floats:
     direction = point / (np.linalg.norm(point) or 1)
-    products = parallel_map(lambda at: rows[at] @ direction, cached_blocks(rows))
+    products = parallel_map(lambda at: rows[at] @ direction, row_blocks(*rows.shape))
     return np.concatenate(products).clip(min=0)
 
 
