@@ -9,6 +9,7 @@ from .arrays import Floats, Indices, Matrix
 from .distances import origin_of, own_distances, squared_lengths
 from .threads import parallel_map, row_blocks
 
+GROUPS_FROM = 48  # columns; below, a tile costs less than the upkeep of bounds per group
 _COMPILED_FROM = 2e9  # the `search_work` that repays loading the kernels
 
 

@@ -5,12 +5,12 @@ import numpy as np
 from .arrays import Floats, Indices, Matrix
 from .bound_kernels import Bounds, Motion
 from .distances import origin_of, squared_lengths
+from .nearest import GROUPS_FROM
 from .search_kernels import relabel
 from .simd_ir import LANES
 from .threads import parallel_map, row_blocks
 from .tile_kernels import make_screen
 
-_GROUPS_FROM = 48  # columns; below, a tile costs less than the upkeep of bounds per group
 _GROUP_BYTES = 250e6  # and an eighth of the data
 _CALL_WORK = 4e9  # rows x centers x columns in one kernel call: a small fraction of a second
 _STRAND_WORK = 2e7
@@ -108,7 +108,7 @@ class BoundedSearch:
 def _grouping(rows: Matrix, k: int) -> tuple[int, int]:
     """Centers per group, and the groups padded to whole vectors: as many as memory allows."""
     affordable = int((_GROUP_BYTES + rows.nbytes / 8) / 4 / len(rows)) // LANES * LANES
-    if rows.shape[1] < _GROUPS_FROM or k < 16 or not affordable:
+    if rows.shape[1] < GROUPS_FROM or k < 16 or not affordable:
         return 1, 0
     size = -(-k // affordable)
     groups = -(-k // size)

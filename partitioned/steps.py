@@ -8,6 +8,7 @@ from operator import add
 import numpy as np
 
 from ..geometry.arrays import Floats
+from ..geometry.nearest import GROUPS_FROM
 from ..geometry.points import Points
 from ..geometry.space import Space
 from ..geometry.totals import Totals
@@ -15,8 +16,6 @@ from ..kmeans.assignment import Assignment, FullAssignment, assignment_for
 from ..kmeans.lloyd import USUAL_STEPS
 from .shard import Block, Shard
 from .table import Shards
-
-_WIDE = 48  # columns from which a search holds a bound for each row and center
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ class Search:
 def bound_cells(centers: Floats) -> int:
     """The memory of a row's bounds, in cells of 8 bytes."""
     k, width = centers.shape
-    return int(k // 2 + 10) if width >= _WIDE else 2
+    return int(k // 2 + 10) if width >= GROUPS_FROM else 2
 
 
 class ShardedSteps:
