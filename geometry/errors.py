@@ -1,5 +1,6 @@
 """Errors that a user can fix. Their text is shown as it stands: cause, place, then the fix."""
 
+import math
 from collections.abc import Mapping
 from numbers import Integral
 from typing import Any, TypeVar
@@ -35,3 +36,9 @@ def whole_number(value: Any, flag: str, least: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise UsageError(f"{flag} must be a whole number of at least {least}, not {value!r}.")
     return int(value)
+
+
+def check_sigma(sigma: float | None) -> None:
+    """A Gaussian's width, where one is given, must be positive and finite."""
+    if sigma is not None and not 0 < sigma < math.inf:
+        raise UsageError(f"--sigma must be a positive number, not {sigma}.")

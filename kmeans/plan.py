@@ -1,9 +1,8 @@
 """The choices that shape one k-means run, checked once."""
 
-import math
 from dataclasses import dataclass
 
-from ..geometry.errors import UsageError, choice, whole_number
+from ..geometry.errors import UsageError, check_sigma, choice, whole_number
 from ..seeding.contract import SeedOptions, Similarity, Trials
 from ..seeding.methods import SEEDERS
 from ..seeding.similarity import log_remoteness
@@ -39,8 +38,7 @@ class Plan:
                 whole_number(count, flag)
         if trials and trials > _MOST_TRIALS:
             raise UsageError(f"--trials takes at most {_MOST_TRIALS:,}. For every row, use all.")
-        if self.sigma is not None and not 0 < self.sigma < math.inf:
-            raise UsageError(f"--sigma must be a positive number, not {self.sigma}.")
+        check_sigma(self.sigma)
         if self.method == "random" and self.trials not in (None, 1):
             raise UsageError("--method random makes one draw per seed: leave out --trials.")
         if log_remoteness(self.seed_options) and self.method != "orss":

@@ -1,6 +1,5 @@
 """Spectral clustering of points: distinct rows, neighbours, a graph, and its cut."""
 
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,7 +7,7 @@ from scipy.sparse import csr_array
 
 from ..geometry.arrays import Floats, Indices
 from ..geometry.distances import own_distances
-from ..geometry.errors import DataError, UsageError, whole_number
+from ..geometry.errors import DataError, check_sigma, whole_number
 from ..geometry.points import Points
 from ..geometry.progress import announce
 from ..kmeans.lloyd import run_lloyd
@@ -35,8 +34,7 @@ class GraphOptions:
 
     def __post_init__(self) -> None:
         whole_number(self.knn, "--knn", 0)
-        if self.sigma is not None and not 0 < self.sigma < math.inf:
-            raise UsageError(f"--sigma must be a positive number, not {self.sigma}.")
+        check_sigma(self.sigma)
 
 
 @dataclass(frozen=True)
