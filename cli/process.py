@@ -6,11 +6,14 @@ import os
 import signal
 import sys
 import threading
+import time
 from pathlib import Path
 from typing import NoReturn
 
 _STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
-_leaving = threading.Lock()
+_CLEANUP_SECONDS = 5
+_ending = threading.Lock()  # taken for good by whichever comes first: the job's end or a signal
+_job_done = threading.Event()
 
 
 def start() -> None:
@@ -20,30 +23,53 @@ def start() -> None:
     # kseed runs threads of its own over a serial BLAS, whose pool is slow to start.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     if sys.stderr is None:  # closed by the caller
-        sys.stderr = Path(os.devnull).open("w")  # noqa: SIM115
+        _mute_stderr()
     _watch_signals()
 
 
 def leave(code: int) -> NoReturn:
     """Run the exit hooks, which remove temporary files, and skip Python's slow teardown."""
-    with _leaving:
+    _job_done.set()
+    with _ending:
         atexit._run_exitfuncs()
         os._exit(code)
 
 
 def _watch_signals() -> None:
-    """Leave from a second thread, since Python handlers wait for a long native call to return."""
+    """Stop from a second thread, since Python handlers wait for a long native call to return."""
     alarm, trigger = os.pipe()
     os.set_blocking(trigger, False)
     signal.set_wakeup_fd(trigger)
     known = [getattr(signal, name) for name in _STOP_SIGNALS if hasattr(signal, name)]
     stops = [number for number in known if signal.getsignal(number) != signal.SIG_IGN]  # as nohup
     for number in stops:
-        signal.signal(number, lambda *_: None)
+        signal.signal(number, _halt_job)
 
     def watch() -> None:
         while (number := os.read(alarm, 1)[0]) not in stops:
             pass
-        leave(128 + number)
+        _stop(128 + number)
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+def _halt_job(*_: object) -> None:
+    """Left running, the job would race the exit hooks: fail aloud, or write its outputs."""
+    while not _job_done.is_set():
+        time.sleep(_CLEANUP_SECONDS)
+
+
+def _stop(code: int) -> NoReturn:
+    with _ending:
+        _mute_stderr()  # a library that is cut off midway may complain
+        # The halted job may hold a lock that some hook waits for.
+        threading.Timer(_CLEANUP_SECONDS, os._exit, [code]).start()
+        if multiprocessing := sys.modules.get("multiprocessing"):
+            for worker in multiprocessing.active_children():  # Dask would wait for them to start
+                worker.kill()
+        atexit._run_exitfuncs()
+        os._exit(code)
+
+
+def _mute_stderr() -> None:
+    sys.stderr = Path(os.devnull).open("w")  # noqa: SIM115

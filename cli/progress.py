@@ -18,6 +18,7 @@ class _StatusLine(threading.Thread):
         super().__init__(daemon=True)
         self._stage = "Reading"
         self._ended = threading.Event()
+        self._terminal = sys.stderr  # Ctrl-C mutes sys.stderr, yet the line must be cleared
 
     def update(self, stage: str, done: int, total: int | None) -> None:
         of_total = f" of {total:,}" if total else ""
@@ -40,8 +41,8 @@ class _StatusLine(threading.Thread):
 
     def _draw(self, text: str) -> None:
         width = console().width - 1
-        sys.stderr.write(f"\r{text[:width]:{width}}\r")
-        sys.stderr.flush()
+        self._terminal.write(f"\r{text[:width]:{width}}\r")
+        self._terminal.flush()
 
 
 _status = _StatusLine()

@@ -60,6 +60,20 @@ def test_a_signal_ends_a_native_call_and_leaves_nothing_behind(number, code):
     assert Path("labels.txt").read_text() == "earlier"
 
 
+@pytest.mark.parametrize("then", ["1 / 0", "os.mkdir('late')"])
+def test_a_stopped_job_does_nothing_more_while_the_exit_hooks_run(then):
+    job = (
+        "import atexit, os, threading, time; woken = threading.Event(); "
+        "atexit.register(lambda: (woken.set(), time.sleep(0.3), 1 / 0)); "
+        f"os.write(1, b'!'); woken.wait(); {then}"
+    )
+    with with_fit_replaced(job) as process:
+        assert process.stdout.read(1) == b"!"
+        process.send_signal(signal.SIGINT)
+        assert (process.wait(30), process.stderr.read()) == (130, b"")
+    assert [path.name for path in Path().rglob("*")] == ["spool"]
+
+
 @pytest.mark.parametrize(
     ("error", "words"),
     [

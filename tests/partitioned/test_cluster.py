@@ -139,14 +139,21 @@ def test_an_unreachable_scheduler_is_explained_and_nothing_is_written():
 
 
 def test_ctrl_c_stops_a_local_cluster_quietly():
-    words = [KSEED, "kmeans", save_parts(sorted_frame()), "-k", "6", "--workers", "2", "--out", "o"]
-    with psutil.Popen(words, stderr=subprocess.PIPE, start_new_session=True) as driver:
+    Path("scratch").mkdir()
+    words = ["kmeans", save_parts(sorted_frame()), "-k", "6", "--restarts", "100000", "--out", "o"]
+    with psutil.Popen(
+        [KSEED, *words, "--workers", "2"],
+        env=os.environ | {"TMPDIR": str(Path("scratch").absolute())},
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as driver:
         while not any(child.num_threads() > 2 for child in driver.children()):
             assert driver.poll() is None
             time.sleep(0.02)
         os.killpg(driver.pid, signal.SIGINT)
         assert (driver.communicate()[1], driver.returncode) == (b"", 130)
-    assert names_in(".") == ["parts"]
+    assert (names_in("."), names_in("scratch")) == (["parts", "scratch"], [])
 
 
 def test_a_local_cluster_listens_on_loopback_only_and_leaves_nothing(tmp_path):
