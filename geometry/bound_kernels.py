@@ -19,7 +19,6 @@ class Bounds(NamedTuple):
     lower: Array  # on the distance to any other
     groups: Array  # [row, group]: on the distance to any other in the group; no columns if unused
     stamps: Array  # the step at which `groups` held
-    group_size: int
 
 
 class Motion(NamedTuple):

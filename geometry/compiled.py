@@ -33,8 +33,16 @@ if hasattr(os, "register_at_fork"):  # a child must not inherit a half-done comp
 
 
 def subroutine(function: Function) -> Function:
-    """Compile `function` for calls from kernels only."""
-    return cast(Function, numba.njit(function, forceinline=True, **_OPTIONS))
+    """Compile `function` for calls from kernels only. It cannot make or return an array.
+
+    In exchange it counts no references, which takes an atomic operation for each array it touches.
+    """
+    return cast(Function, numba.njit(function, forceinline=True, _nrt=False, **_OPTIONS))
+
+
+def allocator(function: Function) -> Function:
+    """A subroutine that makes arrays. Keep it out of inner loops."""
+    return cast(Function, numba.njit(function, _nrt=True, **_OPTIONS))
 
 
 def kernel(function: Function) -> Function:

@@ -7,7 +7,6 @@ from .threads import parallel_map, row_blocks
 
 # A product below this share of its operands' squared lengths has lost too many digits.
 _CANCELLED = 1e-5
-_ORIGIN_ROWS = 15
 
 
 def squared_lengths(rows: Matrix) -> Floats:
@@ -15,9 +14,9 @@ def squared_lengths(rows: Matrix) -> Floats:
     return lengths
 
 
-def origin_of(rows: Matrix) -> Floats:
+def origin_of(rows: Matrix, sample: int = 15) -> Floats:
     """A point in the midst of the rows. A median, so that an outlier cannot drag it away."""
-    few = np.sort(rows[:: -(-len(rows) // _ORIGIN_ROWS)], axis=0)
+    few = np.sort(rows[:: -(-len(rows) // sample)], axis=0)
     return np.asarray(few[len(few) // 2], dtype=np.float64)
 
 

@@ -9,7 +9,6 @@ from .arrays import Floats, Indices, Matrix
 from .distances import origin_of, own_distances, squared_lengths
 from .threads import parallel_map, row_blocks
 
-GROUPS_FROM = 48  # columns; below, a tile costs less than the upkeep of bounds per group
 _COMPILED_FROM = 2e9  # the `search_work` that repays loading the kernels
 
 
@@ -37,6 +36,11 @@ def nearest_centers(rows: Matrix, centers: Floats, repeats: float = 1) -> Neares
 def repays_compiling(rows: Matrix, k: int, repeats: float) -> bool:
     """Whether `repeats` searches among k centers are a large job. Size alone decides."""
     return search_work(len(rows), rows.shape[1], k) * repeats >= _COMPILED_FROM
+
+
+def is_wide(width: int, k: int) -> bool:
+    """Whether a row's distances cost so much that bounds and rounding for each center pay."""
+    return (width - 40) * k >= 10_000 and width < 1 << 17  # more bytes overflow a 32-bit sum
 
 
 def search_work(rows: int, width: int, k: int) -> float:

@@ -5,11 +5,12 @@ import numpy as np
 from .arrays import Floats, Indices, Matrix
 from .bound_kernels import Bounds, Motion
 from .distances import origin_of, squared_lengths
-from .nearest import GROUPS_FROM
-from .search_kernels import relabel
+from .narrow_kernels import relabel_narrow
+from .nearest import is_wide
 from .simd_ir import LANES
 from .threads import parallel_map, row_blocks
 from .tile_kernels import make_screen
+from .wide_kernels import relabel_wide
 
 _GROUP_BYTES = 250e6  # and an eighth of the data
 _CALL_WORK = 4e9  # rows x centers x columns in one kernel call: a small fraction of a second
@@ -26,17 +27,15 @@ class BoundedSearch:
     def __init__(self, rows: Matrix, centers: Floats, repeated: bool = False) -> None:
         (count, width), k = rows.shape, len(centers)
         self._rows, self._centers = rows, centers
-        self._origin = origin_of(centers)
-        # Centers span about 2^20 after zooming, which leaves float32 room on both sides.
-        self._zoom = 2.0 ** min(20 - int(np.frexp(np.abs(centers - self._origin).max())[1]), 1000)
-        size, span = _grouping(rows, k) if repeated else (1, 0)
+        self._origin, self._zoom = _frame(rows, centers)
+        self._wide = is_wide(width, k)
+        span = _group_count(rows, k) if repeated and self._wide else 0
         self._bounds = Bounds(
             np.full(count, -1, np.int32),
             np.zeros(count, np.float32),
             np.zeros(count, np.float32),
             np.empty((count, span), np.float32),
             np.empty(count if span else 0, np.int32),
-            size,
         )
         self._since = np.zeros((0, span), np.float32)
         # Each strand of rows has sums of its own, so no result depends on which thread ran it.
@@ -58,13 +57,15 @@ class BoundedSearch:
         return bool(np.abs(centers - self._origin).max() * self._zoom < 2.0**45)
 
     def update(self, centers: Floats, weights: Floats | None = None) -> Floats:
-        """Relabel the rows. With weights, return each cluster's `changes` (see `relabel`)."""
-        screen = make_screen(centers, self._origin, self._zoom, padded=self._since.shape[1] > 0)
+        """Relabel the rows. With weights, return each cluster's `changes` (see `tally`)."""
+        screen = make_screen(centers, self._origin, self._zoom, self._wide)
         motion = self._motion(centers)
         self._centers = centers
         k = 0 if weights is None else len(centers)
         changes = np.zeros((self._strands, k, centers.shape[1] + 2))
         masses = np.empty(0) if weights is None else weights
+
+        relabel = relabel_wide if self._wide else relabel_narrow
 
         def run(job: tuple[slice, Floats]) -> None:
             at, sums = job
@@ -95,21 +96,30 @@ class BoundedSearch:
         fastest = own.argmax()
         rivals = np.full_like(own, own[fastest])
         rivals[fastest] = max(own[:fastest].max(initial=0), own[fastest + 1 :].max(initial=0))
-        size, span = self._bounds.group_size, self._since.shape[1]
+        span = self._since.shape[1]
         since = np.zeros((len(self._since) + 1, span), np.float32)
         if span:
-            drift = np.zeros(span * size, np.float32)
+            drift = np.zeros(len(own) + -len(own) % span, np.float32)
             drift[: len(own)] = own
-            since[:-1] = (self._since + drift.reshape(span, size).max(axis=1)) * up
+            since[:-1] = (self._since + drift.reshape(-1, span).max(axis=0)) * up
         self._since = since
         return Motion(own, rivals, since)
 
 
-def _grouping(rows: Matrix, k: int) -> tuple[int, int]:
-    """Centers per group, and the groups padded to whole vectors: as many as memory allows."""
+def _frame(rows: Matrix, centers: Floats) -> tuple[Matrix, float]:
+    """An origin amid the centers, and a zoom by which they span about 2^20.
+
+    That leaves float32 room on both sides. Rows are shifted faster in float32, where that is exact
+    enough: if they have no more digits themselves.
+    """
+    origin = origin_of(centers, 255)  # rounding errors grow with the distance from it
+    exponent = int(np.frexp(np.abs(centers - origin).max())[1])
+    spacing = np.abs(origin).max() * 2.0**-24
+    single = rows.dtype != np.float64 and abs(exponent) < 60 and spacing < 2.0 ** (exponent - 4)
+    return origin.astype(np.float32) if single else origin, 2.0 ** min(20 - exponent, 1000)
+
+
+def _group_count(rows: Matrix, k: int) -> int:
+    """Whole vectors of groups: one for each center, or as many as memory allows."""
     affordable = int((_GROUP_BYTES + rows.nbytes / 8) / 4 / len(rows)) // LANES * LANES
-    if rows.shape[1] < GROUPS_FROM or k < 16 or not affordable:
-        return 1, 0
-    size = -(-k // affordable)
-    groups = -(-k // size)
-    return size, groups + -groups % LANES
+    return min(k + -k % LANES, affordable)

@@ -59,6 +59,21 @@ def add(builder: Any, a: Any, b: Any) -> Any:
 
 
 @operation(vector_type)
+def subtract(builder: Any, a: Any, b: Any) -> Any:
+    return builder.fsub(a, b)
+
+
+@operation(vector_type)
+def negative(builder: Any, a: Any) -> Any:
+    return builder.fneg(a)
+
+
+@operation(vector_type)
+def multiply(builder: Any, a: Any, b: Any) -> Any:
+    return builder.fmul(a, b)
+
+
+@operation(vector_type)
 def multiply_add(builder: Any, a: Any, b: Any, c: Any) -> Any:
     return call(builder, f"llvm.fmuladd.v{LANES}f32", VECTOR, a, b, c)
 
@@ -75,6 +90,21 @@ def where_less(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     return builder.select(builder.fcmp_ordered("<", a, b), then, otherwise)
 
 
+@operation(vector_type)
+def minimum(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", a, b), a, b)
+
+
+@operation(vector_type)
+def maximum(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
+
+
+@operation(types.float32)
+def first(builder: Any, a: Any) -> Any:
+    return builder.extract_element(a, INT(0))
+
+
 @operation(types.float32)
 def least(builder: Any, a: Any) -> Any:
     """The lowest lane."""
@@ -88,19 +118,15 @@ def total(builder: Any, a: Any) -> Any:
 
 
 @operation(types.int64)
-def list_not_above(builder: Any, a: Any, b: Any, first: Any, listed: Any, at: Any) -> Any:
-    """List `first` + lane from `listed[at]` on, for lanes where a > b is false. Returns a count."""
-    mask, ints = builder.fcmp_unordered("<=", a, b), ir.VectorType(INT, LANES)
-    lanes = builder.add(spread(builder, builder.trunc(first, INT), LANES), ints([*range(LANES)]))
-    call(
-        builder,
-        f"llvm.masked.compressstore.v{LANES}i32",
-        ir.VoidType(),
-        lanes,
-        builder.gep(listed, [at]),
-        mask,
-    )
-    return builder.zext(builder.ctpop(builder.bitcast(mask, ir.IntType(LANES))), ir.IntType(64))
+def not_above(builder: Any, a: Any, b: Any) -> Any:
+    """A bit for each lane where a > b is false."""
+    mask = builder.bitcast(builder.fcmp_unordered("<=", a, b), ir.IntType(LANES))
+    return builder.zext(mask, ir.IntType(64))
+
+
+@operation(types.int64)
+def count_bits(builder: Any, bits: Any) -> Any:
+    return builder.ctpop(bits)
 
 
 @operation(types.int64)

@@ -16,7 +16,8 @@ def value(builder: Any, rows: Any, index: Any) -> Any:
     cell = builder.load(builder.gep(rows, [index]))
     if cell.type != ir.IntType(16):  # left as a scalar, the loop around it can be vectorised
         return builder.fpext(cell, ir.DoubleType())
-    return builder.extract_element(_widen(builder, spread(builder, cell, 1)), INT(0))
+    single = builder.extract_element(_floats(builder, spread(builder, cell, 1)), INT(0))
+    return builder.fpext(single, ir.DoubleType())
 
 
 @operation(vector_type)
@@ -74,17 +75,17 @@ def prefetch_vector(builder: Any, array: Any, index: Any) -> None:
 
 
 def _cells(builder: Any, rows: Any, index: Any, left: Any, lanes: int) -> Any:
-    """Cells from `index` on in float64, and 0 for those past the first `left`."""
+    """Cells from `index` on, and 0 for those past the first `left`."""
     kind, counts = ir.VectorType(rows.type.pointee, lanes), ir.VectorType(INT, lanes)
     limit = spread(builder, builder.trunc(left, INT), lanes)
     mask = builder.icmp_signed("<", counts(list(range(lanes))), limit)
     arguments = [address(builder, rows, index, kind), INT(1), mask, kind(None)]
     name = f"llvm.masked.load.v{lanes}{kind.element.intrinsic_name}.p0"
-    return _widen(builder, call(builder, name, kind, *arguments))
+    return _floats(builder, call(builder, name, kind, *arguments))
 
 
-def _widen(builder: Any, cells: Any) -> Any:
-    """A vector of cells in float64."""
+def _floats(builder: Any, cells: Any) -> Any:
+    """A vector of cells, with float16 widened to float32."""
     lanes = cells.type.count
     if cells.type.element == ir.IntType(16):
         # Moved to float32's places, the bits need only their exponent's bias put right.
@@ -92,13 +93,14 @@ def _widen(builder: Any, cells: Any) -> Any:
         bits = builder.shl(builder.sext(cells, words), words([13] * lanes))
         bits = builder.and_(bits, words([-0x70002000] * lanes))
         cells = builder.fmul(builder.bitcast(bits, floats), floats([2.0**112] * lanes))
-    return builder.fpext(cells, ir.VectorType(ir.DoubleType(), lanes))
+    return cells
 
 
 def _shift(builder: Any, cells: Any, origin: Any, column: Any, zoom: Any) -> Any:
+    """Computed in the origin's type."""
     lanes = cells.type.count
-    centered = builder.fsub(
-        cells, builder.load(address(builder, origin, column, cells.type), align=8)
-    )
-    zoomed = builder.fmul(centered, spread(builder, zoom, lanes))
+    kind = ir.VectorType(origin.type.pointee, lanes)
+    start = builder.load(address(builder, origin, column, kind), align=4)
+    factor = spread(builder, builder.fptrunc(zoom, kind.element), lanes)
+    zoomed = builder.fmul(builder.fsub(builder.fpext(cells, kind), start), factor)
     return builder.fptrunc(zoomed, ir.VectorType(FLOAT, lanes))

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import simd, simd_rows
-from .arrays import Floats
-from .compiled import subroutine
+from .arrays import Floats, Matrix
+from .compiled import allocator, subroutine
 from .distances import squared_lengths
 from .simd_ir import LANES
 from .simd_rows import SQUARE
@@ -30,14 +30,14 @@ class Screen(NamedTuple):
     error: float
 
 
-def make_screen(centers: Floats, origin: Floats, zoom: float, padded: bool = False) -> Screen:
-    """The centers, ready for tiles. A `padded` table has rows of whole, aligned vectors."""
+def make_screen(centers: Floats, origin: Matrix, zoom: float, wide: bool = False) -> Screen:
+    """The centers, ready for tiles, or for `wide` rows padded to whole vectors both ways."""
     k, width = centers.shape
-    count, whole = k + -k % CENTERS_AT_ONCE, width + -width % LANES
-    stride = whole if padded else width
+    count, whole = k + -k % (LANES if wide else CENTERS_AT_ONCE), width + -width % LANES
+    stride = whole if wide else width
     memory = np.zeros(count * stride + 16, np.float32)
     table = memory[-memory.ctypes.data % 64 // 4 :][: count * stride].reshape(count, stride)
-    lengths, long_origin = np.full(count, np.inf, np.float32), np.zeros(whole)
+    lengths, long_origin = np.full(count, np.inf, np.float32), np.zeros(whole, origin.dtype)
     shifted = (centers - origin) * zoom
     table[:k, :width], lengths[:k], long_origin[:width] = (
         -2 * shifted,
@@ -47,11 +47,12 @@ def make_screen(centers: Floats, origin: Floats, zoom: float, padded: bool = Fal
     return Screen(centers, long_origin, zoom, table, lengths, (width + 8) * 2.0**-23)
 
 
-@subroutine
+@allocator
 def aligned(size: int) -> Array:
     """Float32 scratch that starts on a cache line."""
-    memory = np.empty(size + 16, np.float32)
-    return memory[(64 - np.int64(memory.ctypes.data) % 64) // 4 :]
+    memory = np.zeros(size + 16, np.float32)
+    start = (64 - np.int64(memory.ctypes.data) % 64) // 4
+    return memory[start : start + size]
 
 
 @subroutine
@@ -108,10 +109,9 @@ def two_lowest(scores: Array, k: int) -> Any:
     index = winner = simd.splat(0.0)
     for center in range(k):
         score = simd.load(scores, center * LANES)
-        loser = simd.where_less(score, best, best, score)
-        second = simd.where_less(loser, second, loser, second)
+        second = simd.minimum(simd.maximum(best, score), second)
         winner = simd.where_less(score, best, index, winner)
-        best = simd.where_less(score, best, score, best)
+        best = simd.minimum(score, best)
         index = simd.add(index, simd.splat(1.0))
     return winner, best, second
 

@@ -8,7 +8,7 @@ from operator import add
 import numpy as np
 
 from ..geometry.arrays import Floats
-from ..geometry.nearest import GROUPS_FROM
+from ..geometry.nearest import is_wide
 from ..geometry.points import Points
 from ..geometry.space import Space
 from ..geometry.totals import Totals
@@ -33,7 +33,7 @@ class Search:
 def bound_cells(centers: Floats) -> int:
     """The memory of a row's bounds, in cells of 8 bytes."""
     k, width = centers.shape
-    return int(k // 2 + 10) if width >= GROUPS_FROM else 2
+    return int(k // 2 + 10) if is_wide(width, k) else 2
 
 
 class ShardedSteps:

@@ -113,12 +113,14 @@ def test_kernels_are_right_without_wide_vectors(tmp_path):
 import numpy as np
 from kseed.geometry import nearest, search, simd_ir
 assert simd_ir.LANES == 8
-rows = np.random.default_rng(0).normal(size=(400, 51)).astype("f2")
-centers = rows[:40].astype(float)
-found = search.BoundedSearch(rows, centers, repeated=True)
-for shift in (0, 0.01, 0.02):
-    found.update(centers + shift)
-    assert (found.labels == nearest.nearest_labels(rows, centers + shift)).all()
+rows = np.random.default_rng(0).normal(size=(400, 251)).astype("f2")
+for k in (10, 60):
+    assert nearest.is_wide(251, k) == (k == 60)
+    centers = rows[:k].astype(float)
+    found = search.BoundedSearch(rows, centers, repeated=True)
+    for shift in (0, 0.01, 0.02):
+        found.update(centers + shift)
+        assert (found.labels == nearest.nearest_labels(rows, centers + shift)).all()
 """
     variables = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
     subprocess.run([sys.executable, "-c", check], env=os.environ | variables, check=True)

@@ -43,6 +43,9 @@ HARDSHIPS = [
     with_outlier,
     lambda rows: (rows * 1e20).astype("f4"),
     lambda rows: (rows + 1e4).astype("f4"),
+    lambda rows: (rows * 1e-40).astype("f4"),  # subnormal
+    lambda rows: (np.tanh(rows) * 3e38).astype("f4"),  # differences overflow
+    lambda rows: rows * np.logspace(0, 5, rows.shape[1]),
     lambda rows: (rows * 1e-5).astype("f2"),  # subnormal
     lambda rows: (rows * 100).astype("f2"),
 ]
