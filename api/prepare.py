@@ -55,9 +55,12 @@ def prepare(
         raise DataError(
             f"Row {complete.argmin() + 1} has a blank. Use --missing skip or --missing mean."
         )
-    space = fit_space(HeldValues(table.values, masses), scale, metric, fill)
     overwrite = table.disposable and table.values.nbytes >= _OVERWRITE_FROM
-    rows, usable = space.project(table.values, overwrite)
+    if table.ordinary and (scale, metric, fill) == ("none", "euclidean", False) and masses.all():
+        space, rows, usable = Space(), table.values, weighed  # spares two passes over the values
+    else:
+        space = fit_space(HeldValues(table.values, masses), scale, metric, fill)
+        rows, usable = space.project(table.values, overwrite)
     usable &= weighed
     fitted = usable & (masses > 0)
     if not fitted.any():

@@ -77,6 +77,18 @@ def fit_space(values: Values, scale: str, metric: str, fill: bool) -> Space:
     return Space(means, offset, np.where(spread > 0, spread, 1.0), metric)
 
 
+def is_ordinary(values: Matrix) -> bool:
+    """Whether one quick pass can show that there is no blank or infinity, and no need of a unit."""
+
+    @np.errstate(all="ignore")
+    def squares(at: slice) -> float:
+        flat = values[at].astype(np.promote_types(values.dtype, np.float32), copy=False).ravel()
+        return float(flat @ flat)
+
+    total = sum(parallel_map(squares, row_blocks(*values.shape)))
+    return 2.0**-_SAFE_EXPONENT < total < 2.0**_SAFE_EXPONENT
+
+
 def filled(values: Matrix, fill: Floats | None) -> Floats:
     """A float64 copy, with `fill` for blanks."""
     copy = values.astype(np.float64)

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..geometry.arrays import Floats, Matrix
 from ..geometry.errors import DataError
+from ..geometry.scaling import is_ordinary
 from ..geometry.threads import parallel_map, row_blocks
 from .cells import BAD, is_blank, parse_number
 from .columns import Columned, Finder, Selection, listing, select, settle
@@ -135,7 +136,8 @@ class _Reader:
         if selection.features != self.wanted.numeric:
             places = {column: i for i, column in enumerate(self.wanted.features)}
             values = _keep_columns(values, [places[column] for column in selection.features])
-        self._check_cells(values, selection.features)
+        if not (ordinary := is_ordinary(values)):
+            self._check_cells(values, selection.features)
         self.rows += len(values)
         truth = None
         if selection.truth is not None:
@@ -152,6 +154,7 @@ class _Reader:
             truth,
             self.sheet.heading.notes,
             disposable=values.flags.writeable,
+            ordinary=ordinary,
             input_width=len(names),
         )
 

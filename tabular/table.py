@@ -20,4 +20,5 @@ class Table:
     truth: NDArray[np.str_] | None = None
     notes: tuple[str, ...] = ()
     disposable: bool = False  # whether `values` may be overwritten
+    ordinary: bool = False  # known to have no blank, and values of no extreme size
     input_width: int = 0  # counting the columns that were left out

@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.distance import cdist
 from sklearn.preprocessing import RobustScaler, StandardScaler
 
-from kseed.geometry.scaling import HeldValues, fit_space
+from kseed.geometry.scaling import HeldValues, fit_space, is_ordinary
 
 X = np.random.default_rng(0).lognormal(size=(101, 4)) * [1, 1e6, 1e-3, 1]
 
@@ -58,3 +58,19 @@ def test_blanks_are_skipped_or_take_the_mean():
     assert projected(values)[1].tolist() == [False, True, True]
     assert projected(values, fill=True)[0][0].tolist() == [1, 4]
     assert projected(values, "standard")[0][1:].tolist() == [[-1, -1], [1, 1]]
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
+def test_ordinary_values_need_no_unit_and_have_no_blank(dtype):
+    values = np.tile(X[:, :1], (3000, 2)).astype(dtype)  # several blocks
+    assert is_ordinary(values)
+    for odd in (np.nan, np.inf, -np.inf):
+        values[-1, 1] = odd
+        assert not is_ordinary(values)
+
+
+@pytest.mark.parametrize("exponent", range(-320, 301, 20))
+def test_the_quick_check_agrees_with_the_full_one(exponent):
+    values = X * 10.0**exponent
+    space = fit_space(HeldValues(values, np.ones(len(X))), "none", "euclidean", False)
+    assert space.is_identity or not is_ordinary(values)
