@@ -117,7 +117,7 @@ def many_centers(k=1024):
         "kseed": lambda: kseed.fit_kmeans(X, k).centers,
         "SuperKMeans, centers only": lambda: SuperKMeans(k, X.shape[1]).train(X),
         "SuperKMeans, centers and labels": lambda: superkmeans_with_labels(X, k),
-        "kseed `--max-iter 2`": lambda: kseed.fit_kmeans(X, k, max_iter=2).centers,
+        "kseed `--max-iter 3`": lambda: kseed.fit_kmeans(X, k, max_iter=3).centers,
     }
     runs = {name: best_time(job, repeats=2, patience=10) for name, job in jobs.items()}
     base = cost_of(X, runs["faiss"][1])

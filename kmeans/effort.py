@@ -8,6 +8,7 @@ _SAMPLE_WORK = 2e9  # one step on the sample: about a hundredth of a second
 _SEARCH_WORK = 2e11
 _CHEAP_WORK = 6e7  # below this, a step is so quick that failed swaps are worth retrying
 _TINY_WORK = 3e5
+_TRIAL_ROWS = 1000  # comparing k-means++ trials takes as long as labelling this many rows a center
 _SWAP_STEPS = 15  # a budget for fewer cannot pay for even one swap
 
 
@@ -15,6 +16,7 @@ _SWAP_STEPS = 15  # a budget for fewer cannot pay for even one swap
 class Effort:
     sample_rows: int  # the swap search runs on this many
     search_steps: float  # it starts no new swap after this many Lloyd steps; 0 skips the search
+    hasty_seeds: bool  # whether the seeder's default trials would outlast a short `max_iter`
     retries: int  # failed small swaps that it shrugs off
     transfers: bool  # whether it also moves single rows
     tolerance: float  # the last Lloyd run stops once a step gains less than this share of the cost
@@ -27,9 +29,11 @@ def effort_for(rows: int, width: int, k: int, max_iter: int | None) -> Effort:
     budget = max(_SEARCH_WORK, 5 * full, _SWAP_STEPS * step)
     if max_iter:
         budget = min(budget, max_iter * max(full / 2, _SAMPLE_WORK))
+    searches = budget >= _SWAP_STEPS * step
     return Effort(
         sample_rows=sample,
-        search_steps=budget / step if budget >= _SWAP_STEPS * step else 0,
+        search_steps=budget / step if searches else 0,
+        hasty_seeds=not searches and rows * (max_iter or 0) < _TRIAL_ROWS * k,
         retries=int(min(k**3 / 3, (_CHEAP_WORK / step) ** 0.65)),
         transfers=step <= _TINY_WORK,
         tolerance=min(max(1e-7, full * 2e-15), 1e-4),

@@ -10,6 +10,7 @@ from ..geometry.arrays import Floats
 from ..geometry.errors import UsageError
 from ..geometry.nearest import Nearest
 from ..geometry.points import Points
+from ..seeding.contract import Seeds
 from ..seeding.methods import SEEDERS
 from .assignment import assignment_for
 from .coreset import coreset
@@ -41,9 +42,18 @@ def _run(
     refine = _REFINERS[plan.refine]
     if init is not None:
         return refine(points, init, plan.max_iter, rng)
-    seeds = SEEDERS[plan.method](points, k, rng, plan.seed_options)
+    seeds = _seeds(points, k, plan, rng)
     solution = refine(points, points.at(seeds.rows), plan.max_iter, rng)
     return replace(solution, seed_rows=np.array(seeds.rows), notes=seeds.notes)
+
+
+def _seeds(points: Points, k: int, plan: Plan, rng: np.random.Generator) -> Seeds:
+    seeder, options = SEEDERS[plan.method], plan.seed_options
+    by_default = (plan.method, plan.trials, plan.refine) == ("kmeans++", None, "swap")
+    if not (by_default and effort_for(len(points), points.width, k, plan.max_iter).hasty_seeds):
+        return seeder(points, k, rng, options)
+    note = "So low a --max-iter skips the swap search and the seeder's trials (see --trials)."
+    return Seeds(seeder(points, k, rng, replace(options, trials=1)).rows, (note,))
 
 
 def _solve_on_sample(

@@ -52,3 +52,13 @@ def test_a_coreset_is_unbiased_and_keeps_a_rare_far_group():
     assert all(len(sample) == 400 and truth[chosen].sum() == 4 for sample, chosen in samples)
     total = np.mean([sample.weights.sum() for sample, _ in samples])
     assert total == pytest.approx(points.weights.sum(), rel=0.03)
+
+
+def test_a_low_max_iter_spares_a_large_job_the_trials_unless_they_are_asked_for():
+    X = np.random.default_rng(0).random((4000, 200), np.float32)
+    hasty, asked = (kseed.fit_kmeans(X, 300, max_iter=1, trials=t) for t in (None, 7))
+    assert hasty.seed_rows.tolist() == kseed.choose_seeds(X, 300, trials=1).tolist()
+    assert asked.seed_rows.tolist() == kseed.choose_seeds(X, 300).tolist()
+    assert ("--trials" in hasty.notes[0], asked.notes) == (True, ())
+    small = kseed.fit_kmeans(X[:300], 20, max_iter=1)
+    assert small.seed_rows.tolist() == kseed.choose_seeds(X[:300], 20).tolist()
