@@ -83,7 +83,7 @@ def is_ordinary(values: Matrix) -> bool:
     @np.errstate(all="ignore")
     def squares(at: slice) -> float:
         flat = values[at].astype(np.promote_types(values.dtype, np.float32), copy=False).ravel()
-        return float(flat @ flat)
+        return float(np.einsum("i,i", flat, flat))  # BLAS might start threads of its own
 
     total = sum(parallel_map(squares, row_blocks(*values.shape)))
     return 2.0**-_SAFE_EXPONENT < total < 2.0**_SAFE_EXPONENT

@@ -18,6 +18,7 @@ _NOTE = re.compile(
     r"(?i)\x1a|[©*†] ?\w|\(?\d+ (rows?|records?)\b|\[\d+ rows|\W*end of\b"
     r"|(sources?|notes?|quelle)(:| -)|(generated|exported|printed|created|updated) ?(:|on |by |at )"
 )
+_ROWS_ABOVE = 100
 
 
 def find_bottom(records: Sequence[Record], numeric: Sequence[int], width: int) -> int:
@@ -58,7 +59,7 @@ def _is_footer(records: Sequence[Record], at: int, numeric: Sequence[int], width
 def may_hold_sums(last: Record, earlier: Sequence[Record], numeric: Sequence[int]) -> bool:
     """Whether a row has the look of the sums of a long table: its numbers dwarf those above."""
     columns = measured(last, numeric)
-    if not columns or not len(body := numbers_in(earlier, columns)):
+    if not columns or not len(body := numbers_in(earlier[-_ROWS_ABOVE:], columns)):
         return False
     dwarfs = abs(numbers_in([last], columns)) / 2 > np.fmax.reduce(abs(body))
     return bool(dwarfs.mean() >= 0.5)
