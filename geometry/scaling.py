@@ -74,6 +74,10 @@ def fit_space(values: Values, scale: str, metric: str, fill: bool) -> Space:
     if measure is None:
         return Space(means, metric=metric, unit=1.0 if normalise else _unit(values))
     offset, spread = measure(values if fill else values.complete(), means)
+    if scale == "standard" and not normalise:
+        # Here the offset changes no distance. A mean that an outlier has dragged away would round
+        # the other values off, and such a mean lies within a deviation of 0.
+        offset = np.where(np.abs(offset) < spread, 0.0, offset)
     return Space(means, offset, np.where(spread > 0, spread, 1.0), metric)
 
 

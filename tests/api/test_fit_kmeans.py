@@ -187,3 +187,11 @@ kseed.fit_kmeans(numpy.random.rand(1000, 4), 5, method="greedy")
 assert not {"numba", "scipy", "pandas"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", check], check=True)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("outlier", [1e12, -1e12, 9.97e36])
+def test_a_far_outlier_does_not_round_standardised_rows_off(dtype, outlier):
+    X, truth = blobs([[0, 0], [9, 9], [18, 18]], 300)
+    X[0], truth[0] = outlier, 3
+    assert same_groups(kseed.fit_kmeans(X.astype(dtype), 4, scale="standard").labels, truth)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
-from sklearn.preprocessing import RobustScaler, StandardScaler
+from sklearn.preprocessing import RobustScaler, StandardScaler, normalize
 
 from kseed.geometry.scaling import HeldValues, fit_space, is_ordinary
 
@@ -18,7 +18,10 @@ def projected(values, scale="none", metric="euclidean", weights=None, fill=False
 )
 @pytest.mark.parametrize("unit", [1, 1e-200, 1e200])
 def test_scales_match_scikit_learn_in_any_unit(scale, peer, unit):
-    np.testing.assert_allclose(projected(X * unit, scale)[0], peer().fit_transform(X), atol=1e-11)
+    rows, expected = projected(X * unit, scale)[0], peer().fit_transform(X)
+    np.testing.assert_allclose(rows - rows[0], expected - expected[0], atol=1e-11)
+    directions = projected(X * unit, scale, "cosine")[0]  # here the offset matters
+    np.testing.assert_allclose(directions, normalize(expected), atol=1e-11)
 
 
 @pytest.mark.parametrize("scale", ["standard", "robust"])
