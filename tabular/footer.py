@@ -1,7 +1,8 @@
-"""Where the data rows end: above any totals, notes and empty lines."""
+"""Lines that are no data rows: totals, notes and empty lines below them, and subtotals within."""
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,6 +15,7 @@ _TOTAL = re.compile(
     r"|(gesamt)?summe|(ins)?gesamt(ergebnis)?|mittelwert|total(e|es)|(eind)?totaal|moyenne|somme"
     r"|suma|totale? (g[eé]n[eé]rale?|geral|complessivo))\W*"
 )
+_SUBTOTAL = re.compile(r"(?i)\b((sub-?)?totals?|(zwischen)?summe|(teil)?ergebnis|gesamt|totaal)\b")
 _NOTE = re.compile(
     r"(?i)\x1a|[©*†] ?\w|\(?\d+ (rows?|records?)\b|\[\d+ rows|\W*end of\b"
     r"|(sources?|notes?|quelle)(:| -)|(generated|exported|printed|created|updated) ?(:|on |by |at )"
@@ -33,6 +35,26 @@ def is_total(record: Record, others: Sequence[Record]) -> bool:
     """A class called "average" comes back in other rows, and a totals row does not."""
     label = record.filled[0]
     return bool(_TOTAL.fullmatch(label)) and not any(label in other.cells for other in others)
+
+
+def is_called_subtotal(record: Record) -> bool:
+    return _SUBTOTAL.search(next(iter(record.filled), "")) is not None
+
+
+def has_subtotals(rows: Sequence[Record], numeric: Sequence[int]) -> bool:
+    """Whether most rows that are called so add up those since the last. Total is a firm, too."""
+    called = [at for at, row in enumerate(rows) if is_called_subtotal(row)]
+    groups = [rows[last + 1 : at + 1] for last, at in pairwise([-1, *called]) if at - last > 2]
+    return 2 * sum(_adds_up(group, numeric) for group in groups) > len(groups)
+
+
+def _adds_up(group: Sequence[Record], numeric: Sequence[int]) -> bool:
+    """Whether the last row has the sums of the others, to rounding, in half its columns or more."""
+    if not (columns := measured(group[-1], numeric)):
+        return False
+    values = numbers_in(group, columns)
+    with np.errstate(all="ignore"):
+        return bool((abs(np.nansum(values[:-1], axis=0) / values[-1] - 1) < 1e-4).mean() >= 0.5)
 
 
 def _is_footer(records: Sequence[Record], at: int, numeric: Sequence[int], width: int) -> bool:

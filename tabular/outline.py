@@ -8,7 +8,7 @@ from ..geometry.errors import DataError, NoRowsError
 from . import limits
 from .cells import is_blank, is_number, why_not_numeric
 from .dialect import SEP_LINE, choose_delimiter, usual_width
-from .footer import find_bottom, may_hold_sums
+from .footer import find_bottom, has_subtotals, is_called_subtotal, may_hold_sums
 from .header import find_top
 from .options import ReadOptions
 from .records import Record, split_records
@@ -31,6 +31,7 @@ class Outline:
     end: int
     skipped: list[Record]  # titles, comments, units, totals and notes
     last_rows: list[Record]  # the last two, if the second may be the sums of all the others
+    subtotals: bool  # whether rows that are called so are such
 
 
 def find_outline(file: TextFile, options: ReadOptions) -> Outline:
@@ -68,7 +69,11 @@ def find_outline(file: TextFile, options: ReadOptions) -> Outline:
         length = len(decode(encoded[: end - file.start]))
         rows = [row for row in rows if row.start < length] or rows
     header = header and header._replace(start=offset(header))
-    return Outline(delimiter, width, header, rows, offset(first), end, skipped, last_rows)
+    if subtotals := has_subtotals(rows, numeric):
+        rows = [row for row in rows if not is_called_subtotal(row)]
+    return Outline(
+        delimiter, width, header, rows, offset(first), end, skipped, last_rows, subtotals
+    )
 
 
 def _head(file: TextFile) -> str:
