@@ -1,5 +1,6 @@
 """Label new rows with a fitted model."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,20 @@ from ..geometry.distances import own_distances
 from ..geometry.errors import DataError
 from ..geometry.nearest import Nearest, nearest_centers
 from ..geometry.threads import thread_limit
+from ..partitioned.table import is_partitioned
 from ..tabular.model import Model
 from ..tabular.read import as_table
 
 
 def assign_labels(model: Model, X: Any, threads: int | None) -> Indices:
-    """The labels of an array or a DataFrame, whose columns are matched to the model's."""
+    """The labels of an array or a DataFrame, whose columns are matched to the model's.
+
+    Those of a Dask collection are a Dask array.
+    """
+    if is_partitioned(X):
+        from ..partitioned.collection import label_chunks
+
+        return label_chunks(X, partial(assign_labels, model, threads=1))
     with thread_limit(threads):
         return assign_rows(model, as_table(X, like=model).values).labels
 

@@ -45,7 +45,6 @@ def partition(X: Any, options: ReadOptions, weights: Any) -> PartitionedTable:
     if X.ndim not in (1, 2):
         raise DataError(f"X has {X.ndim} dimensions, but clustering needs rows and columns.")
     is_array, budget, client = isinstance(X, dask.array.Array), Budget.available(), _client()
-    X = X.rechunk({1: -1}) if is_array and X.ndim == 2 else X
     chunks = _chunks(X)
     schema = _schema(chunks, options)
     masses = [None] * len(chunks) if weights is None else _aligned(weights, chunks)
@@ -85,6 +84,20 @@ def lazy_labels(
     )
 
 
+def label_chunks(X: Any, label: Callable[[Any], Indices]) -> Any:
+    """A Dask array of `label` of each chunk of rows. Nothing is computed yet."""
+    is_array = isinstance(X, dask.array.Array)
+    chunks = _chunks(X)
+    lengths = X.chunks[0] if is_array else [np.nan] * len(chunks)
+    labelled = dask.delayed(lambda chunk: label(chunk) if len(chunk) else np.empty(0, np.int32))
+    return dask.array.concatenate(
+        [
+            dask.array.from_delayed(labelled(chunk), (length,), np.int32)
+            for chunk, length in zip(chunks, lengths, strict=True)
+        ]
+    )
+
+
 def _client() -> Any:
     with suppress(KeyError, ValueError):
         return sys.modules["distributed"].get_client()
@@ -92,6 +105,9 @@ def _client() -> Any:
 
 
 def _chunks(collection: Any) -> list[Any]:
+    """Delayed chunks of whole rows."""
+    if isinstance(collection, dask.array.Array) and collection.ndim == 2:
+        collection = collection.rechunk({1: -1})
     delayed = collection.to_delayed()
     return delayed if isinstance(delayed, list) else list(delayed.ravel())
 

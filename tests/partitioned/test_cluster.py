@@ -107,7 +107,8 @@ def test_dask_arrays_and_dataframes(address, on_cluster):
             kseed.fit_kmeans(parted, 6, weights=parted["w"], exclude=["w"]),
         ):
             assert_same_fit(found, found.labels.compute(), expected)
-        np.testing.assert_array_equal(found.assign(parted), expected.labels)
+        for new in (parted, dask.array.from_array(X, ((900, 0, 2100), 2))):
+            np.testing.assert_array_equal(found.assign(new).compute(), expected.labels)
 
 
 def test_losing_a_worker_changes_nothing_and_losing_all_is_an_error(tmp_path, monkeypatch):
