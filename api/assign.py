@@ -23,7 +23,8 @@ def assign_labels(model: Model, X: Any, threads: int | None) -> Indices:
     if is_partitioned(X):
         from ..partitioned.collection import label_chunks
 
-        return label_chunks(X, partial(assign_labels, model, threads=1))
+        lazy: Indices = label_chunks(X, partial(assign_labels, model, threads=1))
+        return lazy
     with thread_limit(threads):
         return assign_rows(model, as_table(X, like=model).values).labels
 

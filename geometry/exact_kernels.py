@@ -33,7 +33,7 @@ def lower_bound(distance: float, screen: Screen) -> Any:
 
 @subroutine
 def tally(
-    rows: Array, row: int, weight: float, label: int, former: int, centers: Array, changes: Array
+    rows: Array, row: int, weight: float, label: Any, former: Any, centers: Array, changes: Array
 ) -> None:
     """Add w·(x-c), w and w·|x-c|² to the sums of a row's cluster, and take them from any former."""
     width = rows.shape[1]

@@ -29,7 +29,7 @@ def decide(
 ) -> None:
     """Store a row's label and two bounds. `rivals` and `scores` are scratch for all centers."""
     row, lows, length = desk.rows[slot], desk.lows[slot], desk.lengths[slot]
-    label, high, low = np.int64(max(bounds.labels[row], 0)), FAR, np.float32(0)
+    label, high, low = max(bounds.labels[row], 0), FAR, np.float32(0)
     if length < FAR:
         found = _list_rivals(lows, desk.ceilings[slot], rivals)
         _score_rivals(desk.staged[slot], rivals[:found], screen, scores)
@@ -94,7 +94,7 @@ def _renew_lows(desk: Desk, slot: int, own: int, rivals: Array, scores: Array, e
 
 
 @subroutine
-def _settle(rows: Array, row: int, reach: float, screen: Screen, lows: Array) -> Any:
+def _settle(rows: Array, row: int, reach: Any, screen: Screen, lows: Array) -> Any:
     """The same by direct subtraction, for all centers whose bounds are within `reach`."""
     label, best = 0, np.inf
     for center in range(len(screen.centers)):
