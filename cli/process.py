@@ -42,8 +42,6 @@ def _watch_signals() -> None:
     signal.set_wakeup_fd(trigger)
     known = [getattr(signal, name) for name in _STOP_SIGNALS if hasattr(signal, name)]
     stops = [number for number in known if signal.getsignal(number) != signal.SIG_IGN]  # as nohup
-    for number in stops:
-        signal.signal(number, _halt_job)
 
     def watch() -> None:
         while (number := os.read(alarm, 1)[0]) not in stops:
@@ -51,6 +49,8 @@ def _watch_signals() -> None:
         _stop(128 + number)
 
     threading.Thread(target=watch, daemon=True).start()
+    for number in stops:  # only now, as a halted job could not start the watcher
+        signal.signal(number, _halt_job)
 
 
 def _halt_job(*_: object) -> None:

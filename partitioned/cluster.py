@@ -77,12 +77,13 @@ def _start_workers(count: int, budget: Budget, cleanup: ExitStack) -> Any:
 
 @contextmanager
 def _deaf_to_ctrl_c() -> Iterator[None]:
-    """Processes started in here leave Ctrl-C to this one, and so print no tracebacks."""
+    """Processes started in here leave Ctrl-C and hang-ups to this one, and so stay quiet."""
     with ExitStack() as cleanup:
         if hasattr(signal, "pthread_sigmask"):
-            resource_tracker.ensure_running()  # starting it later would lift the mask
-            earlier = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+            earlier = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGHUP})
             cleanup.callback(signal.pthread_sigmask, signal.SIG_SETMASK, earlier)
+            resource_tracker.ensure_running()  # starting it later would unblock SIGINT
+            signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
         yield
 
 
