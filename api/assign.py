@@ -20,12 +20,12 @@ def assign_labels(model: Model, X: Any, threads: int | None) -> Indices:
 
     Those of a Dask collection are a Dask array.
     """
-    if is_partitioned(X):
-        from ..partitioned.collection import label_chunks
-
-        lazy: Indices = label_chunks(X, partial(assign_labels, model, threads=1))
-        return lazy
     with thread_limit(threads):
+        if is_partitioned(X):
+            from ..partitioned.collection import label_chunks
+
+            lazy: Indices = label_chunks(X, model, partial(assign_rows, model))
+            return lazy
         return assign_rows(model, as_table(X, like=model).values).labels
 
 

@@ -11,10 +11,13 @@ import dask
 import dask.array
 import numpy as np
 
-from ..geometry.arrays import Indices
+from ..geometry.arrays import Indices, Matrix
 from ..geometry.errors import DataError, NoRowsError
+from ..geometry.nearest import Nearest
+from ..geometry.threads import thread_limit
+from ..tabular.columns import Columned
 from ..tabular.formats import sheet_of
-from ..tabular.options import ReadOptions
+from ..tabular.options import AUTOMATIC, ReadOptions
 from ..tabular.read import Schema, read_schema
 from .budget import Budget
 from .shard import Shard
@@ -42,8 +45,6 @@ class HeldPiece:
 
 def partition(X: Any, options: ReadOptions, weights: Any) -> PartitionedTable:
     """Compute each chunk of rows once, on the current Dask client or else on this machine."""
-    if X.ndim not in (1, 2):
-        raise DataError(f"X has {X.ndim} dimensions, but clustering needs rows and columns.")
     is_array, budget, client = isinstance(X, dask.array.Array), Budget.available(), _client()
     chunks = _chunks(X)
     schema = _schema(chunks, options)
@@ -75,26 +76,26 @@ def lazy_labels(
     def joined(shard: Shard) -> Indices:
         return np.concatenate(list(label(shard)), dtype=np.int32)
 
-    return dask.array.concatenate(
-        [
-            dask.array.from_delayed(dask.delayed(joined)(shard), (length,), np.int32)
-            for shard, length in zip(shards.handles, lengths, strict=True)
-            if length
-        ]
-    )
+    return _joined_labels(zip(map(dask.delayed(joined), shards.handles), lengths, strict=True))
 
 
-def label_chunks(X: Any, label: Callable[[Any], Indices]) -> Any:
-    """A Dask array of `label` of each chunk of rows. Nothing is computed yet."""
-    is_array = isinstance(X, dask.array.Array)
+def label_chunks(X: Any, like: Columned, label: Callable[[Matrix], Nearest]) -> Any:
+    """A Dask array of labels for the columns of `like`. Only the first rows are computed yet."""
     chunks = _chunks(X)
-    lengths = X.chunks[0] if is_array else [np.nan] * len(chunks)
-    labelled = dask.delayed(lambda chunk: label(chunk) if len(chunk) else np.empty(0, np.int32))
+    schema = _schema(chunks, AUTOMATIC, like)
+    lengths = X.chunks[0] if isinstance(X, dask.array.Array) else [np.nan] * len(chunks)
+
+    def labelled(number: int, chunk: Any) -> Indices:
+        with thread_limit(1):  # Dask runs the chunks side by side
+            return label(_shard(schema, 0, False, number, chunk, None).stored.values).labels
+
+    lazy = map(dask.delayed(labelled), range(len(chunks)), chunks)
+    return _joined_labels(zip(lazy, lengths, strict=True))
+
+
+def _joined_labels(pieces: Iterable[tuple[Any, float]]) -> Any:
     return dask.array.concatenate(
-        [
-            dask.array.from_delayed(labelled(chunk), (length,), np.int32)
-            for chunk, length in zip(chunks, lengths, strict=True)
-        ]
+        [dask.array.from_delayed(lazy, (length,), np.int32) for lazy, length in pieces if length]
     )
 
 
@@ -106,16 +107,18 @@ def _client() -> Any:
 
 def _chunks(collection: Any) -> list[Any]:
     """Delayed chunks of whole rows."""
-    if isinstance(collection, dask.array.Array) and collection.ndim == 2:
+    if (dimensions := collection.ndim) not in (1, 2):
+        raise DataError(f"X has {dimensions} dimensions, but clustering needs rows and columns.")
+    if isinstance(collection, dask.array.Array) and dimensions == 2:
         collection = collection.rechunk({1: -1})
     delayed = collection.to_delayed()
     return delayed if isinstance(delayed, list) else list(delayed.ravel())
 
 
-def _schema(chunks: list[Any], options: ReadOptions) -> Schema:
+def _schema(chunks: list[Any], options: ReadOptions, like: Columned | None = None) -> Schema:
     for chunk in chunks:
         with suppress(NoRowsError):
-            return read_schema(sheet_of(dask.delayed(_head)(chunk).compute()), "X", options)
+            return read_schema(sheet_of(dask.delayed(_head)(chunk).compute()), "X", options, like)
     raise DataError("There is no data in X.")
 
 

@@ -42,9 +42,11 @@ def as_table(X: Any, options: ReadOptions = AUTOMATIC, like: Columned | None = N
     return X if isinstance(X, Table) else _Reader(sheet_of(X), "X", options, like).whole()
 
 
-def read_schema(sheet: Sheet, name: str, options: ReadOptions) -> "Schema":
+def read_schema(
+    sheet: Sheet, name: str, options: ReadOptions, like: Columned | None = None
+) -> "Schema":
     """What the first million or so cells of a sheet tell about all of it."""
-    return _Reader(sheet, name, options, None).schema()
+    return _Reader(sheet, name, options, like).schema()
 
 
 @dataclass(frozen=True)

@@ -111,6 +111,17 @@ def test_dask_arrays_and_dataframes(address, on_cluster):
             np.testing.assert_array_equal(found.assign(new).compute(), expected.labels)
 
 
+def test_assign_settles_the_columns_of_dask_input_at_the_call():
+    frame = sorted_frame()
+    fit = kseed.fit_kmeans(frame.to_numpy(), 6)
+    numbered = frame.assign(n=np.arange(3000))  # the last partition is too short to show that
+    parted = dask.dataframe.from_pandas(numbered, chunksize=2998)
+    np.testing.assert_array_equal(fit.assign(parted).compute(), fit.labels)
+    for shape, words in (((9, 2), "Expected 3"), ((9, 3, 2), "3 dimensions")):
+        with pytest.raises(kseed.DataError, match=words):
+            fit.assign(dask.array.ones(shape))
+
+
 def test_losing_a_worker_changes_nothing_and_losing_all_is_an_error(tmp_path, monkeypatch):
     frame = sorted_frame(200_000, 12)  # enough rows for the steps that carry their totals over
     folder = save_parts(frame, kind="npy")
@@ -139,7 +150,8 @@ def test_an_unreachable_scheduler_is_explained_and_nothing_is_written():
     assert names_in(".") == ["parts"]
 
 
-def test_ctrl_c_stops_a_local_cluster_quietly():
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGHUP])
+def test_a_signal_stops_a_local_cluster_quietly(stop):
     Path("scratch").mkdir()
     words = ["kmeans", save_parts(sorted_frame()), "-k", "6", "--restarts", "100000", "--out", "o"]
     with psutil.Popen(
@@ -147,13 +159,13 @@ def test_ctrl_c_stops_a_local_cluster_quietly():
         env=os.environ | {"TMPDIR": str(Path("scratch").absolute())},
         stderr=subprocess.PIPE,
         start_new_session=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL),
     ) as driver:
         while not any(child.num_threads() > 2 for child in driver.children()):
             assert driver.poll() is None
             time.sleep(0.02)
-        os.killpg(driver.pid, signal.SIGINT)
-        assert (driver.communicate()[1], driver.returncode) == (b"", 130)
+        os.killpg(driver.pid, stop)
+        assert (driver.communicate()[1], driver.returncode) == (b"", 128 + stop)
     assert (names_in("."), names_in("scratch")) == (["parts", "scratch"], [])
 
 
