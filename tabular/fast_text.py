@@ -56,16 +56,13 @@ class ChunkParser:
         return Block(values, labels)
 
     def _may_have_joined_rows(self, data: bytes, rows: int) -> bool:
-        """Whether more lines than rows have a whole row's delimiters, as after a stray quote."""
-        if b'"' not in data:
+        """Whether quoted cells hold a whole row's delimiters, as they do after a stray quote."""
+        delimiter, gaps = self._syntax.delimiter, len(self._syntax.slots) - 1
+        if delimiter == ord(",") or b'"' not in data:
             return False
         codes = np.frombuffer(data, np.uint8)
-        ends = codes[:-1] == ord("\n" if b"\n" in data else "\r")
-        if np.count_nonzero(ends) < rows:
-            return False
-        starts = np.r_[0, np.flatnonzero(ends) + 1]
-        counts = np.add.reduceat(codes == self._syntax.delimiter, starts, dtype=np.int32)
-        return bool(np.count_nonzero(counts >= max(1, len(self._syntax.slots) - 1)) > rows)
+        lines = np.count_nonzero(codes[:-1] == ord("\n" if b"\n" in data else "\r")) + 1
+        return bool(lines > rows and np.count_nonzero(codes == delimiter) > rows * gaps)
 
 
 def parse_ahead(

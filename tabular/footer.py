@@ -37,15 +37,12 @@ def is_total(record: Record, others: Sequence[Record]) -> bool:
     return bool(_TOTAL.fullmatch(label)) and not any(label in other.cells for other in others)
 
 
-def is_called_subtotal(record: Record) -> bool:
-    return _SUBTOTAL.search(next(iter(record.filled), "")) is not None
-
-
-def has_subtotals(rows: Sequence[Record], numeric: Sequence[int]) -> bool:
-    """Whether most rows that are called so add up those since the last. Total is a firm, too."""
-    called = [at for at, row in enumerate(rows) if is_called_subtotal(row)]
-    groups = [rows[last + 1 : at + 1] for last, at in pairwise([-1, *called]) if at - last > 2]
-    return 2 * sum(_adds_up(group, numeric) for group in groups) > len(groups)
+def first_subtotal(rows: Sequence[Record], numeric: Sequence[int]) -> Record | None:
+    """The first of two or more rows that are called totals and add up the rows since the last."""
+    called = [at for at, row in enumerate(rows) if _SUBTOTAL.search("".join(row.filled[:1]))]
+    groups = (rows[last + 1 : at + 1] for last, at in pairwise([-1, *called]) if at - last > 2)
+    found = [group[-1] for group in groups if _adds_up(group, numeric)]
+    return found[0] if len(found) >= max(2, len(called) / 4) else None  # fewer may be chance
 
 
 def _adds_up(group: Sequence[Record], numeric: Sequence[int]) -> bool:

@@ -13,7 +13,7 @@ from .dialect import (
     ONE_COLUMN,
     choose_decimal,
 )
-from .footer import is_called_subtotal, measured
+from .footer import measured
 from .options import ReadOptions
 from .outline import Outline, find_outline
 from .records import GAPS, SPACES, Record, split_records
@@ -41,7 +41,6 @@ class Layout:
     filled: list[int]  # the numeric columns that are mostly filled
     expected_rows: int
     suspect: Suspect | None
-    subtotals: bool
 
     @property
     def fewest_cells(self) -> int:
@@ -56,8 +55,6 @@ class Layout:
         """Whether a record between `start` and `end` is a data row."""
         if record.is_empty:
             return self.width == 1
-        if self.subtotals and is_called_subtotal(record):
-            return False
         if record.is_comment(self.filled, self.width):
             return False
         header, text = self.header, record.text.lstrip("\ufeff")  # joined files keep their marks
@@ -92,7 +89,6 @@ def find_layout(file: TextFile, options: ReadOptions) -> Layout:
         filled=[c for c, cells in numeric.items() if 2 * sum(map(bool, cells)) >= len(rows)],
         expected_rows=int(1.1 * (outline.end - outline.start) / row_bytes),
         suspect=_suspect(outline, list(numeric)),
-        subtotals=outline.subtotals,
     )
 
 

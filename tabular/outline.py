@@ -8,7 +8,7 @@ from ..geometry.errors import DataError, NoRowsError
 from . import limits
 from .cells import is_blank, is_number, why_not_numeric
 from .dialect import SEP_LINE, choose_delimiter, usual_width
-from .footer import find_bottom, has_subtotals, is_called_subtotal, may_hold_sums
+from .footer import find_bottom, first_subtotal, may_hold_sums
 from .header import find_top
 from .options import ReadOptions
 from .records import Record, split_records
@@ -31,7 +31,6 @@ class Outline:
     end: int
     skipped: list[Record]  # titles, comments, units, totals and notes
     last_rows: list[Record]  # the last two, if the second may be the sums of all the others
-    subtotals: bool  # whether rows that are called so are such
 
 
 def find_outline(file: TextFile, options: ReadOptions) -> Outline:
@@ -68,12 +67,13 @@ def find_outline(file: TextFile, options: ReadOptions) -> Outline:
     if end < file.start + len(encoded := encode(text)):
         length = len(decode(encoded[: end - file.start]))
         rows = [row for row in rows if row.start < length] or rows
+    if subtotal := first_subtotal(rows, numeric):
+        raise DataError(
+            f"{file.name}, line {file.line_at(offset(subtotal))}: {subtotal.filled[0][:40]!r} adds "
+            "up the rows above it. Remove the subtotals, which would be clustered as data."
+        )
     header = header and header._replace(start=offset(header))
-    if subtotals := has_subtotals(rows, numeric):
-        rows = [row for row in rows if not is_called_subtotal(row)]
-    return Outline(
-        delimiter, width, header, rows, offset(first), end, skipped, last_rows, subtotals
-    )
+    return Outline(delimiter, width, header, rows, offset(first), end, skipped, last_rows)
 
 
 def _head(file: TextFile) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..geometry.arrays import Floats
 from . import limits
-from .cells import is_blank, is_number, is_word, parse_numbers
+from .cells import is_blank, is_word, parse_numbers
 
 SPACES = " "  # any run of spaces and tabs
 GAPS = "  "  # two spaces or more, so that a cell may hold single ones
@@ -109,21 +109,24 @@ def _split_lines(lines: list[str], delimiter: str, quoted: bool) -> Iterator[tup
         done = 0
         for cells in reader:
             spanned, done = lines[done : reader.line_num], reader.line_num
-            if len(spanned) > 1 and _are_whole_rows(spanned, delimiter, cells):
+            if len(spanned) > 1 and _are_whole_rows(spanned, delimiter, len(cells)):
                 yield from _split_lines(spanned, delimiter, quoted=False)
             else:
                 yield "".join(spanned), cells
 
 
-def _are_whole_rows(lines: list[str], delimiter: str, joined: list[str]) -> bool:
+def _are_whole_rows(lines: list[str], delimiter: str, width: int) -> bool:
     """Whether a quote that spans these lines is a mere character, as in a dump that quotes nothing.
 
-    Prose is full of commas, so there each line must also have its numbers in the right places.
+    Prose is full of commas, so they tell only where the quoting is broken as well.
     """
-    rows = [line.split(delimiter) for line in lines if line.strip()]
-    if min(map(len, rows)) < max(2, len(joined)):
-        return False
-    numeric = [column for column, cell in enumerate(joined) if is_number(cell)]
-    in_place = all(not is_word(row[column]) for row in rows for column in numeric)
-    has_numbers = all(any(is_number(row[column]) for column in numeric) for row in rows)
-    return delimiter != "," or (in_place and has_numbers)
+    counts = [line.count(delimiter) for line in lines if line.strip()]
+    return min(counts) >= max(1, width - 1) and (delimiter != "," or _is_misquoted(lines))
+
+
+def _is_misquoted(lines: list[str]) -> bool:
+    try:
+        next(csv.reader(lines, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return True
+    return False

@@ -125,9 +125,6 @@ class TextSheet:
     ) -> Iterator[tuple[Chunk, Block | None]]:
         """Each chunk, with its block if it can be parsed without a look at each row."""
         layout = self.layout
-        if layout.subtotals:
-            yield from ((chunk, None) for chunk in self.chunks())
-            return
         if layout.expected_rows * (layout.width + 1) >= LARGE_CELLS and layout.delimiter != GAPS:
             from .fast_text import ChunkParser, parse_ahead
 

@@ -64,7 +64,7 @@ def _pieces(sheet: TextSheet, feed: Feed) -> Iterator[str]:
 def _only_rows(text: str, ending: str, layout: Layout) -> list[str] | None:
     """The lines of `text`, if all are full data rows with that ending and need no closer look."""
     lines = regular_lines(text, layout.delimiter, layout.width)
-    if not lines or layout.subtotals or ending.join(lines) + ending != text:
+    if not lines or ending.join(lines) + ending != text:
         return None
     has_header = layout.header and layout.delimiter.join(layout.header.cells) in text
     return None if has_header or not all(map(_DIGIT.search, lines)) else lines

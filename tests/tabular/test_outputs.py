@@ -61,13 +61,6 @@ def test_text_keeps_its_encoding(encoding):
     assert back == "größe,b,cluster\n1,2,0\n".encode(encoding)
 
 
-def test_subtotals_come_back_without_a_label():
-    content = "n,a\nw,1\nx,4\nEast Total,5\ny,7\nz,2\nWest Total,9\n"
-    assert hand_back(content) == (
-        b"n,a,cluster\nw,1,0\nx,4,1\nEast Total,5\ny,7,2\nz,2,3\nWest Total,9\n"
-    )
-
-
 def test_the_extension_names_the_format():
     assert hand_back('n,a\n"w,x",1\n', "out.tsv") == b"n\ta\tcluster\nw,x\t1\t0\n"
     assert gzip.decompress(hand_back("a,b\n1,2\n", "out.csv.gz")) == b"a,b,cluster\n1,2,0\n"
