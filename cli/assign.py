@@ -59,7 +59,8 @@ class _Labeller:
     finished: bool = False
     cost: float = 0.0
     counts: Indices = field(init=False)  # of skipped rows, then of each cluster
-    first: tuple[Table, Indices] = field(init=False)
+    first_labels: Indices = field(init=False)
+    latest: Table = field(init=False)  # its notes cover all blocks so far
 
     def blocks(self) -> Iterator[dict[str, Any]]:
         """The columns to add to each block. It ends early if no output has a reader left."""
@@ -68,7 +69,8 @@ class _Labeller:
         for table in read_blocks(self.source, self.request.reading, like=self.model):
             labels, squares = assign_rows(self.model, table.values, size / table.values.nbytes)
             if not self.counts.any():
-                self.first = table, labels
+                self.first_labels = labels
+            self.latest = table
             self.counts += np.bincount(labels + 1, minlength=len(self.counts))
             self.cost += np.nansum(squares)
             writers = {"--labels": partial(write_labels, labels=labels)}
@@ -83,7 +85,7 @@ class _Labeller:
         self.finished = True
 
     def report(self) -> dict[str, Any]:
-        table, sizes = self.first[0], self.counts[1:]
+        table, sizes = self.latest, self.counts[1:]
         return {
             "k": len(sizes),
             **input_report(table, int(self.counts.sum()), int(self.counts[0])),
@@ -105,5 +107,5 @@ class _Labeller:
             terminal.line(""),
             terminal.line(f"{count(len(sizes), 'cluster')}: cost {self.cost:.6g}.{cut}", "bold"),
             terminal.table(["#", "rows"], [(str(j), f"{sizes[j]:,}") for j in shown]),
-            *label_preview([self.first[1]], self.request, self.outputs),
+            *label_preview([self.first_labels], self.request, self.outputs),
         ]

@@ -48,3 +48,9 @@ def test_a_missing_column_or_a_wrong_model_is_bad_data():
     run("kmeans", save_csv("a.csv", "a,height", X), "-k", 3, "--model", "m.kseed")
     assert "height" in run("assign", "m.kseed", save_csv("b.csv", "a,z", X), code=1).err
     assert "not a kseed model" in run("assign", "a.csv", "b.csv", code=1).err
+
+
+def test_the_summary_counts_the_lines_skipped_in_every_block():
+    run("kmeans", save_csv("a.csv", "x,y", X), "-k", 3, "--model", "m")
+    Path("new.csv").write_text("x,y\n" + ("1.25,2.5\n" * 999 + "# page\n") * 100 + "1,2\n")
+    assert "Skipped 100 lines" in run("assign", "m", "new.csv").err
