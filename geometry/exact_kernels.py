@@ -28,7 +28,7 @@ def upper_bound(distance: float, screen: Screen) -> Any:
 
 @subroutine
 def lower_bound(distance: float, screen: Screen) -> Any:
-    return np.float32(min(np.sqrt(distance) * screen.zoom, FAR)) * DOWN
+    return np.float32(min(np.sqrt(distance) * screen.zoom - 1e-30, FAR)) * DOWN
 
 
 @subroutine
