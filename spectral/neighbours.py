@@ -26,9 +26,9 @@ def find_neighbours(rows: Matrix, count: int) -> Neighbours:
     found, distances = index.search(None, count + 1)
     recall = None if index.exact else _recall(rows, index.order, found)
     # A row comes first among its own neighbours, unless a distance has underflowed to a tie.
-    itself = found[:, 1:] == np.arange(len(rows), dtype=np.int32)[:, None]
-    nodes = np.where(itself, found[:, :1], found[:, 1:])
-    return Neighbours(index.order, nodes, distances[:, 1:], recall)
+    tied = np.flatnonzero(found[:, 0] != np.arange(len(rows), dtype=np.int32))
+    found[tied] = np.where(found[tied] == tied[:, None], found[tied, :1], found[tied])
+    return Neighbours(index.order, found[:, 1:], distances[:, 1:], recall)
 
 
 def _recall(rows: Matrix, order: Indices, found: Indices) -> float:

@@ -54,7 +54,7 @@ class Tree:
 
         build = partial(KDTree, leafsize=24, balanced_tree=False, compact_nodes=False)
         self.order = build(rows).indices
-        self.tree = build(rows[self.order])  # with each leaf's rows side by side in memory
+        self.tree = build(rows.take(self.order, axis=0))  # each leaf's rows side by side
 
     def search(self, queries: Matrix | None, count: int) -> tuple[Indices, Floats]:
         rows = self.tree.data if queries is None else queries
