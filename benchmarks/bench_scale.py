@@ -1,6 +1,6 @@
 """k-means past memory and on Dask.
 
-It needs about 13 GB of memory and 9 GB of temporary disk.
+It needs about 13 GB of memory and 11 GB of temporary disk.
 """
 
 import json
@@ -20,7 +20,7 @@ from workloads import cost_of, mixture
 import kseed
 
 K, WIDTH, PARTS = 100, 16, 20
-PATIENCE = 75  # seconds for dask-ml
+PATIENCE = 900  # seconds for dask-ml
 
 
 def sorted_rows(rows):
@@ -125,7 +125,7 @@ def on_two_workers(folder, rows):
         yield "dask-ml", peer, peer / ours, f"{excess:+.3%}"
 
 
-def growth(scratch, sizes=(2_000_000, 20_000_000)):
+def growth(scratch, sizes=(2_000_000, 20_000_000, 60_000_000)):
     for rows in sizes:
         save_parts(folder := scratch / f"rows{rows}", rows, rows // 500_000)
         for way in ("--memory 500MB", "--workers 2"):
@@ -158,7 +158,7 @@ def run(data: Path) -> None:
             against_dask_ml,
             ["rows", "run", "seconds", "time over `fit_kmeans`", "cost over in memory"],
         ),
-        "Ten times the rows, 16 columns, k=100": (
+        "More rows, 16 columns, k=100": (
             growth,
             ["run", "rows", "seconds", "driver's peak MB"],
         ),

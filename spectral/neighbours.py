@@ -28,7 +28,7 @@ def find_neighbours(rows: Matrix, count: int) -> Neighbours:
     # A row comes first among its own neighbours, unless a distance has underflowed to a tie.
     tied = np.flatnonzero(found[:, 0] != np.arange(len(rows), dtype=np.int32))
     found[tied] = np.where(found[tied] == tied[:, None], found[tied, :1], found[tied])
-    return Neighbours(index.order, found[:, 1:], distances[:, 1:], recall)
+    return Neighbours(index.order, found[:, 1:].copy(), distances[:, 1:], recall)
 
 
 def _recall(rows: Matrix, order: Indices, found: Indices) -> float:
