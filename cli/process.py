@@ -61,9 +61,9 @@ def _halt_job(*_: object) -> None:
 
 def _stop(code: int) -> NoReturn:
     with _ending:
-        _mute_stderr()  # a library that is cut off midway may complain
         # The halted job may hold a lock that some hook waits for.
         threading.Timer(_CLEANUP_SECONDS, os._exit, [code]).start()
+        _mute_stderr()  # a library that is cut off midway may complain
         if multiprocessing := sys.modules.get("multiprocessing"):
             for worker in multiprocessing.active_children():  # Dask would wait for them to start
                 worker.kill()

@@ -39,7 +39,7 @@ def relabel_narrow(
     """Update the labels and bounds of rows `start` to `stop`, and any `changes` (see `tally`)."""
     queue, moves = np.empty(_QUEUE, np.int64), np.empty((LANES, 2), np.int64)
     starts, tile = np.empty(2 * LANES, np.int64), aligned(LANES * len(screen.origin))
-    scores = aligned(LANES * (len(screen.table)))
+    scores = aligned(LANES * len(screen.table))
     verdicts = aligned(LANES * 5)
     for first in range(start, stop, _QUEUE):
         count = sieve_by_rows(first, min(first + _QUEUE, stop), motion, bounds, queue)
