@@ -15,6 +15,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.extending import register_jitable
 
 from .progress import announce
 
@@ -41,8 +42,8 @@ def subroutine(function: Function) -> Function:
 
 
 def allocator(function: Function) -> Function:
-    """A subroutine that makes arrays. Keep it out of inner loops."""
-    return cast(Function, numba.njit(function, _nrt=True, **_OPTIONS))
+    """A subroutine that makes arrays, which Python can call too. Keep it out of inner loops."""
+    return cast(Function, register_jitable(_nrt=True, **_OPTIONS)(function))
 
 
 def kernel(function: Function) -> Function:

@@ -35,8 +35,7 @@ def make_screen(centers: Floats, origin: Matrix, zoom: float, wide: bool = False
     k, width = centers.shape
     count, whole = k + -k % (LANES if wide else CENTERS_AT_ONCE), width + -width % LANES
     stride = whole if wide else width
-    memory = np.zeros(count * stride + 16, np.float32)
-    table = memory[-memory.ctypes.data % 64 // 4 :][: count * stride].reshape(count, stride)
+    table = aligned(count * stride).reshape(count, stride)
     lengths, long_origin = np.full(count, np.inf, np.float32), np.zeros(whole, origin.dtype)
     shifted = (centers - origin) * zoom
     table[:k, :width], lengths[:k], long_origin[:width] = (
@@ -49,7 +48,7 @@ def make_screen(centers: Floats, origin: Matrix, zoom: float, wide: bool = False
 
 @allocator
 def aligned(size: int) -> Array:
-    """Float32 scratch that starts on a cache line."""
+    """Float32 zeros that start on a cache line."""
     memory = np.zeros(size + 16, np.float32)
     start = (64 - np.int64(memory.ctypes.data) % 64) // 4
     return memory[start : start + size]
@@ -76,19 +75,19 @@ def pack_tile(rows: Array, queue: Array, screen: Screen, starts: Array, tile: Ar
 @subroutine
 def score_tile(tile: Array, screen: Screen, scores: Array) -> Any:
     """Fill `scores[center, lane]`, and return the rows' squared lengths."""
-    table, width, stride = screen.table, screen.centers.shape[1], screen.table.shape[1]
+    table, width = screen.table, screen.table.shape[1]
     for first in range(0, len(table), CENTERS_AT_ONCE):
         a, b = simd.broadcast(screen.lengths, first), simd.broadcast(screen.lengths, first + 1)
         c, d = simd.broadcast(screen.lengths, first + 2), simd.broadcast(screen.lengths, first + 3)
         e, f = simd.broadcast(screen.lengths, first + 4), simd.broadcast(screen.lengths, first + 5)
         for column in range(width):
-            x, at = simd.load(tile, column * LANES), first * stride + column
+            x, at = simd.load(tile, column * LANES), first * width + column
             a = simd.multiply_add(x, simd.broadcast(table, at), a)
-            b = simd.multiply_add(x, simd.broadcast(table, at + stride), b)
-            c = simd.multiply_add(x, simd.broadcast(table, at + 2 * stride), c)
-            d = simd.multiply_add(x, simd.broadcast(table, at + 3 * stride), d)
-            e = simd.multiply_add(x, simd.broadcast(table, at + 4 * stride), e)
-            f = simd.multiply_add(x, simd.broadcast(table, at + 5 * stride), f)
+            b = simd.multiply_add(x, simd.broadcast(table, at + width), b)
+            c = simd.multiply_add(x, simd.broadcast(table, at + 2 * width), c)
+            d = simd.multiply_add(x, simd.broadcast(table, at + 3 * width), d)
+            e = simd.multiply_add(x, simd.broadcast(table, at + 4 * width), e)
+            f = simd.multiply_add(x, simd.broadcast(table, at + 5 * width), f)
         simd.store(scores, first * LANES, a)
         simd.store(scores, (first + 1) * LANES, b)
         simd.store(scores, (first + 2) * LANES, c)

@@ -13,7 +13,7 @@ from numpy import uint64
 
 from ..geometry.compiled import kernel, subroutine
 from ..geometry.simd import lowest_bit
-from ..geometry.simd_ir import operation
+from ..geometry.simd_ir import operation, spread
 from .cells import BLANK_MARKS
 
 PADDING = 64
@@ -67,10 +67,8 @@ def _byte(builder: Any, data: Any, at: Any) -> Any:
 @operation(types.int64)
 def _matches(builder: Any, data: Any, at: Any, code: Any) -> Any:
     """A bit for each of the next 64 bytes that equals `code`."""
-    vector, lanes = ir.VectorType(_BYTE, 64), ir.VectorType(ir.IntType(32), 64)
-    window = _load(builder, data, at, vector)
-    single = builder.insert_element(vector(None), builder.trunc(code, _BYTE), _WORD(0))
-    codes = builder.shuffle_vector(single, single, lanes(None))
+    window = _load(builder, data, at, ir.VectorType(_BYTE, 64))
+    codes = spread(builder, builder.trunc(code, _BYTE), 64)
     return builder.bitcast(builder.icmp_unsigned("==", window, codes), _WORD)
 
 
