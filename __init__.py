@@ -16,22 +16,22 @@ if TYPE_CHECKING:
     from .api.saved import save_model as save_model
     from .api.spectral import SpectralClustering as SpectralClustering
     from .api.spectral import fit_spectral as fit_spectral
-    from .geometry.errors import DataError as DataError
-    from .geometry.errors import KseedError as KseedError
-    from .geometry.errors import UsageError as UsageError
+    from .runtime.errors import DataError as DataError
+    from .runtime.errors import KseedError as KseedError
+    from .runtime.errors import UsageError as UsageError
 
 __version__ = "0.1.0"
 
 # Names load on first use, so that `kseed --help` imports no numeric library.
 _HOMES = {
     "Clustering": "api.result",
-    "DataError": "geometry.errors",
+    "DataError": "runtime.errors",
     "KMeans": "api.estimators",
-    "KseedError": "geometry.errors",
+    "KseedError": "runtime.errors",
     "SavedModel": "api.saved",
     "Spectral": "api.estimators",
     "SpectralClustering": "api.spectral",
-    "UsageError": "geometry.errors",
+    "UsageError": "runtime.errors",
     "choose_seeds": "api.kmeans",
     "compare": "api.compare",
     "fit_kmeans": "api.kmeans",

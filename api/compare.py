@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..geometry.errors import UsageError, whole_number
-from ..geometry.threads import thread_limit
+from ..features.preparation import Preparation
 from ..kmeans.plan import Plan
-from ..report.comparison import Comparison, compare_clusterings
+from ..partitioned.held import HeldTable
+from ..runtime.errors import UsageError, whole_number
+from ..runtime.threads import thread_limit
 from ..seeding.methods import SEEDERS
+from .comparison import Comparison, compare_clusterings
 from .kmeans import generator
-from .prepare import Prepared, prepare
+from .prepare import prepare_held
 
 _MOST_CANDIDATES = 500
 
@@ -19,7 +21,7 @@ _MOST_CANDIDATES = 500
 class DataComparison(Comparison):
     """A comparison, with the data that it was made on."""
 
-    prepared: Prepared = field(repr=False, compare=False)
+    prepared: HeldTable = field(repr=False, compare=False)
 
 
 def compare(
@@ -54,7 +56,15 @@ def compare(
     names = names or (list(SEEDERS) if len(ks) == 1 else [Plan.method])
     plans = [Plan(name, refine=refine) for name in dict.fromkeys(names)]
     runs, rng = whole_number(runs, "--runs"), generator(random_state)
+    how = Preparation(
+        columns=columns,
+        exclude=exclude,
+        weights=weights,
+        scale=scale,
+        metric=metric,
+        missing=missing,
+    )
     with thread_limit(threads):
-        prepared = prepare(X, weights, scale, metric, missing, columns, exclude)
-        found = compare_clusterings(prepared.points, prepared.space, ks, plans, runs, rng)
+        prepared = prepare_held(X, how)
+        found = compare_clusterings(prepared.held.points, prepared.space, ks, plans, runs, rng)
     return DataComparison(**vars(found), prepared=prepared)

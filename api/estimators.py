@@ -6,11 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..geometry.arrays import Floats, Indices, Matrix
 from ..geometry.distances import squared_distances
-from ..geometry.nearest import Nearest
-from ..geometry.threads import thread_limit
-from .assign import assign_rows
+from ..geometry.nearest.search import Nearest
+from ..runtime.arrays import Floats, Indices, Matrix
+from ..runtime.threads import thread_limit
 from .kmeans import choose_seeds, fit_kmeans
 from .result import Clustering
 from .spectral import fit_spectral
@@ -49,7 +48,7 @@ class _Clusterer(base.ClusterMixin, base.BaseEstimator):  # type: ignore[misc]
     def _nearest(self, X: Any) -> Nearest:
         values = self._checked(X)
         with thread_limit(self.threads):
-            return assign_rows(self.model_, values)
+            return self.model_.assign(values)
 
     def _checked(self, X: Any) -> Matrix:
         validation.check_is_fitted(self)

@@ -1,25 +1,23 @@
 """Seeding and k-means on arrays and DataFrames."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 
-from ..geometry.arrays import Floats, Indices
-from ..geometry.errors import DataError, UsageError, whole_number
-from ..geometry.points import Points
-from ..geometry.threads import thread_limit
-from ..kmeans.coreset import coreset
+from ..features.preparation import Preparation
 from ..kmeans.plan import Plan
-from ..kmeans.solution import Solution
 from ..kmeans.solve import solve
-from ..partitioned.table import is_partitioned
+from ..partitioned.dataset import Prepared
+from ..runtime.arrays import Floats, Indices
+from ..runtime.errors import DataError, UsageError, whole_number
+from ..runtime.threads import thread_limit
 from ..seeding.contract import Similarity, Trials
 from ..seeding.methods import SEEDERS
 from ..tabular.read import as_table
-from .prepare import Prepared, prepare
-from .result import Clustering, present
+from .prepare import prepare, prepare_held
+from .result import Clustering, model_of, present
 
 
 def choose_seeds(
@@ -45,12 +43,18 @@ def choose_seeds(
     """
     k, rng = whole_number(k, "-k"), generator(random_state)
     plan = _checked(Plan(method, trials, similarity, sigma))
+    how = Preparation(
+        columns=columns,
+        exclude=exclude,
+        weights=weights,
+        scale=scale,
+        metric=_metric(metric, similarity),
+        missing=missing,
+    )
     with thread_limit(threads):
-        metric = _metric(metric, similarity)
-        prepared = prepare(X, weights, scale, metric, missing, columns, exclude)
-        options = _in_space(plan, prepared).seed_options
-        rows = np.array(SEEDERS[method](prepared.points, k, rng, options).rows)
-    return rows if prepared.fitted.all() else np.flatnonzero(prepared.fitted)[rows]
+        data = prepare_held(X, how)
+        seeds = SEEDERS[method](data.held.points, k, rng, _in_space(plan, data).seed_options)
+    return data.held.numbers(np.array(seeds.rows))
 
 
 def fit_kmeans(
@@ -110,43 +114,32 @@ def fit_kmeans(
         raise UsageError(f"init takes k centers, not {init!r}. To name a seeder, use method.")
     if init is not None and count is None:
         raise UsageError("--init fixes the number of clusters: give it with -k.")
+    how = Preparation(
+        columns=columns,
+        exclude=exclude,
+        weights=weights,
+        scale=scale,
+        metric=_metric(metric, similarity),
+        missing=missing,
+    )
     with thread_limit(threads):
-        metric, stages = _metric(metric, similarity), _stages_for(X)
-        prepared = stages.prepare(X, weights, scale, metric, missing, columns, exclude)
+        data = prepare(X, how)
         notes: tuple[str, ...] = ()
         if count is None:
-            count, notes = _automatic_k(stages, prepared, generator(random_state))
-        start = None if init is None else _starting_centers(init, count, prepared)
-        solution = stages.solve(prepared.points, count, _in_space(plan, prepared), rng, start)
+            count, notes = _automatic_k(data, generator(random_state))
+        start = None if init is None else _starting_centers(init, count, data)
+        solution = solve(data, count, _in_space(plan, data), rng, start)
         if (found := len(solution.centers)) < count:
             notes += (f"Only {found} of the rows are distinct, so k is {found}, not {count}.",)
         solution = replace(solution, notes=notes + solution.notes)
-        return stages.present(prepared, solution, init is None and refine != "none")
+        model = model_of(data, solution.centers)
+        return present(data, model, solution, init is None and refine != "none")
 
 
 def generator(random_state: int | None) -> np.random.Generator:
     """The source of all random choices of one fit."""
     seed = None if random_state is None else whole_number(random_state, "--random-state", 0)
     return np.random.default_rng(seed)
-
-
-class _Stages(NamedTuple):
-    """The steps of a fit that depend on where the rows are. Each takes what the first gives."""
-
-    prepare: Callable[..., Any]
-    coreset: Callable[..., tuple[Points, Indices]]
-    solve: Callable[..., Solution]
-    present: Callable[..., Clustering]
-
-
-def _stages_for(X: Any) -> _Stages:
-    if not is_partitioned(X):
-        return _Stages(prepare, coreset, solve, present)
-    from ..partitioned.points import ShardedPoints
-    from ..partitioned.solve import solve_shards
-    from .partitioned import prepare_shards, present_shards
-
-    return _Stages(prepare_shards, ShardedPoints.coreset, solve_shards, present_shards)
 
 
 def _checked(plan: Plan) -> Plan:
@@ -163,22 +156,20 @@ def _metric(metric: str | None, similarity: str | Similarity | None) -> str:
     return metric or ("cosine" if similarity == "cosine" else "euclidean")
 
 
-def _in_space(plan: Plan, prepared: Prepared) -> Plan:
-    return replace(plan, sigma=plan.sigma and plan.sigma * prepared.space.unit)
+def _in_space(plan: Plan, data: Prepared) -> Plan:
+    return replace(plan, sigma=plan.sigma and plan.sigma * data.space.unit)
 
 
-def _automatic_k(
-    stages: _Stages, prepared: Prepared, rng: np.random.Generator
-) -> tuple[int, tuple[str, ...]]:
-    from ..report.choose_k import choose_k
-    from ..report.sweep import SWEEP_ROWS
+def _automatic_k(data: Prepared, rng: np.random.Generator) -> tuple[int, tuple[str, ...]]:
+    from ..kmeans.choose.auto import choose_k
+    from ..kmeans.choose.sweep import SWEEP_ROWS
 
-    k = choose_k(stages.coreset(prepared.points, SWEEP_ROWS, rng)[0], rng)
+    k = choose_k(data.sample(SWEEP_ROWS, rng).points, rng)
     return k, (f"-k auto chose {k}." if k > 1 else "The data shows no clusters, so k is 1.",)
 
 
-def _starting_centers(init: Any, k: int, prepared: Prepared) -> Floats:
-    table, space = prepared.table, prepared.space
+def _starting_centers(init: Any, k: int, data: Prepared) -> Floats:
+    table, space = data.table, data.space
     values = as_table(init, like=table).values
     if values.shape != (k, len(table.columns)):
         raise DataError(

@@ -1,87 +1,62 @@
 """The edge of the library: check the user's data once, and turn it into points."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ..geometry.arrays import Floats, Mask, Matrix
-from ..geometry.errors import DataError, choice
+from ..features.preparation import Preparation
+from ..features.scaling import HeldValues, fit_space
+from ..features.space import Space, complete_rows
 from ..geometry.points import Points
-from ..geometry.scaling import HeldValues, fit_space
-from ..geometry.space import Space, complete_rows
-from ..geometry.threads import row_blocks
-from ..tabular.options import ReadOptions
+from ..kmeans.dataset import Sample
+from ..partitioned.dataset import Prepared
+from ..partitioned.held import HeldTable
+from ..partitioned.table import is_partitioned
+from ..runtime.arrays import Floats, Mask, Matrix
+from ..runtime.errors import DataError
+from ..runtime.threads import row_blocks
 from ..tabular.read import as_table
 from ..tabular.table import Table
 
-_MISSING = dict.fromkeys(("skip", "mean", "error"))
 _OVERWRITE_FROM = 1 << 27  # bytes
 
 
-@dataclass(frozen=True)
-class Prepared:
-    """The table and its points. A large disposable table's values may have been overwritten.
+def prepare(X: Any, how: Preparation) -> Prepared:
+    """The points of any input, left where they lie."""
+    if not is_partitioned(X):
+        return prepare_held(X, how)
+    from ..partitioned.points import prepare_shards
 
-    `usable` rows get a label. Of those, the `fitted` ones are the points, and the rest, of
-    weight 0, are `idle_rows`.
-    """
-
-    table: Table
-    points: Points
-    space: Space
-    fitted: Mask
-    usable: Mask
-    idle_rows: Matrix
+    return prepare_shards(X, how)
 
 
-def prepare(
-    X: Any,
-    weights: Any = None,
-    scale: str = "none",
-    metric: str = "euclidean",
-    missing: str = "skip",
-    columns: Sequence[str] = (),
-    exclude: Sequence[str] = (),
-) -> Prepared:
-    """Points from an array, a DataFrame or a Table. `weights` are numbers or a column's name."""
-    options = read_options(weights, missing, columns, exclude)
-    table, fill = as_table(X, options), missing == "mean"
-    masses, weighed = _checked_weights(
-        table.weights if options.weights or weights is None else weights, table
-    )
-    if missing == "error" and not (complete := complete_rows(table.values) & weighed).all():
+def prepare_held(X: Any, how: Preparation) -> HeldTable:
+    """Points in memory, from an array, a DataFrame or a Table."""
+    table, fill = as_table(X, how.reading), how.missing == "mean"
+    given = how.given_weights
+    masses, weighed = _checked_weights(table.weights if given is None else given, table)
+    if how.missing == "error" and not (complete := complete_rows(table.values) & weighed).all():
         raise DataError(
             f"Row {complete.argmin() + 1} has a blank. Use --missing skip or --missing mean."
         )
     overwrite = table.disposable and table.values.nbytes >= _OVERWRITE_FROM
-    if table.ordinary and (scale, metric, fill) == ("none", "euclidean", False) and masses.all():
+    is_plain = (how.scale, how.metric, fill) == ("none", "euclidean", False)
+    if table.ordinary and is_plain and masses.all():
         space, rows, usable = Space(), table.values, weighed  # spares two passes over the values
     else:
-        space = fit_space(HeldValues(table.values, masses), scale, metric, fill)
+        space = fit_space(HeldValues(table.values, masses), how.scale, how.metric, fill)
         rows, usable = space.project(table.values, overwrite)
     usable &= weighed
     fitted = usable & (masses > 0)
     if not fitted.any():
         raise DataError(_why_no_rows(usable, space))
-    idle_rows = rows[usable & ~fitted]
+    idle, numbers = np.flatnonzero(usable & ~fitted), None
+    idle_rows = rows[idle]
     if not fitted.all():
         rows, masses = _keep(rows, fitted, overwrite and rows.flags.writeable), masses[fitted]
-    return Prepared(table, Points(rows, masses, space.spherical), space, fitted, usable, idle_rows)
-
-
-def read_options(
-    weights: Any, missing: str, columns: Sequence[str], exclude: Sequence[str]
-) -> ReadOptions:
-    """The keywords that bear on reading a table. Only a name for `weights` does."""
-    choice(_MISSING, missing, "--missing")
-    column = weights if isinstance(weights, str) else None
-    return ReadOptions(_names(columns), _names(exclude), weights=column, missing=missing)
-
-
-def _names(given: Sequence[str] | None) -> tuple[str, ...]:
-    return (given,) if isinstance(given, str) else tuple(() if given is None else given)
+        numbers = np.flatnonzero(fitted)
+    held = Sample(Points(rows, masses, space.spherical), numbers)
+    return HeldTable(held, table, space, idle, idle_rows)
 
 
 def _checked_weights(given: Any, table: Table) -> tuple[Floats, Mask]:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..geometry.arrays import Floats, Indices
-from ..tabular.destination import Outputs
-from ..tabular.model import Model
-from ..tabular.model_file import read_model, write_model
+from ..features.model import Model
+from ..features.model_file import read_model, write_model
+from ..runtime.arrays import Floats, Indices
+from ..tabular.writers.destination import Outputs
 from .assign import assign_labels
 from .result import Clustering
 

@@ -13,15 +13,15 @@ from workloads import mixture
 
 from kseed.tabular.options import ReadOptions
 from kseed.tabular.read import read_table
-from kseed.tabular.source import open_source
-from kseed.tabular.write import write_labels
-from kseed.tabular.write_table import write_table
+from kseed.tabular.sources.source import open_source
+from kseed.tabular.writers.arrays import write_labels
+from kseed.tabular.writers.table import write_table
 
 ROWS, COLUMNS = 1_000_000, 16
 _READ = """
 import sys
 from kseed.tabular.read import read_blocks, read_table
-from kseed.tabular.source import open_source
+from kseed.tabular.sources.source import open_source
 with open_source(sys.argv[1]) as source:
     print({})
 """

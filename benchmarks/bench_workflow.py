@@ -14,7 +14,7 @@ import kseed
 from kseed.cli.findings import Findings
 from kseed.cli.summary import fit_summary
 from kseed.cli.terminal import console, render
-from kseed.tabular.source import open_source
+from kseed.tabular.sources.source import open_source
 
 BLOBS = Path(__file__).parent.parent / "sample_data" / "blobs.csv"
 KNOWN_K = ["s1", "s3", "a1", "a3", "unbalance", "d31", "r15", "dim032", "hepta", "tetra"]

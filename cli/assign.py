@@ -8,18 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from ..api.assign import assign_rows
-from ..geometry.arrays import Indices
-from ..geometry.errors import UsageError
-from ..geometry.progress import announce
-from ..tabular.destination import Outputs
-from ..tabular.formats import open_sheet
-from ..tabular.model import Model
-from ..tabular.model_file import read_model
+from ..features.model import Model
+from ..features.model_file import read_model
+from ..runtime.arrays import Indices
+from ..runtime.errors import UsageError
+from ..runtime.progress import announce
 from ..tabular.read import read_blocks
-from ..tabular.source import Source, open_source
+from ..tabular.sources.source import Source, open_source
 from ..tabular.table import Table
-from ..tabular.write import write_labels
+from ..tabular.writers.arrays import write_labels
+from ..tabular.writers.destination import Outputs
 from . import terminal
 from .findings import input_report
 from .outputs import mention_renaming, open_job, write_added, write_json, write_outputs
@@ -36,8 +34,7 @@ def run_assign(request: Request) -> None:
             labeller = _Labeller(read_model(saved.path, saved.name), source, request, outputs)
         blocks = labeller.blocks()
         if part_writers:
-            sheet: Any = open_sheet(source, request.reading)
-            by_part = groupby(blocks, lambda _: sheet.current)
+            by_part = groupby(blocks, lambda _: labeller.latest_part)
             mention_renaming(request, max(part_writers[part](own) for part, own in by_part))
         whole = write_outputs(outputs, {"--out": lambda f: write_added(f, source, request, blocks)})
         if whole or "--labels" in outputs:
@@ -67,7 +64,7 @@ class _Labeller:
         self.counts = np.zeros(len(self.model.centers) + 1, np.int64)
         size = self.source.size
         for table in read_blocks(self.source, self.request.reading, like=self.model):
-            labels, squares = assign_rows(self.model, table.values, size / table.values.nbytes)
+            labels, squares = self.model.assign(table.values, size / table.values.nbytes)
             if not self.counts.any():
                 self.first_labels = labels
             self.latest = table
@@ -83,6 +80,10 @@ class _Labeller:
             distance = {"distance": np.sqrt(squares)} if "--distance" in self.request.flags else {}
             yield {"cluster": labels} | distance
         self.finished = True
+
+    @property
+    def latest_part(self) -> str:
+        return self.source.parts[int(np.flatnonzero(self.latest.part_rows)[-1])]
 
     def report(self) -> dict[str, Any]:
         table, sizes = self.latest, self.counts[1:]

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import BinaryIO
 
 from ..api.compare import DataComparison, compare
-from ..report.comparison import Candidate, Comparison
+from ..api.comparison import Candidate, Comparison
 from ..report.profiles import overall_moments
 from ..tabular.read import read_table
 from . import terminal
-from .findings import prepared_report
+from .findings import input_report
 from .outputs import Writer, open_job, write_json, write_outputs
 from .request import Request
 from .summary import MOST_LISTED, prepared_summary
@@ -40,16 +40,21 @@ def run_compare(request: Request) -> None:
         }
         write_outputs(outputs, writers)
     if not request.quiet:
-        overall = overall_moments(found.prepared.points)
-        read = prepared_summary(source, found.prepared, None, overall, MOST_LISTED)
+        overall = overall_moments(found.prepared.held.points)
+        read = prepared_summary(source, found.prepared, _read(found), overall, MOST_LISTED)
         notes = [*found.notes, *[_LEGEND] * (_TABLE in outputs), _verdict(found)]
         terminal.show([terminal.line(""), *read, *map(terminal.line, notes)])
+
+
+def _read(found: DataComparison) -> dict[str, object]:
+    data = found.prepared
+    return input_report(data.table, data.rows, data.rows - len(data) - len(data.idle))
 
 
 def _report(found: DataComparison) -> dict[str, object]:
     return {
         "recommended_k": found.recommended_k,
-        **prepared_report(found.prepared),
+        **_read(found),
         "candidates": found.candidates,
         "notes": found.prepared.table.notes + found.notes,
     }

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from ..api.prepare import Prepared
-from ..api.result import Census, Clustering
-from ..geometry.arrays import Indices
+from ..api.result import Clustering
+from ..kmeans.dataset import Sample
 from ..report.agreement import Agreement, agreement
 from ..report.profiles import Moments, Profile, Profiler, overall_moments
 from ..report.scene import Scene, lay_flat
 from ..report.scores import Silhouette
+from ..runtime.arrays import Indices
 from ..tabular.table import Table
 
 _SILHOUETTE_ROWS = 600
@@ -29,24 +29,22 @@ def input_report(table: Table, rows: int, skipped: int) -> dict[str, Any]:
     }
 
 
-def prepared_report(prepared: Prepared, census: Census | None = None) -> dict[str, Any]:
-    if census:
-        return input_report(prepared.table, census.rows, census.rows - int(census.sizes.sum()))
-    rows = len(prepared.usable)
-    return input_report(prepared.table, rows, rows - int(np.count_nonzero(prepared.usable)))
-
-
 @dataclass(frozen=True)
 class Findings:
     fit: Clustering
 
+    @property
+    def read(self) -> dict[str, Any]:
+        data = self.fit.prepared
+        return input_report(data.table, data.rows, data.rows - int(self.fit.sizes.sum()))
+
     @cached_property
     def overall(self) -> Moments:
-        return overall_moments(self.fit.prepared.points)
+        return overall_moments(self._shown[0].points)
 
     @cached_property
     def silhouette(self) -> float:
-        return Silhouette(self.fit.prepared.points, _SILHOUETTE_ROWS).of(self._point_labels)
+        return Silhouette(self._shown[0].points, _SILHOUETTE_ROWS).of(self._shown[1])
 
     @cached_property
     def agreement(self) -> Agreement | None:
@@ -54,16 +52,13 @@ class Findings:
         return None if truth is None else agreement(self.fit.labels, truth, self.fit.k)
 
     def profiles(self, clusters: Indices) -> list[Profile]:
-        prepared, census = self.fit.prepared, self.fit.census
-        numbers = None if prepared.fitted.all() else np.flatnonzero(prepared.fitted)
-        numbers = census.sample_rows if census else numbers
-        profiler = Profiler(prepared.points, numbers, self.fit.model, self.overall)
-        found = profiler.profiles(self._point_labels, clusters)
-        return [replace(p, size=int(census.sizes[p.cluster])) for p in found] if census else found
+        (points, numbers), labels = self._shown
+        found = Profiler(points, numbers, self.fit.model, self.overall).profiles(labels, clusters)
+        return [replace(p, size=int(self.fit.sizes[p.cluster])) for p in found]
 
     def scene(self) -> Scene:
-        scene = lay_flat(self.fit.prepared.points, self._point_labels, self.fit.model)
-        return replace(scene, rows=int(self.fit.sizes.sum())) if self.fit.census else scene
+        scene = lay_flat(self._shown[0].points, self._shown[1], self.fit.model)
+        return replace(scene, rows=int(self.fit.sizes.sum()))
 
     def report(self) -> dict[str, Any]:
         """The `--json` report."""
@@ -71,7 +66,7 @@ class Findings:
         optional = {key: getattr(fit, key, None) for key in ("seed_rows", *_SPECTRAL_KEYS)}
         return {
             "k": fit.k,
-            **prepared_report(fit.prepared, fit.census),
+            **self.read,
             "sizes": fit.sizes,
             "centers": fit.centers,
             "cost": fit.cost,
@@ -85,8 +80,5 @@ class Findings:
         }
 
     @cached_property
-    def _point_labels(self) -> Indices:
-        if self.fit.census:
-            return self.fit.census.sample_labels
-        fitted = self.fit.prepared.fitted
-        return self.fit.labels if fitted.all() else self.fit.labels[fitted]
+    def _shown(self) -> tuple[Sample, Indices]:
+        return self.fit.labelling.shown()

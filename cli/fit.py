@@ -6,20 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import numpy as np
-
 from ..api.result import Clustering
-from ..geometry.arrays import Indices
-from ..geometry.errors import UsageError
 from ..partitioned.budget import RowBytes, kmeans_row_bytes, spectral_row_bytes
 from ..partitioned.table import is_partitioned
-from ..tabular.formats import open_sheet
+from ..runtime.errors import UsageError
 from ..tabular.read import read_table
-from ..tabular.source import Source, open_source
-from ..tabular.write import write_labels, write_matrix
+from ..tabular.sources.source import Source, open_source
+from ..tabular.writers.arrays import write_labels, write_matrix
 from . import terminal
 from .findings import Findings
-from .outputs import Job, Writer, mention_renaming, open_job, write_added, write_json, write_outputs
+from .outputs import Writer, mention_renaming, open_job, write_added, write_json, write_outputs
 from .request import Request
 from .summary import fit_summary, label_preview
 
@@ -52,9 +48,9 @@ def _run(request: Request, fitter: Fitter, row_bytes: RowBytes) -> None:
         findings = Findings(fit := fitter(X, request))
         summary = [] if request.quiet else fit_summary(findings, job.source, request.verbose)
         if job.part_writers:
-            mention_renaming(request, max(_write_parts(fit, job, request)))
+            mention_renaming(request, max(fit.labelling.write_parts(job.part_writers)))
         write_outputs(job.outputs, _writers(findings, job.source, request))
-        summary += label_preview(_label_blocks(fit), request, job.outputs)
+        summary += label_preview(fit.labelling.blocks(), request, job.outputs)
     terminal.show(summary)
 
 
@@ -62,13 +58,13 @@ def _run(request: Request, fitter: Fitter, row_bytes: RowBytes) -> None:
 def _rows(source: Source, request: Request, row_bytes: RowBytes) -> Iterator[Any]:
     """The input in memory, or in shards if it does not fit or a cluster is to work on it."""
     if "--affinity" in request.flags:
-        from ..tabular.matrix import read_matrix
+        from ..tabular.readers.matrix import read_matrix
 
         yield read_matrix(source, request.reading)
     elif not request.placing and source.size < _SURELY_FITS:
         yield read_table(source, request.reading)
     else:
-        from ..partitioned.files import open_partitioned
+        from ..partitioned.backends.files import open_partitioned
 
         with open_partitioned(source, request.reading, row_bytes, **request.placing) as shards:
             yield shards or read_table(source, request.reading)
@@ -94,21 +90,6 @@ def _fit_spectral(X: Any, request: Request) -> Clustering:
     return fit_spectral(X, missing=request.reading.missing, **settings)
 
 
-def _label_blocks(fit: Clustering) -> Iterator[Indices]:
-    labels: Any = fit.labels
-    yield from labels.blocks() if fit.census else [labels]
-
-
-def _write_parts(fit: Clustering, job: Job, request: Request) -> list[list[str]]:
-    labels: Any = fit.labels
-    writers = list(job.part_writers.values())
-    if fit.census:
-        return list(labels.write_parts(writers))
-    sheet: Any = open_sheet(job.source, request.reading)
-    by_part = np.split(labels, np.cumsum(list(sheet.lengths.values()))[:-1])
-    return [write([{"cluster": own}]) for write, own in zip(writers, by_part, strict=True)]
-
-
 def _writers(findings: Findings, source: Source, request: Request) -> dict[str, Writer]:
     fit, paths = findings.fit, request.outputs
 
@@ -118,11 +99,11 @@ def _writers(findings: Findings, source: Source, request: Request) -> dict[str, 
         write_matrix(file, paths["--embedding"], vectors, names)
 
     def write_all_labels(file: BinaryIO) -> None:
-        for labels in _label_blocks(fit):
+        for labels in fit.labelling.blocks():
             write_labels(file, labels)
 
     def save_model(file: BinaryIO) -> None:
-        from ..tabular.model_file import write_model
+        from ..features.model_file import write_model
 
         write_model(file, fit.model)
 
@@ -132,7 +113,7 @@ def _writers(findings: Findings, source: Source, request: Request) -> dict[str, 
         "--model": save_model,
         "--plot": lambda file: _write_plot(file, paths["--plot"], findings),
         "--out": lambda file: write_added(
-            file, source, request, ({"cluster": own} for own in _label_blocks(fit))
+            file, source, request, ({"cluster": own} for own in fit.labelling.blocks())
         ),
         "--labels": write_all_labels,
         "--json": lambda file: write_json(file, findings.report()),

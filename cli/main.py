@@ -16,7 +16,7 @@ def main() -> None:
 
 
 def _run() -> int:
-    from ..geometry.errors import KseedError, UsageError
+    from ..runtime.errors import KseedError, UsageError
     from .commands import kseed
 
     try:

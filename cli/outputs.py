@@ -10,20 +10,20 @@ from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 import numpy as np
 
-from ..geometry.errors import DataError
-from ..geometry.progress import announce
-from ..geometry.threads import thread_limit
 from ..report.formats import figure_format
-from ..tabular.destination import Outputs
-from ..tabular.parts import find_parts, open_input
-from ..tabular.source import Source
-from ..tabular.write import check_array_output
+from ..runtime.errors import DataError
+from ..runtime.progress import announce
+from ..runtime.threads import thread_limit
+from ..tabular.sources.parts import find_parts, open_input
+from ..tabular.sources.source import Source
+from ..tabular.writers.arrays import check_array_output
+from ..tabular.writers.destination import Outputs
 from .progress import end_progress, progress
 from .request import Request
 from .terminal import line, show
 
 if TYPE_CHECKING:
-    from ..tabular.part_outputs import PartWriter
+    from ..tabular.writers.parts import PartWriter
 
 Writer = Callable[[BinaryIO], object]
 
@@ -70,7 +70,7 @@ def _part_outputs(
 ) -> "AbstractContextManager[dict[str, PartWriter]]":
     if not folders:
         return nullcontext({})
-    from ..tabular.part_outputs import part_outputs
+    from ..tabular.writers.parts import part_outputs
 
     others = [path for flag, path in request.outputs.items() if flag not in folders]
     return part_outputs(folders, parts, request.reading, inputs, others)
@@ -83,7 +83,7 @@ def _outputs(request: Request, main: str, folders: dict[str, str], inputs: list[
     for flag, path in paths.items():
         check_array_output(flag, path)
     if "--out" in paths:
-        from ..tabular.write_table import check_table_output
+        from ..tabular.writers.table import check_table_output
 
         check_table_output(paths["--out"])
     if sys.stdout is None:
@@ -119,7 +119,7 @@ def write_added(
     file: BinaryIO, source: Source, request: Request, added: Iterable[dict[str, Any]]
 ) -> None:
     """`--out`: the user's table with the `added` columns, which come block by block."""
-    from ..tabular.write_table import write_table
+    from ..tabular.writers.table import write_table
 
     mention_renaming(
         request, write_table(file, request.outputs["--out"], source, request.reading, added)

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from ..geometry.progress import listening
+from ..runtime.progress import listening
 from .terminal import console
 
 _DELAY, _PERIOD = 0.6, 0.15  # seconds

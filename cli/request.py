@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from ..geometry.errors import UsageError
+from ..runtime.errors import UsageError
 from ..tabular.options import ReadOptions
 
 _OUTPUTS = ("labels", "centers", "out", "model", "plot", "embedding")

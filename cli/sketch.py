@@ -6,8 +6,8 @@ from itertools import groupby
 import numpy as np
 from rich.text import Text
 
-from ..geometry.arrays import Floats, Indices
 from ..report.scene import COLOURS, Scene
+from ..runtime.arrays import Floats, Indices
 from .terminal import line
 from .wording import number
 

@@ -9,15 +9,14 @@ from typing import Any
 import numpy as np
 from rich.console import RenderableType
 
-from ..api.prepare import Prepared
-from ..api.result import Census
-from ..geometry.arrays import Indices
+from ..partitioned.dataset import Prepared
 from ..report.agreement import Agreement
 from ..report.profiles import Moments, Profile, Trait, dominant_column
 from ..report.text import printable
-from ..tabular.destination import Outputs
-from ..tabular.source import Source
-from .findings import Findings, prepared_report
+from ..runtime.arrays import Indices
+from ..tabular.sources.source import Source
+from ..tabular.writers.destination import Outputs
+from .findings import Findings
 from .request import Request
 from .terminal import Column, Parts, fitting, line, table, wide_tables
 from .wording import count, listing, number
@@ -46,10 +45,10 @@ def input_summary(
 
 
 def prepared_summary(
-    source: Source, prepared: Prepared, census: Census | None, overall: Moments, most: int | None
+    source: Source, prepared: Prepared, read: Mapping[str, Any], overall: Moments, most: int | None
 ) -> Parts:
     """The same, with what was done to the rows and what the user may want to do about it."""
-    read, space = prepared_report(prepared, census), prepared.space
+    space = prepared.space
     parts = input_summary(source, read, prepared.table.notes, most)
     if skipped := read["skipped_rows"]:
         fix = " --missing mean fills blanks." if space.fill is None else ""
@@ -81,7 +80,7 @@ def fit_summary(findings: Findings, source: Source, verbose: bool) -> Parts:
             line(f"Read a graph of {rows} from {source.name}. Its embedding gives the centers.")
         ]
     else:
-        parts = prepared_summary(source, fit.prepared, fit.census, findings.overall, most)
+        parts = prepared_summary(source, fit.prepared, findings.read, findings.overall, most)
     parts += [
         *map(line, fit.notes),
         line(""),

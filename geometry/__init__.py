@@ -1,1 +1,1 @@
-"""Weighted points, metrics, nearest-center search, threads and errors."""
+"""Weighted points, distances and totals."""

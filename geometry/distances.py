@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .arrays import Floats, Indices, Matrix
-from .threads import parallel_map, row_blocks
+from ..runtime.arrays import Floats, Indices, Matrix
+from ..runtime.threads import parallel_map, row_blocks
 
 # A product below this share of its operands' squared lengths has lost too many digits.
 _CANCELLED = 1e-5

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .arrays import Floats, Indices, Mask, Matrix
+from ..runtime.arrays import Floats, Indices, Mask, Matrix
 
 
 @dataclass(frozen=True)

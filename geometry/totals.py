@@ -6,10 +6,10 @@ from operator import add
 
 import numpy as np
 
-from .arrays import Floats, Indices
+from ..runtime.arrays import Floats, Indices
+from ..runtime.threads import parallel_map, row_blocks
 from .distances import squared_lengths
 from .points import Points
-from .threads import parallel_map, row_blocks
 
 
 @dataclass(frozen=True)

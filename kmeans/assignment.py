@@ -4,11 +4,11 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from ..geometry.arrays import Floats, Indices
 from ..geometry.distances import own_distances, squared_distances
-from ..geometry.nearest import nearest_labels, repays_compiling
+from ..geometry.nearest.search import nearest_labels, repays_compiling
 from ..geometry.points import Points
 from ..geometry.totals import Totals, cluster_totals
+from ..runtime.arrays import Floats, Indices
 
 
 class Assignment(ABC):

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..geometry.arrays import Floats, Indices
 from ..geometry.distances import squared_lengths
-from ..geometry.search import BoundedSearch
+from ..geometry.nearest.bounded import BoundedSearch
 from ..geometry.totals import Totals
+from ..runtime.arrays import Floats, Indices
 from .assignment import Assignment
 
 # A running sum that falls below this share of its peak has lost too many digits.

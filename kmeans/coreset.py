@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.arrays import Floats, Indices
 from ..geometry.distances import distances_to
-from ..geometry.nearest import Nearest
+from ..geometry.nearest.search import Nearest
 from ..geometry.points import Points
 from ..geometry.totals import weighted_mean
+from ..runtime.arrays import Floats, Indices
 
 
 def coreset(

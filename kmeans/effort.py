@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..geometry.nearest import search_work
+from ..geometry.nearest.search import search_work
 
 _SAMPLE_WORK = 2e9  # one step on the sample: about a hundredth of a second
 _SEARCH_WORK = 2e11

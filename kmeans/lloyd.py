@@ -4,15 +4,15 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ..geometry.arrays import Floats
 from ..geometry.distances import squared_lengths
 from ..geometry.points import Points
-from ..geometry.progress import announce
 from ..geometry.totals import Totals
-from .assignment import Assignment, assignment_for
+from ..runtime.arrays import Floats, Indices
+from ..runtime.progress import announce
+from .assignment import assignment_for
 from .solution import Solution
 
-USUAL_STEPS = 50
+EXPECTED_STEPS = 50  # of one run; it decides whether kernels repay loading, and no result
 _MOST_STEPS = 10_000  # rounding could in principle make labels cycle
 _ROUNDING = 1e-20  # of a cluster's cost: a smaller gain is noise in its sums
 
@@ -21,13 +21,16 @@ class Steps(Protocol):
     """Rows that can take a Lloyd step, in memory or elsewhere."""
 
     spherical: bool
+    labels: Indices  # of the last step; none where the rows are elsewhere
 
     def step(self, centers: Floats) -> Totals: ...
 
     def far_rows(self, count: int) -> Floats: ...
 
+    def maybe_tied(self) -> Indices: ...
 
-class Descent(NamedTuple):
+
+class LloydRun(NamedTuple):
     """Where Lloyd's method stopped. The totals are those of these centers."""
 
     centers: Floats
@@ -36,7 +39,7 @@ class Descent(NamedTuple):
     converged: bool
 
 
-def descend(rows: Steps, centers: Floats, max_iter: int | None, tolerance: float = 0) -> Descent:
+def iterate(rows: Steps, centers: Floats, max_iter: int | None, tolerance: float = 0) -> LloydRun:
     """Step until no center moves, or a step would gain under `tolerance` of the cost."""
     iterations, limit = 0, max_iter or _MOST_STEPS
     while True:
@@ -53,28 +56,30 @@ def descend(rows: Steps, centers: Floats, max_iter: int | None, tolerance: float
             means[empty[: len(far)]] = far
             converged &= not len(far)
         if converged or iterations == limit:
-            return Descent(centers, totals, min(iterations + 1, limit), converged)
+            return LloydRun(centers, totals, min(iterations + 1, limit), converged)
         centers, iterations = means, iterations + 1
 
 
 def run_lloyd(points: Points, centers: Floats, max_iter: int | None = None) -> Solution:
     """Refine `centers` on points in memory."""
-    assignment = assignment_for(points, len(centers), min(max_iter or USUAL_STEPS, USUAL_STEPS))
-    return solution_of(assignment, descend(assignment, centers, max_iter))
+    rows = assignment_for(points, len(centers), expected_steps(max_iter))
+    return solution_of(rows, iterate(rows, centers, max_iter))
 
 
-def evaluate(points: Points, centers: Floats) -> Solution:
+def expected_steps(max_iter: int | None) -> int:
+    return min(max_iter or EXPECTED_STEPS, EXPECTED_STEPS)
+
+
+def evaluate(rows: Steps, centers: Floats) -> Solution:
     """The labels and cost of centers as they stand."""
-    assignment = assignment_for(points, len(centers), 1)
-    return solution_of(assignment, Descent(centers, assignment.step(centers), 0, False))
+    return solution_of(rows, LloydRun(centers, rows.step(centers), 0, False))
 
 
-def solution_of(assignment: Assignment, descent: Descent) -> Solution:
-    """The outcome of the assignment's last descent, less clusters that no row could fill."""
-    centers, totals, iterations, converged = descent
-    labels, filled = assignment.labels, totals.weights > 0
-    if converged and not filled.all():
-        centers, labels = centers[filled], (np.cumsum(filled) - 1)[labels]
-    return Solution(
-        centers, labels, totals.cost, iterations, converged, maybe_tied=assignment.maybe_tied()
-    )
+def solution_of(rows: Steps, run: LloydRun) -> Solution:
+    """The outcome of the last run on these rows, less clusters that no row could fill."""
+    centers, totals, iterations, converged = run
+    labels, masses = rows.labels, totals.weights
+    if converged and not (filled := masses > 0).all():
+        centers, labels, masses = centers[filled], (np.cumsum(filled) - 1)[labels], masses[filled]
+    tied = rows.maybe_tied()
+    return Solution(centers, labels, totals.cost, iterations, converged, None, (), tied, masses)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..geometry.errors import UsageError, check_sigma, choice, whole_number
+from ..runtime.errors import UsageError, check_sigma, choice, whole_number
 from ..seeding.contract import SeedOptions, Similarity, Trials
 from ..seeding.methods import SEEDERS
 from ..seeding.similarity import log_remoteness

@@ -2,21 +2,21 @@
 
 from dataclasses import dataclass
 
-from ..geometry.arrays import Floats, Indices
+from ..runtime.arrays import Floats, Indices
 
 _ROUNDING = 1e-10
 
 
-def is_cheaper(cost: float, rival: float) -> bool:
+def is_cheaper(cost: float, other: float) -> bool:
     """By more than rounding, which must not choose between two numberings of the same clusters."""
-    return cost < rival * (1 - _ROUNDING)
+    return cost < other * (1 - _ROUNDING)
 
 
 @dataclass(frozen=True)
 class Solution:
     """Centers in the points' space, each point's label, and the weighted sum of squared distances.
 
-    `seed_rows` index the points, in pick order. `notes` tell the user what was approximated.
+    `seed_rows` are input rows, in pick order. `notes` tell the user what was approximated.
     `maybe_tied` points may be equally near to two centers, so their label depends on the numbering.
     """
 
@@ -28,3 +28,4 @@ class Solution:
     seed_rows: Indices | None = None
     notes: tuple[str, ...] = ()
     maybe_tied: Indices | None = None
+    masses: Floats | None = None  # each cluster's weight

@@ -1,50 +1,45 @@
 """One k-means job from start to finish: seed, refine, and keep the best of the restarts."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import reduce
 
 import numpy as np
 
-from ..geometry.arrays import Floats
-from ..geometry.errors import UsageError
-from ..geometry.nearest import Nearest
 from ..geometry.points import Points
+from ..runtime.arrays import Floats
+from ..runtime.errors import UsageError
 from ..seeding.contract import Seeds
 from ..seeding.methods import SEEDERS
-from .assignment import assignment_for
-from .coreset import coreset
+from .dataset import Dataset, HeldPoints, Sample
 from .effort import effort_for
-from .lloyd import USUAL_STEPS, descend, evaluate, run_lloyd, solution_of
+from .lloyd import evaluate, expected_steps, iterate, solution_of
 from .plan import Plan
 from .solution import Solution, is_cheaper
 from .swap import swap_search
 
 
 def solve(
-    points: Points, k: int, plan: Plan, rng: np.random.Generator, init: Floats | None = None
+    data: Dataset | Points, k: int, plan: Plan, rng: np.random.Generator, init: Floats | None = None
 ) -> Solution:
     """Cluster the points from `init`, or from seeds. Each label names the nearest center."""
-    if plan.sample and plan.sample < len(points):
-        return _solve_on_sample(points, k, plan, rng, init, plan.sample)
-    runs = (_run(points, k, plan, rng, init) for _ in range(plan.restarts))
+    data = HeldPoints(Sample(data)) if isinstance(data, Points) else data
+    if plan.sample and plan.sample >= len(data):
+        plan = replace(plan, sample=None)
+    if plan.sample or (init is None and not data.held):
+        return _from_sample(data, k, plan, rng, init)
+    runs = (_run(data, k, plan, rng, init) for _ in range(plan.restarts))
     return reduce(lambda best, run: run if is_cheaper(run.cost, best.cost) else best, runs)
 
 
-def check_sample(size: int, k: int) -> None:
-    if size < k:
-        raise UsageError(f"--sample {size} is too few rows for {k} clusters.")
-
-
 def _run(
-    points: Points, k: int, plan: Plan, rng: np.random.Generator, init: Floats | None
+    data: Dataset, k: int, plan: Plan, rng: np.random.Generator, init: Floats | None
 ) -> Solution:
-    refine = _REFINERS[plan.refine]
     if init is not None:
-        return refine(points, init, plan.max_iter, rng)
-    seeds = _seeds(points, k, plan, rng)
-    solution = refine(points, points.at(seeds.rows), plan.max_iter, rng)
-    return replace(solution, seed_rows=np.array(seeds.rows), notes=seeds.notes)
+        return _finish(data, _searched(data, init, plan, rng), plan)
+    assert data.held
+    seeds = _seeds(data.held.points, k, plan, rng)
+    solution = _run(data, k, plan, rng, data.held.points.at(seeds.rows))
+    return replace(solution, seed_rows=data.held.numbers(np.array(seeds.rows)), notes=seeds.notes)
 
 
 def _seeds(points: Points, k: int, plan: Plan, rng: np.random.Generator) -> Seeds:
@@ -56,49 +51,53 @@ def _seeds(points: Points, k: int, plan: Plan, rng: np.random.Generator) -> Seed
     return Seeds(seeder(points, k, rng, replace(options, trials=1)).rows, (note,))
 
 
-def _solve_on_sample(
-    points: Points, k: int, plan: Plan, rng: np.random.Generator, init: Floats | None, size: int
+def _searched(data: Dataset, centers: Floats, plan: Plan, rng: np.random.Generator) -> Floats:
+    """The centers after any swap search, which runs on a sample if the rows are many."""
+    effort = effort_for(len(data), data.width, len(centers), plan.max_iter)
+    if plan.refine != "swap" or not effort.search_steps:
+        return centers
+    return swap_search(data.sample(effort.sample_rows, rng, centers).points, centers, rng, effort)
+
+
+def _finish(data: Dataset, centers: Floats, plan: Plan) -> Solution:
+    """Lloyd steps on all rows, unless the plan has no refinement."""
+    k, max_iter = len(centers), plan.max_iter
+    if plan.refine == "none":
+        return evaluate(data.steps(k, 1), centers)
+    if plan.refine == "kmeans2":
+        rows, tolerance = data.steps(k, expected_steps(max_iter)), 0.0
+    else:
+        rows, tolerance = data.steps(k), effort_for(len(data), data.width, k, max_iter).tolerance
+    return solution_of(rows, iterate(rows, centers, max_iter, tolerance))
+
+
+def _from_sample(
+    data: Dataset, k: int, plan: Plan, rng: np.random.Generator, init: Floats | None
 ) -> Solution:
-    check_sample(size, k)
-    sample, chosen = coreset(points, size, rng)
-    fit = solve(sample, k, plan, rng, init)
-    whole = evaluate(points, fit.centers)
-    if len(fit.centers) < k and whole.cost > 0:  # the sample has too few distinct rows
-        return solve(points, k, replace(plan, sample=4 * size), rng, init)
-    return replace(
-        whole,
-        iterations=fit.iterations,
-        converged=fit.converged,
-        seed_rows=None if fit.seed_rows is None else chosen[fit.seed_rows],
-        notes=(*fit.notes, f"The centers were fitted on a sample of {size:,} rows."),
-    )
+    """Solve a sample. All rows then refine its centers, unless the user asked for the sample."""
+    if plan.sample and plan.sample < k:
+        raise UsageError(f"--sample {plan.sample} is too few rows for {k} clusters.")
+    sample = data.sample(data.sample_size(k, plan.sample), rng)
+    start = solve(HeldPoints(sample), k, replace(plan, sample=None), rng, init)
+    centers, notes = _completed(data, start.centers, k), start.notes
+    if plan.sample:
+        end = _finish(data, centers, replace(plan, refine="none"))
+        end = replace(end, iterations=start.iterations, converged=start.converged)
+    else:
+        end = _finish(data, centers, plan)
+    if len(sample.points) < len(data):
+        what = "centers were fitted on" if plan.sample else "seeds came from"
+        notes += (f"The {what} a sample of {len(sample.points):,} rows.",)
+    seed_rows = start.seed_rows if len(centers) == len(start.centers) else None
+    return replace(end, seed_rows=seed_rows, notes=notes)
 
 
-def _swap(
-    points: Points, centers: Floats, max_iter: int | None, rng: np.random.Generator
-) -> Solution:
-    """Search, on a sample if the rows are many, then finish with Lloyd steps on all."""
-    effort = effort_for(len(points), points.width, len(centers), max_iter)
-    if effort.search_steps:
-        sample = _summary(points, centers, effort.sample_rows, rng)
-        centers = swap_search(sample, centers, rng, effort)
-        del sample
-    assignment = assignment_for(points, len(centers), USUAL_STEPS)
-    return solution_of(assignment, descend(assignment, centers, max_iter, effort.tolerance))
-
-
-def _summary(points: Points, centers: Floats, size: int, rng: np.random.Generator) -> Points:
-    if len(points) <= size:
-        return points
-    assignment = assignment_for(points, len(centers), USUAL_STEPS)
-    assignment.step(centers)
-    rough = Nearest(assignment.labels, assignment.margins()[0])
-    del assignment  # its bounds can take an eighth of the data's memory
-    return coreset(points, size, rng, rough)[0]
-
-
-_REFINERS: dict[str, Callable[[Points, Floats, int | None, np.random.Generator], Solution]] = {
-    "none": lambda points, centers, max_iter, rng: evaluate(points, centers),
-    "kmeans2": lambda points, centers, max_iter, rng: run_lloyd(points, centers, max_iter),
-    "swap": _swap,
-}
+def _completed(data: Dataset, centers: Floats, k: int) -> Floats:
+    """Up to k centers, where the sample missed distinct rows."""
+    while len(centers) < k:
+        rows = data.steps(len(centers), 1)
+        rows.step(centers)
+        if not len(far := rows.far_rows(k - len(centers))):
+            break
+        centers = np.vstack([centers, far])
+    return centers

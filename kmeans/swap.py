@@ -9,18 +9,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.arrays import Floats, Indices
 from ..geometry.distances import distances_to, own_distances, squared_lengths
 from ..geometry.points import Points
-from ..geometry.progress import announce, listening
 from ..geometry.totals import Totals
+from ..runtime.arrays import Floats, Indices
+from ..runtime.progress import announce, listening
 from .assignment import assignment_for
 from .effort import Effort
-from .lloyd import descend
+from .lloyd import iterate
 from .solution import is_cheaper
 from .transfers import transfer_rows
 
-_USUAL_STEPS = 500
+_SEARCH_STEPS = 500  # what a whole search takes as a rule; it decides whether kernels repay loading
 _SPLIT_STEPS = 3
 _WORTHWHILE = 1e-4  # of the cost
 _HOPELESS = 0.1  # a split that gains less than this share of the cheapest removal cannot pay for it
@@ -71,7 +71,7 @@ class _Search:
 
     def __init__(self, points: Points, k: int, rng: np.random.Generator, effort: Effort) -> None:
         self._points, self._rng, self._effort = points, rng, effort
-        self._assignment = assignment_for(points, k, _USUAL_STEPS)
+        self._assignment = assignment_for(points, k, _SEARCH_STEPS)
         self._budding = True
         self.steps = 0
 
@@ -133,6 +133,6 @@ class _Search:
     def _settle(self, centers: Floats, tolerance: float) -> _State:
         with listening(None):
             most = int(min(100, 1 + self._effort.search_steps / 6))
-            descent = descend(self._assignment, centers, most, tolerance)
-        self.steps += descent.iterations
-        return _State(descent.centers, self._assignment.labels.copy(), descent.totals)
+            run = iterate(self._assignment, centers, most, tolerance)
+        self.steps += run.iterations
+        return _State(run.centers, self._assignment.labels.copy(), run.totals)

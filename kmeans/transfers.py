@@ -5,9 +5,9 @@ This matters only where clusters have few rows, and there it escapes many of Llo
 
 import numpy as np
 
-from ..geometry.arrays import Floats, Indices
 from ..geometry.distances import squared_distances
 from ..geometry.points import Points
+from ..runtime.arrays import Floats, Indices
 
 _MOST_ROUNDS = 30
 

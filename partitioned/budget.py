@@ -1,9 +1,9 @@
 """How much resident memory a process may use, and how that is shared out."""
 
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
+
+from ..runtime.memory import free_memory
 
 RowBytes = Callable[[int, int], float]  # a job's memory for each row, by width and item size
 
@@ -11,11 +11,6 @@ OWN_BYTES = 300e6  # the interpreter, the libraries and the compiler of the kern
 _THREAD_BYTES = 64e6  # the blocks that one thread has in hand
 _HEADROOM = 0.9
 _FEWEST_SAMPLED = 20_000
-# The mount, the files with the limit and the usage, and the statistic of reclaimable page cache.
-_CGROUPS = {
-    "": ("", "memory.max", "memory.current", "inactive_file"),
-    "memory": ("memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
-}
 
 
 @dataclass(frozen=True)
@@ -27,10 +22,7 @@ class Budget:
     @classmethod
     def available(cls, processes: int = 1) -> "Budget":
         """An equal share of the memory that is free on this machine and in this container."""
-        import psutil
-
-        free = min([psutil.virtual_memory().available, *container_room()])
-        return cls(_HEADROOM * free / processes)
+        return cls(_HEADROOM * free_memory() / processes)
 
     @property
     def spare(self) -> float:
@@ -59,20 +51,3 @@ def kmeans_row_bytes(width: int, itemsize: int) -> float:
 def spectral_row_bytes(width: int, itemsize: int) -> float:
     """The same for spectral clustering, with its search index, graph and eigenvectors."""
     return 3 * width * itemsize + 1200
-
-
-def container_room(
-    membership: Path = Path("/proc/self/cgroup"), root: Path = Path("/sys/fs/cgroup")
-) -> Iterator[int]:
-    """The bytes left under each memory limit of this process's control group and those above it."""
-    for line in membership.read_text().splitlines() if membership.exists() else ():
-        _, controller, group = line.split(":", 2)
-        if controller not in _CGROUPS:
-            continue
-        mount, limit, usage, cache = _CGROUPS[controller]
-        own = Path(group.lstrip("/"))
-        for folder in (root / mount / level for level in (own, *own.parents)):
-            with suppress(OSError, ValueError):  # no such level in here, or its limit is "max"
-                stats = dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))
-                most, used = (int((folder / name).read_text()) for name in (limit, usage))
-                yield most - used + int(stats.get(cache, 0))

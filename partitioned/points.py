@@ -4,29 +4,36 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..geometry.arrays import Floats, Indices, Matrix
+from ..features.model import Model
+from ..features.preparation import Preparation
+from ..features.scaling import fit_space
+from ..features.space import Space
 from ..geometry.distances import distances_to, origin_of, squared_lengths
 from ..geometry.points import Points
-from ..geometry.space import Space
 from ..geometry.totals import weighted_mean
 from ..kmeans.coreset import Spread, draw_key, draws, lowest_ranked
-from .budget import Budget
+from ..kmeans.dataset import Sample
+from ..kmeans.effort import effort_for
+from ..kmeans.solution import Solution
+from ..runtime.arrays import Floats, Indices, Matrix
+from ..runtime.errors import DataError
+from ..tabular.table import Table
+from .budget import Budget, kmeans_row_bytes
+from .labels import ShardedLabels
 from .shard import Block, Shard
 from .steps import Search, ShardedSteps, bound_cells
-from .table import Shards
+from .table import PartitionedTable, Shards
+from .values import ShardedValues
 
 _STAGE = "Sampling"
-
-
-class Sample(NamedTuple):
-    """Weighted points that stand for all, and their input rows."""
-
-    points: Points
-    rows: Indices
+_ROWS_EACH = 4000  # sampled for each center; two or three steps on all rows then finish the job
+_FEWEST_ROWS, _MOST_CELLS = 200_000, 1 << 24  # fewer take more steps on all rows, more take longer
+_COPIES = 3  # of a sample, while it is gathered
+_SHOWN_ROWS = 10_000  # the fewest that figures are made from
 
 
 class _Cloud(NamedTuple):
@@ -40,14 +47,17 @@ class _Cloud(NamedTuple):
 
 @dataclass
 class ShardedPoints:
-    """`lengths` and `counts` are each shard's rows and points."""
+    """A prepared table in shards. `lengths` and `counts` are each shard's rows and points."""
 
+    table: Table
     shards: Shards
     space: Space
     budget: Budget
     lengths: list[int]
     counts: list[int]
     cloud: _Cloud
+    is_dask: bool
+    held: None = None
     largest_sample: Sample | None = field(default=None, init=False)
 
     def __len__(self) -> int:
@@ -57,10 +67,29 @@ class ShardedPoints:
     def width(self) -> int:
         return len(self.cloud.mean)
 
-    def steps(self) -> ShardedSteps:
+    def steps(self, k: int, expected: float = 0) -> ShardedSteps:
         return ShardedSteps(self.shards, Search(self.space, len(self)))
 
-    def coreset(self, size: int, rng: np.random.Generator, rough: Floats | None = None) -> Sample:
+    @property
+    def rows(self) -> int:
+        return sum(self.lengths)
+
+    def labels(self, model: Model, solution: Solution) -> ShardedLabels:
+        return ShardedLabels(self.shards, self.lengths, model, self.is_dask, self._shown)
+
+    def sample_size(self, k: int, asked: int | None) -> int:
+        wanted = min(max(_FEWEST_ROWS, _ROWS_EACH * k), _MOST_CELLS // self.width)
+        affordable = self.budget.sample_rows(kmeans_row_bytes(_COPIES * self.width, 8))
+        fewest = effort_for(len(self), self.width, k, None).sample_rows
+        return min(asked or max(wanted, fewest), max(affordable, fewest))
+
+    def _shown(self) -> Sample:
+        largest = self.largest_sample
+        if largest and len(largest.points) >= min(_SHOWN_ROWS, len(self)):
+            return largest
+        return self.sample(_SHOWN_ROWS, np.random.default_rng(0))
+
+    def sample(self, size: int, rng: np.random.Generator, rough: Floats | None = None) -> Sample:
         """What `kmeans.coreset` draws from the same points and generator, about `rough` centers.
 
         Each point meets the random number of its place in the whole, so neither the order of the
@@ -77,7 +106,7 @@ class ShardedPoints:
         if len(self) > size:
             points, chosen = lowest_ranked(sample.points, drawn.importance, drawn.ranks, size)
             sample = Sample(points, drawn.rows[chosen])
-        if not self.largest_sample or len(sample.rows) > len(self.largest_sample.rows):
+        if not self.largest_sample or len(sample.points) > len(self.largest_sample.points):
             self.largest_sample = sample
         return sample
 
@@ -93,13 +122,22 @@ class ShardedPoints:
             cut *= 1.5 * size / max(count, 1)
 
 
-def survey(shards: Shards, space: Space, budget: Budget) -> ShardedPoints | None:
-    """The points of the shards in this space, or None if there are none."""
-    lengths, clouds = zip(*shards.map("Reading", partial(_survey, space)), strict=True)
+def prepare_shards(X: Any, how: Preparation) -> ShardedPoints:
+    """The points of a Dask collection, or of a table that was opened with its options."""
+    if is_dask := not isinstance(X, PartitionedTable):
+        from .backends.collection import partition
+
+        X = partition(X, how.reading, how.given_weights)
+    values = ShardedValues(X.shards, len(X.head.columns))
+    space = fit_space(values, how.scale, how.metric, how.missing == "mean")
+    lengths, clouds = zip(*X.shards.map("Reading", partial(_survey, space)), strict=True)
     if not (whole := _merged([cloud for cloud in clouds if cloud])):
-        return None
+        raise DataError(
+            "Every row has a blank, a weight of zero or no direction. "
+            "Check --missing, --weights and --metric."
+        )
     counts = [cloud.size if cloud else 0 for cloud in clouds]
-    return ShardedPoints(shards, space, budget, list(lengths), counts, whole)
+    return ShardedPoints(X.head, X.shards, space, X.budget, list(lengths), counts, whole, is_dask)
 
 
 def _survey(space: Space, shard: Shard) -> tuple[int, _Cloud | None]:

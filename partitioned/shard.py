@@ -6,12 +6,12 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from ..geometry.arrays import Floats, Indices
+from ..features.space import Space
 from ..geometry.points import Points
-from ..geometry.space import Space
-from ..geometry.threads import parallel_map, row_blocks, thread_count
-from ..tabular.array_sheet import release
-from .stored import Stored
+from ..runtime.arrays import Floats, Indices
+from ..runtime.threads import parallel_map, row_blocks, thread_count
+from ..tabular.readers.array import release
+from .backends.cache import Stored
 
 Result = TypeVar("Result")
 

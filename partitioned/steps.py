@@ -7,13 +7,13 @@ from operator import add
 
 import numpy as np
 
-from ..geometry.arrays import Floats
-from ..geometry.nearest import is_wide
+from ..features.space import Space
+from ..geometry.nearest.search import is_wide
 from ..geometry.points import Points
-from ..geometry.space import Space
 from ..geometry.totals import Totals
 from ..kmeans.assignment import Assignment, FullAssignment, assignment_for
-from ..kmeans.lloyd import USUAL_STEPS
+from ..kmeans.lloyd import EXPECTED_STEPS
+from ..runtime.arrays import Floats, Indices
 from .shard import Block, Shard
 from .table import Shards
 
@@ -27,7 +27,7 @@ class Search:
 
     def assignment(self, block: Block, k: int) -> Assignment:
         """The strategy that all the points together would take."""
-        return assignment_for(block.points, k, USUAL_STEPS * self.count / len(block.points))
+        return assignment_for(block.points, k, EXPECTED_STEPS * self.count / len(block.points))
 
 
 def bound_cells(centers: Floats) -> int:
@@ -37,12 +37,16 @@ def bound_cells(centers: Floats) -> int:
 
 
 class ShardedSteps:
-    """`Steps` for one descent."""
+    """`Steps` for one run."""
 
     def __init__(self, shards: Shards, search: Search) -> None:
         self.spherical = search.space.spherical
         self._shards, self._search = shards, search
         self._trail: list[Floats] = []
+        self.labels: Indices = np.empty(0, np.int32)
+
+    def maybe_tied(self) -> Indices:
+        return self.labels
 
     def step(self, centers: Floats) -> Totals:
         """Totals are carried from step to step, so their last digits depend on the steps before.
@@ -67,7 +71,7 @@ class ShardedSteps:
 
 @dataclass
 class _Progress:
-    """A shard's part in a descent. `kept` has the blocks that fit in `room`, by first row."""
+    """A shard's part in a run. `kept` has the blocks that fit in `room`, by first row."""
 
     room: float
     steps: int = 0

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
-from ..geometry.progress import announce, listening
+from ..runtime.progress import announce, listening
 from ..tabular.table import Table
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..geometry.arrays import Floats, Matrix
-from ..geometry.scaling import QUARTILES, HeldValues, Measure, filled
+from ..features.scaling import QUARTILES, HeldValues, Measure, filled
+from ..runtime.arrays import Floats, Matrix
 from .shard import Shard
 from .table import Shards
 

@@ -1,1 +1,1 @@
-"""Profiles, quality scores, choosing k and figures."""
+"""Explains a finished clustering: profiles, scores and figures."""

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..geometry.arrays import Indices
-from ..geometry.errors import DataError
+from ..runtime.arrays import Indices
+from ..runtime.errors import DataError
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ..geometry.arrays import Floats
+from ..runtime.arrays import Floats
 from .formats import FORMATS, figure_format
 from .scene import COLOURS, Scene
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..geometry.arrays import Floats, Indices
+from ..features.model import Model
+from ..features.space import Space
 from ..geometry.distances import squared_lengths
+from ..geometry.groups import any_rows, members, thinned
 from ..geometry.points import Points
-from ..geometry.space import Space
-from ..tabular.model import Model
-from .groups import any_rows, members, thinned
+from ..runtime.arrays import Floats, Indices
 
 _SAMPLE_CELLS = 1 << 18
 _FEWEST_SAMPLED = 64

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..geometry.arrays import Floats, Indices, Matrix
+from ..features.model import Model
 from ..geometry.distances import squared_lengths
+from ..geometry.groups import any_rows, thinned
 from ..geometry.points import Points
-from ..tabular.model import Model
-from .groups import any_rows, thinned
-from .projection import principal_components
+from ..geometry.projection import principal_components
+from ..runtime.arrays import Floats, Indices, Matrix
 from .text import printable
 
 # Okabe and Ito's palette for colour-blind readers, with grey in place of black.

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from ..geometry.arrays import Floats, Indices
 from ..geometry.distances import squared_distances, squared_lengths
+from ..geometry.groups import any_rows
 from ..geometry.points import Points
-from .groups import any_rows
+from ..runtime.arrays import Floats, Indices
 
 _SAMPLED_EACH = 5  # with fewer rows per cluster than this, a sample says little
 

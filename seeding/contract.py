@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..geometry.arrays import Floats, Matrix
 from ..geometry.points import Points
+from ..runtime.arrays import Floats, Matrix
 
 Trials = int | Literal["all"]
 Similarity = Callable[[Matrix, Floats], ArrayLike]

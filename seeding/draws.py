@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.arrays import Floats, Indices
 from ..geometry.distances import distances_to
-from ..geometry.nearest import nearest_centers
+from ..geometry.nearest.search import nearest_centers
 from ..geometry.points import Points
-from ..geometry.threads import row_blocks
+from ..runtime.arrays import Floats, Indices
+from ..runtime.threads import row_blocks
 
 _PROPOSAL_SHARE = 0.15  # of the rows, between two refreshes
 

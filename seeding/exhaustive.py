@@ -8,12 +8,12 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from ..geometry.arrays import Floats, Indices, Matrix
 from ..geometry.distances import distances_to
-from ..geometry.nearest import nearest_centers
+from ..geometry.nearest.search import nearest_centers
 from ..geometry.points import Points
-from ..geometry.progress import announce
-from ..geometry.threads import parallel_map, row_blocks
+from ..runtime.arrays import Floats, Indices, Matrix
+from ..runtime.progress import announce
+from ..runtime.threads import parallel_map, row_blocks
 from .panel import Panel
 
 _BLOCK, _TILE = 256, 3 << 16  # candidates, and cells, in one product

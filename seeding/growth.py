@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ..geometry.arrays import Floats, Indices, Matrix
 from ..geometry.distances import squared_distances
 from ..geometry.points import Points
-from ..geometry.progress import announce
-from ..geometry.threads import parallel_map, row_blocks
+from ..runtime.arrays import Floats, Indices, Matrix
+from ..runtime.progress import announce
+from ..runtime.threads import parallel_map, row_blocks
 from .contract import Trials
 from .draws import Batch, Draws
 from .exhaustive import grow_exhaustively

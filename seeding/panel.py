@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ..geometry.arrays import Floats, Matrix
 from ..geometry.distances import origin_of, squared_distances, squared_lengths
-from ..geometry.threads import parallel_map, row_blocks
+from ..runtime.arrays import Floats, Matrix
+from ..runtime.threads import parallel_map, row_blocks
 
 _TOLERABLE_ERROR = 2e-3  # as a share of the panel's cost
 

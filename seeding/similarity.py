@@ -8,13 +8,13 @@ from functools import partial
 
 import numpy as np
 
-from ..geometry.arrays import Floats, Indices, Matrix
 from ..geometry.distances import distances_to
-from ..geometry.errors import DataError, UsageError, choice
 from ..geometry.points import Points
-from ..geometry.progress import announce
-from ..geometry.threads import parallel_map, row_blocks
 from ..geometry.totals import weighted_mean
+from ..runtime.arrays import Floats, Indices, Matrix
+from ..runtime.errors import DataError, UsageError, choice
+from ..runtime.progress import announce
+from ..runtime.threads import parallel_map, row_blocks
 from .contract import SeedOptions, Similarity, Trials
 from .draws import draw
 

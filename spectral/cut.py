@@ -4,17 +4,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..geometry.arrays import Indices
 from ..geometry.points import Points
 from ..kmeans.plan import Plan
 from ..kmeans.solve import solve
-from .coarsen import WORKING_NODES, Level, coarsen
-from .components import SPECK, Locate, merge_by_distance, merge_by_size
-from .eigen import ROUGH, Accuracy, Spectrum, smallest_eigenpairs
-from .embedding import Partition, with_k_clusters
-from .estimate import MOST_CLUSTERS, rank_counts, vectors_to_estimate
-from .graph import Graph
-from .labelling import best_partition, full_labels, vectors_wanted
+from ..runtime.arrays import Indices
+from .eigen.solve import ROUGH, Accuracy, Spectrum, smallest_eigenpairs
+from .graph.coarsen import WORKING_NODES, Level, coarsen
+from .graph.components import SPECK, Locate, merge_by_distance, merge_by_size
+from .graph.weighted import Graph
+from .labels.embedding import Partition, with_k_clusters
+from .labels.estimate import MOST_CLUSTERS, rank_counts, vectors_to_estimate
+from .labels.labelling import best_partition, full_labels, vectors_wanted
 
 _NODES_PER_VECTOR = 20
 
@@ -48,7 +48,7 @@ class Cut:
 def cut_graph(graph: Graph, k: int | None, method: Method, locate: Locate | None = None) -> Cut:
     """Exactly k clusters, or one per node if there are fewer. None estimates k."""
     level = coarsen(graph)
-    last, components = level.descend(0, 0)
+    last, components = level.coarsened_to(0, 0)
     count, notes = len(last.graph), []
     candidates = () if k else _estimate(level, components, method)
     if candidates:
@@ -85,7 +85,7 @@ def _estimate(level: Level, components: Indices, method: Method) -> tuple[int, .
 
 
 def _working_level(level: Level, vectors: int) -> Level:
-    return level.descend(WORKING_NODES, _NODES_PER_VECTOR * vectors)[0]
+    return level.coarsened_to(WORKING_NODES, _NODES_PER_VECTOR * vectors)[0]
 
 
 def _by_eigenvectors(level: Level, k: int, method: Method) -> tuple[Partition, Spectrum]:

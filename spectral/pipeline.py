@@ -5,20 +5,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import csr_array
 
-from ..geometry.arrays import Floats, Indices
 from ..geometry.distances import own_distances
-from ..geometry.errors import DataError, check_sigma, whole_number
 from ..geometry.points import Points
-from ..geometry.progress import announce
 from ..kmeans.lloyd import run_lloyd
+from ..runtime.arrays import Floats, Indices
+from ..runtime.errors import DataError, check_sigma, whole_number
+from ..runtime.progress import announce
 from ..seeding.contract import SeedOptions
 from ..seeding.methods import SEEDERS
-from .affinity import classic_graph, relative, tuned_graph
 from .cut import Cut, Method, cut_graph
-from .distinct import distinct_rows
-from .graph import Graph, group_sums
-from .neighbours import find_neighbours
-from .search import inverse
+from .graph.affinity import classic_graph, relative, tuned_graph
+from .graph.weighted import Graph, group_sums
+from .neighbours.distinct import distinct_rows
+from .neighbours.find import find_neighbours
+from .neighbours.search import inverse
 
 _STRETCHES = 100
 _BYTES_PER_NEIGHBOUR = 64  # at the peak, while the graph is made symmetric

@@ -1,1 +1,1 @@
-"""Files to matrices and back."""
+"""Files to tables and back. It knows no clustering."""

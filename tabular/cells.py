@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..geometry.arrays import Floats
+from ..runtime.arrays import Floats
 
 # Stands for a cell that is neither a number nor a blank. No table may hold an infinity either, so
 # one check finds both, in any format.

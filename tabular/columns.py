@@ -9,11 +9,11 @@ from typing import Protocol
 
 import numpy as np
 
-from ..geometry.arrays import Matrix
-from ..geometry.errors import DataError, UsageError
-from ..geometry.threads import parallel_map, row_blocks
+from ..runtime.arrays import Matrix
+from ..runtime.errors import DataError, UsageError
+from ..runtime.threads import parallel_map, row_blocks
 from .options import ReadOptions
-from .sheet import Heading
+from .readers.reader import Heading
 from .table import Table
 
 _THING = (
@@ -71,6 +71,10 @@ class Selection:
     @property
     def numeric(self) -> tuple[int, ...]:
         return self.features if self.weights is None else (*self.features, self.weights)
+
+    @property
+    def text(self) -> tuple[int, ...]:
+        return () if self.truth is None else (self.truth,)
 
 
 def select(heading: Heading, options: ReadOptions, like: Columned | None) -> Selection:

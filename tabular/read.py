@@ -7,18 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from ..geometry.arrays import Floats, Matrix
-from ..geometry.errors import DataError
-from ..geometry.scaling import is_ordinary
-from ..geometry.threads import parallel_map, row_blocks
+from ..runtime.arrays import Floats, Matrix
+from ..runtime.errors import DataError
+from ..runtime.threads import parallel_map, row_blocks
 from .cells import BAD, is_blank, parse_number
 from .columns import Columned, Finder, Selection, listing, select, settle
-from .formats import open_sheet, sheet_of
 from .options import AUTOMATIC, ReadOptions
-from .parts import check_same_columns
-from .sheet import Block, Heading, Sheet, stack
-from .source import Source, open_source
-from .table import Table
+from .readers.formats import open_reader, reader_of
+from .readers.joined import JoinedReader, check_same_columns
+from .readers.reader import Block, Heading, Reader, stack
+from .sources.source import Source, open_source
+from .table import Table, is_ordinary
 
 _SCHEMA_CELLS = 1 << 20
 
@@ -27,26 +26,26 @@ def read_table(
     source: Source, options: ReadOptions = AUTOMATIC, like: Columned | None = None
 ) -> Table:
     """The table in a file. With `like`, a model or a table, exactly the columns of that."""
-    return _Reader(open_sheet(source, options), source.name, options, like).whole()
+    return _TableBuilder(open_reader(source, options), source.name, options, like).whole()
 
 
 def read_blocks(
     source: Source, options: ReadOptions = AUTOMATIC, like: Columned | None = None
 ) -> Iterator[Table]:
     """The same rows in constant memory. The first block decides which columns are left out."""
-    return _Reader(open_sheet(source, options), source.name, options, like).blocks()
+    return _TableBuilder(open_reader(source, options), source.name, options, like).blocks()
 
 
 def as_table(X: Any, options: ReadOptions = AUTOMATIC, like: Columned | None = None) -> Table:
     """An array, a list of rows or a DataFrame, by the rules for files. A Table stays as it is."""
-    return X if isinstance(X, Table) else _Reader(sheet_of(X), "X", options, like).whole()
+    return X if isinstance(X, Table) else _TableBuilder(reader_of(X), "X", options, like).whole()
 
 
 def read_schema(
-    sheet: Sheet, name: str, options: ReadOptions, like: Columned | None = None
+    reader: Reader, name: str, options: ReadOptions, like: Columned | None = None
 ) -> "Schema":
-    """What the first million or so cells of a sheet tell about all of it."""
-    return _Reader(sheet, name, options, like).schema()
+    """What the first million or so cells of a reader tell about all of it."""
+    return _TableBuilder(reader, name, options, like).schema()
 
 
 @dataclass(frozen=True)
@@ -62,28 +61,28 @@ class Schema:
     def weights_in_file(self) -> bool:
         return self.options.weights is not None and self.selection.weights is None
 
-    def blocks(self, sheet: Sheet, name: str) -> Iterator[Table]:
+    def blocks(self, reader: Reader, name: str) -> Iterator[Table]:
         """The rows of one piece, which may have none, or none of any weight."""
-        return self._reader(sheet, name).blocks()
+        return self._builder(reader, name).blocks()
 
-    def whole(self, sheet: Sheet, name: str) -> Table:
-        return self._reader(sheet, name).whole()
+    def whole(self, reader: Reader, name: str) -> Table:
+        return self._builder(reader, name).whole()
 
-    def _reader(self, sheet: Sheet, name: str) -> "_Reader":
-        check_same_columns(name, sheet.heading, self.heading)
-        return _Reader(sheet, name, self.options, None, self.selection)
+    def _builder(self, reader: Reader, name: str) -> "_TableBuilder":
+        check_same_columns(name, reader.heading, self.heading)
+        return _TableBuilder(reader, name, self.options, None, self.selection)
 
 
 @dataclass
-class _Reader:
-    sheet: Sheet
+class _TableBuilder:
+    reader: Reader
     name: str
     options: ReadOptions
     like: Columned | None
-    given: Selection | None = None  # where the sheet is one piece of a table
+    given: Selection | None = None  # where the reader is one piece of a table
 
     def __post_init__(self) -> None:
-        self.heading = self.sheet.heading
+        self.heading = self.reader.heading
         word, roles, self.weight_file = self.options.weights, self.options, None
         names = Finder(self.heading.names)
         if word and names.find(word, "--weights") is None and Path(word).exists():
@@ -94,7 +93,7 @@ class _Reader:
         self.weighs_anything = False
 
     def whole(self) -> Table:
-        block = self.sheet.whole(self.wanted.numeric, self.wanted.truth)
+        block = self.reader.whole(self.wanted.numeric, self.wanted.text)
         if not len(block.values):
             self._check_totals()
         table = self._table(block, self._settle(block))
@@ -103,7 +102,7 @@ class _Reader:
 
     def blocks(self) -> Iterator[Table]:
         selection = None
-        for block in self.sheet.blocks(self.wanted.numeric, self.wanted.truth):
+        for block in self.reader.blocks(self.wanted.numeric, self.wanted.text):
             if len(block.values):
                 selection = selection or self._settle(block)
                 yield self._table(block, selection)
@@ -111,7 +110,7 @@ class _Reader:
 
     def schema(self) -> Schema:
         blocks, cells = [], 0
-        for block in self.sheet.blocks(self.wanted.numeric, None):
+        for block in self.reader.blocks(self.wanted.numeric, ()):
             blocks.append(block)
             if (cells := cells + block.values.size) >= _SCHEMA_CELLS:
                 break
@@ -141,12 +140,10 @@ class _Reader:
         if not (ordinary := is_ordinary(values)):
             self._check_cells(values, selection.features)
         self.rows += len(values)
-        truth = None
-        if selection.truth is not None:
-            spelled = {
-                cell: "" if _is_unlabelled(cell) else cell.strip() for cell in set(block.labels)
-            }
-            truth = np.array([spelled[cell] for cell in block.labels])
+        truth, joined = None, self.reader if isinstance(self.reader, JoinedReader) else None
+        if block.texts:
+            codes, spellings = block.texts[0]
+            truth = np.array(["" if _is_unlabelled(c) else c.strip() for c in spellings])[codes]
         return Table(
             values,
             tuple(names[column] for column in selection.features),
@@ -154,10 +151,11 @@ class _Reader:
             {names[column]: reason for column, reason in sorted(selection.ignored.items())},
             weights,
             truth,
-            self.sheet.heading.notes,
+            self.reader.heading.notes,
             disposable=values.flags.writeable,
             ordinary=ordinary,
             input_width=len(names),
+            part_rows=tuple(joined.lengths.values()) if joined else (),
         )
 
     def _weights(self, values: Matrix) -> Floats | None:
@@ -218,7 +216,7 @@ class _Reader:
         return DataError(f"--weights {self.options.weights} has {counts}. Give one per row.")
 
     def _place(self, row: int, column: int) -> tuple[str, str]:
-        where, text = self.sheet.locate(self.rows + int(row), column)
+        where, text = self.reader.locate(self.rows + int(row), column)
         return f"{self.name}, {where}, column {self.heading.names[column]!r}", repr(text[:40])
 
 

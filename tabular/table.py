@@ -5,7 +5,10 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from ..geometry.arrays import Floats, Matrix
+from ..runtime.arrays import Floats, Matrix
+from ..runtime.threads import parallel_map, row_blocks
+
+SAFE_EXPONENT = 300  # of two: squares of such values, summed and weighted, fit in float64
 
 
 @dataclass(frozen=True)
@@ -22,3 +25,16 @@ class Table:
     disposable: bool = False  # whether `values` may be overwritten
     ordinary: bool = False  # known to have no blank, and values of no extreme size
     input_width: int = 0  # counting the columns that were left out
+    part_rows: tuple[int, ...] = ()  # each part's rows, as far as they were read
+
+
+def is_ordinary(values: Matrix) -> bool:
+    """Whether one quick pass can show that there is no blank or infinity, and no need of a unit."""
+
+    @np.errstate(all="ignore")
+    def squares(at: slice) -> float:
+        flat = values[at].astype(np.promote_types(values.dtype, np.float32), copy=False).ravel()
+        return float(np.einsum("i,i", flat, flat))  # BLAS might start threads of its own
+
+    total = sum(parallel_map(squares, row_blocks(*values.shape)))
+    return 2.0**-SAFE_EXPONENT < total < 2.0**SAFE_EXPONENT

@@ -26,8 +26,8 @@ def unpacked(tmp_path_factory):
 
 
 def test_the_wheel_has_every_module_under_one_name(unpacked):
-    packages = [ROOT, *(marker.parent for marker in ROOT.glob("*/__init__.py"))]
-    expected = {file.relative_to(ROOT) for package in packages for file in package.glob("*.py")}
+    nested = (file for top in ROOT.glob("*/__init__.py") for file in top.parent.rglob("*.py"))
+    expected = {file.relative_to(ROOT) for file in [*ROOT.glob("*.py"), *nested]}
     shipped = {file.relative_to(unpacked / "kseed") for file in unpacked.rglob("*.py")}
     assert shipped == expected
     assert (unpacked / "kseed" / "py.typed").exists()

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from kseed.cli import options
 from kseed.cli.parameters import CountOr, CountRange, column_list
-from kseed.geometry.scaling import SCALES
-from kseed.geometry.space import METRICS
+from kseed.features.scaling import SCALES
+from kseed.features.space import METRICS
 from kseed.kmeans.plan import REFINEMENTS
 from kseed.seeding.methods import SEEDERS
 

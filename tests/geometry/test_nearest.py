@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from plain_kmeans import hard_points, squares
 
-from kseed.geometry import search
 from kseed.geometry.distances import distances_to, squared_distances
-from kseed.geometry.nearest import nearest_centers, nearest_labels
+from kseed.geometry.nearest import bounded as search
+from kseed.geometry.nearest.search import nearest_centers, nearest_labels
 
 
 def assert_nearest(labels, rows, centers):

@@ -7,14 +7,14 @@ from plain_kmeans import hard_points, lloyd, squares
 from kseed.geometry.points import Points
 from kseed.kmeans.assignment import FullAssignment
 from kseed.kmeans.bounded import BoundedAssignment
-from kseed.kmeans.lloyd import descend, solution_of
+from kseed.kmeans.lloyd import iterate, solution_of
 
 both_strategies = pytest.mark.parametrize("strategy", [FullAssignment, BoundedAssignment])
 
 
 def fit(strategy, points, start, steps=None):
     assignment = strategy(points)
-    return solution_of(assignment, descend(assignment, np.asarray(start, float), steps))
+    return solution_of(assignment, iterate(assignment, np.asarray(start, float), steps))
 
 
 @both_strategies

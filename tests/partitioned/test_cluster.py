@@ -20,8 +20,8 @@ from distributed import Client
 from sharded import assert_same_fit, fit_streamed, joined, names_in, save_parts, sorted_frame
 
 import kseed
-from kseed.geometry.progress import listening
-from kseed.partitioned import cluster
+from kseed.partitioned.backends import cluster
+from kseed.runtime.progress import listening
 
 DASK = str(Path(sys.executable).with_name("dask"))
 LOOPBACK = ("--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard")

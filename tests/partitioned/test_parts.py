@@ -12,8 +12,8 @@ import pytest
 from command import KSEED, run, save_npy
 from sharded import joined, names_in, save_parts, sorted_frame
 
-from kseed.tabular.parts import find_parts, open_input
 from kseed.tabular.read import read_table
+from kseed.tabular.sources.parts import find_parts, open_input
 
 STREAMED = ("--memory", "1MB")
 EITHER_WAY = pytest.mark.parametrize("way", [(), STREAMED], ids=["in memory", "streamed"])

@@ -13,13 +13,13 @@ from hypothesis.extra.numpy import arrays
 from sharded import assert_same_fit, fit_streamed, save_parts, sorted_frame
 
 import kseed
-from kseed.geometry.scaling import HeldValues
-from kseed.partitioned import stored
-from kseed.partitioned.budget import container_room
-from kseed.partitioned.collection import HeldPiece
+from kseed.features.scaling import HeldValues
+from kseed.partitioned.backends import cache as stored
+from kseed.partitioned.backends.collection import HeldPiece
 from kseed.partitioned.shard import Shard
 from kseed.partitioned.table import LocalShards
 from kseed.partitioned.values import ShardedValues
+from kseed.runtime.memory import container_room
 
 
 @pytest.mark.parametrize(

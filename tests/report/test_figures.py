@@ -10,8 +10,8 @@ from command import TRIANGLE, blobs
 import kseed
 from kseed.cli.findings import Findings
 from kseed.geometry.points import Points
+from kseed.geometry.projection import principal_components
 from kseed.report.figures import draw_clusters, draw_curves
-from kseed.report.projection import principal_components
 
 
 def scene_of(X, k):

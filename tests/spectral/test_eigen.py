@@ -7,10 +7,10 @@ from scipy.sparse.csgraph import connected_components
 from shapes import as_graph, gaussian_graph, moons, normalized_cut, smallest_eigenvalues
 
 from kseed import fit_spectral
-from kseed.spectral import eigen
-from kseed.spectral.coarsen import coarsen
-from kseed.spectral.eigen import PRECISE, ROUGH, smallest_eigenpairs
-from kseed.spectral.merging import mergers
+from kseed.spectral.eigen import solve as eigen
+from kseed.spectral.eigen.solve import PRECISE, ROUGH, smallest_eigenpairs
+from kseed.spectral.graph.coarsen import coarsen
+from kseed.spectral.labels.merging import mergers
 
 NOISE = np.random.default_rng(0).normal(size=(900, 12))
 GRAPHS = {
@@ -55,7 +55,7 @@ def test_each_level_keeps_its_cut_and_the_last_is_the_components(seed, nodes, de
     W = random_graph(seed, nodes, density)
     top = coarsen(as_graph(W))
     for size in (nodes // 2, nodes // 8, 0):
-        level, places = top.descend(size, 0)
+        level, places = top.coarsened_to(size, 0)
         assert level.graph.conductances.sum() == pytest.approx(normalized_cut(W, places))
     assert same_groups(places, connected_components(W)[1])
 

@@ -5,7 +5,7 @@ from plain_kmeans import squares
 from scipy.linalg import eigh
 from scipy.sparse import csr_array
 
-from kseed.spectral.graph import Graph
+from kseed.spectral.graph.weighted import Graph
 
 
 def moons(size, noise, seed=0):

@@ -7,9 +7,9 @@ import pandas as pd
 from command import blobs
 
 import kseed
-from kseed.partitioned.files import open_partitioned
+from kseed.partitioned.backends.files import open_partitioned
 from kseed.tabular.options import ReadOptions
-from kseed.tabular.parts import find_parts, open_input
+from kseed.tabular.sources.parts import find_parts, open_input
 
 WRITERS = {
     "csv": lambda frame, path: frame.to_csv(path, index=False),

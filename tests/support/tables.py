@@ -1,4 +1,4 @@
-"""Reading and writing back small tables, by the plain path or the compiled one."""
+"""Reading and writing back small tables, by the plain path or Arrow's."""
 
 import io
 import tempfile
@@ -8,11 +8,12 @@ from unittest.mock import patch
 
 import numpy as np
 
-from kseed.tabular import text_file, text_sheet
 from kseed.tabular.options import ReadOptions
 from kseed.tabular.read import read_table
-from kseed.tabular.source import open_source
-from kseed.tabular.write_table import write_table
+from kseed.tabular.readers import text as text_sheet
+from kseed.tabular.sources.source import open_source
+from kseed.tabular.text import file as text_file
+from kseed.tabular.writers.table import write_table
 
 
 @contextmanager
@@ -41,7 +42,7 @@ def hand_back(content, path="out.csv", name="data.csv", **options):
 
 @contextmanager
 def as_if_large(chunk_bytes=256):
-    """Send even a small file through the compiled parser, in many chunks."""
+    """Send even a small file through Arrow's parser, in many chunks."""
     with (
         patch.object(text_sheet, "LARGE_CELLS", 0),
         patch.object(text_file, "CHUNK_BYTES", chunk_bytes),

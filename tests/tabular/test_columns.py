@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from tables import read
 
-from kseed.geometry.errors import DataError, UsageError
+from kseed.runtime.errors import DataError, UsageError
 from kseed.tabular.options import ReadOptions
 from kseed.tabular.read import as_table
 

@@ -13,10 +13,10 @@ import pytest
 from scipy import sparse
 from tables import npy_bytes, read, source_of
 
-from kseed.geometry.errors import DataError, UsageError
-from kseed.tabular import parquet_sheet
-from kseed.tabular.matrix import read_matrix
+from kseed.runtime.errors import DataError, UsageError
 from kseed.tabular.read import as_table, read_blocks, read_table
+from kseed.tabular.readers import parquet as parquet_sheet
+from kseed.tabular.readers.matrix import read_matrix
 
 X = np.arange(12).reshape(4, 3)
 

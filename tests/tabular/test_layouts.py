@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from tables import as_if_large, read, source_of
 
-from kseed.geometry.errors import DataError, UsageError
+from kseed.runtime.errors import DataError, UsageError
 from kseed.tabular import limits
 from kseed.tabular.read import read_blocks, read_table
 

@@ -15,12 +15,12 @@ import pandas as pd
 import pytest
 from tables import hand_back, npy_bytes, read, source_of
 
-from kseed.geometry.errors import DataError, UsageError
-from kseed.tabular import text_file
-from kseed.tabular.destination import Outputs
+from kseed.runtime.errors import DataError, UsageError
 from kseed.tabular.options import ReadOptions
-from kseed.tabular.write import check_array_output, write_labels, write_matrix
-from kseed.tabular.write_table import check_table_output, write_table
+from kseed.tabular.text import file as text_file
+from kseed.tabular.writers.arrays import check_array_output, write_labels, write_matrix
+from kseed.tabular.writers.destination import Outputs
+from kseed.tabular.writers.table import check_table_output, write_table
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links, signals and resource limits")
 PEOPLE = (
@@ -208,7 +208,7 @@ def test_replacing_keeps_links_and_permissions(nameless, monkeypatch):
 def test_a_kill_or_a_full_disk_leaves_every_earlier_file(fault, message):
     script = f"""
 import os, resource
-from kseed.tabular.destination import Outputs
+from kseed.tabular.writers.destination import Outputs
 with Outputs({{"--a": "a", "--b": "b"}}) as outputs:
     outputs["--a"].write(b"new")
     outputs["--b"].write(b"new" * 100)

@@ -1,4 +1,4 @@
-"""Random tables in random layouts, and the compiled parser against the plain one."""
+"""Random tables in random layouts, and Arrow's parser against the plain one."""
 
 import csv
 import io
@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from tables import as_if_large, hand_back, read, source_of
 
-from kseed.geometry.errors import KseedError
-from kseed.tabular.fast_text import ChunkParser
-from kseed.tabular.formats import open_sheet
+from kseed.runtime.errors import KseedError
 from kseed.tabular.options import ReadOptions
+from kseed.tabular.readers.formats import open_reader
+from kseed.tabular.text.arrow import ChunkParser
 
 NAMES = ["größe", "net sales", "Weight, kg", "a;b", "q1", "2nd", "x|y", "rate %"]
 WORDS = ["Ann Lee", "Doe, J.", 'the 5" one', "two\nlines", "a;b|c", "Müller", "route 66", "x\ty"]
@@ -77,7 +77,7 @@ def test_each_label_lands_beside_its_row(saved):
     content, values, _ = saved
     back = hand_back(content, "out.txt")
     with source_of(back) as source:
-        names = open_sheet(source, ReadOptions()).heading.names
+        names = open_reader(source, ReadOptions()).heading.names
     assert read(back, columns=(names[-1],)).values.ravel().tolist() == list(range(len(values)))
     np.testing.assert_array_equal(read(back, exclude=(names[-1],)).values, values)
 
@@ -120,11 +120,11 @@ def test_any_text_gives_a_table_or_an_explained_error(content):
 @pytest.fixture(scope="module")
 def parser():
     with source_of("a\n1.5\n") as source:
-        return ChunkParser(open_sheet(source, ReadOptions()).layout, [0], None)
+        return ChunkParser(open_reader(source, ReadOptions()).layout, [0], ())
 
 
 @pytest.mark.parametrize("style", ["{!r}", "{:.18e}", "{:.6f}", "{:.3g}", "{:.0f}", "{:.25f}"])
-def test_compiled_numbers_are_rounded_as_python_rounds_them(parser, style):
+def test_arrows_numbers_are_rounded_as_python_rounds_them(parser, style):
     rng = np.random.default_rng(0)
     powers = np.r_[rng.integers(-8, 20, 30_000), rng.integers(-320, 305, 3000)]
     cells = list(map(style.format, (rng.normal(size=len(powers)) * 10.0**powers).tolist()))

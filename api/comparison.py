@@ -1,0 +1,95 @@
+"""Scores for each k in a range, and how each seeder fares there."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..features.space import Space
+from ..geometry.nearest.search import nearest_centers
+from ..geometry.points import Points
+from ..kmeans.assignment import assignment_for
+from ..kmeans.choose.evidence import Support, leading_view, measure_support, recommend
+from ..kmeans.choose.race import SeederRuns, race, warm_starts
+from ..kmeans.choose.sweep import SWEEP_ROWS
+from ..kmeans.coreset import coreset
+from ..kmeans.lloyd import evaluate, run_lloyd
+from ..kmeans.plan import Plan
+from ..report.scores import Silhouette, calinski_harabasz, davies_bouldin
+from ..runtime.progress import announce, listening
+from ..runtime.threads import parallel_map
+
+_SILHOUETTE_ROWS = 2000
+_RACE_ROWS, _RACE_STEPS = 2500, 20
+_ROWS_EACH = 50  # that a sample holds per cluster
+_POLISH_STEPS = 4
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """The best clustering found for one k. A score that is not defined is NaN."""
+
+    k: int
+    cost: float
+    silhouette: float
+    calinski_harabasz: float
+    davies_bouldin: float
+    evidence: float
+    distinctness: float
+    seeders: tuple[SeederRuns, ...]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One candidate for each k. `recommended_k` is None where none beats a single cloud."""
+
+    candidates: tuple[Candidate, ...]
+    recommended_k: int | None
+    notes: tuple[str, ...]
+
+
+def compare_clusterings(
+    points: Points,
+    space: Space,
+    ks: range,
+    plans: Sequence[Plan],
+    runs: int,
+    rng: np.random.Generator,
+) -> Comparison:
+    """Where there are many points, fit on samples of them and score on all."""
+    sample, _ = coreset(points, max(SWEEP_ROWS, _ROWS_EACH * ks[-1]), rng)
+    raced_on, _ = coreset(sample, max(_RACE_ROWS, _ROWS_EACH * ks[-1]), rng)
+    if raced_on is not sample:
+        plans = [replace(plan, max_iter=_RACE_STEPS) for plan in plans]
+    view, silhouette = leading_view(sample), Silhouette(points, _SILHOUETTE_ROWS)
+    starts = warm_starts(sample, ks)
+    generators = dict(zip(starts, rng.spawn(len(starts)), strict=True))
+
+    def assess(k: int) -> Candidate:
+        announce("Scoring k", k, max(starts))
+        with listening(None):
+            winner, seeders = race(raced_on, starts[k].centers, plans, runs, generators[k])
+            raced = evaluate(assignment_for(sample, k, 1), winner)
+            rough = min(starts[k], raced, key=lambda solution: solution.cost)
+            best = run_lloyd(sample, rough.centers, None if sample is points else _POLISH_STEPS)
+        labels, squares = nearest_centers(points.rows, best.centers)
+        return Candidate(
+            k,
+            float(space.restore_cost(points.weights @ squares)),
+            silhouette.of(labels),
+            calinski_harabasz(points, labels, best.centers, squares),
+            davies_bouldin(points, labels, best.centers, squares),
+            **vars(measure_support(view, best.labels)),
+            seeders=seeders,
+        )
+
+    candidates = parallel_map(assess, starts)
+    chosen = recommend({c.k: Support(c.evidence, c.distinctness) for c in candidates})
+    notes = {
+        f"Centers were fitted on a sample of {len(sample):,} rows.": sample is not points,
+        f"Seeders ran on {len(raced_on):,} rows, for {_RACE_STEPS} steps at most.": raced_on
+        is not sample,
+        f"Silhouettes are those of {_SILHOUETTE_ROWS:,} rows.": len(points) > _SILHOUETTE_ROWS,
+        f"There are too few distinct rows for k above {max(starts)}.": max(starts) < ks[-1],
+    }
+    return Comparison(tuple(candidates), chosen, tuple(note for note in notes if notes[note]))

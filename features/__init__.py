@@ -1,0 +1,1 @@
+"""A table to points and back, and the saved model."""

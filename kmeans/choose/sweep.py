@@ -1,0 +1,85 @@
+"""k-means solutions for many k, each started from its neighbour's."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...geometry.distances import squared_distances, squared_lengths
+from ...geometry.groups import members
+from ...geometry.points import Points
+from ...geometry.totals import cluster_means
+from ...runtime.arrays import Indices, Mask
+from ...runtime.progress import announce, listening
+from ..lloyd import run_lloyd
+from ..solution import Solution
+
+SWEEP_ROWS = 10_000
+_LLOYD_STEPS = 8
+_POWER_STEPS = 3
+
+
+def split_up(points: Points, top: int) -> Iterator[Solution]:
+    """Solutions from k = 1 to `top`. Each splits the quarter of the clusters that gain most.
+
+    It ends early where no cluster can be split.
+    """
+    solution = _settle(points, np.zeros(len(points), np.intp))
+    yield solution
+    while (k := len(solution.centers)) < top:
+        announce("Trying more clusters", k)
+        clusters = [rows for rows in members(solution.labels, k) if len(rows) > 1]
+        cuts = [(*_best_cut(points.take(rows)), rows) for rows in clusters]
+        cuts = sorted((cut for cut in cuts if cut[0] > 0), key=lambda cut: -cut[0])
+        labels = solution.labels.astype(np.intp)
+        for label, (_, side, rows) in enumerate(cuts[: min(top - k, (k + 3) // 4)], k):
+            labels[rows[side]] = label
+        solution = _settle(points, labels)
+        if len(solution.centers) <= k:
+            return
+        yield solution
+
+
+def merge_down(points: Points, solution: Solution, bottom: int) -> Iterator[Solution]:
+    """Solutions for each lower k down to `bottom`. Each merges the pair that loses least."""
+    start = len(solution.centers)
+    while (k := len(solution.centers)) > bottom:
+        announce("Trying fewer clusters", start - k, start - bottom)
+        weights = np.bincount(solution.labels, points.weights, k)
+        with np.errstate(divide="ignore"):
+            pair_weights = 1 / np.add.outer(1 / weights, 1 / weights)
+        losses = squared_distances(solution.centers, solution.centers) * pair_weights
+        np.fill_diagonal(losses, np.inf)
+        kept, merged = np.unravel_index(losses.argmin(), losses.shape)
+        solution = _settle(points, np.where(solution.labels == merged, kept, solution.labels))
+        yield solution
+
+
+def cheapest(*solutions: Solution) -> dict[int, Solution]:
+    """The lowest-cost solution for each k, in ascending order of k."""
+    ranked = sorted(solutions, key=lambda solution: (len(solution.centers), -solution.cost))
+    return {len(solution.centers): solution for solution in ranked}
+
+
+def _settle(points: Points, labels: Indices) -> Solution:
+    """A few Lloyd steps from the means of the groups that `labels` uses."""
+    used = np.bincount(labels) > 0
+    centers = cluster_means(points, (used.cumsum() - 1)[labels], int(used.sum()))
+    with listening(None):
+        return run_lloyd(points, centers, _LLOYD_STEPS)
+
+
+def _best_cut(cluster: Points) -> tuple[float, Mask]:
+    """The fall in cost from the best cut across the cluster's long axis, and one side of it."""
+    weights = cluster.weights
+    offsets = cluster.rows - cluster.at([0])  # equal rows then give exact zeros
+    offsets -= weights @ offsets / weights.sum()
+    axis = offsets[squared_lengths(offsets).argmax()]
+    for _ in range(_POWER_STEPS):
+        axis = (weights * (offsets @ (axis / (np.abs(axis).max() or 1)))) @ offsets
+    axis /= np.abs(axis).max() or 1
+    along = offsets @ axis / (np.linalg.norm(axis) or 1)
+    order = np.argsort(along)
+    left, right = weights[order].cumsum()[:-1], weights[order[::-1]].cumsum()[-2::-1]
+    moments = (weights * along)[order].cumsum()[:-1]
+    gains = moments * (moments / left + moments / right)
+    return float(gains.max()), along > along[order[gains.argmax()]]

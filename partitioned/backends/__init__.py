@@ -1,0 +1,1 @@
+"""Where shards come from: streamed files and Dask."""

@@ -1,0 +1,1 @@
+"""Errors, threads, memory and progress."""

@@ -1,0 +1,1 @@
+"""Numba, and explicit vectors for kernels."""

@@ -1,0 +1,1 @@
+"""The smallest eigenpairs of a graph."""

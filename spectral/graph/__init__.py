@@ -1,0 +1,1 @@
+"""Graphs: from neighbours, from users, and coarsened."""

@@ -1,0 +1,1 @@
+"""From eigenvectors to clusters."""

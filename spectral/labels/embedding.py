@@ -1,0 +1,75 @@
+"""k-means on the directions of a graph's eigenvector rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...geometry.distances import squared_lengths
+from ...geometry.points import Points
+from ...kmeans.plan import Plan
+from ...kmeans.solve import solve
+from ...runtime.arrays import Floats, Indices, Matrix
+from ...runtime.progress import listening
+from ...runtime.threads import parallel_map, row_blocks
+from ..graph.coarsen import Level
+from ..graph.weighted import membership
+
+_KMEANS_NODES = 1500
+_NODES_PER_CLUSTER = 4
+
+
+@dataclass(frozen=True)
+class Partition:
+    """Labels from 0 without gaps, and the Lloyd steps that led to them."""
+
+    labels: Indices
+    iterations: int = 0
+    converged: bool = True
+
+
+def cluster_directions(
+    level: Level, vectors: Matrix, k: int, plan: Plan, rng: np.random.Generator
+) -> Partition:
+    """Exactly k clusters of the rows, scaled to length 1.
+
+    The centers are fitted to a coarser level, which unlike a sample misses no small cluster.
+    """
+    coarse, places = level.coarsened_to(_KMEANS_NODES, _NODES_PER_CLUSTER * k)
+    means = mean_directions(vectors, places, level.graph.sizes)
+    with listening(None):
+        fit = solve(Points(means, coarse.graph.sizes), k, plan, rng)
+    return Partition(nearest_directions(vectors, fit.centers, k), fit.iterations, fit.converged)
+
+
+def mean_directions(vectors: Matrix, groups: Indices, sizes: Floats) -> Matrix:
+    """Each group's weighted mean of the rows scaled to length 1."""
+    totals = np.bincount(groups, sizes)
+    shares = membership(groups, vectors.dtype)
+    shares.data *= sizes / totals[groups]
+    blocks = row_blocks(*vectors.shape)
+    return np.asarray(sum(shares[at].T @ _directions(vectors[at]) for at in blocks))
+
+
+def nearest_directions(vectors: Matrix, centers: Matrix, k: int) -> Indices:
+    """Exactly k clusters: each row, scaled to length 1, goes to its nearest center."""
+    centers = centers.astype(vectors.dtype)
+    halves = squared_lengths(centers) / 2
+    labels = parallel_map(
+        lambda at: (_directions(vectors[at]) @ centers.T - halves).argmax(axis=1),
+        row_blocks(*vectors.shape),
+    )
+    return with_k_clusters(np.concatenate(labels), k)
+
+
+def _directions(rows: Matrix) -> Matrix:
+    return rows / (np.sqrt(squared_lengths(rows)) + np.finfo(rows.dtype).tiny)[:, None]
+
+
+def with_k_clusters(labels: Indices, k: int) -> Indices:
+    """Fill each empty cluster with a node of the largest."""
+    counts = np.bincount(labels, minlength=k)
+    for empty in np.flatnonzero(counts == 0):
+        largest = counts.argmax()
+        labels[(labels == largest).argmax()] = empty
+        counts[largest] -= 1
+    return labels

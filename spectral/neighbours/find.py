@@ -1,0 +1,38 @@
+"""Each row's nearest other rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...runtime.arrays import Floats, Indices, Matrix
+from .search import Scan, index_of
+
+_RECALL_SAMPLE = 128
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """Node i stands for row `order[i]`. Its neighbours are other nodes, nearest first."""
+
+    order: Indices
+    nodes: Indices
+    distances: Floats  # squared
+    recall: float | None = None  # the share of true neighbours that an approximate search found
+
+
+def find_neighbours(rows: Matrix, count: int) -> Neighbours:
+    """The `count` nearest neighbours of each of some distinct rows."""
+    index = index_of(rows, count)
+    found, distances = index.search(None, count + 1)
+    recall = None if index.exact else _recall(rows, index.order, found)
+    # A row comes first among its own neighbours, unless a distance has underflowed to a tie.
+    tied = np.flatnonzero(found[:, 0] != np.arange(len(rows), dtype=np.int32))
+    found[tied] = np.where(found[tied] == tied[:, None], found[tied, :1], found[tied])
+    return Neighbours(index.order, found[:, 1:].copy(), distances[:, 1:], recall)
+
+
+def _recall(rows: Matrix, order: Indices, found: Indices) -> float:
+    """Measured on a sample, against an exact search."""
+    sample = np.linspace(0, len(rows) - 1, _RECALL_SAMPLE).astype(int)
+    true = Scan(rows).search(rows[order[sample]], found.shape[1])[0]
+    return float((true[:, 1:, None] == order[found[sample, None, :]]).any(axis=2).mean())

@@ -1,0 +1,136 @@
+"""Arrays in memory and NPY files."""
+
+import math
+import mmap
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...runtime.errors import DataError, NoRowsError
+from ...runtime.threads import row_blocks
+from ..sources.source import Source
+from ..texts import Texts
+from .reader import Block, Heading, float_type
+
+_BLOCK_CELLS = 1 << 20
+_EXACT_IN_FLOAT32 = 1 << 24
+
+
+@dataclass(frozen=True)
+class ArrayReader:
+    """A two-dimensional numeric array, which may lie in a mapped file."""
+
+    array: NDArray[Any]
+    source: Source | None = None
+    mapping: mmap.mmap | None = None
+
+    @property
+    def heading(self) -> Heading:
+        return Heading.of(None, self.array.shape[1], plain=True)
+
+    @property
+    def expected_rows(self) -> int:
+        return len(self.array)
+
+    def is_ready(self, numeric: Sequence[int]) -> bool:
+        """Whether the array, as it stands, is the values of these columns."""
+        dtype, flags = self.array.dtype, self.array.flags
+        laid_out = dtype == float_type(dtype) and flags.c_contiguous and flags.aligned
+        return laid_out and self._is_every_column(numeric)
+
+    def blocks(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[Block]:
+        dtype, copy = self._float_type(), None if self.mapping else True  # a map is read-only
+        for rows in self._slices():
+            values = np.array(self._columns(rows, numeric), dtype, order="C", copy=copy)
+            yield Block(values, self._texts(rows, text))
+
+    def whole(self, numeric: Sequence[int], text: Sequence[int]) -> Block:
+        array, dtype, texts = self.array, self._float_type(), self._texts(slice(None), text)
+        if self.is_ready(numeric):
+            if self.source:  # copy-on-write: the file never changes
+                return Block(
+                    np.load(self.source.path, "c").reshape(array.shape).view(np.ndarray), texts
+                )
+            borrowed = array.view()
+            borrowed.flags.writeable = False
+            return Block(borrowed, texts)
+        values = np.empty((len(array), len(numeric)), dtype)
+        for rows in self._slices():
+            values[rows] = self._columns(rows, numeric)
+        return Block(values, texts)
+
+    def locate(self, row: int, column: int) -> tuple[str, str]:
+        above = self.source.span.start if self.source and self.source.span else 0
+        return f"row {above + row + 1}", str(self.array[row, column])
+
+    def rows(self) -> Iterator[Sequence[Sequence[Any]]]:
+        narrow = self.array.dtype.kind == "f" and self.array.itemsize != 8
+        for rows in self._slices():
+            block = self.array[rows]  # through text, a float32 0.1 stays 0.1 and not 0.1000000015
+            yield (block.astype(str).astype(float) if narrow else block).tolist()
+
+    def _is_every_column(self, numeric: Sequence[int]) -> bool:
+        return list(numeric) == list(range(self.array.shape[1]))
+
+    def _columns(self, rows: slice, numeric: Sequence[int]) -> NDArray[Any]:
+        return self.array[rows] if self._is_every_column(numeric) else self.array[rows, numeric]
+
+    def _texts(self, rows: slice, text: Sequence[int]) -> list[Texts]:
+        return [
+            Texts.of("" if math.isnan(cell) else str(cell).removesuffix(".0") for cell in cells)
+            for cells in self.array[rows, list(text)].T.tolist()
+        ]
+
+    def _slices(self) -> Iterator[slice]:
+        """Blocks of rows. Mapped pages are given back after each, so memory stays flat."""
+        for rows in row_blocks(len(self.array), self.array.shape[1], _BLOCK_CELLS):
+            yield rows
+            release(self.mapping)
+
+    def _float_type(self) -> np.dtype[Any]:
+        dtype = float_type(self.array.dtype)
+        if self.array.dtype.kind == "f" or dtype == np.float32:
+            return dtype
+        parts = (self.array[rows] for rows in self._slices())
+        small = all(max(-int(part.min()), int(part.max())) <= _EXACT_IN_FLOAT32 for part in parts)
+        return np.dtype(np.float32) if small else dtype
+
+
+def release(mapping: mmap.mmap | None) -> None:
+    """Take a file's mapped pages out of resident memory. They return when they are read."""
+    if mapping:
+        with suppress(AttributeError):  # Windows has no such call
+            mapping.madvise(mmap.MADV_DONTNEED)
+
+
+def as_rows(array: NDArray[Any], name: str) -> NDArray[Any]:
+    """`array` with two dimensions; one dimension is a column."""
+    if array.ndim not in (1, 2):
+        raise DataError(
+            f"The shape of {name} is {array.shape}, but clustering needs rows and columns. "
+            "Reshape it to one row per item."
+        )
+    if not array.size:
+        raise NoRowsError(f"There is no data in {name}: its shape is {array.shape}.")
+    if array.dtype.kind in "cmM":
+        raise DataError(f"The values of {name} are {array.dtype}. Convert them to real numbers.")
+    return array.reshape(len(array), -1)
+
+
+def map_npy(source: Source) -> tuple[NDArray[Any], mmap.mmap]:
+    """The file's array, read-only and not yet in memory, and the mapping under it."""
+    try:
+        array = np.load(source.path, mmap_mode="r", allow_pickle=False)
+    except Exception as error:  # a damaged header raises what Python's own parser does
+        cause = "it is cut short or damaged"
+        if "Python objects" in str(error):
+            cause = "it holds pickled objects, which could run code"
+        raise DataError(
+            f"Cannot read {source.name}: {cause}. Save a numeric array again with numpy.save."
+        ) from error
+    rows = array[source.span.start : source.span.stop] if source.span else array
+    return rows.view(np.ndarray), array.base

@@ -1,0 +1,69 @@
+"""The parts of a folder or a glob, read as one table."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ...runtime.errors import DataError, NoRowsError
+from ..columns import listing
+from ..sources.source import Source, open_source
+from .reader import Block, Heading, Reader, stack
+
+
+def check_same_columns(name: str, heading: Heading, first: Heading) -> None:
+    if heading.names != first.names:
+        lacking = [column for column in first.names if column not in heading.names]
+        raise DataError(
+            f"The columns of {name} are {listing(heading.names)}, but those of the first part are "
+            f"{listing(first.names)}. {f'It lacks {listing(lacking)}. ' * bool(lacking)}"
+            "All parts need the same columns in the same order."
+        )
+
+
+class JoinedReader:
+    """The parts one after another, each open only while it is read."""
+
+    def __init__(self, source: Source, open_part: Callable[[Source], Reader]) -> None:
+        self._parts, self._open = source.parts, open_part
+        self.lengths = dict.fromkeys(source.parts, 0)  # each part's rows, as far as they were read
+        heading = next((reader.heading for _, reader in self._readers(self._parts)), None)
+        if heading is None:
+            raise NoRowsError(f"There are no data rows in any part of {source.name}.")
+        self.heading = heading
+        sizes = {part: Path(part).stat().st_size for part in source.parts}
+        largest_first = self._readers(sorted(sizes, key=sizes.__getitem__, reverse=True))
+        self.expected_rows = next(
+            reader.expected_rows * sum(sizes.values()) // sizes[part]
+            for part, reader in largest_first
+        )
+
+    def blocks(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[Block]:
+        for part, reader in self._readers(self._parts):
+            check_same_columns(part, reader.heading, self.heading)
+            self.lengths[part] = 0
+            for block in reader.blocks(numeric, text):
+                self.lengths[part] += len(block.values)
+                yield block
+
+    def whole(self, numeric: Sequence[int], text: Sequence[int]) -> Block:
+        return stack(self.blocks(numeric, text), len(numeric), self.expected_rows)
+
+    def locate(self, row: int, column: int) -> tuple[str, str]:
+        for part, length in self.lengths.items():
+            if row < length:
+                with open_source(part) as source:
+                    where, text = self._open(source).locate(row, column)
+                return f"part {part}, {where}", text
+            row -= length
+        raise IndexError(row)
+
+    def rows(self) -> Iterator[Sequence[Sequence[Any]]]:
+        for _, reader in self._readers(self._parts):
+            yield from reader.rows()
+
+    def _readers(self, parts: Sequence[str]) -> Iterator[tuple[str, Reader]]:
+        """Those of the parts that have rows."""
+        for part in parts:
+            with suppress(NoRowsError), open_source(part) as source:
+                yield part, self._open(source)

@@ -1,0 +1,113 @@
+"""What every format offers, so that one set of column rules and checks serves them all."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from ...runtime.arrays import Matrix
+from ...runtime.threads import row_blocks
+from ..texts import Texts
+
+SAMPLE_ROWS = 1000  # how many rows tell what a column holds
+
+
+@dataclass(frozen=True)
+class Heading:
+    """A table's columns, as far as its first rows tell."""
+
+    names: tuple[str, ...]  # distinct, and none empty
+    named: bool
+    not_numeric: dict[int, str] = field(default_factory=dict)  # position: what it holds instead
+    unseen: frozenset[int] = frozenset()  # blank so far, so they may yet turn out to be text
+    indexed: bool = False  # the first column has no name, though the others do
+    numbered: bool = False  # a DataFrame with the default labels 0, 1, ...
+    plain: bool = False  # a bare array: every column is a measurement
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, header: Sequence[str] | None, width: int, **facts: Any) -> "Heading":
+        """Missing names become x1, x2, ... and repeated ones get a suffix."""
+        given = [" ".join(name.split()) for name in header or ()]
+        given += [""] * (width - len(given))
+        taken: Counter[str] = Counter()
+        names = [claim_name(name or f"x{i + 1}", taken) for i, name in enumerate(given)]
+        indexed = header is not None and width > 1 and given[0] in _INDEX_NAMES
+        return cls(tuple(names), header is not None, indexed=indexed, **facts)
+
+
+class Block(NamedTuple):
+    """Consecutive rows. `values` has NaN for a blank and an infinity for any bad cell."""
+
+    values: Matrix
+    texts: Sequence[Texts] = ()
+
+
+class Reader(Protocol):
+    @property
+    def heading(self) -> Heading: ...
+
+    @property
+    def expected_rows(self) -> int:
+        """About how many rows there are."""
+
+    def blocks(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[Block]:
+        """The `numeric` columns as numbers and the `text` columns as text, piece by piece."""
+
+    def whole(self, numeric: Sequence[int], text: Sequence[int]) -> Block:
+        """The same in one piece. Its values are read-only if they belong to the caller."""
+
+    def locate(self, row: int, column: int) -> tuple[str, str]:
+        """The place of a cell, such as "line 12", and its text."""
+
+    def rows(self) -> Iterator[Sequence[Sequence[Any]]]:
+        """Batches of data rows, with every cell as it is stored."""
+
+
+_INDEX_NAMES = ("", "Unnamed: 0", "__index_level_0__")
+
+
+def claim_name(name: str, taken: Counter[str]) -> str:
+    """`name`, or else the next free one of name_2, name_3, ..., which joins `taken`."""
+    free = name
+    while taken[free]:
+        taken[name] += 1
+        free = f"{name}_{taken[name]}"
+    taken[free] = 1
+    return free
+
+
+def stack(blocks: Iterator[Block], width: int, expected_rows: int) -> Block:
+    """Join blocks as they arrive, so that only the result is ever held in full."""
+    values: Matrix = np.empty((0, width))
+    texts = []
+    count = 0
+    for block in blocks:
+        end = count + len(block.values)
+        if not count:
+            values = np.empty((max(end, expected_rows), width), block.values.dtype)
+        elif end > len(values):
+            values.resize((end + end // 4, width), refcheck=False)
+        if values.itemsize < block.values.itemsize:  # parts may differ in type
+            values = values.astype(block.values.dtype)
+        values[count:end] = block.values
+        texts.append(block.texts)
+        count = end
+    return Block(values[:count], [Texts.joined(pieces) for pieces in zip(*texts, strict=True)])
+
+
+def side_by_side(columns: Sequence[Any], count: int, dtype: np.dtype[Any]) -> Matrix:
+    """Columns as a C-ordered matrix, filled in blocks that stay in the processor's cache."""
+    values = np.empty((count, len(columns)), dtype)
+    for rows in row_blocks(count if columns else 0, min(len(columns), 64), cells=1 << 16):
+        values[rows] = np.array([column[rows] for column in columns], dtype).T
+    return values
+
+
+def float_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """The native float that holds every value of a numeric type, as far as any does."""
+    if dtype.kind == "f":
+        return np.dtype(f"f{min(dtype.itemsize, 8)}")
+    return np.dtype(np.float32 if dtype.itemsize <= 2 else np.float64)

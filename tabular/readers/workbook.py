@@ -1,0 +1,125 @@
+"""Excel workbooks. A worksheet is laid out as freely as text is, so the text rules read it."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from importlib import import_module
+from itertools import chain
+from typing import Any
+
+from ...runtime.errors import DataError, NoRowsError, UsageError
+from ..columns import listing
+from ..options import ReadOptions
+from ..sources.source import Source, scratch_file
+from ..text.file import TextFile
+from ..text.layout import Layout, find_layout
+from .reader import Heading
+from .text import TextReader
+
+_UNSAVED_FORMULA = re.compile(rb'(?<!"str")><f>[^<]*</f>(<v ?/>|<v></v>)?</c>')
+_FORMULA_SAMPLE = 1 << 20
+
+
+def excel_library(name: str) -> Any:
+    try:
+        return import_module(name)
+    except ImportError as error:
+        raise DataError(
+            "Workbooks need the excel extra. Install it: pip install 'kseed[excel]'"
+        ) from error
+
+
+class WorkbookReader(TextReader):
+    """One worksheet, as text with one line per row, that remembers the types of its cells."""
+
+    def __init__(self, file: TextFile, layout: Layout, cells: list[list[Any]]) -> None:
+        super().__init__(file, layout)
+        self._cells = cells
+
+    def rows(self) -> Iterator[Sequence[Sequence[Any]]]:
+        first = self.file.line_at(self.layout.start) - 1
+        for chunk in self.chunks():
+            records = self.records(chunk)
+            typed = zip(records, self._cells[first : first + len(records)], strict=True)
+            yield [row[: self.layout.width] for record, row in typed if self.layout.is_row(record)]
+            first += len(records)
+
+
+def open_workbook(source: Source, options: ReadOptions) -> WorkbookReader:
+    """The worksheet that `options` name, or else the fullest visible one with a numeric column."""
+    sheets = _worksheets(source, options.sheet)
+    for name in sorted(sheets, key=lambda name: -_filled_cells(sheets[name])):
+        path = scratch_file(source.cleanup)
+        with path.open("w", encoding="utf-8", newline="") as text:
+            csv.writer(text).writerows([_one_line(cell) for cell in row] for row in sheets[name])
+        file = TextFile(source.name, path)
+        try:
+            layout = find_layout(file, replace(options, delimiter=","))
+        except NoRowsError:
+            continue
+        heading = layout.heading
+        if len(heading.not_numeric) < len(heading.names):
+            notes = _notes(name, [other for other in sheets if other != name], heading, source)
+            return WorkbookReader(
+                file, replace(layout, heading=replace(heading, notes=notes)), sheets[name]
+            )
+    raise DataError(f"No numeric column is in {source.name}, sheet {listing(list(sheets))}.")
+
+
+def _worksheets(source: Source, wanted: str | None) -> dict[str, list[list[Any]]]:
+    calamine = excel_library("python_calamine")
+    try:
+        with source.path.open("rb") as file:
+            book = calamine.CalamineWorkbook.from_filelike(file)
+        visible = calamine.SheetVisibleEnum.Visible
+        names = [about.name for about in book.sheets_metadata if about.visible == visible]
+        if wanted is not None:
+            names = [name for name in book.sheet_names if name.casefold() == wanted.casefold()]
+            if not names:
+                raise UsageError(f"--sheet: no {wanted!r} among {listing(book.sheet_names)}.")
+        sheets = {
+            n: book.get_sheet_by_name(n, load_merged_cells=False).to_python(skip_empty_area=False)
+            for n in names
+        }
+    except calamine.CalamineError as error:
+        raise DataError(f"Cannot read {source.name} as a workbook: {error}.") from error
+    for row in chain.from_iterable(sheets.values()):
+        row[:] = map(_whole_as_int, row)
+    return sheets
+
+
+def _filled_cells(rows: list[list[Any]]) -> int:
+    return sum(len(row) - row.count("") for row in rows)
+
+
+def _notes(name: str, others: list[str], heading: Heading, source: Source) -> tuple[str, ...]:
+    choice = f" --sheet chooses another: {listing(others, 6)}." if others else ""
+    notes = (f"Read the sheet {name!r}.{choice}", *heading.notes)
+    if heading.unseen and source.format == "xlsx" and _has_unsaved_formulas(source):
+        notes += (
+            "Formulas without a saved value are read, and written by --out, as empty cells. "
+            "Open the workbook in a spreadsheet program and save it.",
+        )
+    return notes
+
+
+def _has_unsaved_formulas(source: Source) -> bool:
+    """Libraries write formulas without their results, and the reader shows only results."""
+    import zipfile
+
+    with zipfile.ZipFile(source.path) as book:
+        for name in book.namelist():
+            if name.startswith("xl/worksheets/"):
+                with book.open(name) as sheet:
+                    if _UNSAVED_FORMULA.search(sheet.read(_FORMULA_SAMPLE)):
+                        return True
+    return False
+
+
+def _whole_as_int(cell: Any) -> Any:
+    return int(cell) if type(cell) is float and cell.is_integer() and abs(cell) < 1e15 else cell
+
+
+def _one_line(cell: Any) -> Any:
+    return " ".join(cell.split()) if type(cell) is str else cell

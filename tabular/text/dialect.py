@@ -1,0 +1,127 @@
+"""The delimiter and the decimal mark: whichever make the text a steady table of numbers."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice
+
+from ...runtime.errors import DataError, UsageError
+from ..cells import decimal_votes, is_date, is_number, is_word
+from ..options import ReadOptions
+from .records import GAPS, SPACES, Record, split_records
+
+ONE_COLUMN = "\x1f"  # a delimiter that no text holds
+DELIMITER_NAMES = {
+    "\t": "tab",
+    ";": "semicolon",
+    "|": "pipe",
+    ",": "comma",
+    SPACES: "space",
+    GAPS: "gaps",
+    ONE_COLUMN: "none",
+}
+SEP_LINE = re.compile(r'"?sep=([ -~\t])"?[,;\t]*[\r\n]', re.IGNORECASE)
+_SCORED_RECORDS = 80
+_SCORED_CELLS = 30
+
+
+def choose_delimiter(text: str, options: ReadOptions, name: str) -> str:
+    """The delimiter of a file that begins with `text`."""
+    if options.delimiter is not None:
+        return _spelled_delimiter(options.delimiter)
+    if declared := SEP_LINE.match(text):
+        return declared[1]
+    readings = {
+        delimiter: _first_records(text, delimiter)
+        for delimiter in DELIMITER_NAMES
+        if delimiter in text or delimiter == ONE_COLUMN
+    }
+    tables = {d: records for d, records in readings.items() if usual_width(records) > 1}
+    if not tables:  # quotes around 1,200 show that a bare comma would have split it
+        return "," if re.search(r'\d,\d[^\r\n]*"', text) else ONE_COLUMN
+    if "\t" in tables and usual_width(tables.get(SPACES, [])) == usual_width(tables["\t"]):
+        tables = {d: records for d, records in tables.items() if d not in (SPACES, GAPS)}
+    best = max(tables, key=lambda d: _score(tables[d]) if len(tables) > 1 else 0)
+    if best in (",", SPACES) and _is_one_column(readings[ONE_COLUMN], tables[best], options, name):
+        return ONE_COLUMN
+    return best
+
+
+def usual_width(records: Sequence[Record]) -> int:
+    """The commonest number of cells among rows that hold numbers. Later rows break a tie."""
+    numeric = [r for r in records if any(map(is_number, r.cells[:_SCORED_CELLS]))]
+    widths = Counter(len(record.cells) for record in reversed(numeric or records))
+    return widths.most_common(1)[0][0] if widths else 0
+
+
+def choose_decimal(columns: Iterable[Sequence[str]], delimiter: str, name: str) -> str | None:
+    """The decimal mark of these numeric columns, or None while they hold only whole numbers."""
+    distinct = [dict.fromkeys(column) for column in columns]
+    votes, undecided = decimal_votes(chain.from_iterable(distinct))
+    if votes:
+        return max(".,", key=votes.__getitem__)
+    if delimiter == ",":
+        return "."
+    if not undecided:
+        return None
+    # Only cells such as 1.234 remain. A point is a decimal point unless something speaks against
+    # it: semicolons, or bare numbers under 1,000 in the same column, as grouping would leave them.
+    pointed = (column for column in distinct if any("." in cell for cell in column))
+    mixed = (cell.isdigit() and cell != "0" for cell in chain.from_iterable(pointed))
+    if delimiter != ";" and not any("," in cell for cell in undecided) and not any(mixed):
+        return "."
+    raise DataError(
+        f"{name}: {undecided[0]!r} could have decimals or thousands, and no other cell decides. "
+        "Give the decimal mark: --decimal . or --decimal ,"
+    )
+
+
+def _spelled_delimiter(word: str) -> str:
+    by_name = {name: delimiter for delimiter, name in DELIMITER_NAMES.items()} | {"\\t": "\t"}
+    delimiter = by_name.get(word.lower(), word)
+    if delimiter != GAPS and not re.fullmatch(r'(?![A-Za-z\d"\r\n])[\0-\x7f]', delimiter):
+        names = ", ".join(DELIMITER_NAMES.values())
+        raise UsageError(f"--delimiter takes one ASCII sign or one of {names}; not {word!r}.")
+    return delimiter
+
+
+def _first_records(text: str, delimiter: str) -> list[Record]:
+    content = (record for record in split_records(text, delimiter) if record.has_content)
+    return list(islice(content, _SCORED_RECORDS))
+
+
+def _score(records: list[Record]) -> float:
+    """High if rows have one width, the header has it too, and digits end up in whole numbers."""
+    width = usual_width(records)
+    first = next(i for i, r in enumerate(records) if len(r.cells) == width)
+    rows = records[first:]
+    steady = sum(len(record.cells) == width for record in rows) / len(rows)
+    digits = explained = 0
+    for cell in chain.from_iterable(record.cells[:_SCORED_CELLS] for record in rows):
+        count = sum(map(str.isdigit, cell))
+        digits += count
+        explained += count if count and (is_number(cell) or is_date(cell)) else 0
+    letters, figures = (sum(map(kind, rows[0].text)) for kind in (str.isalpha, str.isdigit))
+    headed = letters >= figures and not any(map(is_number, rows[0].cells[:_SCORED_CELLS]))
+    return steady + explained / max(1, digits) + 0.5 * headed
+
+
+def _is_one_column(
+    lines: list[Record], split: list[Record], options: ReadOptions, name: str
+) -> bool:
+    """Whether lines such as 1,5 or 12 500 are single numbers, and not two cells each."""
+    first = next((i for i, line in enumerate(lines) if is_number(line.cells[0])), len(lines))
+    body = [line.cells[0] for line in lines[first:]]
+    if not body or any(map(is_word, body[:-1])):  # the last may be a note
+        return False
+    if options.decimal == ",":
+        return True
+    if first:
+        heading = split[min(first, len(split)) - 1]
+        return len(heading.cells) != usual_width(split) and not any(map(is_number, heading.cells))
+    if padded := next((cell for cell in body if re.search(r"\d[, ]0\d", cell)), None):
+        raise DataError(
+            f"{name}: {padded!r} could be one number or two cells. "
+            "Give --delimiter none for one column, or name the delimiter."
+        )
+    return False

@@ -1,0 +1,163 @@
+"""A text file as UTF-8, cut into chunks of whole records."""
+
+import codecs
+import re
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from ...runtime.errors import DataError, UsageError
+from .. import limits
+from ..sources.source import Source, scratch_file
+
+CHUNK_BYTES = 1 << 19
+_ENCODING_SAMPLE = 1 << 20
+_LOOK_BACK = 512
+_BOM = codecs.BOM_UTF8
+
+
+class Chunk(NamedTuple):
+    offset: int
+    data: bytes
+
+    @property
+    def text(self) -> str:
+        return decode(self.data)
+
+
+def decode(data: bytes) -> str:
+    """Bytes that are not UTF-8 survive, so that `encode` hands them back as they came."""
+    return data.decode(errors="surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+@dataclass(frozen=True)
+class TextFile:
+    name: str
+    path: Path  # in UTF-8
+    encoding: str = "utf-8"  # of the original
+
+    @property
+    def size(self) -> int:
+        return self.path.stat().st_size
+
+    @property
+    def start(self) -> int:
+        """The offset of the text, after any byte order mark."""
+        return len(_BOM) if self.read(0, len(_BOM)) == _BOM else 0
+
+    def read(self, start: int, end: int) -> bytes:
+        with self.path.open("rb") as file:
+            file.seek(start)
+            return file.read(end - start)
+
+    def chunks(self, start: int, end: int, delimiter: str | None) -> Iterator[Chunk]:
+        """Consecutive chunks of whole records, or of whole lines with no `delimiter`."""
+        size = CHUNK_BYTES
+        with self.path.open("rb") as file:
+            while start < end:
+                file.seek(start)
+                data = file.read(min(size, end - start))
+                last = len(data) < size or start + size == end
+                cut = len(data) if last else _line_start(data, len(data) - 1)
+                while delimiter and (closed := _closed_length(data, cut, delimiter)) < cut:
+                    if last:
+                        line = self.line_at(start + closed)
+                        raise DataError(
+                            f"{self.name}, line {line}: a quote is never closed. Close it."
+                        )
+                    cut = _line_start(data, closed)
+                if cut:
+                    yield Chunk(start, data[:cut])
+                    start, size = start + cut, CHUNK_BYTES
+                elif last:
+                    raise DataError(f"{self.name} changed while it was read. Try again.")
+                elif (size := 2 * size) > limits.LINE_BYTES:
+                    raise DataError(
+                        f"{self.name}, line {self.line_at(start)}: the line, or a quote that it "
+                        f"opens, runs past the limit of {limits.LINE_BYTES >> 20} MiB. "
+                        "Close the quote, or save the table as NPY or Parquet."
+                    )
+
+    def check_encoding(self, chunk: Chunk) -> None:
+        """The start of a file settles its encoding, so text further down may contradict it."""
+        try:
+            chunk.data.decode()
+        except UnicodeDecodeError as error:
+            raise DataError(
+                f"{self.name}, line {self.line_at(chunk.offset + error.start)}: the text is not "
+                "UTF-8, so --out cannot convert it. Give its --encoding, such as cp1252."
+            ) from error
+
+    def line_at(self, offset: int) -> int:
+        """The number, from 1, of the line that holds a byte."""
+        return 1 + sum(
+            data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
+            for _, data in self.chunks(0, offset, None)
+        )
+
+
+def as_text(source: Source, encoding: str | None) -> TextFile:
+    """The source's text, through a temporary copy if it is not UTF-8."""
+    try:
+        codec = codecs.lookup(encoding or _find_encoding(source)).name
+        if codec in ("utf-8", "utf-8-sig", "ascii"):
+            return TextFile(source.name, source.path)
+        copy = scratch_file(source.cleanup)
+        with (
+            source.path.open(encoding=codec, newline="") as original,
+            copy.open("w", encoding="utf-8", newline="") as recoded,
+        ):
+            shutil.copyfileobj(original, recoded)
+    except LookupError as error:
+        raise UsageError(f"--encoding {encoding} is unknown. Try utf-8 or cp1252.") from error
+    except UnicodeError as error:
+        raise DataError(f"{source.name} is not {codec} text. Give its --encoding.") from error
+    except OSError as error:
+        raise DataError(
+            f"Cannot make a temporary copy of {source.name}: {error.strerror}. "
+            "Set TMPDIR to a folder with room."
+        ) from error
+    return TextFile(source.name, copy, codec)
+
+
+def _find_encoding(source: Source) -> str:
+    from charset_normalizer import from_bytes
+
+    with source.path.open("rb") as file:
+        sample = file.read(_ENCODING_SAMPLE)
+    if len(sample) == _ENCODING_SAMPLE:  # end between characters: before an even ASCII byte
+        sample = sample[: next((i for i in range(len(sample) - 2, 0, -2) if sample[i] < 128), 0)]
+    match = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if match is None:
+        raise DataError(
+            f"Cannot read {source.name}: it is not NPY, Parquet, a workbook, or text in UTF-8, "
+            "UTF-16 or Windows-1252. If it is text, give its --encoding."
+        )
+    return match.encoding
+
+
+def _line_start(data: bytes, at: int) -> int:
+    """Where the line that holds byte `at` begins."""
+    feed = data.rfind(b"\n", 0, at)
+    return max(feed, data.rfind(b"\r", feed + 1, at - (data[at] == ord("\n")))) + 1
+
+
+def _closed_length(data: bytes, end: int, delimiter: str) -> int:
+    """How much of `data[:end]` comes before a quoted cell that it leaves open."""
+    last = data.rfind(b'"', 0, end)
+    if last < 0 or delimiter.startswith(" "):
+        return end
+    # A quote opens a cell only at the cell's start. So none is open after a lone quote elsewhere,
+    # whether that one closes a cell or is a character, as in 5" nails.
+    mark = re.escape(delimiter.encode())
+    lone = re.compile(rb'[^%s\r\n "]"(?!")' % mark).search(data, max(0, last - _LOOK_BACK), end)
+    opens = rb"(?:(?<![^%s\r\n])|(?<=%s ))" % (mark, mark)
+    cells = re.compile(rb'(?:[^"]++|%s"(?:[^"]++|"")*+"|(?!%s)")*+' % (opens, opens))
+    closed = cells.match(data, lone.end() if lone else 0, end)
+    return closed.end() if closed else 0

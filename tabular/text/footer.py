@@ -1,0 +1,100 @@
+"""Lines that are no data rows: totals, notes and empty lines below them, and subtotals within."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from ...runtime.arrays import Matrix
+from ..cells import is_number, is_word
+from .records import Record, numbers_in
+
+_TOTAL = re.compile(
+    r"(?i)\W*((grand |sub-?|overall )?(totals?|sum)( \(.*| of .*| all.*)?|average|mean|avg|median"
+    r"|(gesamt)?summe|(ins)?gesamt(ergebnis)?|mittelwert|total(e|es)|(eind)?totaal|moyenne|somme"
+    r"|suma|totale? (g[eé]n[eé]rale?|geral|complessivo))\W*"
+)
+_SUBTOTAL = re.compile(r"(?i)\b((sub-?)?totals?|(zwischen)?summe|(teil)?ergebnis|gesamt|totaal)\b")
+_NOTE = re.compile(
+    r"(?i)\x1a|[©*†] ?\w|\(?\d+ (rows?|records?)\b|\[\d+ rows|\W*end of\b"
+    r"|(sources?|notes?|quelle)(:| -)|(generated|exported|printed|created|updated) ?(:|on |by |at )"
+)
+_ROWS_ABOVE = 100
+
+
+def find_bottom(records: Sequence[Record], numeric: Sequence[int], width: int) -> int:
+    """How many of a file's last records come before its footer."""
+    end = len(records)
+    while end > 1 and _is_footer(records, end - 1, numeric, width):
+        end -= 1
+    return end
+
+
+def is_total(record: Record, others: Sequence[Record]) -> bool:
+    """A class called "average" comes back in other rows, and a totals row does not."""
+    label = record.filled[0]
+    return bool(_TOTAL.fullmatch(label)) and not any(label in other.cells for other in others)
+
+
+def first_subtotal(rows: Sequence[Record], numeric: Sequence[int]) -> Record | None:
+    """The first of two or more rows that are called totals and add up the rows since the last."""
+    called = [at for at, row in enumerate(rows) if _SUBTOTAL.search("".join(row.filled[:1]))]
+    groups = (rows[last + 1 : at + 1] for last, at in pairwise([-1, *called]) if at - last > 2)
+    found = [group[-1] for group in groups if _adds_up(group, numeric)]
+    return found[0] if len(found) >= max(2, len(called) / 4) else None  # fewer may be chance
+
+
+def _adds_up(group: Sequence[Record], numeric: Sequence[int]) -> bool:
+    """Whether the last row has the sums of the others, to rounding, in half its columns or more."""
+    if not (columns := measured(group[-1], numeric)):
+        return False
+    values = numbers_in(group, columns)
+    with np.errstate(all="ignore"):
+        return bool((abs(np.nansum(values[:-1], axis=0) / values[-1] - 1) < 1e-4).mean() >= 0.5)
+
+
+def _is_footer(records: Sequence[Record], at: int, numeric: Sequence[int], width: int) -> bool:
+    last = records[at]
+    if last.is_hashed:
+        return last.is_comment(numeric, width)
+    if not last.has_content:
+        return width > 1 or not last.text.startswith('""')  # how programs write a lone blank
+    if len(last.text.strip().splitlines()) > 1:
+        return False
+    filled = last.filled
+    if width > 1 and is_total(last, records[:at]):
+        return True
+    has_numbers = bool(measured(last, numeric))
+    if _NOTE.match(last.text.lstrip('" ')) or (width > 1 and last.is_rule):
+        return not (has_numbers and is_number(filled[-1])) or filled[0].endswith(":")
+    if has_numbers or width == 1 or len(filled) > 2 or not is_word(filled[0]):
+        return False
+    is_out_of_place = len(last.cells) == 1 or (0 in numeric and is_word(last.cells[0]))
+    signs = is_out_of_place, " " in filled[0], records[at - 1].is_empty
+    return sum(signs) >= 2
+
+
+def may_hold_sums(last: Record, earlier: Sequence[Record], numeric: Sequence[int]) -> bool:
+    """Whether a row has the look of the sums of a long table: its numbers dwarf those above."""
+    columns = measured(last, numeric)
+    if not columns or not len(body := numbers_in(earlier[-_ROWS_ABOVE:], columns)):
+        return False
+    dwarfs = abs(numbers_in([last], columns)) / 2 > np.fmax.reduce(abs(body))
+    return bool(dwarfs.mean() >= 0.5)
+
+
+def ends_in_sums(blocks: Iterable[Matrix]) -> bool:
+    """Whether the last row adds up the rows above, which is too unlikely to be chance."""
+    sums = terms = last = np.zeros(1)
+    with np.errstate(all="ignore"):
+        for block in filter(len, blocks):
+            finite = np.where(np.isfinite(block), block, 0)
+            sums, terms, last = sums + finite.sum(0), terms + (finite != 0).sum(0), finite[-1]
+        is_telling = terms > (4 if len(last) > 1 else 10)
+        return bool((is_telling & (abs(sums / last - 2) < 1e-9)).all())
+
+
+def measured(record: Record, numeric: Sequence[int]) -> list[int]:
+    """The numeric columns in which a record has a number."""
+    return [c for c in numeric if c < len(record.cells) and is_number(record.cells[c])]

@@ -1,0 +1,208 @@
+"""Where the data rows begin: below any titles, the header and its units."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ...runtime.arrays import Floats
+from ...runtime.errors import DataError
+from ..cells import is_blank, is_date, is_number, is_word
+from .footer import is_total
+from .records import Record, numbers_in
+
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|in \S+|\S*[%°$€£/²³µ]\S*|[kcmnud]?[mgls]|units?|count|none|h|min|sec|ft|in|lbs?"
+    r"|mph|deg|[kMhm]?(Pa|Hz|Wh?|V|A|J|N|B)|[KCF]|USD|EUR|GBP|years?|days?|yrs?|pp[mb]|pcs|kcal"
+)
+_NO_UNITS = re.compile(r'(?=.*-)[-\s,;|"]+')
+_YEAR = re.compile(r"(19|20)\d\d")
+_SHAPE = str.maketrans("012345678", "999999999", "+- ")
+_MOST_LINES_ABOVE = 200
+_TELLING_ROWS = 8  # fewer do not show what a column's cells look like
+
+
+class Top(NamedTuple):
+    header: Record | None
+    first_row: int  # among the records that were searched
+
+
+def find_top(records: Sequence[Record], numeric: Sequence[int], header: bool | None) -> Top:
+    """The header and the first data row among a file's first records, none empty or a comment."""
+    if not numeric:
+        return Top(records[0], 1) if header is not False else Top(None, 0)
+    fills = sorted(len(record.filled) for record in records[:50])
+    rows = _Rows(records, numeric, fills[2 * len(fills) // 3])
+    near = range(min(len(records), _MOST_LINES_ABOVE))
+    sure = next((i for i in near if rows.is_surely_data(i)), 1)
+    start = next((i for i in near if i >= sure or rows.may_be_data(i)), 0)
+    above = [i for i in range(min(sure, len(records))) if rows.is_heading(i)]
+    if header is False:
+        return Top(None, above[-1] if above else start)
+    if not above:
+        if not (header or _has_numbers_for_names(records[start], records[start + 1 : start + 50])):
+            return Top(None, start)
+        above = [start]
+    at, first_row = rows.choose_among(above)
+    while first_row < len(records) and (
+        _is_underline(records[first_row]) or rows.is_leading_total(first_row)
+    ):
+        first_row += 1
+    return Top(records[at], first_row)
+
+
+def _is_underline(record: Record) -> bool:
+    """A rule under the header, or a row of units that are all dashes."""
+    is_units = len(record.cells) > 1 and _NO_UNITS.fullmatch(record.text)
+    return bool(is_units or record.is_rule)
+
+
+@dataclass(frozen=True)
+class _Rows:
+    records: Sequence[Record]
+    numeric: Sequence[int]
+    fill: int  # how many cells a typical row fills
+
+    def cells(self, row: int) -> list[str]:
+        cells = self.records[row].cells
+        return [cells[column] for column in self.numeric if column < len(cells)]
+
+    def count(self, row: int) -> tuple[int, int]:
+        """Numbers and words in the numeric columns."""
+        cells = self.cells(row)
+        return sum(map(is_number, cells)), sum(map(is_word, cells))
+
+    def is_surely_data(self, row: int) -> bool:
+        numbers, words = self.count(row)
+        # A line such as "Year:,2026" may stand above the header.
+        return not words and 2 * numbers >= len(self.numeric) and not self.is_setting(row)
+
+    def is_setting(self, row: int) -> bool:
+        filled = self.records[row].filled
+        wide = self.fill > 2
+        return len(filled) == 2 and is_word(filled[0]) and (wide or filled[0].endswith(":"))
+
+    def may_be_data(self, row: int) -> bool:
+        numbers, words = self.count(row)
+        full = len(self.cells(row)) == len(self.numeric)
+        filled = self.records[row].filled
+        if not full and 0 not in self.numeric and filled[1:] == [str(len(self.numeric))]:
+            return False  # word2vec's first line: the numbers of rows and columns
+        if not numbers:
+            return full and not words and (len(filled) > 1 or is_blank(filled[0]))
+        return is_number(filled[0]) or (full and numbers >= words)
+
+    def is_heading(self, row: int) -> bool:
+        numbers, words = self.count(row)
+        record = self.records[row]
+        if len(record.cells) == self.numeric[-1] and not any(map(is_number, record.cells)):
+            words = len(record.filled)  # it may lack a name for the first column
+        is_title = len(record.filled) == 1 < self.fill and record.cells[0].strip()
+        return words > numbers and not is_title
+
+    def choose_among(self, above: list[int]) -> tuple[int, int]:
+        """Which of several rows of words is the header, and where the data starts."""
+        lower = above[-1]
+        if len(above) < 2 or not self.adjacent(above[-2], lower):
+            return lower, lower + 1
+        upper = above[-2]
+        names, below = self.records[upper].filled, self.records[lower].filled
+        first_row = lower + 1 + self.names_the_index(lower + 1)
+        if len(set(names)) < len(below) or self.is_setting(upper):  # a title, or groups of columns
+            return lower, first_row
+        units = [cell for cell in below if not is_blank(cell)]
+        if 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in units) > len(units):
+            return upper, lower + 1
+        is_excuse = len(set(self.cells(lower))) == 1 < len(set(below))  # Chad,no data,no data
+        if first_row > lower + 1 or (self.count(lower)[1] > 2 and not is_excuse):
+            return (upper if len(set(below)) < len(names) else lower), first_row
+        if len(self.records[lower].cells) == 1 and " " in names[0] and below[0].isidentifier():
+            return lower, lower + 1
+        return upper, lower  # too few words to be sure of: they are reported as bad cells
+
+    def adjacent(self, upper: int, lower: int) -> bool:
+        record = self.records[upper]
+        return record.start + len(record.text) == self.records[lower].start
+
+    def names_the_index(self, row: int) -> bool:
+        """Whether a row is the `Date,,,` that pandas writes below a header of several rows."""
+        if row + 1 >= len(self.records) or self.records[row].length != 1:
+            return False
+        above, name, below = (record.cells[0] for record in self.records[row - 1 : row + 2])
+        return self.fill > 1 and is_word(name) and (not above or is_date(below) > is_date(name))
+
+    def is_leading_total(self, row: int) -> bool:
+        """Whether a row is called a total, and no row below it has a larger number."""
+        below = self.records[row + 1 :]
+        if 0 in self.numeric or not is_total(self.records[row], below):
+            return False
+        values = numbers_in([self.records[row], *below], self.numeric)
+        return len(values) > 2 and not (values[1:] > values[0]).any()
+
+
+def _has_numbers_for_names(record: Record, below: Sequence[Record]) -> bool:
+    """Whether a row is quoted, or a series such as years or doses, unlike the rows below it."""
+    if below and record.text.count('"') == 2 * len(record.cells) and '"' not in below[0].text:
+        return True
+    columns = [c for c, cell in enumerate(record.cells) if is_number(cell)]
+    below = [row for row in below if len(row.cells) >= len(record.cells)]
+    if not columns or not below:
+        return False
+    names = [record.cells[c].strip() for c in columns]
+    if not _is_monotone(values := numbers_in([record], columns)[0]):
+        return False
+    body = numbers_in(below, columns)
+    if (
+        len(values) > 2
+        and _is_even(body[0])
+        and (body[0, 0] < body[0, 1]) == (values[0] < values[1])
+    ):
+        return False  # the rows below are such series too
+    is_telling = len(below) >= _TELLING_ROWS
+    is_odd = is_telling and 2 * sum(_looks_odd(record, below, c) for c in columns) > len(columns)
+    if names == list(map(str, range(len(names)))):
+        return _are_positions(values, body, record, is_odd)
+    if all(map(_YEAR.fullmatch, names)):
+        return is_odd or (len(names) > 1 and bool(np.mean(abs(body - 2000) < 200) < 0.5))
+    if is_telling and not is_odd and len(names) > 3 and _is_even(values):
+        raise _header_or_data(record)
+    return is_odd and len(names) > 2
+
+
+def _are_positions(values: Floats, body: Floats, record: Record, is_odd: bool) -> bool:
+    """Whether a row 0,1,2,... is the header that pandas gives to columns without names."""
+    if not record.cells[0].strip():
+        return len(values) > 1 or len(record.cells) == 2
+    has_fractions = bool((np.floor(body) < body).any())
+    if len(values) == 1:
+        if is_odd and has_fractions and len(record.cells) == 1:
+            raise _header_or_data(record)
+        return False
+    inside = (np.fmin.reduce(body) <= values) & (values <= np.fmax.reduce(body))
+    if not has_fractions and len(values) > 2 and inside.mean() >= 0.5:
+        raise _header_or_data(record)
+    return has_fractions or len(values) > 2
+
+
+def _header_or_data(record: Record) -> DataError:
+    return DataError(
+        f"The first row, {record.text.strip()[:40]!r}, could be a header or data. "
+        "Give --header or --no-header."
+    )
+
+
+def _looks_odd(record: Record, below: Sequence[Record], column: int) -> bool:
+    """Whether no cell below has its digits and marks in the same places."""
+    shape = record.cells[column].translate(_SHAPE)
+    return all(row.cells[column].translate(_SHAPE) != shape for row in below)
+
+
+def _is_monotone(values: Floats) -> bool:
+    return bool((values[1:] > values[:-1]).all() or (values[1:] < values[:-1]).all())
+
+
+def _is_even(values: Floats) -> bool:
+    steps = np.diff(values / 4)  # so that no difference overflows
+    return bool(steps[0] and (abs(steps - steps[0]) <= 1e-6 * abs(steps[0])).all())

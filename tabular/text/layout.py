@@ -1,0 +1,162 @@
+"""Everything that parsing a text file needs to know, settled before it starts."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import NamedTuple
+
+from ...runtime.errors import UsageError
+from ..cells import decimal_votes, is_blank, is_number, is_word, parse_number, why_not_numeric
+from ..columns import listing
+from ..options import ReadOptions
+from ..readers.reader import Heading
+from .dialect import (
+    DELIMITER_NAMES,
+    ONE_COLUMN,
+    choose_decimal,
+)
+from .file import TextFile, encode
+from .footer import measured
+from .outline import Outline, find_outline
+from .records import GAPS, SPACES, Record, split_records
+
+
+class Suspect(NamedTuple):
+    """A last row that is no data if it adds up these columns. The data then stop at `end`."""
+
+    text: str
+    columns: list[int]
+    end: int
+
+
+@dataclass(frozen=True)
+class Layout:
+    heading: Heading
+    delimiter: str
+    decimal: str | None  # None if the first rows hold only whole numbers
+    header: Record | None  # its start is a byte offset
+    names: list[str]  # the header's cells, one per column
+    start: int  # the bytes of the data rows
+    end: int
+    filled: list[int]  # the numeric columns that are mostly filled
+    expected_rows: int
+    suspect: Suspect | None
+    spare_cells: int  # that separators at the end of a usual row make
+
+    @property
+    def fewest_cells(self) -> int:
+        """A row may leave out the text and the blanks at its end."""
+        return self.filled[-1] + 1 if self.filled else 1
+
+    @property
+    def width(self) -> int:
+        return len(self.heading.names)
+
+    def is_row(self, record: Record) -> bool:
+        """Whether a record between `start` and `end` is a data row."""
+        if record.is_empty:
+            return self.width == 1
+        if record.is_comment(self.filled, self.width):
+            return False
+        header, text = self.header, record.text.lstrip("\ufeff")  # joined files keep their marks
+        repeats_header = header and (record.cells == header.cells or text == header.text)
+        return not repeats_header or not any(map(is_word, record.cells))
+
+
+def find_layout(file: TextFile, options: ReadOptions) -> Layout:
+    """Settle what `options` leave open, or stop and name the flag that would."""
+    if options.decimal not in (None, ".", ","):
+        raise UsageError(f"--decimal takes . or , and not {options.decimal!r}.")
+    outline = find_outline(file, options)
+    rows, names = outline.first_rows, _names(outline)
+    regular = (row.length for row in rows if len(row.cells) <= outline.usual_width)
+    width = len(names) or max(regular, default=rows[0].length)
+    columns = list(zip(*((row.cells + [""] * width)[:width] for row in rows), strict=True))
+    heading = _heading(names, columns)
+    numeric = {c: cells for c, cells in enumerate(columns) if c not in heading.not_numeric}
+    decimal = options.decimal or choose_decimal(numeric.values(), outline.delimiter, file.name)
+    notes = _notes(outline, decimal, file.encoding)
+    if decimal and not options.decimal:
+        notes += _thousands_note(numeric.values(), decimal)
+    row_bytes = sum(len(row.text) for row in rows) / len(rows)
+    return Layout(
+        replace(heading, notes=notes),
+        outline.delimiter,
+        decimal,
+        outline.header,
+        names,
+        outline.start,
+        outline.end,
+        filled=[c for c, cells in numeric.items() if 2 * sum(map(bool, cells)) >= len(rows)],
+        expected_rows=int(1.1 * (outline.end - outline.start) / row_bytes),
+        suspect=_suspect(outline, list(numeric)),
+        spare_cells=max(0, outline.usual_width - width),
+    )
+
+
+def _suspect(outline: Outline, numeric: list[int]) -> Suspect | None:
+    if not outline.last_rows:
+        return None
+    before, last = outline.last_rows
+    gap = last.start - before.start - len(before.text)  # empty rows
+    columns = measured(last, numeric)
+    end = outline.end - len(encode(last.text)) - gap
+    return Suspect(last.text.strip(), columns, end) if columns else None
+
+
+def _names(outline: Outline) -> list[str]:
+    """The header's cells, one per column. Separators at the ends of lines make no column."""
+    header, rows, delimiter = outline.header, outline.first_rows, outline.delimiter
+    if header is None:
+        return []
+    usual = outline.usual_width
+    cells = header.cells
+    if delimiter == SPACES and len(cells) > usual:  # names with spaces in them
+        spaced = next(split_records(header.text, GAPS)).cells
+        cells = spaced if len(spaced) in (usual, usual - 1) else cells
+    # R and pandas write no name above the row names.
+    row_names = delimiter in ("\t", SPACES, GAPS) or rows[0].text.startswith('"')
+    if row_names and rows[0].length == usual == len(cells) + 1:
+        return ["", *cells]
+    used = max(min(row.length, len(cells)) for row in rows)
+    return cells[: max(used, header._replace(cells=cells).length)]
+
+
+def _heading(names: list[str], columns: Sequence[Sequence[str]]) -> Heading:
+    kinds = {column: why_not_numeric(cells) for column, cells in enumerate(columns)}
+    return Heading.of(
+        [encode(name).decode(errors="replace").lstrip("\ufeff") for name in names] or None,
+        len(columns),
+        not_numeric={column: kind for column, kind in kinds.items() if kind},
+        unseen=frozenset(c for c, cells in enumerate(columns) if all(map(is_blank, cells))),
+    )
+
+
+def _notes(outline: Outline, decimal: str | None, encoding: str) -> tuple[str, ...]:
+    """What was assumed, where that differs from UTF-8 with commas, points and a header."""
+    delimiter, header, skipped = outline.delimiter, outline.header, outline.skipped
+    spelled = DELIMITER_NAMES.get(delimiter, delimiter)
+    numbered = header is not None and any(map(is_number, header.cells))
+    traits = {
+        f"{spelled} as the delimiter": delimiter not in (",", ONE_COLUMN),
+        "decimal commas": decimal == ",",
+        "no header": header is None,
+        "a header of numbers (--no-header makes it data)": numbered,
+        f"the {encoding} encoding": encoding != "utf-8",
+    }
+    found = [trait for trait, holds in traits.items() if holds]
+    notes = [f"Read with {', '.join(found)}."] if found else []
+    if skipped:
+        notes.append(f"Skipped as no data: {listing([r.text.strip() for r in skipped], 4)}.")
+    return tuple(notes)
+
+
+def _thousands_note(columns: Iterable[Sequence[str]], decimal: str) -> tuple[str, ...]:
+    """The first cell that would be a thousand times smaller with the other decimal mark."""
+    other = "," if decimal == "." else "."
+    _, undecided = decimal_votes(cell for cell in chain.from_iterable(columns) if other in cell)
+    return tuple(
+        f"Read {cell!r} as {parse_number(cell, decimal):g}, with a thousands separator. "
+        f"If that is a decimal mark, give --decimal {other}"
+        for cell in undecided[:1]
+    )

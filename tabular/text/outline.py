@@ -1,0 +1,140 @@
+"""Where a text file holds its table, judged from its first and last lines."""
+
+import re
+from dataclasses import dataclass
+from itertools import islice
+
+from ...runtime.errors import DataError, NoRowsError
+from .. import limits
+from ..cells import is_blank, is_number, why_not_numeric
+from ..options import ReadOptions
+from ..readers.reader import SAMPLE_ROWS
+from .dialect import SEP_LINE, choose_delimiter, usual_width
+from .file import TextFile, decode, encode
+from .footer import find_bottom, first_subtotal, may_hold_sums
+from .header import find_top
+from .records import Record, split_records
+
+_SAMPLE_BYTES = 1 << 17
+_FEWEST_LINES = 12
+_TAIL_BYTES = 1 << 15
+_SHAPING_ROWS = 200
+
+
+@dataclass(frozen=True)
+class Outline:
+    delimiter: str
+    usual_width: int
+    header: Record | None  # its start is a byte offset
+    first_rows: list[Record]
+    start: int  # the bytes of the data rows
+    end: int
+    skipped: list[Record]  # titles, comments, units, totals and notes
+    last_rows: list[Record]  # the last two, if the second may be the sums of all the others
+
+
+def find_outline(file: TextFile, options: ReadOptions) -> Outline:
+    text = _head(file)
+    delimiter = choose_delimiter(text, options, file.name)
+    lines = list(islice(split_records(text, delimiter), SAMPLE_ROWS))
+    if any(len(line.cells) > limits.TEXT_COLUMNS for line in lines):
+        raise DataError(
+            f"{file.name} has more than {limits.TEXT_COLUMNS:,} columns, the limit for text. "
+            "Save it as NPY."
+        )
+    lines = lines[1:] if SEP_LINE.match(text) else lines
+    shaping = _plain_content(lines)[:_SHAPING_ROWS]
+    width = usual_width(shaping)
+    numeric = _numeric_columns([r for r in shaping if len(r.cells) == width])
+    records = [r for r in lines if _is_content(r, numeric, width)]
+    header, first_row = find_top(records, numeric, options.header) if records else (None, 0)
+    above, rows = records[:first_row], records[first_row:]
+    if not rows:
+        raise NoRowsError(f"There are no data rows in {file.name}, only a header, text or nothing.")
+
+    def offset(record: Record) -> int:
+        return file.start + len(encode(text[: record.start]))
+
+    first = rows[0]
+    if header:  # empty rows below it are blanks in one column, and else are counted
+        first = next(r for r in lines if r.start > above[-1].start and (r.is_empty or r is first))
+    elif options.header is not False:
+        header = _commented_header(lines, first, delimiter)
+    heading_at = header.start if header else None
+    skipped = [r for r in lines if r.start < first.start and r.start != heading_at]
+    end, footer, last_rows = _find_end(file, offset(first), delimiter, numeric, width)
+    skipped = [record for record in skipped + footer if not record.is_empty]
+    if end < file.start + len(encoded := encode(text)):
+        length = len(decode(encoded[: end - file.start]))
+        rows = [row for row in rows if row.start < length] or rows
+    if subtotal := first_subtotal(rows, numeric):
+        raise DataError(
+            f"{file.name}, line {file.line_at(offset(subtotal))}: {subtotal.filled[0][:40]!r} adds "
+            "up the rows above it. Remove the subtotals, which would be clustered as data."
+        )
+    header = header and header._replace(start=offset(header))
+    return Outline(delimiter, width, header, rows, offset(first), end, skipped, last_rows)
+
+
+def _head(file: TextFile) -> str:
+    """The first whole lines: a fixed amount, or more if lines are long."""
+    data, lines = b"", 0
+    for chunk in file.chunks(file.start, file.size, None):
+        data += chunk.data
+        lines += max(chunk.data.count(b"\n"), chunk.data.count(b"\r"))
+        if lines >= _FEWEST_LINES or len(data) > limits.LINE_BYTES:
+            break
+    enough = max(_SAMPLE_BYTES, len(data) * _FEWEST_LINES // max(1, lines))
+    cut = re.compile(rb"\r\n?|\n").search(data, enough)
+    head = data[: cut.end()] if cut else data
+    if 10 * head.count(b"\0") > len(head):
+        raise DataError(f"{file.name} holds binary data. If it is text, give its --encoding.")
+    return decode(head)
+
+
+def _plain_content(records: list[Record]) -> list[Record]:
+    """The records that are not empty and can be no comment, unless most start with #."""
+    content = [record for record in records if record.has_content]
+    plain = [record for record in content if not record.is_hashed]
+    return plain if 2 * len(plain) >= len(content) else content
+
+
+def _is_content(record: Record, numeric: list[int], width: int) -> bool:
+    if not record.is_hashed:
+        return record.has_content
+    names_a_counter = record.cells[0] == "#" and record.has_content
+    return names_a_counter or not record.is_comment(numeric, width)
+
+
+def _numeric_columns(records: list[Record]) -> list[int]:
+    """The columns that hold numbers further down, whatever stands above them."""
+    lower = [record.cells for record in records[len(records) // 3 :]]
+    return [
+        column
+        for column, cells in enumerate(zip(*lower, strict=True))
+        if not why_not_numeric(cells) and not all(map(is_blank, cells))
+    ]
+
+
+def _find_end(
+    file: TextFile, start: int, delimiter: str, numeric: list[int], width: int
+) -> tuple[int, list[Record], list[Record]]:
+    """The offset after the last data row, the lines beyond it, and `Outline.last_rows`."""
+    begin = max(start, file.size - _TAIL_BYTES - 32 * width)
+    records = list(split_records(decode(file.read(begin, file.size)), delimiter))
+    bottom = find_bottom(records, numeric, width)
+    end = file.size - sum(len(encode(record.text)) for record in records[bottom:])
+    rows = [record for record in records[:bottom] if not record.is_empty]
+    is_suspect = len(rows) > 1 and (begin == start or may_hold_sums(rows[-1], rows[1:-1], numeric))
+    return end, records[bottom:], rows[-2:] if is_suspect else []
+
+
+def _commented_header(records: list[Record], first: Record, delimiter: str) -> Record | None:
+    """The names that numpy.savetxt and instruments put in a comment just above the data."""
+    above = next((r for r in reversed(records) if r.start < first.start), None)
+    if above is None or not above.text.startswith("#"):
+        return None
+    for bare in split_records(re.sub(r"^#+(?! of ) *", "", above.text), delimiter):
+        if bare.length == first.length and not any(map(is_number, bare.cells)):
+            return above._replace(cells=bare.cells)
+    return None

@@ -1,0 +1,112 @@
+"""The user's table with columns added, in its own layout or the format that the path names."""
+
+import gzip
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from importlib import import_module
+from itertools import chain
+from pathlib import PurePath
+from typing import Any, BinaryIO
+
+from ...runtime.errors import UsageError
+from ..cells import as_numbers
+from ..options import ReadOptions
+from ..readers.formats import open_reader
+from ..readers.reader import Reader
+from ..readers.text import TextReader
+from ..readers.workbook import excel_library
+from ..sources.source import Source
+from .added import AddedColumns, Columns
+from .arrays import delimited
+from .text import write_text
+from .workbook import write_workbook
+
+_COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
+_UNWRITTEN = (".npy", ".npz", ".xls", ".xlsm", ".ods", ".json", ".zip", ".zst", ".feather")
+_TABLES = (".csv", ".tsv", ".parquet", ".pq", ".npy")
+_DELIMITERS = {".csv": (",", ";"), ".tsv": ("\t",)}  # the first, unless the input has another
+
+
+def check_table_output(path: str) -> None:
+    """Refuse, before the work, a format that cannot be written."""
+    suffix = _suffixes(path)[0]
+    if suffix in _UNWRITTEN:
+        raise UsageError(f"--out cannot write {suffix}. Give a .csv, .tsv, .xlsx or .parquet path.")
+    if suffix == ".xlsx":
+        excel_library("xlsxwriter")
+
+
+def writable_name(name: str) -> str:
+    """An input's file name, less any ending that --out cannot write, and then in .csv."""
+    if _suffixes(name)[0] not in _UNWRITTEN:
+        return name
+    stem = str(PurePath(name).with_suffix(""))
+    return writable_name(stem) if _suffixes(stem)[0] in _TABLES else f"{stem}.csv"
+
+
+def write_table(
+    file: BinaryIO, path: str, source: Source, options: ReadOptions, blocks: Iterable[Columns]
+) -> list[str]:
+    """Write the source's table with added columns, which come in `blocks` of any size.
+
+    Returns the names that the columns got, since an existing column keeps its own.
+    """
+    reader = open_reader(source, options)
+    added = AddedColumns(blocks, reader.heading.names)
+    suffix, compressor = _suffixes(path)
+    with _compressed(file, compressor) as target:
+        if suffix == ".xlsx":
+            write_workbook(target, chain([_header(reader, added)], _typed_rows(reader, added)))
+        elif suffix in (".parquet", ".pq"):
+            from .parquet import write_parquet
+
+            write_parquet(target, reader, added)
+        elif type(reader) is TextReader and _keeps_layout(reader, suffix, source):
+            write_text(target, reader, added)
+        else:
+            delimiter = _DELIMITERS.get(suffix, ",")[0]
+            target.write(delimited([_header(reader, added)], delimiter))
+            for rows in reader.rows():
+                target.write(delimited(added.extend(rows), delimiter))
+    added.finish()
+    return added.names
+
+
+def _suffixes(path: str) -> tuple[str, str | None]:
+    """The format's suffix, and the module that compresses it."""
+    name = PurePath(path.lower())
+    compressor = _COMPRESSORS.get(name.suffix)
+    return PurePath(name.stem).suffix if compressor else name.suffix, compressor
+
+
+def _compressed(file: BinaryIO, compressor: str | None) -> AbstractContextManager[Any]:
+    if compressor == "gzip":  # with no name and no time, the same table gives the same bytes
+        return gzip.GzipFile("", "wb", 6, file, mtime=0)
+    return import_module(compressor).open(file, "wb") if compressor else nullcontext(file)
+
+
+def _keeps_layout(reader: TextReader, suffix: str, source: Source) -> bool:
+    if suffix not in _DELIMITERS or suffix == _suffixes(source.name)[0]:
+        return True
+    return reader.layout.delimiter in _DELIMITERS[suffix]
+
+
+def _header(reader: Reader, added: AddedColumns) -> list[str]:
+    written = reader.layout.names if isinstance(reader, TextReader) else None
+    return [*(written or reader.heading.names), *added.names]
+
+
+def _typed_rows(reader: Reader, added: AddedColumns) -> Iterator[list[Any]]:
+    for rows in reader.rows():
+        if type(reader) is TextReader:
+            rows = [_typed(row, reader) for row in rows]
+        yield from added.extend(rows)
+
+
+def _typed(row: Sequence[str], reader: TextReader) -> list[Any]:
+    """A workbook types each cell by itself, so marks such as NA can stay among numbers."""
+    numbers = as_numbers(row, reader.decimal or ".")
+    return [
+        cell if column in reader.heading.not_numeric or numbers[column] is None else numbers[column]
+        for column, cell in enumerate(row)
+    ]
