@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..features.space import Space
-from ..geometry.nearest.search import nearest_centers
+from ..geometry.nearest.search import assignment_for, nearest_centers
 from ..geometry.points import Points
-from ..kmeans.assignment import assignment_for
 from ..kmeans.choose.evidence import Support, leading_view, measure_support, recommend
 from ..kmeans.choose.race import SeederRuns, race, warm_starts
 from ..kmeans.choose.sweep import SWEEP_ROWS

@@ -67,19 +67,21 @@ class KMeans(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, _Clust
         *,
         method: str = "kmeans++",
         trials: int | str | None = None,
+        similarity: Any = None,
+        sigma: float | None = None,
         refine: str = "swap",
         init: Any = None,
         max_iter: int | None = None,
         restarts: int = 1,
         sample: int | None = None,
         scale: str = "none",
-        metric: str = "euclidean",
+        metric: str | None = None,
         random_state: Any = 0,
         threads: int | None = None,
     ) -> None:
         self.n_clusters, self.method, self.trials, self.refine = n_clusters, method, trials, refine
         self.init, self.max_iter, self.restarts, self.sample = init, max_iter, restarts, sample
-        self.scale, self.metric = scale, metric
+        self.similarity, self.sigma, self.scale, self.metric = similarity, sigma, scale, metric
         self.random_state, self.threads = random_state, threads
 
     def transform(self, X: Any) -> Floats:
@@ -112,12 +114,16 @@ class Spectral(_Clusterer):
         sigma: float | None = None,
         mutual: bool = False,
         method: str = "kmeans++",
+        trials: int | str | None = None,
+        max_iter: int | None = None,
+        restarts: int | None = None,
         scale: str = "none",
         metric: str = "euclidean",
         random_state: Any = 0,
         threads: int | None = None,
     ) -> None:
         self.n_clusters, self.knn, self.sigma, self.mutual = n_clusters, knn, sigma, mutual
+        self.trials, self.max_iter, self.restarts = trials, max_iter, restarts
         self.method, self.scale, self.metric = method, scale, metric
         self.random_state, self.threads = random_state, threads
 

@@ -9,6 +9,7 @@ from ..features.model import Model
 from ..kmeans.solution import Solution
 from ..partitioned.dataset import Labels, Prepared, largest_first
 from ..runtime.arrays import Floats, Indices, Matrix
+from ..runtime.errors import kernel_faults
 from .assign import assign_labels
 
 
@@ -63,6 +64,11 @@ def present(data: Prepared, model: Model, solution: Solution, renumber: bool = T
         # Nearly always the final order, which saves a pass over the rows.
         labels = labels.renumbered(np.argsort(-solution.masses, kind="stable"))
     labels, tally = largest_first(labels) if renumber else (labels, labels.tally())
+    slow = tuple(
+        f"The compiled kernels are not available ({fault.strip()[:80]!r}), so large jobs run on "
+        "NumPy alone, which is slower."
+        for fault in kernel_faults[:1]
+    )
     return Clustering(
         labels.array(),
         data.space.restore(labels.model.centers),
@@ -71,7 +77,7 @@ def present(data: Prepared, model: Model, solution: Solution, renumber: bool = T
         solution.iterations,
         solution.converged,
         solution.seed_rows,
-        solution.notes,
+        solution.notes + slow,
         labels.model,
         data,
         labels,

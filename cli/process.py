@@ -35,6 +35,12 @@ def leave(code: int) -> NoReturn:
         os._exit(code)
 
 
+def has_piped_input() -> bool:
+    if sys.stdin is None or sys.stdin.isatty():
+        return False
+    return not os.path.samestat(os.fstat(sys.stdin.fileno()), Path(os.devnull).stat())
+
+
 def _watch_signals() -> None:
     """Stop from a second thread, since Python handlers wait for a long native call to return."""
     alarm, trigger = os.pipe()

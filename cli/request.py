@@ -1,13 +1,11 @@
 """One command's options, sorted by the stage that uses them."""
 
-import os
-import sys
 from dataclasses import dataclass, fields
-from pathlib import Path
 from typing import Any
 
 from ..runtime.errors import UsageError
 from ..tabular.options import ReadOptions
+from .process import has_piped_input
 
 _OUTPUTS = ("labels", "centers", "out", "model", "plot", "embedding")
 _PLACING = ("memory", "workers", "scheduler")
@@ -45,11 +43,7 @@ class Request:
     @property
     def has_input(self) -> bool:
         """Whether a file was named, or something is piped or redirected in."""
-        if self.file is not None:
-            return True
-        if sys.stdin is None or sys.stdin.isatty():
-            return False
-        return not os.path.samestat(os.fstat(sys.stdin.fileno()), Path(os.devnull).stat())
+        return self.file is not None or has_piped_input()
 
     def inputs(self) -> list[str]:
         """All that the command reads, where `-` is standard input."""

@@ -26,11 +26,11 @@ def console(stderr: bool = True) -> Console:
     return Console(stderr=stderr, color_system=styles, markup=False, emoji=False, highlight=False)
 
 
-def render(screen: Console, parts: Iterable[RenderableType]) -> str:
+def render(target: Console, parts: Iterable[RenderableType]) -> str:
     """Off a terminal, a sentence stays on one line, so that it can be searched for."""
-    with screen.capture() as captured:
+    with target.capture() as captured:
         for part in parts:
-            screen.print(part, soft_wrap=isinstance(part, Text) and not screen.is_terminal)
+            target.print(part, soft_wrap=isinstance(part, Text) and not target.is_terminal)
     return "".join(f"{text.rstrip()}\n" for text in captured.get().splitlines())
 
 
@@ -41,8 +41,8 @@ def show(parts: Iterable[RenderableType]) -> None:
 
 
 def for_stdout(parts: Iterable[RenderableType]) -> bytes:
-    screen = console(stderr=False)
-    return render(screen, parts).encode(screen.encoding, "backslashreplace")
+    target = console(stderr=False)
+    return render(target, parts).encode(target.encoding, "backslashreplace")
 
 
 def line(text: str, style: str = "") -> Text:

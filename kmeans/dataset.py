@@ -5,10 +5,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ..geometry.nearest.search import Nearest
+from ..geometry.nearest.search import Nearest, assignment_for
 from ..geometry.points import Points
 from ..runtime.arrays import Floats, Indices
-from .assignment import assignment_for
 from .coreset import coreset
 from .lloyd import EXPECTED_STEPS, Steps
 

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from ..geometry.nearest.search import search_work
+from ..geometry.nearest.work import search_work
 
 _SAMPLE_WORK = 2e9  # one step on the sample: about a hundredth of a second
-_SEARCH_WORK = 2e11
+_SEARCH_WORK = 2e11  # of a whole search, about a second; more finds slightly lower costs
 _CHEAP_WORK = 6e7  # below this, a step is so quick that failed swaps are worth retrying
-_TINY_WORK = 3e5
+_TINY_WORK = 3e5  # below this, moving single rows costs little and escapes many local optima
 _TRIAL_ROWS = 1000  # comparing k-means++ trials takes as long as labelling this many rows a center
 _SWAP_STEPS = 15  # a budget for fewer cannot pay for even one swap
 

@@ -5,11 +5,11 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from ..geometry.distances import squared_lengths
+from ..geometry.nearest.search import assignment_for
 from ..geometry.points import Points
 from ..geometry.totals import Totals
 from ..runtime.arrays import Floats, Indices
 from ..runtime.progress import announce
-from .assignment import assignment_for
 from .solution import Solution
 
 EXPECTED_STEPS = 50  # of one run; it decides whether kernels repay loading, and no result

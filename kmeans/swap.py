@@ -10,19 +10,19 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry.distances import distances_to, own_distances, squared_lengths
+from ..geometry.nearest.search import assignment_for
 from ..geometry.points import Points
 from ..geometry.totals import Totals
 from ..runtime.arrays import Floats, Indices
 from ..runtime.progress import announce, listening
-from .assignment import assignment_for
 from .effort import Effort
 from .lloyd import iterate
 from .solution import is_cheaper
 from .transfers import transfer_rows
 
 _SEARCH_STEPS = 500  # what a whole search takes as a rule; it decides whether kernels repay loading
-_SPLIT_STEPS = 3
-_WORTHWHILE = 1e-4  # of the cost
+_SPLIT_STEPS = 3  # more rank the splits better, at two Lloyd steps each
+_WORTHWHILE = 1e-4  # of the cost; a smaller gain counts as a failure, so that the search ends
 _HOPELESS = 0.1  # a split that gains less than this share of the cheapest removal cannot pay for it
 _ROUGHLY, _CLOSELY = 1e-3, 1e-4  # tolerances of the inner Lloyd runs
 

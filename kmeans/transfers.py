@@ -9,7 +9,7 @@ from ..geometry.distances import squared_distances
 from ..geometry.points import Points
 from ..runtime.arrays import Floats, Indices
 
-_MOST_ROUNDS = 30
+_MOST_ROUNDS = 30  # each measures all distances; later rounds rarely move a row
 
 
 def transfer_rows(points: Points, labels: Indices, centers: Floats) -> Floats:

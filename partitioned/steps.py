@@ -8,10 +8,11 @@ from operator import add
 import numpy as np
 
 from ..features.space import Space
-from ..geometry.nearest.search import is_wide
+from ..geometry.nearest.assignment import Assignment
+from ..geometry.nearest.search import assignment_for
+from ..geometry.nearest.work import is_wide
 from ..geometry.points import Points
 from ..geometry.totals import Totals
-from ..kmeans.assignment import Assignment, FullAssignment, assignment_for
 from ..kmeans.lloyd import EXPECTED_STEPS
 from ..runtime.arrays import Floats, Indices
 from .shard import Block, Shard
@@ -129,6 +130,6 @@ def _farthest(candidates: Sequence[Floats], centers: Floats, count: int) -> Floa
     rows = np.concatenate(candidates)
     if not len(rows):
         return rows
-    assignment = FullAssignment(Points.unweighted(rows))
+    assignment = Assignment(Points.unweighted(rows))
     assignment.step(centers)
     return assignment.far_rows(count)

@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 
 Option = TypeVar("Option")
 
+kernel_faults: list[str] = []  # why kernels do not compile in this process, once that is known
+
 
 class KseedError(ValueError):
     """Base of every error that kseed raises on purpose."""
@@ -22,6 +24,10 @@ class NoRowsError(DataError):
 
 class UsageError(KseedError):
     """An option is at fault. The command exits with 2."""
+
+
+class KernelError(RuntimeError):
+    """A kernel cannot be compiled. Its caller has a slower way."""
 
 
 def choice(options: Mapping[str, Option], name: str, flag: str) -> Option:

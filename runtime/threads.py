@@ -5,22 +5,20 @@ BLAS stays on one thread, so the thread count never changes a result.
 """
 
 import os
-import sys
-import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
 
+from .blas import limit_this_thread, serial_blas
 from .errors import whole_number
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _BLOCK_CELLS = 1 << 18  # temporaries stay in cache, yet the work outweighs passing the GIL
-_blas_keeper = threading.RLock()
 _limit: ContextVar[int | None] = ContextVar("threads", default=None)
 
 
@@ -36,7 +34,7 @@ def thread_limit(threads: int | None) -> Iterator[None]:
     """Run the body on `threads` threads (None keeps the current number), with serial BLAS."""
     token = _limit.set(_limit.get() if threads is None else whole_number(threads, "--threads"))
     try:
-        with _serial_blas():
+        with serial_blas():
             yield
     finally:
         _limit.reset(token)
@@ -70,7 +68,11 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> l
             pending.clear()  # an error or Ctrl-C stops the other threads too
             _limit.reset(token)
 
-    futures = [_pool(thread_count() - 1).submit(drain) for _ in range(helpers)]
+    def help_out() -> None:
+        limit_this_thread()
+        drain()
+
+    futures = [_pool(thread_count() - 1).submit(help_out) for _ in range(helpers)]
     try:
         drain()
     finally:
@@ -83,24 +85,6 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> l
 @cache
 def _pool(workers: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(workers, thread_name_prefix="kseed")
-
-
-@contextmanager
-def _serial_blas() -> Iterator[None]:
-    """BLAS's thread count is global, so only one of several callers sets and restores it."""
-    with ExitStack() as stack:
-        if _blas_keeper.acquire(blocking=False):
-            stack.callback(_blas_keeper.release)
-            stack.enter_context(_blas_libraries("scipy.linalg" in sys.modules).limit(limits=1))
-        yield
-
-
-@cache
-def _blas_libraries(with_scipy: bool) -> Any:
-    """SciPy brings a BLAS of its own, so the slow scan is repeated once it has loaded."""
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api="blas")
 
 
 if hasattr(os, "register_at_fork"):  # a child inherits the pool, but not its threads

@@ -14,7 +14,7 @@ from ..geometry.points import Points
 from ..runtime.arrays import Floats, Indices, Matrix
 from ..runtime.progress import announce
 from ..runtime.threads import parallel_map, row_blocks
-from .panel import Panel
+from .trial_rows import TrialRows
 
 _BLOCK, _TILE = 256, 3 << 16  # candidates, and cells, in one product
 _STALE, _ROUGH, _EXACT = range(3)
@@ -22,32 +22,32 @@ _STALE, _ROUGH, _EXACT = range(3)
 
 def grow_exhaustively(points: Points, seeds: list[int], k: int) -> list[int]:
     while len(seeds) < k and (D := nearest_centers(points.rows, points.at(seeds)).distances).any():
-        panel, bounds = Panel(points.rows, points.weights, D), np.full(len(points), np.inf)
-        # Once a far outlier has its seed, the rest is lost in the panel's unit: start a new one.
+        scored, bounds = TrialRows(points.rows, points.weights, D), np.full(len(points), np.inf)
+        # Once a far outlier has its seed, the rest is lost in this unit: start again.
         while True:
             announce("Picking seeds", len(seeds), k)
-            bounds[panel.distances == 0] = -np.inf
-            row, distances = _best_row(points, panel, bounds)
+            bounds[scored.distances == 0] = -np.inf
+            row, distances = _best_row(points, scored, bounds)
             seeds.append(row)
-            panel.distances = np.minimum(panel.distances, distances)
-            if len(seeds) == k or panel.remaining < 1e-20:
+            scored.distances = np.minimum(scored.distances, distances)
+            if len(seeds) == k or scored.remaining < 1e-20:
                 break
     return seeds
 
 
-def _best_row(points: Points, panel: Panel, bounds: Floats) -> tuple[int, Floats]:
+def _best_row(points: Points, scored: TrialRows, bounds: Floats) -> tuple[int, Floats]:
     """Tighten `bounds` until the highest is an exact gain. Returns that row and its distances."""
     state = np.full(len(points), _STALE)
-    exact, batch = lru_cache(4)(partial(_exact, points, panel)), 2 * _BLOCK
+    exact, batch = lru_cache(4)(partial(_exact, points, scored)), 2 * _BLOCK
     while state[top := int(bounds.argmax())] != _EXACT:
         if state[top] == _ROUGH:
             distances = exact(top)
             twins = distances == 0
-            bounds[twins] = panel.weights @ np.maximum(panel.distances - distances, 0)
+            bounds[twins] = scored.weights @ np.maximum(scored.distances - distances, 0)
             state[twins] = _EXACT
         else:
             stale = _highest(bounds, np.flatnonzero((state == _STALE) & (bounds >= 0)), batch)
-            bounds[stale] = _gain_bounds(panel, points.rows[stale])
+            bounds[stale] = _gain_bounds(scored, points.rows[stale])
             state[stale] = _ROUGH
             batch = min(batch + 2 * _BLOCK, 8 * _BLOCK)
     return top, exact(top)
@@ -58,18 +58,18 @@ def _highest(values: Floats, among: Indices, count: int) -> Indices:
 
 
 @np.errstate(over="ignore")
-def _exact(points: Points, panel: Panel, row: int) -> Floats:
-    return distances_to(points.rows, points.at([row])[0]) / panel.unit
+def _exact(points: Points, scored: TrialRows, row: int) -> Floats:
+    return distances_to(points.rows, points.at([row])[0]) / scored.unit
 
 
-def _gain_bounds(panel: Panel, candidates: Matrix) -> Floats:
-    error = panel.float32_error()
+def _gain_bounds(scored: TrialRows, candidates: Matrix) -> Floats:
+    error = scored.float32_error()
     dtype = np.float64 if error is None else np.float32
-    current, weights = panel.distances.astype(dtype), panel.weights.astype(dtype)
+    current, weights = scored.distances.astype(dtype), scored.weights.astype(dtype)
 
     def costs(block: slice) -> Floats:
         total = np.zeros(block.stop - block.start)
-        measure = panel.measurer(candidates[block], error is not None)
+        measure = scored.measurer(candidates[block], error is not None)
         scratch: Matrix = np.empty(_TILE, dtype)
         for at in row_blocks(len(current), _BLOCK, _TILE):
             after = measure(
@@ -79,4 +79,4 @@ def _gain_bounds(panel: Panel, candidates: Matrix) -> Floats:
         return total
 
     rough = np.concatenate(parallel_map(costs, row_blocks(len(candidates), 1, _BLOCK)))
-    return panel.cost - rough + (error or 1e-9 * panel.cost)
+    return scored.cost - rough + (error or 1e-9 * scored.cost)

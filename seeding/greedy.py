@@ -8,8 +8,8 @@ from ..geometry.points import Points
 from .contract import SeedOptions, Seeds
 from .kmeanspp import kmeanspp
 
-EXACT_ROWS = 20_000
-_MANY_DRAWS = 128
+EXACT_ROWS = 20_000  # the time to try every row grows with their square
+_MANY_DRAWS = 128  # more come closer to the exact method, in proportionally more time
 
 
 def greedy(points: Points, k: int, rng: np.random.Generator, options: SeedOptions) -> Seeds:

@@ -10,10 +10,10 @@ from ..runtime.threads import parallel_map, row_blocks
 from .contract import Trials
 from .draws import Batch, Draws
 from .exhaustive import grow_exhaustively
-from .panel import Panel
+from .trial_rows import TrialRows
 
-_BATCH = 256
-_PANEL_ROWS = 8192
+_BATCH = 256  # candidates in one product; more are rejected as the batch grows
+_TRIAL_ROWS = 8192  # more rank the candidates better, in proportionally more time
 
 
 def grow(
@@ -35,59 +35,61 @@ def grow(
 def grow_by_draws(draws: Draws, k: int, trials: int) -> list[int]:
     """Draw several steps' candidates at a time, so that one product serves them all."""
     seeds = draws.seeds
-    panel: Panel | None = None
+    scored: TrialRows | None = None
     while len(seeds) < k:
         announce("Picking seeds", len(seeds), k)
         steps = min(len(seeds), 2 * (k - len(seeds)), max(1, _BATCH // trials))
         batch = draws.take(trials * steps)
         if batch is None:
             break
-        if trials > 1 and (panel is None or panel.remaining < 0.4):
-            panel = _choose_panel(draws, k, trials)
-        seeds += _pick(draws.points.rows[batch.rows], batch, panel, trials, k - len(seeds))
+        if trials > 1 and (scored is None or scored.remaining < 0.4):
+            scored = _choose_trial_rows(draws, k, trials)
+        seeds += _pick(draws.points.rows[batch.rows], batch, scored, trials, k - len(seeds))
     return seeds
 
 
-def _choose_panel(draws: Draws, k: int, trials: int) -> Panel:
+def _choose_trial_rows(draws: Draws, k: int, trials: int) -> TrialRows:
     """All rows, or on large data an unbiased sample of them, drawn where the cost is."""
-    points, size = draws.points, max(_PANEL_ROWS, 16 * k, 32 * trials)
+    points, size = draws.points, max(_TRIAL_ROWS, 16 * k, 32 * trials)
     sample = draws.take(size) if len(points) > 2 * size else None
     if sample is None:
-        return Panel(points.rows, points.weights, draws.refresh())
+        return TrialRows(points.rows, points.weights, draws.refresh())
     weights = sample.distances.min() / sample.distances
-    return Panel(points.rows[sample.rows], weights, sample.distances)
+    return TrialRows(points.rows[sample.rows], weights, sample.distances)
 
 
-def _pick(rows: Matrix, batch: Batch, panel: Panel | None, trials: int, most: int) -> list[int]:
+def _pick(
+    rows: Matrix, batch: Batch, scored: TrialRows | None, trials: int, most: int
+) -> list[int]:
     """Use up a batch. Each pick lowers the others' D, which rejects some of them."""
     survives = squared_distances(rows, rows) > batch.thresholds if len(rows) > trials else None
-    judge = _Judge(panel, rows) if panel else None
+    table = _TrialDistances(scored, rows) if scored else None
     waiting = np.arange(len(rows))
     picks: list[int] = []
     while len(waiting) >= trials and len(picks) < most:
-        rivals, waiting = waiting[:trials], waiting[trials:]
-        best = judge.admit_best(rivals) if judge else rivals[0]
+        candidates, waiting = waiting[:trials], waiting[trials:]
+        best = table.admit_best(candidates) if table else candidates[0]
         picks.append(int(batch.rows[best]))
         if survives is not None:
             waiting = waiting[survives[best, waiting]]
     return picks
 
 
-class _Judge:
-    """The distances from one batch of candidates to a panel."""
+class _TrialDistances:
+    """The distances from one batch of candidates to the trial rows."""
 
-    def __init__(self, panel: Panel, candidates: Matrix) -> None:
-        rough = panel.float32_error() is not None
-        self._panel = panel
-        self._table = np.empty((len(candidates), len(panel.weights)), "f4" if rough else "f8")
-        self._weights = panel.weights.astype(self._table.dtype)
+    def __init__(self, scored: TrialRows, candidates: Matrix) -> None:
+        rough = scored.float32_error() is not None
+        self._scored = scored
+        self._table = np.empty((len(candidates), len(scored.weights)), "f4" if rough else "f8")
+        self._weights = scored.weights.astype(self._table.dtype)
 
-        fill, blocks = panel.measurer(candidates, rough), row_blocks(len(panel.weights), 1, 2048)
+        fill, blocks = scored.measurer(candidates, rough), row_blocks(len(scored.weights), 1, 2048)
         parallel_map(lambda at: fill(at, self._table[:, at]), blocks)
 
-    def admit_best(self, rivals: Indices) -> int:
-        after = self._table[rivals]
-        np.minimum(after, self._panel.distances.astype(after.dtype), out=after)
+    def admit_best(self, candidates: Indices) -> int:
+        after = self._table[candidates]
+        np.minimum(after, self._scored.distances.astype(after.dtype), out=after)
         best = int((after @ self._weights).argmin())
-        self._panel.distances = np.maximum(after[best], 0, dtype=np.float64)
-        return int(rivals[best])
+        self._scored.distances = np.maximum(after[best], 0, dtype=np.float64)
+        return int(candidates[best])

@@ -71,8 +71,8 @@ def seed_by_remoteness(
     while len(seeds) < k and (nearest := np.minimum(nearest, distances)).any():
         announce("Picking seeds", len(seeds), k)
         remote = np.minimum(remote, remoteness(rows, points.at(seeds[-1:])[0], distances))
-        rivals = _draw_remote(weights * (nearest > 0), remote, rng, trials if seeds[1:] else 1)
-        tried = ((int(row), distances_to(rows, points.at([row])[0])) for row in rivals)
+        candidates = _draw_remote(weights * (nearest > 0), remote, rng, trials if seeds[1:] else 1)
+        tried = ((int(row), distances_to(rows, points.at([row])[0])) for row in candidates)
         best, distances = min(tried, key=lambda trial: weights @ np.minimum(nearest, trial[1]))
         seeds.append(best)
     return seeds

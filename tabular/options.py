@@ -12,6 +12,7 @@ class ReadOptions:
     weights: str | None = None  # a column, or a file with one number per row
     truth: str | None = None
     missing: str = "skip"
+    na: tuple[str, ...] = ()  # further marks for a blank
     header: bool | None = None
     delimiter: str | None = None
     decimal: str | None = None

@@ -8,14 +8,14 @@ from ...runtime.threads import parallel_map, row_blocks
 from ..distances import origin_of, squared_lengths
 from .kernels.bounds import Bounds, Motion
 from .kernels.narrow import relabel_narrow
-from .kernels.tile import make_screen
+from .kernels.tile import pack_centers
 from .kernels.wide import relabel_wide
-from .search import is_wide
+from .work import is_wide
 
 _GROUP_BYTES = 250e6  # and an eighth of the data
 _CALL_WORK = 4e9  # rows x centers x columns in one kernel call: a small fraction of a second
-_STRAND_WORK = 2e7
-_MOST_STRANDS = 16
+_SHARE_WORK = 2e7
+_MOST_SHARES = 16
 
 
 class BoundedSearch:
@@ -38,12 +38,12 @@ class BoundedSearch:
             np.empty(count if span else 0, np.int32),
         )
         self._since = np.zeros((0, span), np.float32)
-        # Each strand of rows has sums of its own, so no result depends on which thread ran it.
+        # Each share of rows has sums of its own, so no result depends on which thread ran it.
         work = (k + 16) * (width + 8)
-        pairs = min(count * work // _STRAND_WORK, count // (32 * k), _MOST_STRANDS) // 2
-        self._strands = int(2 * pairs) or (2 if count * work > _STRAND_WORK else 1)
-        rounds = -(-count * work // (self._strands * _CALL_WORK))
-        self._blocks = row_blocks(count, 1, int(-(-count // (self._strands * rounds))))
+        pairs = min(count * work // _SHARE_WORK, count // (32 * k), _MOST_SHARES) // 2
+        self._shares = int(2 * pairs) or (2 if count * work > _SHARE_WORK else 1)
+        rounds = -(-count * work // (self._shares * _CALL_WORK))
+        self._blocks = row_blocks(count, 1, int(-(-count // (self._shares * rounds))))
 
     @property
     def labels(self) -> Indices:
@@ -58,20 +58,20 @@ class BoundedSearch:
 
     def update(self, centers: Floats, weights: Floats | None = None) -> Floats:
         """Relabel the rows. With weights, return each cluster's `changes` (see `tally`)."""
-        screen = make_screen(centers, self._origin, self._zoom, self._wide)
+        packed = pack_centers(centers, self._origin, self._zoom, self._wide)
         motion = self._motion(centers)
         self._centers = centers
         k = 0 if weights is None else len(centers)
-        changes = np.zeros((self._strands, k, centers.shape[1] + 2))
+        changes = np.zeros((self._shares, k, centers.shape[1] + 2))
         masses = np.empty(0) if weights is None else weights
 
         relabel = relabel_wide if self._wide else relabel_narrow
 
         def run(job: tuple[slice, Floats]) -> None:
             at, sums = job
-            relabel(self._rows, masses, at.start, at.stop, screen, motion, self._bounds, sums)
+            relabel(self._rows, masses, at.start, at.stop, packed, motion, self._bounds, sums)
 
-        for first in range(0, len(self._blocks), self._strands):
+        for first in range(0, len(self._blocks), self._shares):
             parallel_map(run, zip(self._blocks[first:], changes, strict=False))
         total: Floats = changes.sum(axis=0)
         return total
@@ -94,8 +94,8 @@ class BoundedSearch:
         up = 1 + 2.0**-21
         own = (np.sqrt(squared_lengths((centers - self._centers) * self._zoom)) * up).astype("f4")
         fastest = own.argmax()
-        rivals = np.full_like(own, own[fastest])
-        rivals[fastest] = max(own[:fastest].max(initial=0), own[fastest + 1 :].max(initial=0))
+        others = np.full_like(own, own[fastest])
+        others[fastest] = max(own[:fastest].max(initial=0), own[fastest + 1 :].max(initial=0))
         span = self._since.shape[1]
         since = np.zeros((len(self._since) + 1, span), np.float32)
         if span:
@@ -103,7 +103,7 @@ class BoundedSearch:
             drift[: len(own)] = own
             since[:-1] = (self._since + drift.reshape(-1, span).max(axis=0)) * up
         self._since = since
-        return Motion(own, rivals, since)
+        return Motion(own, others, since)
 
 
 def _frame(rows: Matrix, centers: Floats) -> tuple[Matrix, float]:

@@ -6,17 +6,19 @@ Numba's own threading aborts under Python threads and after a fork.
 
 import hashlib
 import os
+import sys
 import threading
 from collections.abc import Callable, Hashable
 from functools import cache, wraps
 from pathlib import Path
-from types import FunctionType
+from types import FunctionType, ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.extending import register_jitable
 
+from ..errors import KernelError, kernel_faults
 from ..progress import announce
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -61,8 +63,7 @@ def kernel(function: Function) -> Function:
         if key not in variants:
             with _compiling:
                 if key not in variants:
-                    announce("Loading kernels (the first large run compiles them)")
-                    variants[key] = _compile(function, tuple(map(numba.typeof, plain)))
+                    variants[key] = _loaded(function, plain)
         return variants[key](*plain)
 
     return cast(Function, call)
@@ -93,10 +94,23 @@ def _kind(argument: Any) -> Any:
     return tuple(map(_kind, argument)) if isinstance(argument, tuple) else type(argument)
 
 
+def _loaded(function: Any, arguments: tuple[Any, ...]) -> Any:
+    if numba.config.DISABLE_JIT:
+        kernel_faults.append("NUMBA_DISABLE_JIT is set")
+    if not kernel_faults:
+        announce("Loading kernels (the first large run compiles them)")
+        try:
+            return _compile(function, tuple(map(numba.typeof, arguments)))
+        except Exception as error:  # a Numba that does not suit raises nearly anything
+            kernel_faults.append(f"{type(error).__name__}: {error}")
+    raise KernelError(kernel_faults[0])
+
+
 def _compile(function: Any, signature: tuple[Any, ...]) -> Any:
     # Each variant gets cache files of its own. Processes that compile at once then cannot cross
     # them, and an edit to any kernel's source leads to new ones.
-    digest = hashlib.sha256(f"{_source_digest()}{signature}".encode()).hexdigest()[:16]
+    identity = f"{_source_digest(function.__module__)}{signature}"
+    digest = hashlib.sha256(identity.encode()).hexdigest()[:16]
     variant = FunctionType(function.__code__, function.__globals__, function.__name__)
     variant.__qualname__ = f"{function.__name__}_{digest}"
     try:
@@ -113,10 +127,17 @@ def _compile(function: Any, signature: tuple[Any, ...]) -> Any:
 
 
 @cache
-def _source_digest() -> str:
-    """A hash of all compiled code, which lives in folders named `kernels` and in this one."""
-    here = Path(__file__).parent
-    packages = (marker.parent for marker in here.parents[1].glob("*/__init__.py"))
-    kernels = (path for package in packages for path in package.glob("**/kernels/*.py"))
-    sources = sorted([*kernels, *here.glob("*.py")])
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
+def _source_digest(name: str) -> str:
+    """A hash of a module's source and constants, and of all in this package that it draws on."""
+    digest, package, names = hashlib.sha256(), f"{__name__.partition('.')[0]}.", [name]
+    for name in names:
+        module = sys.modules[name]
+        digest.update(Path(str(module.__file__)).read_bytes())
+        for key, value in sorted(vars(module).items()):
+            if isinstance(value, int | float | bytes | np.generic | np.ndarray):
+                digest.update(f"{key}{np.asarray(value).tolist()}".encode())
+            home = value.__name__ if isinstance(value, ModuleType) else None
+            home = str(home or getattr(value, "__module__", ""))
+            if home.startswith(package) and home not in names:
+                names.append(home)
+    return digest.hexdigest()

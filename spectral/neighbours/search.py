@@ -6,7 +6,7 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-from ...geometry.nearest.search import nearest_labels
+from ...geometry.nearest.products import nearest_labels
 from ...runtime.arrays import Floats, Indices, Matrix
 from ...runtime.progress import announce
 from ...runtime.threads import parallel_map, row_blocks, thread_count

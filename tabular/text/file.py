@@ -144,8 +144,8 @@ def _find_encoding(source: Source) -> str:
 
 def _line_start(data: bytes, at: int) -> int:
     """Where the line that holds byte `at` begins."""
-    feed = data.rfind(b"\n", 0, at)
-    return max(feed, data.rfind(b"\r", feed + 1, at - (data[at] == ord("\n")))) + 1
+    newline = data.rfind(b"\n", 0, at)
+    return max(newline, data.rfind(b"\r", newline + 1, at - (data[at] == ord("\n")))) + 1
 
 
 def _closed_length(data: bytes, end: int, delimiter: str) -> int:

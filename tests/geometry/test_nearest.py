@@ -9,7 +9,8 @@ from plain_kmeans import hard_points, squares
 
 from kseed.geometry.distances import distances_to, squared_distances
 from kseed.geometry.nearest import bounded as search
-from kseed.geometry.nearest.search import nearest_centers, nearest_labels
+from kseed.geometry.nearest.products import nearest_labels
+from kseed.geometry.nearest.search import nearest_centers
 
 
 def assert_nearest(labels, rows, centers):

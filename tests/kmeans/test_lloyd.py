@@ -4,12 +4,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from plain_kmeans import hard_points, lloyd, squares
 
+from kseed.geometry.nearest.assignment import Assignment
+from kseed.geometry.nearest.running import BoundedAssignment
 from kseed.geometry.points import Points
-from kseed.kmeans.assignment import FullAssignment
-from kseed.kmeans.bounded import BoundedAssignment
 from kseed.kmeans.lloyd import iterate, solution_of
 
-both_strategies = pytest.mark.parametrize("strategy", [FullAssignment, BoundedAssignment])
+both_strategies = pytest.mark.parametrize("strategy", [Assignment, BoundedAssignment])
 
 
 def fit(strategy, points, start, steps=None):

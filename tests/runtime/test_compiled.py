@@ -11,6 +11,7 @@ import pytest
 
 import kseed.runtime
 from kseed.runtime.compiled import jit as compiled
+from kseed.runtime.compiled import simd_ir
 
 MAIN = """
 import sys
@@ -110,21 +111,54 @@ def test_infinity_and_nan_are_still_seen():
     assert compiled.kernel(count_finite)(np.array([1, np.inf, np.nan, 2])) == 2
 
 
-def test_kernels_are_right_without_wide_vectors(tmp_path):
-    check = """
+AVX2 = "+avx,+avx2,+fma,+f16c,+bmi,+bmi2,+popcnt,+sse4.2"
+
+
+@pytest.mark.parametrize(("cpu", "features", "lanes"), [("generic", "", 8), ("haswell", AVX2, 16)])
+def test_kernels_are_right_with_other_vectors(cpu, features, lanes, tmp_path):
+    if features and "+avx2" not in simd_ir.FEATURES:
+        pytest.skip("needs a processor with AVX2")
+    check = f"""
 import numpy as np
-from kseed.geometry.nearest import search as nearest
-from kseed.geometry.nearest import bounded as search
+from kseed.geometry.nearest import bounded, products, work
 from kseed.runtime.compiled import simd_ir
-assert simd_ir.LANES == 8
+assert simd_ir.LANES == {lanes}
 rows = np.random.default_rng(0).normal(size=(400, 251)).astype("f2")
 for k in (10, 60):
-    assert nearest.is_wide(251, k) == (k == 60)
+    assert work.is_wide(251, k) == (k == 60)
     centers = rows[:k].astype(float)
-    found = search.BoundedSearch(rows, centers, repeated=True)
+    found = bounded.BoundedSearch(rows, centers, repeated=True)
     for shift in (0, 0.01, 0.02):
         found.update(centers + shift)
-        assert (found.labels == nearest.nearest_labels(rows, centers + shift)).all()
+        assert (found.labels == products.nearest_labels(rows, centers + shift)).all()
 """
-    variables = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    variables = {"NUMBA_CPU_NAME": cpu, "NUMBA_CPU_FEATURES": features}
+    variables["NUMBA_CACHE_DIR"] = str(tmp_path)
     subprocess.run([sys.executable, "-c", check], env=os.environ | variables, check=True)
+
+
+def test_an_edit_to_a_constant_in_another_folder_is_seen(toy):
+    (toy / "inner.py").write_text("from ..sizes import FACTOR\n" + INNER.replace("2", "FACTOR"))
+    for factor in (3, 20):
+        (toy.parent / "sizes.py").write_text(f"FACTOR = {factor}")
+        assert result(start(toy)) == 6 * factor
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "import os; os.environ['NUMBA_DISABLE_JIT'] = '1'",
+        "import numba.core.cpu; del numba.core.cpu._options_mixin._nrt",
+        "import sys; sys.modules['numba'] = None",
+    ],
+)
+def test_a_large_job_runs_on_numpy_where_kernels_do_not_compile(damage, tmp_path):
+    check = f"""
+{damage}
+import kseed, numpy as np
+X = np.random.default_rng(0).normal(size=(60_000, 4)) + 20 * np.eye(4).repeat(15_000, axis=0)
+fit = kseed.fit_kmeans(X, 4)
+assert fit.sizes.tolist() == [15_000] * 4 and "NumPy alone" in fit.notes[-1], fit.notes
+"""
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", check], env=environment, check=True)

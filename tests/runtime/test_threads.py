@@ -1,11 +1,14 @@
 import multiprocessing
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import kseed
+from kseed.runtime import blas
 from kseed.runtime.threads import parallel_map, row_blocks, thread_limit
 
 X = np.random.default_rng(0).normal(size=(30_000, 6))
@@ -43,3 +46,35 @@ def test_a_forked_child_can_fit():
     expected = cost(2)
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply_async(cost, [2]).get(timeout=60) == expected
+
+
+def blas_threads():
+    return {found["num_threads"] for found in threadpool_info() if found["user_api"] == "blas"}
+
+
+def test_blas_stays_serial_until_the_last_of_overlapping_calls_ends():
+    entered, left = threading.Event(), threading.Event()
+
+    def later_call():
+        with thread_limit(2):
+            entered.set()
+            left.wait()
+            return blas_threads()
+
+    with threadpool_limits(2), ThreadPoolExecutor(1) as callers:
+        with thread_limit(2):
+            seen = callers.submit(later_call)
+            entered.wait()
+        left.set()
+        assert (seen.result(), blas_threads()) == ({1}, {2})
+
+
+def test_a_limit_per_thread_is_set_in_every_thread(monkeypatch):
+    limits, meeting = {}, threading.Barrier(3)
+    library = SimpleNamespace(
+        num_threads=8, set_num_threads=lambda n: limits.update({threading.get_ident(): n})
+    )
+    monkeypatch.setattr(blas, "_libraries", lambda _: ([library], []))
+    with thread_limit(3):
+        seen = parallel_map(lambda _: (meeting.wait(), limits[threading.get_ident()])[1], range(3))
+    assert (seen, limits[threading.get_ident()]) == ([1, 1, 1], 8)

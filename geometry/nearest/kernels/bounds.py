@@ -1,4 +1,4 @@
-"""Two bounds per row (Hamerly 2010), and the state that all the sieves share."""
+"""Two bounds per row (Hamerly 2010), and the state that all pruning shares."""
 
 from typing import NamedTuple
 
@@ -25,18 +25,18 @@ class Motion(NamedTuple):
     """How far the centers have moved, in zoomed lengths."""
 
     own: Array  # each center, in this step
-    rivals: Array  # for each center, the most of all others
+    others: Array  # for each center, the most of all others
     since: Array  # [step, group]: the group's farthest, from that step to this
 
 
 @subroutine
-def sieve_by_rows(start: int, stop: int, motion: Motion, bounds: Bounds, queue: Array) -> int:
+def prune_by_rows(start: int, stop: int, motion: Motion, bounds: Bounds, queue: Array) -> int:
     """Loosen each row's bounds by the motion, and queue the rows whose bounds then overlap."""
     labels, upper, lower = bounds.labels[start:stop], bounds.upper[start:], bounds.lower[start:]
     count = 0
     for i in range(len(labels)):
         own = np.uint32(max(labels[i], 0))
-        high, low = (upper[i] + motion.own[own]) * UP, (lower[i] - motion.rivals[own]) * DOWN
+        high, low = (upper[i] + motion.own[own]) * UP, (lower[i] - motion.others[own]) * DOWN
         upper[i], lower[i] = high, low
         queue[np.uint64(count)] = start + i
         count += not high < low

@@ -7,7 +7,7 @@ import numpy as np
 from ....runtime.compiled import simd_rows
 from ....runtime.compiled.jit import subroutine
 from .bounds import DOWN, FAR, UP
-from .tile import Array, Screen
+from .tile import Array, PackedCenters
 
 
 @subroutine
@@ -21,14 +21,14 @@ def direct_distance(rows: Array, row: int, centers: Array, center: int) -> float
 
 
 @subroutine
-def upper_bound(distance: float, screen: Screen) -> Any:
+def upper_bound(distance: float, packed: PackedCenters) -> Any:
     """A direct distance as a zoomed length in float32, rounded up."""
-    return np.float32(np.sqrt(distance) * screen.zoom + 1e-30) * UP
+    return np.float32(np.sqrt(distance) * packed.zoom + 1e-30) * UP
 
 
 @subroutine
-def lower_bound(distance: float, screen: Screen) -> Any:
-    return np.float32(min(np.sqrt(distance) * screen.zoom - 1e-30, FAR)) * DOWN
+def lower_bound(distance: float, packed: PackedCenters) -> Any:
+    return np.float32(min(np.sqrt(distance) * packed.zoom - 1e-30, FAR)) * DOWN
 
 
 @subroutine

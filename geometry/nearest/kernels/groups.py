@@ -20,7 +20,7 @@ def knows_groups(bounds: Bounds, motion: Motion) -> bool:
 
 
 @subroutine
-def sieve_by_groups(queue: Array, motion: Motion, bounds: Bounds) -> int:
+def prune_by_groups(queue: Array, motion: Motion, bounds: Bounds) -> int:
     """Shorten the queue by the rows whose label their groups' bounds confirm."""
     span, kept = bounds.groups.shape[1], 0
     for at in range(len(queue)):

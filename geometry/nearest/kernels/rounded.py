@@ -1,4 +1,4 @@
-"""Bounds on the distances from a desk's rows to all centers, from their values rounded to bytes.
+"""Bounds on the distances from a batch's rows to all centers, from their values rounded to bytes.
 
 With x and t rounded to x" and t", x·t is within |x-x"|·|t"| + |x|·|t-t"| of x"·t".
 """
@@ -12,8 +12,8 @@ from ....runtime.compiled.jit import allocator, subroutine
 from ....runtime.compiled.simd_ir import LANES
 from ....runtime.compiled.simd_words import BIAS, PER_WORD
 from .bounds import FAR
-from .row_batch import SLOTS, Desk
-from .tile import Array, Screen, aligned, distance_bound
+from .row_batch import SLOTS, RowBatch
+from .tile import Array, PackedCenters, aligned, distance_bound
 
 _AMPLE = np.float32(1.01)  # outweighs the rounding in the lengths that bound an error
 
@@ -26,8 +26,8 @@ class Rounded(NamedTuple):
     errors: Array  # at least |x-x"|
 
 
-class Rough(NamedTuple):
-    """A screen's table t, rounded, and room for a desk's rows."""
+class ByteTable(NamedTuple):
+    """A packed's table t, rounded, and room for a batch's rows."""
 
     centers: Rounded  # the words are laid out as [vector of centers, word, lane]
     sizes: Array  # at least |t"|
@@ -37,36 +37,38 @@ class Rough(NamedTuple):
 
 
 @allocator
-def new_rough(screen: Screen) -> Rough:
-    count, depth = len(screen.table), screen.table.shape[1] // PER_WORD
+def new_byte_table(packed: PackedCenters) -> ByteTable:
+    count, depth = len(packed.table), packed.table.shape[1] // PER_WORD
     centers = Rounded(aligned(count * depth), aligned(count), aligned(count))
     rows = Rounded(aligned(SLOTS * depth), aligned(SLOTS), aligned(SLOTS))
     sizes, starts = aligned(count), np.empty(count, np.int32)
     for center in range(count):
-        step, error, total = _round(screen.table[center], rows.words, False)
+        step, error, total = _round(packed.table[center], rows.words, False)
         centers.steps[center], centers.errors[center] = step, error
-        sizes[center] = _AMPLE * 2 * np.sqrt(min(screen.lengths[center], FAR)) + error
+        sizes[center] = _AMPLE * 2 * np.sqrt(min(packed.lengths[center], FAR)) + error
         starts[center] = -BIAS * np.int32(total)
         first = center // LANES * LANES * depth + center % LANES
         for word in range(depth):
             centers.words[np.uint64(first + word * LANES)] = rows.words[word]
-    return Rough(centers, sizes, starts.view(np.float32), rows, aligned(SLOTS * LANES))
+    return ByteTable(centers, sizes, starts.view(np.float32), rows, aligned(SLOTS * LANES))
 
 
 @subroutine
-def bound_roughly(desk: Desk, rough: Rough, screen: Screen, rows: Array, upcoming: Array) -> None:
-    """Raise the desk's `lows` and set the `highs`. The `upcoming` of the `rows` are fetched."""
-    words, depth = rough.rows.words, screen.table.shape[1] // PER_WORD
+def bound_by_bytes(
+    batch: RowBatch, coarse: ByteTable, packed: PackedCenters, rows: Array, upcoming: Array
+) -> None:
+    """Raise the batch's `lows` and set the `highs`. The `upcoming` of the `rows` are fetched."""
+    words, depth = coarse.rows.words, packed.table.shape[1] // PER_WORD
     for slot in range(SLOTS):
-        step, error, _ = _round(desk.staged[slot], words[slot * depth :], True)
-        rough.rows.steps[slot], rough.rows.errors[slot] = step, error
-        simd.store(rough.highs, slot * LANES, simd.splat(np.inf))
-    for first in range(0, len(screen.table), LANES):
-        a = b = c = d = e = f = simd.load(rough.starts, first)
+        step, error, _ = _round(batch.staged[slot], words[slot * depth :], True)
+        coarse.rows.steps[slot], coarse.rows.errors[slot] = step, error
+        simd.store(coarse.highs, slot * LANES, simd.splat(np.inf))
+    for first in range(0, len(packed.table), LANES):
+        a = b = c = d = e = f = simd.load(coarse.starts, first)
         ahead = upcoming[min(first // LANES, len(upcoming) - 1)] * rows.shape[1]
         for word in range(depth):
             simd_rows.prefetch(rows, ahead + word * PER_WORD)
-            t = simd.load(rough.centers.words, first * depth + word * LANES)
+            t = simd.load(coarse.centers.words, first * depth + word * LANES)
             a = simd_words.multiply_add(simd.broadcast(words, word), t, a)
             b = simd_words.multiply_add(simd.broadcast(words, word + depth), t, b)
             c = simd_words.multiply_add(simd.broadcast(words, word + 2 * depth), t, c)
@@ -74,17 +76,19 @@ def bound_roughly(desk: Desk, rough: Rough, screen: Screen, rows: Array, upcomin
             e = simd_words.multiply_add(simd.broadcast(words, word + 4 * depth), t, e)
             f = simd_words.multiply_add(simd.broadcast(words, word + 5 * depth), t, f)
         for slot, sums in enumerate((a, b, c, d, e, f)):
-            _record(simd_words.floats(sums), slot, first, desk, rough, screen)
+            _record(simd_words.floats(sums), slot, first, batch, coarse, packed)
 
 
 @subroutine
-def rough_ceiling(desk: Desk, rough: Rough, slot: int, screen: Screen, runner_up: bool) -> Any:
+def byte_ceiling(
+    batch: RowBatch, coarse: ByteTable, slot: int, packed: PackedCenters, runner_up: bool
+) -> Any:
     """An upper bound on a row's distance to its nearest center, or to the next one."""
-    lengths = simd.broadcast(desk.lengths, slot)
-    highs = distance_bound(simd.load(rough.highs, slot * LANES), lengths, screen.error)
+    lengths = simd.broadcast(batch.lengths, slot)
+    highs = distance_bound(simd.load(coarse.highs, slot * LANES), lengths, packed.error)
     best = simd.least(highs)
     if not runner_up:
-        return min(best, desk.ceilings[slot])
+        return min(best, batch.ceilings[slot])
     return simd.least(simd.where_less(simd.splat(best), highs, highs, simd.splat(FAR / 2)))
 
 
@@ -108,18 +112,20 @@ def _round(values: Array, words: Array, biased: bool) -> Any:
 
 
 @subroutine
-def _record(products: Any, slot: int, first: int, desk: Desk, rough: Rough, screen: Screen) -> None:
+def _record(
+    products: Any, slot: int, first: int, batch: RowBatch, coarse: ByteTable, packed: PackedCenters
+) -> None:
     """Turn one row's products with a vector of centers into bounds."""
-    centers, rows, lows = rough.centers, rough.rows, desk.lows[slot]
+    centers, rows, lows = coarse.centers, coarse.rows, batch.lows[slot]
     unit = simd.multiply(simd.load(centers.steps, first), simd.broadcast(rows.steps, slot))
-    score = simd.multiply_add(products, unit, simd.load(screen.lengths, first))
+    score = simd.multiply_add(products, unit, simd.load(packed.lengths, first))
     error = simd.multiply_add(
-        simd.load(rough.sizes, first),
+        simd.load(coarse.sizes, first),
         simd.broadcast(rows.errors, slot),
-        simd.multiply(simd.load(centers.errors, first), simd.splat(np.sqrt(desk.lengths[slot]))),
+        simd.multiply(simd.load(centers.errors, first), simd.splat(np.sqrt(batch.lengths[slot]))),
     )
-    length = simd.broadcast(desk.lengths, slot)
-    low = distance_bound(simd.subtract(score, error), length, -screen.error)
+    length = simd.broadcast(batch.lengths, slot)
+    low = distance_bound(simd.subtract(score, error), length, -packed.error)
     simd.store(lows, first, simd.maximum(low, simd.load(lows, first)))
-    high = simd.minimum(simd.add(score, error), simd.load(rough.highs, slot * LANES))
-    simd.store(rough.highs, slot * LANES, high)
+    high = simd.minimum(simd.add(score, error), simd.load(coarse.highs, slot * LANES))
+    simd.store(coarse.highs, slot * LANES, high)

@@ -1,4 +1,4 @@
-"""A desk holds the few wide rows that are being relabelled, with what is known of each."""
+"""A row batch holds the few wide rows that are being relabelled, with what is known of each."""
 
 from typing import NamedTuple
 
@@ -9,13 +9,13 @@ from ....runtime.compiled.jit import allocator, subroutine
 from ....runtime.compiled.simd_ir import LANES
 from .bounds import FAR, Bounds, Motion
 from .groups import recall_groups
-from .tile import Array, Screen, aligned, distance_bound
+from .tile import Array, PackedCenters, aligned, distance_bound
 
 SLOTS = 6  # twelve accumulators: as many as fit in sixteen registers
 
 
-class Desk(NamedTuple):
-    """Each array has an entry for each slot. Lengths and scores are those of a `Screen`."""
+class RowBatch(NamedTuple):
+    """Each array has an entry for each slot. Lengths and scores are those of a `PackedCenters`."""
 
     rows: Array  # their numbers
     staged: Array  # their values x'
@@ -26,35 +26,41 @@ class Desk(NamedTuple):
 
 
 @allocator
-def new_desk(screen: Screen) -> Desk:
-    count, width = screen.table.shape
+def new_batch(packed: PackedCenters) -> RowBatch:
+    count, width = packed.table.shape
     staged = aligned(SLOTS * width).reshape(SLOTS, width)
     lows = aligned(SLOTS * count).reshape(SLOTS, count)
     rows = np.empty(SLOTS, np.int64)
-    return Desk(rows, staged, aligned(SLOTS), aligned(SLOTS), lows, aligned(SLOTS))
+    return RowBatch(rows, staged, aligned(SLOTS), aligned(SLOTS), lows, aligned(SLOTS))
 
 
 @subroutine
-def take_up(
-    rows: Array, queue: Array, screen: Screen, motion: Motion, bounds: Bounds, desk: Desk, slot: int
+def stage_row(
+    rows: Array,
+    queue: Array,
+    packed: PackedCenters,
+    motion: Motion,
+    bounds: Bounds,
+    batch: RowBatch,
+    slot: int,
 ) -> bool:
     """Put the queue's first row in a slot, unless the distance to its own center confirms it."""
     row, upcoming = queue[0], queue[min(2, len(queue) - 1)]
     width, own = rows.shape[1], max(bounds.labels[row], 0)
-    staged, lows, center = desk.staged[slot], desk.lows[slot], screen.table[own]
+    staged, lows, center = batch.staged[slot], batch.lows[slot], packed.table[own]
     lengths = scores = simd.splat(0.0)
     for column in range(0, width, LANES):
         simd_rows.prefetch_vector(rows, upcoming * width + column)  # spread out, these rarely stall
-        x = simd_rows.load_shifted(rows, row * width, width, column, screen.origin, screen.zoom)
+        x = simd_rows.load_shifted(rows, row * width, width, column, packed.origin, packed.zoom)
         simd.store(staged, column, x)
         lengths = simd.multiply_add(x, x, lengths)
         scores = simd.multiply_add(x, simd.load(center, column), scores)
-    length, score = simd.total(lengths), simd.total(scores) + screen.lengths[own]
-    high = simd.first(distance_bound(simd.splat(score), simd.splat(length), screen.error))
+    length, score = simd.total(lengths), simd.total(scores) + packed.lengths[own]
+    high = simd.first(distance_bound(simd.splat(score), simd.splat(length), packed.error))
     if high < bounds.lower[row] and length < FAR:
         bounds.upper[row] = high
         return False
     recall_groups(bounds, motion, row, lows)
-    desk.rows[slot], desk.lengths[slot], desk.own_scores[slot] = row, length, score
-    desk.ceilings[slot], lows[own] = high, FAR
+    batch.rows[slot], batch.lengths[slot], batch.own_scores[slot] = row, length, score
+    batch.ceilings[slot], lows[own] = high, FAR
     return True

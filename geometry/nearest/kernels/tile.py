@@ -16,7 +16,7 @@ Array = Any  # kernels index by Numba's rules, not by NumPy's stubs
 CENTERS_AT_ONCE = 6  # twelve accumulators: as many as fit in sixteen registers
 
 
-class Screen(NamedTuple):
+class PackedCenters(NamedTuple):
     """Centers c, and for the float32 pass c' = (c - origin)·zoom, padded with infinitely far ones.
 
     A score is |c'|² - 2x'·c', and with |x'|² added it is within `error`·(4|x'|² + D) of D.
@@ -30,7 +30,7 @@ class Screen(NamedTuple):
     error: float
 
 
-def make_screen(centers: Floats, origin: Matrix, zoom: float, wide: bool = False) -> Screen:
+def pack_centers(centers: Floats, origin: Matrix, zoom: float, wide: bool = False) -> PackedCenters:
     """The centers, ready for tiles, or for `wide` rows padded to whole vectors both ways."""
     k, width = centers.shape
     count, whole = k + -k % (LANES if wide else CENTERS_AT_ONCE), width + -width % LANES
@@ -43,7 +43,7 @@ def make_screen(centers: Floats, origin: Matrix, zoom: float, wide: bool = False
         squared_lengths(shifted),
         origin,
     )
-    return Screen(centers, long_origin, zoom, table, lengths, (width + 8) * 2.0**-23)
+    return PackedCenters(centers, long_origin, zoom, table, lengths, (width + 8) * 2.0**-23)
 
 
 @allocator
@@ -55,10 +55,10 @@ def aligned(size: int) -> Array:
 
 
 @subroutine
-def pack_tile(rows: Array, queue: Array, screen: Screen, starts: Array, tile: Array) -> None:
+def pack_tile(rows: Array, queue: Array, packed: PackedCenters, starts: Array, tile: Array) -> None:
     """Lay the queue's first `LANES` rows out by column. A short queue repeats its last row.
 
-    `starts` is scratch for 2·`LANES` integers, and `tile` has `len(screen.origin)` columns.
+    `starts` is scratch for 2·`LANES` integers, and `tile` has `len(packed.origin)` columns.
     """
     width = rows.shape[1]
     for lane in range(2 * LANES):
@@ -66,20 +66,20 @@ def pack_tile(rows: Array, queue: Array, screen: Screen, starts: Array, tile: Ar
     for lane in range(0, LANES, SQUARE):
         for column in range(0, width, SQUARE):
             simd_rows.pack_square(
-                rows, starts, lane, width, column, screen.origin, screen.zoom, tile
+                rows, starts, lane, width, column, packed.origin, packed.zoom, tile
             )
             for upcoming in range(SQUARE):
                 simd_rows.prefetch(rows, starts[np.uint64(LANES + lane + upcoming)] + column)
 
 
 @subroutine
-def score_tile(tile: Array, screen: Screen, scores: Array) -> Any:
+def score_tile(tile: Array, packed: PackedCenters, scores: Array) -> Any:
     """Fill `scores[center, lane]`, and return the rows' squared lengths."""
-    table, width = screen.table, screen.table.shape[1]
+    table, width = packed.table, packed.table.shape[1]
     for first in range(0, len(table), CENTERS_AT_ONCE):
-        a, b = simd.broadcast(screen.lengths, first), simd.broadcast(screen.lengths, first + 1)
-        c, d = simd.broadcast(screen.lengths, first + 2), simd.broadcast(screen.lengths, first + 3)
-        e, f = simd.broadcast(screen.lengths, first + 4), simd.broadcast(screen.lengths, first + 5)
+        a, b = simd.broadcast(packed.lengths, first), simd.broadcast(packed.lengths, first + 1)
+        c, d = simd.broadcast(packed.lengths, first + 2), simd.broadcast(packed.lengths, first + 3)
+        e, f = simd.broadcast(packed.lengths, first + 4), simd.broadcast(packed.lengths, first + 5)
         for column in range(width):
             x, at = simd.load(tile, column * LANES), first * width + column
             a = simd.multiply_add(x, simd.broadcast(table, at), a)

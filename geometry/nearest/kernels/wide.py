@@ -1,5 +1,5 @@
-"""Relabel wide rows after the centers have moved. Each stage leaves a row fewer rival centers:
-bounds from earlier steps; if many remain, rough distances to all; float32; and for ties, float64.
+"""Relabel wide rows after the centers have moved. Each stage leaves a row fewer candidate centers:
+bounds from earlier steps; if many remain, rounded distances to all; float32; and for ties, float64.
 """
 
 import numpy as np
@@ -7,17 +7,17 @@ import numpy as np
 from ....runtime.compiled.jit import kernel, subroutine
 from ....runtime.compiled.simd_ir import LANES
 from ....runtime.compiled.simd_words import PER_WORD
-from .bounds import Bounds, Motion, sieve_by_rows
-from .candidates import count_rivals, decide
+from .bounds import Bounds, Motion, prune_by_rows
+from .candidates import count_candidates, decide
 from .exact import tally
-from .groups import knows_groups, sieve_by_groups, store_groups
-from .rounded import Rough, bound_roughly, new_rough, rough_ceiling
-from .row_batch import SLOTS, Desk, new_desk, take_up
-from .tile import Array, Screen, aligned
+from .groups import knows_groups, prune_by_groups, store_groups
+from .rounded import ByteTable, bound_by_bytes, byte_ceiling, new_byte_table
+from .row_batch import SLOTS, RowBatch, new_batch, stage_row
+from .tile import Array, PackedCenters, aligned
 
 _QUEUE = 128  # so few that their groups' bounds stay in cache
-# A rival costs as much as this many rough distances, given that those also renew their bounds.
-_RIVAL_COST = 64 if PER_WORD > 1 else 8
+# A candidate costs as much as this many rounded distances, which also renew their bounds.
+_CANDIDATE_COST = 64 if PER_WORD > 1 else 8
 
 
 @kernel
@@ -26,29 +26,29 @@ def relabel_wide(
     weights: Array,
     start: int,
     stop: int,
-    screen: Screen,
+    packed: PackedCenters,
     motion: Motion,
     bounds: Bounds,
     changes: Array,
 ) -> None:
     """Update the labels and bounds of rows `start` to `stop`, and any `changes` (see `tally`)."""
-    queue, desk, rough = np.empty(_QUEUE, np.int64), new_desk(screen), new_rough(screen)
-    rivals, scores = np.empty(len(screen.table) + 1, np.int64), aligned(len(screen.table))
+    queue, batch, coarse = np.empty(_QUEUE, np.int64), new_batch(packed), new_byte_table(packed)
+    candidates, scores = np.empty(len(packed.table) + 1, np.int64), aligned(len(packed.table))
     for first in range(start, stop, _QUEUE):
-        count = sieve_by_rows(first, min(first + _QUEUE, stop), motion, bounds, queue)
+        count = prune_by_rows(first, min(first + _QUEUE, stop), motion, bounds, queue)
         if knows_groups(bounds, motion):
-            count = sieve_by_groups(queue[:count], motion, bounds)
+            count = prune_by_groups(queue[:count], motion, bounds)
         taken = 0
         while taken < count:
-            slots, taken = _fill(rows, queue[:count], taken, screen, motion, bounds, desk, rough)
+            slots, taken = _fill(rows, queue[:count], taken, packed, motion, bounds, batch, coarse)
             for slot in range(slots):
-                row = desk.rows[slot]
+                row = batch.rows[slot]
                 former = np.int64(bounds.labels[row])
-                decide(rows, desk, slot, screen, bounds, rivals, scores)
-                store_groups(bounds, motion, row, desk.lows[slot])
+                decide(rows, batch, slot, packed, bounds, candidates, scores)
+                store_groups(bounds, motion, row, batch.lows[slot])
                 label = np.int64(bounds.labels[row])
                 if label != former and len(changes):
-                    tally(rows, row, weights[row], label, former, screen.centers, changes)
+                    tally(rows, row, weights[row], label, former, packed.centers, changes)
 
 
 @subroutine
@@ -56,20 +56,22 @@ def _fill(
     rows: Array,
     queue: Array,
     taken: int,
-    screen: Screen,
+    packed: PackedCenters,
     motion: Motion,
     bounds: Bounds,
-    desk: Desk,
-    rough: Rough,
+    batch: RowBatch,
+    coarse: ByteTable,
 ) -> tuple[int, int]:
-    """Put the next rows on the desk, with few rivals. Returns the slots used and the rows taken."""
+    """Stage the next rows, with few candidates. Returns the slots used and the rows taken."""
     slots = 0
     while taken < len(queue) and slots < SLOTS:
-        slots += take_up(rows, queue[taken:], screen, motion, bounds, desk, slots)
+        slots += stage_row(rows, queue[taken:], packed, motion, bounds, batch, slots)
         taken += 1
     first_step = len(motion.since) == 1  # its lower bounds serve as margins
-    if first_step or count_rivals(desk, slots) * _RIVAL_COST > SLOTS * (len(screen.table) + LANES):
-        bound_roughly(desk, rough, screen, rows, queue[min(taken + 2, len(queue) - 1) :])
+    if first_step or count_candidates(batch, slots) * _CANDIDATE_COST > SLOTS * (
+        len(packed.table) + LANES
+    ):
+        bound_by_bytes(batch, coarse, packed, rows, queue[min(taken + 2, len(queue) - 1) :])
         for slot in range(slots):
-            desk.ceilings[slot] = rough_ceiling(desk, rough, slot, screen, first_step)
+            batch.ceilings[slot] = byte_ceiling(batch, coarse, slot, packed, first_step)
     return slots, taken

@@ -2,37 +2,48 @@
 
 import numpy as np
 
-from ..geometry.distances import squared_lengths
-from ..geometry.nearest.bounded import BoundedSearch
-from ..geometry.totals import Totals
-from ..runtime.arrays import Floats, Indices
+from ...runtime.arrays import Floats, Indices
+from ...runtime.errors import KernelError
+from ..distances import squared_lengths
+from ..totals import Totals
 from .assignment import Assignment
+from .bounded import BoundedSearch
 
 # A running sum that falls below this share of its peak has lost too many digits.
 _ERODED = 1e-6
 
 
 class BoundedAssignment(Assignment):
-    """Skips the distances that bounds rule out, with compiled kernels."""
+    """Skips the distances that bounds rule out, with compiled kernels where they compile."""
 
     _search: BoundedSearch | None = None
 
+    def label(self, centers: Floats) -> Indices:
+        search = BoundedSearch(self.points.rows, centers)
+        try:
+            search.update(centers)
+        except KernelError:
+            return super().label(centers)
+        return search.labels
+
     def step(self, centers: Floats) -> Totals:
-        if not (self._search and self._search.fits(centers) and self._follow(centers)):
-            self._search = None  # frees its bounds before the next are made
-            self._search = BoundedSearch(self.points.rows, centers, repeated=True)
-            self._sums = self._search.update(centers, self.points.weights)
-            self._peaks = self._sums[:, -2:].copy()
+        try:
+            if not (self._search and self._search.fits(centers) and self._follow(centers)):
+                self._search = None  # frees its bounds before the next are made
+                self._search = BoundedSearch(self.points.rows, centers, repeated=True)
+                self._sums = self._search.update(centers, self.points.weights)
+                self._peaks = self._sums[:, -2:].copy()
+        except KernelError:
+            self._search = None
+            return super().step(centers)
         self.centers, self.labels = centers, self._search.labels
         return Totals(self._sums[:, :-2], self._sums[:, -2], self._sums[:, -1])
 
     def margins(self) -> tuple[Floats, Floats]:
-        assert self._search
-        return self._search.margins()
+        return self._search.margins() if self._search else super().margins()
 
     def maybe_tied(self) -> Indices:
-        assert self._search
-        return self._search.maybe_tied()
+        return self._search.maybe_tied() if self._search else super().maybe_tied()
 
     def _follow(self, centers: Floats) -> bool:
         """Carry the totals over to the moved centers. False if they must be summed afresh."""

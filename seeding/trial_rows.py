@@ -9,10 +9,10 @@ from ..geometry.distances import origin_of, squared_distances, squared_lengths
 from ..runtime.arrays import Floats, Matrix
 from ..runtime.threads import parallel_map, row_blocks
 
-_TOLERABLE_ERROR = 2e-3  # as a share of the panel's cost
+_TOLERABLE_ERROR = 2e-3  # as a share of the trial rows' cost
 
 
-class Panel:
+class TrialRows:
     """Weighted rows with their D, laid out so that one float32 product gives rough distances.
 
     Lengths are held in units in which the first D and the weights are at most 1.
@@ -46,7 +46,7 @@ class Panel:
         return error if error < _TOLERABLE_ERROR * cost and cost > 1e-25 else None
 
     def measurer(self, candidates: Matrix, rough: bool) -> Callable[[slice, Matrix], Matrix]:
-        """A function that fills `out` with the candidates' D to some rows, in the panel's unit."""
+        """A function that fills `out` with the candidates' D to some rows, in `unit`."""
         if rough:
             probes = np.empty((len(candidates), self._lifted.shape[1]), np.float32)
             self._lift(candidates, probes)

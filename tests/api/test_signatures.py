@@ -1,0 +1,45 @@
+"""Commands, functions and estimators take the same options."""
+
+import inspect
+
+import pytest
+
+import kseed
+from kseed.cli.commands import kseed as commands
+
+ABOUT_FILES = {"file", "header", "delimiter", "decimal", "encoding", "sheet", "truth"}
+ABOUT_FILES |= {"memory", "workers", "scheduler", "quiet", "verbose", "json"}
+ABOUT_FILES |= {"labels", "out", "centers", "model", "plot", "embedding"}
+ABOUT_TABLES = {"columns", "exclude", "weights", "missing", "affinity"}
+
+
+def keywords(function):
+    parameters = inspect.signature(function).parameters
+    return {name: found.default for name, found in parameters.items() if name != "X"}
+
+
+@pytest.mark.parametrize(
+    ("command", "function"),
+    [
+        ("seed", kseed.fit_kmeans),
+        ("kmeans", kseed.fit_kmeans),
+        ("spectral", kseed.fit_spectral),
+        ("compare", kseed.compare),
+    ],
+)
+def test_each_option_is_a_keyword(command, function):
+    options = {option.name for option in commands.commands[command].params}
+    assert options - ABOUT_FILES == set(keywords(function))
+
+
+@pytest.mark.parametrize(
+    ("estimator", "function"),
+    [(kseed.KMeans, kseed.fit_kmeans), (kseed.Spectral, kseed.fit_spectral)],
+)
+def test_an_estimator_has_its_functions_keywords_and_defaults(estimator, function):
+    wanted = {name: v for name, v in keywords(function).items() if name not in {"k", *ABOUT_TABLES}}
+    assert wanted.items() <= keywords(estimator).items()
+
+
+def test_seeding_alone_takes_a_subset_of_the_fit():
+    assert keywords(kseed.choose_seeds).items() <= keywords(kseed.fit_kmeans).items()
