@@ -4,7 +4,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import tomllib
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -12,13 +11,12 @@ ROOT = Path(__file__).resolve().parent.parent
 
 def main() -> int:
     config = ROOT / "pyproject.toml"
-    packages = tomllib.loads(config.read_text())["tool"]["setuptools"]["packages"]
+    nested = (file for top in ROOT.glob("*/__init__.py") for file in top.parent.rglob("*.py"))
     with tempfile.TemporaryDirectory() as scratch:
-        for package in packages:
-            copy = Path(scratch, *package.split("."))
-            copy.mkdir()
-            for source in ROOT.joinpath(*package.split(".")[1:]).glob("*.py"):
-                shutil.copy2(source, copy)
+        for source in [*ROOT.glob("*.py"), *nested]:
+            copy = Path(scratch, "kseed", source.relative_to(ROOT))
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(source, copy)
         checks = [
             ["mypy", "--config-file", config, "--cache-dir", ROOT / ".mypy_cache", "kseed"],
             ["lint-imports", "--config", config, "--no-cache"],
