@@ -5,11 +5,13 @@ settle, and keep the result if it is better. Clusters are ranked by what a trial
 cost: with many columns, a large true cluster costs more than two small ones that share a center.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from ..geometry.distances import distances_to, own_distances, squared_lengths
+from ..geometry.nearest.assignment import Assignment
 from ..geometry.nearest.search import assignment_for
 from ..geometry.points import Points
 from ..geometry.totals import Totals
@@ -26,6 +28,8 @@ _WORTHWHILE = 1e-4  # of the cost; a smaller gain counts as a failure, so that t
 _HOPELESS = 0.1  # a split that gains less than this share of the cheapest removal cannot pay for it
 _ROUGHLY, _CLOSELY = 1e-3, 1e-4  # tolerances of the inner Lloyd runs
 
+AssignmentFactory = Callable[[Points, int, float], Assignment]  # as `assignment_for`
+
 
 class _State(NamedTuple):
     centers: Floats
@@ -34,12 +38,19 @@ class _State(NamedTuple):
 
 
 def swap_search(
-    points: Points, centers: Floats, rng: np.random.Generator, effort: Effort
+    points: Points,
+    centers: Floats,
+    rng: np.random.Generator,
+    effort: Effort,
+    factory: AssignmentFactory | None = None,
 ) -> Floats:
-    """Centers for a last Lloyd run, at least as good as Lloyd's method finds from `centers`."""
+    """Centers for a last Lloyd run, at least as good as Lloyd's method finds from `centers`.
+
+    A `factory` labels the rows by a rule of its own. Its steps take from k to 2k centers.
+    """
     if (k := len(centers)) == 1:
         return centers
-    search = _Search(points, k, rng, effort)
+    search = _Search(points, k, rng, effort, factory)
     best, price = search.finish(centers), search.losses().min()
     depth, retries = min(max(5, k // 10), k), effort.retries
     appeal = np.ones(k)  # falls for clusters whose split was tried in vain
@@ -69,14 +80,22 @@ def swap_search(
 class _Search:
     """The moves of the search, and a count of the Lloyd steps that they took."""
 
-    def __init__(self, points: Points, k: int, rng: np.random.Generator, effort: Effort) -> None:
+    def __init__(
+        self,
+        points: Points,
+        k: int,
+        rng: np.random.Generator,
+        effort: Effort,
+        factory: AssignmentFactory | None,
+    ) -> None:
         self._points, self._rng, self._effort = points, rng, effort
-        self._assignment = assignment_for(points, k, _SEARCH_STEPS)
+        self._assignment = (factory or assignment_for)(points, k, _SEARCH_STEPS)
+        self._transfers = effort.transfers and not points.spherical and factory is None
         self._budding = True
         self.steps = 0
 
     def finish(self, centers: Floats) -> _State:
-        if not self._effort.transfers or self._points.spherical:
+        if not self._transfers:
             return self._settle(centers, _CLOSELY)
         state = self._settle(centers, 0)
         return self._settle(transfer_rows(self._points, state.labels, state.centers), 0)
