@@ -1,5 +1,6 @@
 """Spectral clustering of points: distinct rows, neighbours, a graph, and its cut."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,17 +9,19 @@ from scipy.sparse import csr_array
 from ..geometry.distances import own_distances
 from ..geometry.points import Points
 from ..kmeans.lloyd import run_lloyd
-from ..runtime.arrays import Floats, Indices
+from ..runtime.arrays import Floats, Indices, Matrix
 from ..runtime.errors import DataError, check_sigma, whole_number
 from ..runtime.progress import announce
 from ..seeding.contract import SeedOptions
 from ..seeding.methods import SEEDERS
 from .cut import Cut, Method, cut_graph
 from .graph.affinity import classic_graph, relative, tuned_graph
+from .graph.given import checked_distances
 from .graph.weighted import Graph, group_sums
 from .neighbours.distinct import distinct_rows
-from .neighbours.find import find_neighbours
-from .neighbours.search import inverse
+from .neighbours.find import Neighbours, find_neighbours, neighbours_in
+from .neighbours.lookup import Lookup, distinct_among
+from .neighbours.search import index_of, inverse
 
 _STRETCHES = 100
 _BYTES_PER_NEIGHBOUR = 64  # at the peak, while the graph is made symmetric
@@ -26,14 +29,15 @@ _BYTES_PER_NEIGHBOUR = 64  # at the peak, while the graph is made symmetric
 
 @dataclass(frozen=True)
 class GraphOptions:
-    """`knn` 0 joins all pairs. Without `sigma`, the graph tunes itself."""
+    """`knn` 0 joins all pairs, and None leaves it to the data. `sigma` selects the classic graph."""
 
-    knn: int = 10
+    knn: int | None = None
     sigma: float | None = None
     mutual: bool = False
 
     def __post_init__(self) -> None:
-        whole_number(self.knn, "--knn", 0)
+        if self.knn is not None:
+            whole_number(self.knn, "--knn", 0)
         check_sigma(self.sigma)
 
 
@@ -56,12 +60,34 @@ def cut_points(
     if options.sigma is None and points.width - points.spherical == 1:
         chosen, kinds = _stretches(points, k or 0)
     weights = relative(group_sums(kinds, points.weights))
-    graph, order, recall = _graph(points, chosen, weights, options, unit)
-    cut = cut_graph(graph, k, method, lambda nodes: points.rows[chosen[order[nodes]]])
+    rows = points.rows if np.array_equal(chosen, np.arange(len(points))) else points.rows[chosen]
+    graph, order, recall = _graph(lambda n: find_neighbours(rows, n), weights, options, unit)
+    cut = cut_graph(graph, k, method, lambda nodes: index_of(points.rows[chosen[order[nodes]]]))
     if recall is not None:
         note = f"The neighbour search was approximate: it found {recall:.0%} of them on a sample."
         cut = replace(cut, notes=(note, *cut.notes))
     return PointCut(cut, inverse(order)[kinds], distinct, recall)
+
+
+def cut_distances(
+    distances: Matrix, weights: Floats, k: int | None, options: GraphOptions, method: Method
+) -> PointCut:
+    """Cluster rows by a square matrix of their distances, which this checks.
+
+    A row of weight 0 shares the node of its nearest other row.
+    """
+    distances = checked_distances(distances)
+    distinct = distinct_among(distances, np.flatnonzero(weights > 0))
+    index = Lookup(distances, distinct)
+    kinds = np.empty(len(distances), np.intp)
+    others = np.setdiff1d(np.arange(len(distances)), distinct)
+    kinds[distinct] = index.order
+    if len(others):
+        kinds[others] = index.search(distances[others], 1)[0][:, 0]
+    sizes = relative(group_sums(kinds, weights))
+    graph = _graph(lambda n: neighbours_in(index, n), sizes, options, 1 / index.peak)[0]
+    cut = cut_graph(graph, k, method, lambda nodes: Lookup(distances, distinct[nodes]))
+    return PointCut(cut, kinds, distinct, None)
 
 
 def _stretches(points: Points, k: int) -> tuple[Indices, Indices]:
@@ -81,15 +107,14 @@ def _stretches(points: Points, k: int) -> tuple[Indices, Indices]:
 
 
 def _graph(
-    points: Points, chosen: Indices, weights: Floats, options: GraphOptions, unit: float
+    find: Callable[[int], Neighbours], weights: Floats, options: GraphOptions, unit: float
 ) -> tuple[Graph, Indices, float | None]:
     """The graph of the chosen points, which of them each node is, and the search's recall."""
-    if len(chosen) == 1:
+    if len(weights) == 1:
         return Graph(csr_array((1, 1)), weights, weights), np.zeros(1, int), None
-    count = min(options.knn or len(chosen), len(chosen) - 1)
-    _check_memory(len(chosen), count)
-    everyone = np.array_equal(chosen, np.arange(len(points)))
-    near = find_neighbours(points.rows if everyone else points.rows[chosen], count)
+    count = min(10 if options.knn is None else options.knn or len(weights), len(weights) - 1)
+    _check_memory(len(weights), count)
+    near = find(count)
     announce("building the graph")
     if options.sigma is None:
         graph = tuned_graph(near, weights[near.order], options.mutual)

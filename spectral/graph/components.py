@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
-from ...runtime.arrays import Floats, Indices, Matrix
-from ..neighbours.search import index_of
+from ...runtime.arrays import Floats, Indices
+from ..neighbours.search import Index
 
-Locate = Callable[[Indices], Matrix]  # the rows that some nodes stand for
+Locate = Callable[[Indices], Index]  # an index of the rows that some nodes stand for
 
 # A speck has under this share of the k-th largest component, or under half of it in a few nodes.
 SPECK, _FEW_NODES = 0.05, 20
@@ -53,7 +53,7 @@ def _spanning_links(components: Indices, locate: Locate) -> list[tuple[int, int]
         each = int(np.clip((_PROBE_PAIRS / groups.n_subsets) ** 0.5, 1, _MOST_PROBES))
         group_of = _numbered(groups)[components]
         probes = shuffled[_first_of_each(group_of[shuffled], each)]
-        index = index_of(locate(probes))
+        index = locate(probes)
         probes = probes[index.order]
         own = group_of[probes]
         found, distances = index.search(None, np.bincount(own).max() + 1)

@@ -1,29 +1,27 @@
-"""A graph that the user brings, as a square matrix of similarities."""
+"""A graph that the user brings, as a square matrix of similarities or of distances."""
 
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csr_array, diags_array, issparse
 
-from ...runtime.arrays import Floats, Indices
+from ...geometry.groups import any_rows
+from ...runtime.arrays import Floats, Indices, Matrix
 from ...runtime.errors import DataError
+from ...runtime.threads import row_blocks
 from .affinity import relative
 from .weighted import Graph, edge_sources, strongest_columns
 
-_ROUNDING = 1e-5  # the asymmetry that writing a matrix out may cause, as a share of its peak
+_ROUNDING = 1e-5  # the error that writing a matrix out may cause, as a share of its peak
 _FAINTEST = 1e-150  # of the peak; the square of anything less would underflow
+_INSPECTED_ROWS = 300
+_FILLED = 0.6  # distances are 0 only between repeats; a bipartite graph fills up to half its cells
+_CHANCE_SKEW = 8  # over rows^1.5: more than a matrix of random weights shows
 
 
 def checked_similarities(matrix: Any) -> csr_array:
     """A dense or sparse matrix as a sparse one of peak 1, or an error that names a bad cell."""
-    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
-        shape = " x ".join(map(str, matrix.shape))
-        raise DataError(
-            f"--affinity needs a square matrix, but this one is {shape}. "
-            "Leave out --affinity if the rows are points."
-        )
-    if matrix.dtype.kind not in "biuf":
-        raise DataError(f"--affinity needs real numbers, but the matrix holds {matrix.dtype}.")
+    _check_square(matrix, "--affinity")
     cells = csr_array(matrix.astype(np.float64))
     cells.sum_duplicates()
     if (wrong := ~np.isfinite(cells.data) | (cells.data < 0)).any():
@@ -34,15 +32,44 @@ def checked_similarities(matrix: Any) -> csr_array:
         )
     excess = cells - cells.T
     if excess.max() > _ROUNDING * cells.max():
-        row, column = _place(excess, excess.data.argmax())
-        raise DataError(
-            f"--affinity needs a symmetric matrix, but row {row + 1}, column {column + 1} holds "
-            f"{cells[row, column]:g} and row {column + 1}, column {row + 1} holds "
-            f"{cells[column, row]:g}. Add the matrix to its transpose first."
-        )
+        raise _asymmetry(cells, *_place(excess, excess.data.argmax()), "--affinity")
     cells.data /= cells.max() or 1
     cells.data[cells.data < _FAINTEST] = 0
+    if _holds_distances(cells):
+        raise DataError(
+            "This matrix holds distances: its diagonal is 0, and rows that are alike have small "
+            "values. --affinity needs similarities. Use --metric precomputed in its place."
+        )
     return cells.maximum(cells.T)
+
+
+def checked_distances(matrix: Any) -> Matrix:
+    """A dense matrix of distances as floats, or an error that names a bad cell."""
+    flag = "--metric precomputed"
+    if issparse(matrix):
+        raise DataError(
+            f"{flag} needs the distance of every pair, but this matrix is sparse. "
+            "Use --affinity if it holds similarities."
+        )
+    _check_square(matrix, flag)
+    cells: Matrix = matrix.astype(np.promote_types(matrix.dtype, np.float32), copy=False)
+    if not (cells.min() >= 0 and np.isfinite(peak := cells.max())):
+        row, column = divmod(int((~np.isfinite(cells) | (cells < 0)).argmax()), len(cells))
+        raise DataError(
+            f"Row {row + 1}, column {column + 1} holds {cells[row, column]:g}, but {flag} "
+            "needs distances that are not negative, blank or infinite."
+        )
+    for at in row_blocks(*cells.shape):
+        if (excess := cells[at] - cells[:, at].T).max() > _ROUNDING * peak:
+            row, column = divmod(int(excess.argmax()), len(cells))
+            raise _asymmetry(cells, at.start + row, column, flag)
+    # A distance is the root of a square that was rounded.
+    if cells[row := int(cells.diagonal().argmax()), row] > _ROUNDING**0.5 * peak:
+        raise DataError(
+            f"{flag} needs a diagonal of 0, but row {row + 1}, column {row + 1} holds "
+            f"{cells[row, row]:g}. Use --affinity if the matrix holds similarities."
+        )
+    return cells
 
 
 def given_graph(similarities: csr_array, weights: Floats) -> tuple[Graph, Indices]:
@@ -60,6 +87,45 @@ def given_graph(similarities: csr_array, weights: Floats) -> tuple[Graph, Indice
     edges = links[kept]
     edges.data *= sizes[edge_sources(edges)] * sizes[edges.indices]
     return Graph(edges, similarities.diagonal()[kept] * sizes**2, sizes), nodes
+
+
+def _holds_distances(cells: csr_array) -> bool:
+    """Whether the diagonal is empty, the rest full, and the main eigenvalues negative.
+
+    Once rows and columns are centered, groups give similarities large positive eigenvalues, and
+    distances large negative ones. The sum of their cubes tells which, for any metric or its square.
+    """
+    count = cells.shape[0]
+    if cells.diagonal().max() > _ROUNDING or cells.count_nonzero() <= _FILLED * count**2:
+        return False
+    rows = any_rows(count, _INSPECTED_ROWS)
+    sample = cells[rows][:, rows].toarray()
+    # This centering leaves the diagonal out: its zeros would pass for negative eigenvalues.
+    sums, size = sample.sum(axis=1), len(rows)
+    sample -= np.add.outer(sums, sums) / (size - 2) - sums.sum() / (size - 1) / (size - 2)
+    np.fill_diagonal(sample, 0)
+    norm = float(np.linalg.norm(sample))
+    skew = np.vdot(sample @ sample, sample) / max(norm, _ROUNDING) ** 3
+    return bool(skew < -_CHANCE_SKEW / size**1.5)
+
+
+def _check_square(matrix: Any, flag: str) -> None:
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+        shape = " x ".join(map(str, matrix.shape))
+        raise DataError(
+            f"{flag} needs a square matrix, but this one is {shape}. "
+            f"Leave out {flag} if the rows are points."
+        )
+    if matrix.dtype.kind not in "biuf":
+        raise DataError(f"{flag} needs real numbers, but the matrix holds {matrix.dtype}.")
+
+
+def _asymmetry(cells: Any, row: int, column: int, flag: str) -> DataError:
+    return DataError(
+        f"{flag} needs a symmetric matrix, but row {row + 1}, column {column + 1} holds "
+        f"{cells[row, column]:g} and row {column + 1}, column {row + 1} holds "
+        f"{cells[column, row]:g}. Add the matrix to its transpose first."
+    )
 
 
 def _place(matrix: csr_array, entry: np.intp) -> tuple[int, int]:

@@ -1,11 +1,11 @@
 """Each row's nearest other rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ...runtime.arrays import Floats, Indices, Matrix
-from .search import Scan, index_of
+from .search import Index, Scan, index_of
 
 _RECALL_SAMPLE = 128
 
@@ -23,16 +23,21 @@ class Neighbours:
 def find_neighbours(rows: Matrix, count: int) -> Neighbours:
     """The `count` nearest neighbours of each of some distinct rows."""
     index = index_of(rows, count)
+    near = neighbours_in(index, count)
+    return near if index.exact else replace(near, recall=_recall(rows, near))
+
+
+def neighbours_in(index: Index, count: int) -> Neighbours:
+    """The `count` nearest neighbours of each row of an index."""
     found, distances = index.search(None, count + 1)
-    recall = None if index.exact else _recall(rows, index.order, found)
     # A row comes first among its own neighbours, unless a distance has underflowed to a tie.
-    tied = np.flatnonzero(found[:, 0] != np.arange(len(rows), dtype=np.int32))
+    tied = np.flatnonzero(found[:, 0] != np.arange(len(found), dtype=np.int32))
     found[tied] = np.where(found[tied] == tied[:, None], found[tied, :1], found[tied])
-    return Neighbours(index.order, found[:, 1:].copy(), distances[:, 1:], recall)
+    return Neighbours(index.order, found[:, 1:].copy(), distances[:, 1:])
 
 
-def _recall(rows: Matrix, order: Indices, found: Indices) -> float:
+def _recall(rows: Matrix, near: Neighbours) -> float:
     """Measured on a sample, against an exact search."""
     sample = np.linspace(0, len(rows) - 1, _RECALL_SAMPLE).astype(int)
-    true = Scan(rows).search(rows[order[sample]], found.shape[1])[0]
-    return float((true[:, 1:, None] == order[found[sample, None, :]]).any(axis=2).mean())
+    true = Scan(rows).search(rows[near.order[sample]], near.nodes.shape[1] + 1)[0]
+    return float((true[:, 1:, None] == near.order[near.nodes[sample, None, :]]).any(axis=2).mean())
