@@ -29,7 +29,7 @@ _BYTES_PER_NEIGHBOUR = 64  # at the peak, while the graph is made symmetric
 
 @dataclass(frozen=True)
 class GraphOptions:
-    """`knn` 0 joins all pairs, and None leaves it to the data. `sigma` selects the classic graph."""
+    """`knn` 0 joins all pairs; None leaves it to the data. `sigma` selects the classic graph."""
 
     knn: int | None = None
     sigma: float | None = None
