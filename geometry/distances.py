@@ -1,15 +1,23 @@
 """Squared Euclidean distances in float64 that stay right under large offsets and outliers."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from ..runtime.arrays import Floats, Indices, Matrix
 from ..runtime.threads import parallel_map, row_blocks
+from .rows import Rows
+
+if TYPE_CHECKING:
+    from .sparse.distances import Targets
 
 # A product below this share of its operands' squared lengths has lost too many digits.
 _CANCELLED = 1e-5
 
 
-def squared_lengths(rows: Matrix) -> Floats:
+def squared_lengths(rows: Rows) -> Floats:
+    if not isinstance(rows, np.ndarray):
+        return rows.lengths
     lengths: Floats = np.einsum("ij,ij->i", rows, rows)
     return lengths
 
@@ -20,8 +28,10 @@ def origin_of(rows: Matrix, sample: int = 15) -> Floats:
     return np.asarray(few[len(few) // 2], dtype=np.float64)
 
 
-def distances_to(rows: Matrix, point: Floats) -> Floats:
+def distances_to(rows: Rows, point: Floats) -> Floats:
     """Each row's squared distance to one point, by direct subtraction."""
+    if not isinstance(rows, np.ndarray):
+        return sparse_targets(point[None]).distances(rows)[:, 0]
     distances = np.empty(len(rows))
 
     def measure(at: slice) -> None:
@@ -33,8 +43,10 @@ def distances_to(rows: Matrix, point: Floats) -> Floats:
     return distances
 
 
-def own_distances(rows: Matrix, centers: Floats, labels: Indices) -> Floats:
+def own_distances(rows: Rows, centers: Floats, labels: Indices) -> Floats:
     """Each row's squared distance to the center that its label names, by direct subtraction."""
+    if not isinstance(rows, np.ndarray):
+        return sparse_targets(centers).own(rows, labels)
     distances = np.empty(len(rows))
 
     def measure(at: slice) -> None:
@@ -46,11 +58,15 @@ def own_distances(rows: Matrix, centers: Floats, labels: Indices) -> Floats:
     return distances
 
 
-def squared_distances(a: Matrix, b: Matrix) -> Floats:
+def squared_distances(a: Rows, b: Rows) -> Floats:
     """All squared distances from rows of `a` to rows of `b`, good to about ten digits.
 
     One matrix product gives most of them. The rest are redone directly, so equal rows give 0.
     """
+    if not isinstance(a, np.ndarray):
+        return sparse_targets(b).distances(a)
+    if not isinstance(b, np.ndarray):
+        return sparse_targets(a).distances(b).T
     origin = origin_of(b)
     left, right = a - origin, b - origin
     lengths = squared_lengths(left)[:, None]
@@ -62,3 +78,10 @@ def squared_distances(a: Matrix, b: Matrix) -> Floats:
         i, j = np.divmod(close[at], len(b))
         distances[i, j] = squared_lengths(np.subtract(a[i], b[j], dtype=np.float64))
     return distances
+
+
+def sparse_targets(targets: Rows) -> "Targets":
+    """The `targets`, ready to be measured from sparse rows."""
+    from .sparse.distances import Targets
+
+    return Targets(targets)

@@ -1,27 +1,30 @@
 """Weighted points: what every seeder and clustering method works on."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from ..runtime.arrays import Floats, Indices, Mask, Matrix
+from .rows import Rows, dense
 
 
 @dataclass(frozen=True)
 class Points:
-    """Finite, C-ordered rows with positive weights, in a space where distance is Euclidean.
+    """Finite rows, C-ordered or sparse, with positive weights and Euclidean distances.
 
     Squares of the rows' differences neither overflow nor vanish in float64. `spherical` rows have
     length 1, and so must their centers.
     """
 
-    rows: Matrix
+    rows: Matrix | Any  # or `SparseRows`, unnamed so that dense-only code needs no check
     weights: Floats
     spherical: bool = False
 
     @classmethod
-    def unweighted(cls, rows: Matrix, spherical: bool = False) -> "Points":
-        return cls(np.ascontiguousarray(rows), np.ones(len(rows)), spherical)
+    def unweighted(cls, rows: Rows, spherical: bool = False) -> "Points":
+        rows = np.ascontiguousarray(rows) if isinstance(rows, np.ndarray) else rows
+        return cls(rows, np.ones(len(rows)), spherical)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -30,10 +33,14 @@ class Points:
     def width(self) -> int:
         return int(self.rows.shape[1])
 
+    @property
+    def sparse(self) -> bool:
+        return not isinstance(self.rows, np.ndarray)
+
     def take(self, chosen: Indices | Mask) -> "Points":
         """The chosen rows with their weights."""
         return replace(self, rows=self.rows[chosen], weights=self.weights[chosen])
 
     def at(self, chosen: Indices | list[int]) -> Floats:
         """The chosen rows in float64, as centers are held."""
-        return self.rows[chosen].astype(np.float64)
+        return dense(self.rows[chosen])

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..runtime.arrays import Floats, Indices
 from ..runtime.threads import parallel_map, row_blocks
-from .distances import squared_lengths
+from .distances import own_distances, squared_lengths
 from .points import Points
 
 
@@ -17,11 +17,13 @@ class Totals:
     """Per cluster, over its rows x with center c: the sums of w·(x-c), of w, and of w·|x-c|².
 
     Summing offsets from the center, not rows, keeps every digit under a large common offset.
+    Sparse rows would not stay sparse that way, so their `offsets` are `from_zero`: sums of w·x.
     """
 
     offsets: Floats
     weights: Floats
     costs: Floats
+    from_zero: bool = False
 
     @classmethod
     def zero(cls, centers: Floats) -> "Totals":
@@ -29,7 +31,10 @@ class Totals:
 
     def __add__(self, other: "Totals") -> "Totals":
         return Totals(
-            self.offsets + other.offsets, self.weights + other.weights, self.costs + other.costs
+            self.offsets + other.offsets,
+            self.weights + other.weights,
+            self.costs + other.costs,
+            self.from_zero or other.from_zero,
         )
 
     @property
@@ -38,6 +43,8 @@ class Totals:
 
     def means(self, centers: Floats, spherical: bool = False) -> Floats:
         """The best center for each cluster. An empty one keeps its center."""
+        if self.from_zero:
+            return self._means_of_sums(centers, spherical)
         means = centers + self.offsets / np.where(self.weights > 0, self.weights, 1)[:, None]
         if not spherical:
             return means
@@ -46,10 +53,19 @@ class Totals:
         turned = (lengths > 0) & (means != centers).any(axis=1, keepdims=True)
         return np.divide(means, lengths, out=centers.copy(), where=turned)
 
+    def _means_of_sums(self, centers: Floats, spherical: bool) -> Floats:
+        sizes = np.sqrt(squared_lengths(self.offsets)) if spherical else self.weights
+        kept = (sizes == 0) | (self.costs == 0)  # the mean of equal rows may round away from them
+        means: Floats = self.offsets / np.where(kept, 1, sizes)[:, None]
+        means[kept] = centers[kept]
+        return means
+
 
 def cluster_totals(points: Points, labels: Indices, centers: Floats) -> Totals:
     """The totals of the labelled points about their centers."""
     k, width = centers.shape
+    if points.sparse:
+        return sparse_totals(points, labels, own_distances(points.rows, centers, labels), k)
 
     def total(at: slice) -> Totals:
         own, weights = labels[at], points.weights[at]
@@ -64,6 +80,18 @@ def cluster_totals(points: Points, labels: Indices, centers: Floats) -> Totals:
     return reduce(add, parallel_map(total, blocks))
 
 
+def sparse_totals(points: Points, labels: Indices, distances: Floats, k: int) -> Totals:
+    """The same for sparse rows, from their squared distances to their centers."""
+    from .sparse.sums import cluster_sums
+
+    assert not isinstance(points.rows, np.ndarray)
+    weights = points.weights
+    masses, costs = (
+        np.bincount(labels, w, k).astype(float) for w in (weights, weights * distances)
+    )
+    return Totals(cluster_sums(points.rows, weights, labels, k), masses, costs, from_zero=True)
+
+
 def cluster_means(points: Points, labels: Indices, k: int) -> Floats:
     """The best center of each of k non-empty clusters."""
     members = np.zeros(k, np.intp)
@@ -74,6 +102,8 @@ def cluster_means(points: Points, labels: Indices, k: int) -> Floats:
 
 def weighted_mean(points: Points) -> Floats:
     """The mean of all points."""
+    if not isinstance(points.rows, np.ndarray):
+        return np.asarray(points.rows.combine(points.weights) / points.weights.sum())
     start = points.at([0])[0]
     sums = parallel_map(
         lambda at: points.weights[at] @ (points.rows[at] - start),

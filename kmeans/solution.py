@@ -29,3 +29,6 @@ class Solution:
     notes: tuple[str, ...] = ()
     maybe_tied: Indices | None = None
     masses: Floats | None = None  # each cluster's weight
+    radius: float | None = None  # squared; a point farther from its nearest center is trimmed: -1
+    prices: Floats | None = None  # with size limits, a row joins the least squared distance + price
+    exceptions: tuple[Indices, Indices] | None = None  # ascending input rows, and their own labels

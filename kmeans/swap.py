@@ -90,7 +90,7 @@ class _Search:
     ) -> None:
         self._points, self._rng, self._effort = points, rng, effort
         self._assignment = (factory or assignment_for)(points, k, _SEARCH_STEPS)
-        self._transfers = effort.transfers and not points.spherical and factory is None
+        self._transfers = effort.transfers and not (points.spherical or points.sparse or factory)
         self._budding = True
         self.steps = 0
 

@@ -11,6 +11,7 @@ import numpy as np
 from ..geometry.distances import distances_to
 from ..geometry.nearest.search import nearest_centers
 from ..geometry.points import Points
+from ..geometry.rows import stored_width
 from ..runtime.arrays import Floats, Indices
 from ..runtime.threads import row_blocks
 
@@ -61,7 +62,7 @@ class Draws:
     def refresh(self) -> Floats:
         """Bring every row's D up to date, and return it."""
         if len(self.seeds) > self._covered:
-            recent = self.points.at(self.seeds[self._covered :])
+            recent = self.points.rows[self.seeds[self._covered :]]
             fresh = nearest_centers(self.points.rows, recent).distances
             np.minimum(self._stale, fresh, out=self._stale)
         self._covered = len(self.seeds)
@@ -85,7 +86,7 @@ class Draws:
                 wanted = missing
             if not self._cumulative[-1] > 0:
                 return None
-            blocks = row_blocks(wanted, self.points.width, 1 << 23)
+            blocks = row_blocks(wanted, stored_width(self.points.rows), 1 << 23)
             fresh = [self._propose(at.stop - at.start) for at in blocks]
             accepted = sum(len(part.rows) for part in fresh)
             self._acceptance = max(accepted, 0.25) / wanted
@@ -99,7 +100,7 @@ class Draws:
         distances = self._stale[rows]
         thresholds = np.zeros(count) if self._flat else self._rng.random(count) * distances
         if len(self.seeds) > self._covered:
-            recent = self.points.at(self.seeds[self._covered :])
+            recent = self.points.rows[self.seeds[self._covered :]]
             fresh = nearest_centers(self.points.rows[rows], recent).distances
             distances = np.minimum(distances, fresh)
         kept = distances > thresholds

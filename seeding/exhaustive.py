@@ -11,6 +11,7 @@ import numpy as np
 from ..geometry.distances import distances_to
 from ..geometry.nearest.search import nearest_centers
 from ..geometry.points import Points
+from ..geometry.rows import Rows
 from ..runtime.arrays import Floats, Indices, Matrix
 from ..runtime.progress import announce
 from ..runtime.threads import parallel_map, row_blocks
@@ -21,7 +22,9 @@ _STALE, _ROUGH, _EXACT = range(3)
 
 
 def grow_exhaustively(points: Points, seeds: list[int], k: int) -> list[int]:
-    while len(seeds) < k and (D := nearest_centers(points.rows, points.at(seeds)).distances).any():
+    while (
+        len(seeds) < k and (D := nearest_centers(points.rows, points.rows[seeds]).distances).any()
+    ):
         scored, bounds = TrialRows(points.rows, points.weights, D), np.full(len(points), np.inf)
         # Once a far outlier has its seed, the rest is lost in this unit: start again.
         while True:
@@ -62,7 +65,7 @@ def _exact(points: Points, scored: TrialRows, row: int) -> Floats:
     return distances_to(points.rows, points.at([row])[0]) / scored.unit
 
 
-def _gain_bounds(scored: TrialRows, candidates: Matrix) -> Floats:
+def _gain_bounds(scored: TrialRows, candidates: Rows) -> Floats:
     error = scored.float32_error()
     dtype = np.float64 if error is None else np.float32
     current, weights = scored.distances.astype(dtype), scored.weights.astype(dtype)

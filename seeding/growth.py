@@ -4,7 +4,8 @@ import numpy as np
 
 from ..geometry.distances import squared_distances
 from ..geometry.points import Points
-from ..runtime.arrays import Floats, Indices, Matrix
+from ..geometry.rows import Rows
+from ..runtime.arrays import Floats, Indices
 from ..runtime.progress import announce
 from ..runtime.threads import parallel_map, row_blocks
 from .contract import Trials
@@ -58,9 +59,7 @@ def _choose_trial_rows(draws: Draws, k: int, trials: int) -> TrialRows:
     return TrialRows(points.rows[sample.rows], weights, sample.distances)
 
 
-def _pick(
-    rows: Matrix, batch: Batch, scored: TrialRows | None, trials: int, most: int
-) -> list[int]:
+def _pick(rows: Rows, batch: Batch, scored: TrialRows | None, trials: int, most: int) -> list[int]:
     """Use up a batch. Each pick lowers the others' D, which rejects some of them."""
     survives = squared_distances(rows, rows) > batch.thresholds if len(rows) > trials else None
     table = _TrialDistances(scored, rows) if scored else None
@@ -78,7 +77,7 @@ def _pick(
 class _TrialDistances:
     """The distances from one batch of candidates to the trial rows."""
 
-    def __init__(self, scored: TrialRows, candidates: Matrix) -> None:
+    def __init__(self, scored: TrialRows, candidates: Rows) -> None:
         rough = scored.float32_error() is not None
         self._scored = scored
         self._table = np.empty((len(candidates), len(scored.weights)), "f4" if rough else "f8")

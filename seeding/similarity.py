@@ -10,8 +10,9 @@ import numpy as np
 
 from ..geometry.distances import distances_to
 from ..geometry.points import Points
+from ..geometry.rows import Rows, stored_width
 from ..geometry.totals import weighted_mean
-from ..runtime.arrays import Floats, Indices, Matrix
+from ..runtime.arrays import Floats, Indices
 from ..runtime.errors import DataError, UsageError, choice
 from ..runtime.progress import announce
 from ..runtime.threads import parallel_map, row_blocks
@@ -19,7 +20,7 @@ from .contract import SeedOptions, Similarity, Trials
 from .draws import draw
 
 # From rows, a point, and the squared distances between them.
-LogRemoteness = Callable[[Matrix, Floats, Floats], Floats]
+LogRemoteness = Callable[[Rows, Floats, Floats], Floats]
 
 
 def _gaussian(sigma: float | None) -> LogRemoteness:
@@ -28,13 +29,18 @@ def _gaussian(sigma: float | None) -> LogRemoteness:
     return lambda rows, point, distances: distances / sigma / (2 * sigma)
 
 
-def _cosine(rows: Matrix, point: Floats) -> Floats:
+def _cosine(rows: Rows, point: Floats, _: Floats) -> Floats:
     direction = point / (np.linalg.norm(point) or 1)
-    products = parallel_map(lambda at: rows[at] @ direction, row_blocks(*rows.shape))
-    return np.concatenate(products).clip(min=0)
+    blocks = row_blocks(len(rows), stored_width(rows))
+    products = np.concatenate(parallel_map(lambda at: rows[at] @ direction, blocks))
+    remoteness: Floats = -np.log(products.clip(min=0))
+    return remoteness
 
 
-def _from_callable(similarity: Similarity, rows: Matrix, point: Floats, _: Floats) -> Floats:
+def _from_callable(similarity: Similarity, rows: Rows, point: Floats, _: Floats) -> Floats:
+    if not isinstance(rows, np.ndarray):  # the user's function is written for dense rows
+        blocks = (rows[at].dense() for at in row_blocks(*rows.shape))
+        return np.concatenate([_from_callable(similarity, block, point, _) for block in blocks])
     values = np.asarray(similarity(rows, point), dtype=np.float64)
     if values.shape != (len(rows),):
         raise DataError(f"similarity must return {len(rows)} values, not shape {values.shape}.")
@@ -46,7 +52,7 @@ def _from_callable(similarity: Similarity, rows: Matrix, point: Floats, _: Float
 SIMILARITIES: dict[str, Callable[[float | None], LogRemoteness | None]] = {
     "inverse-square": lambda sigma: None,
     "gaussian": _gaussian,
-    "cosine": lambda sigma: partial(_from_callable, _cosine),
+    "cosine": lambda sigma: _cosine,
 }
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..geometry.distances import origin_of, squared_distances, squared_lengths
+from ..geometry.rows import Rows
 from ..runtime.arrays import Floats, Matrix
 from ..runtime.threads import parallel_map, row_blocks
 
@@ -15,20 +16,24 @@ _TOLERABLE_ERROR = 2e-3  # as a share of the trial rows' cost
 class TrialRows:
     """Weighted rows with their D, laid out so that one float32 product gives rough distances.
 
-    Lengths are held in units in which the first D and the weights are at most 1.
+    Lengths are held in units in which the first D and the weights are at most 1. Sparse rows
+    are always measured in float64.
     """
 
-    def __init__(self, rows: Matrix, weights: Floats, distances: Floats) -> None:
-        self._rows, self._origin = rows, origin_of(rows)
+    def __init__(self, rows: Rows, weights: Floats, distances: Floats) -> None:
+        self._rows = rows
         self.unit = float(distances.max()) or 1.0
         self.weights = weights / weights.max()
         self.distances = distances / self.unit
+        self._first_cost = self.cost
+        if not isinstance(rows, np.ndarray):
+            return
+        self._origin = origin_of(rows)
         self._lifted = np.empty((len(rows), rows.shape[1] + 2), np.float32)
         lengths = parallel_map(
             lambda at: self._lift(rows[at], self._lifted[at]), row_blocks(*rows.shape)
         )
         self._spread = float(self.weights @ np.concatenate(lengths))
-        self._first_cost = self.cost
 
     @property
     def cost(self) -> float:
@@ -41,13 +46,15 @@ class TrialRows:
 
     def float32_error(self) -> float | None:
         """How far off a gain from float32 distances can be; None if that is too far to use them."""
+        if not isinstance(self._rows, np.ndarray):
+            return None
         cost = self.cost
         error = float(np.sqrt(self._lifted.shape[1])) * 2.0**-21 * (self._spread + 4 * cost)
         return error if error < _TOLERABLE_ERROR * cost and cost > 1e-25 else None
 
-    def measurer(self, candidates: Matrix, rough: bool) -> Callable[[slice, Matrix], Matrix]:
+    def measurer(self, candidates: Rows, rough: bool) -> Callable[[slice, Matrix], Matrix]:
         """A function that fills `out` with the candidates' D to some rows, in `unit`."""
-        if rough:
+        if rough and isinstance(candidates, np.ndarray):
             probes = np.empty((len(candidates), self._lifted.shape[1]), np.float32)
             self._lift(candidates, probes)
             probes[:, :-2] *= -2

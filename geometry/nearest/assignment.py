@@ -29,6 +29,10 @@ class Assignment:
         self.centers, self.labels = centers, self.label(centers)
         return cluster_totals(self.points, self.labels, centers)
 
+    def distances(self) -> Floats:
+        """Each point's squared distance to its center."""
+        return own_distances(self.points.rows, self.centers, self.labels)
+
     def margins(self) -> tuple[Floats, Floats]:
         """Roughly, each point's squared distance to its nearest center and to the next one."""
         nearest, second = np.empty((2, len(self.points)))
@@ -45,7 +49,6 @@ class Assignment:
 
     def far_rows(self, count: int) -> Floats:
         """Up to `count` distinct rows that lie farthest from their centers, and not on them."""
-        distances = own_distances(self.points.rows, self.centers, self.labels)
         # Equal rows are equally far, so one row for each distance makes them distinct.
-        values, first = np.unique(distances, return_index=True)
+        values, first = np.unique(self.distances(), return_index=True)
         return self.points.at(first[values > 0][::-1][:count])

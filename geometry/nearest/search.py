@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...runtime.arrays import Floats, Indices, Matrix
+from ...runtime.arrays import Floats, Indices
 from ...runtime.errors import kernel_faults
-from ..distances import own_distances
+from ..distances import own_distances, sparse_targets
 from ..points import Points
+from ..rows import Rows, dense
 from .assignment import Assignment
 from .work import search_work
 
@@ -22,6 +23,10 @@ class Nearest(NamedTuple):
 
 def assignment_for(points: Points, k: int, steps: float) -> Assignment:
     """The one choice of search, for a job of about `steps` searches among k centers."""
+    if points.sparse:
+        from ..sparse.assignment import SparseAssignment
+
+        return SparseAssignment(points)
     if search_work(len(points), points.width, k) * steps < _COMPILED_FROM or kernel_faults:
         return Assignment(points)
     try:
@@ -32,8 +37,11 @@ def assignment_for(points: Points, k: int, steps: float) -> Assignment:
     return BoundedAssignment(points)
 
 
-def nearest_centers(rows: Matrix, centers: Floats, repeats: float = 1) -> Nearest:
+def nearest_centers(rows: Rows, centers: Rows, repeats: float = 1) -> Nearest:
     """Each row's nearest center and squared distance. `repeats` counts the job's like searches."""
+    if not isinstance(rows, np.ndarray):
+        return Nearest(*sparse_targets(centers).nearest(rows))
+    centers = dense(centers)
     if len(centers) == 1:
         labels: Indices = np.zeros(len(rows), np.int32)
     else:
