@@ -22,6 +22,9 @@ BLANK_MARKS = (
     *("****", "\\N", "(blank)", "#N/A", "#NA", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"),
     *("#NULL!", "#NV", "#WERT!"),
 )
+Marks = frozenset[str]  # the user's further marks for a blank, from `marks_of`
+NO_MARKS: Marks = frozenset()
+BOOLEANS = {"true": 1.0, "false": 0.0}
 _EXACT_BLANKS = frozenset(BLANK_MARKS)
 _BLANKS = frozenset(mark.lower() for mark in BLANK_MARKS)
 _INVISIBLE = "\ufeff\u200b\u200e\u200f\x1a"
@@ -40,6 +43,7 @@ _MONTH = re.compile(r"(0[1-9]|1[0-2])\.(19|20)\d\d")
 _LETTERED = re.compile(r"[^\W\d_].*\d")
 _PART_NUMBER = re.compile(r"[A-Z]{1,2}\d{5,}|\d{5,}[A-Z]{1,2}")
 _ENOUGH_VOTES = 50
+_MOST_LEVELS = 12  # with more values, a recurring word is likelier a mark for a blank
 _WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,14})")
 _CODE = re.compile(r"\s*('.*|\+\d{7,}|0\d+|-?\d{16,})\s*")
 
@@ -49,8 +53,17 @@ def tidy(cell: str) -> str:
     return (cell if cell.isascii() else cell.translate(_TYPOGRAPHY)).strip()
 
 
-def is_blank(cell: str) -> bool:
-    return tidy(cell).lower() in _BLANKS
+def marks_of(na: Iterable[str]) -> Marks:
+    """Those of `--na` that are words. A number is a blank by its value, however it is spelled."""
+    return frozenset(tidy(mark).casefold() for mark in map(str, na) if is_word(mark))
+
+
+def is_marked(cell: str, marks: Marks) -> bool:
+    return bool(marks) and tidy(cell).casefold() in marks
+
+
+def is_blank(cell: str, marks: Marks = NO_MARKS) -> bool:
+    return tidy(cell).lower() in _BLANKS or is_marked(cell, marks)
 
 
 def is_date(cell: str) -> bool:
@@ -58,10 +71,10 @@ def is_date(cell: str) -> bool:
 
 
 def is_number(cell: str) -> bool:
-    """Whether the cell is a number with either decimal mark. An infinity counts."""
+    """Whether the cell is a number with either decimal mark. An infinity and True count."""
     text = tidy(cell)
     patterns = _number_pattern("."), _number_pattern(","), _INFINITY, _ACCOUNTING_ZERO
-    return any(pattern.fullmatch(text) for pattern in patterns)
+    return any(pattern.fullmatch(text) for pattern in patterns) or text.lower() in BOOLEANS
 
 
 def is_word(cell: str) -> bool:
@@ -80,14 +93,14 @@ def _number_pattern(decimal: str) -> re.Pattern[str]:
     )
 
 
-def parse_number(cell: str, decimal: str) -> float:
+def parse_number(cell: str, decimal: str, marks: Marks = NO_MARKS) -> float:
     """The value of a number as people format it; NaN for a blank and BAD for anything else."""
     text = tidy(cell)
-    if text.lower() in _BLANKS:
+    if text.lower() in _BLANKS or is_marked(text, marks):
         return math.nan
     match = _number_pattern(decimal).fullmatch(text)
     if not match:
-        return 0.0 if _ACCOUNTING_ZERO.fullmatch(text) else BAD
+        return 0.0 if _ACCOUNTING_ZERO.fullmatch(text) else BOOLEANS.get(text.lower(), BAD)
     signs = match["before"] + match["after"]
     negatives = signs.count("-") + signs.count("(")
     if negatives > 1 or signs.count("(") != signs.count(")"):
@@ -112,14 +125,14 @@ def plain_numbers(cells: Sequence[str], decimal: str) -> Floats | None:
         return None
 
 
-def parse_numbers(cells: Sequence[str], decimal: str) -> Floats:
+def parse_numbers(cells: Sequence[str], decimal: str, marks: Marks = NO_MARKS) -> Floats:
     """`parse_number` of each cell."""
     if (plain := plain_numbers(cells, decimal)) is not None:
         return plain
     is_filled = [cell not in _EXACT_BLANKS for cell in cells]
     filled = list(compress(cells, is_filled))
     if (numbers := plain_numbers(filled, decimal)) is None:
-        parsed = {cell: parse_number(cell, decimal) for cell in set(filled)}
+        parsed = {cell: parse_number(cell, decimal, marks) for cell in set(filled)}
         numbers = np.array([parsed[cell] for cell in filled])
     values = np.full(len(cells), np.nan)
     values[is_filled] = numbers
@@ -134,26 +147,38 @@ def as_numbers(cells: Sequence[Any], decimal: str) -> list[Any]:
 def _as_number(cell: str, decimal: str) -> str | int | float | None:
     if _WHOLE.fullmatch(cell):
         return int(cell)
+    if (truth := BOOLEANS.get(tidy(cell).lower())) is not None:
+        return bool(truth)
     if _CODE.fullmatch(cell) or (value := parse_number(cell, decimal)) == BAD:
         return cell
     return None if math.isnan(value) else value
 
 
-def why_not_numeric(cells: Sequence[str]) -> str | None:
+def why_not_numeric(cells: Sequence[str], marks: Marks = NO_MARKS) -> str | None:
     """What a column holds instead of numbers, if so. A few stray words do not make it text."""
     if all(map(_MONTH.fullmatch, filter(None, cells))) and any(c.startswith("0") for c in cells):
         return "dates"
     if plain_numbers(cells, ".") is not None:
         return None
-    filled = {cell: count for cell, count in Counter(cells).items() if not is_blank(cell)}
+    filled = {cell: count for cell, count in Counter(cells).items() if not is_blank(cell, marks)}
     words = [cell for cell in filled if not is_number(cell)]
     share = sum(filled[word] for word in words) / max(1, sum(filled.values()))
     if share > 0.5:
         return "dates" if 2 * sum(map(is_date, words)) > len(words) else "text"
+    if words and _are_levels(filled, words, share):
+        return "text"
     # Ticket or part numbers: many different words, among others that happen to be all digits.
     lettered = sum(bool(_LETTERED.fullmatch(tidy(word))) for word in words)
     parts = sum(bool(_PART_NUMBER.fullmatch(tidy(word))) for word in words)
     return "codes" if parts >= 3 or (lettered >= 10 and share > 0.1) else None
+
+
+def _are_levels(filled: dict[str, int], words: list[str], share: float) -> bool:
+    """Whether words are values in their own right, as in 0, 1, 2, 3+ or true, false, partly."""
+    if all(tidy(cell).lower() in BOOLEANS for cell in filled.keys() - words):
+        return True
+    recur = len(filled) <= _MOST_LEVELS and sum(filled[word] for word in words) >= 5
+    return recur and (share >= 0.2 or all(any(map(str.isdigit, word)) for word in words))
 
 
 def decimal_votes(cells: Iterable[str]) -> tuple[Counter[str], list[str]]:

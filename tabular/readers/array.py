@@ -77,7 +77,9 @@ class ArrayReader:
         return list(numeric) == list(range(self.array.shape[1]))
 
     def _columns(self, rows: slice, numeric: Sequence[int]) -> NDArray[Any]:
-        return self.array[rows] if self._is_every_column(numeric) else self.array[rows, numeric]
+        return (
+            self.array[rows] if self._is_every_column(numeric) else self.array[rows, list(numeric)]
+        )
 
     def _texts(self, rows: slice, text: Sequence[int]) -> list[Texts]:
         return [

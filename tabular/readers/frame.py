@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...runtime.threads import row_blocks
-from ..cells import parse_numbers, why_not_numeric
+from ..cells import NO_MARKS, Marks, parse_numbers, why_not_numeric
 from ..texts import Texts
 from .reader import SAMPLE_ROWS, Block, Heading, float_type, side_by_side
 
@@ -20,6 +20,7 @@ class FrameReader:
     """A pandas DataFrame. Columns of text go by the same rules as the cells of a file."""
 
     frame: Any
+    marks: Marks = NO_MARKS
 
     @cached_property
     def heading(self) -> Heading:
@@ -46,10 +47,10 @@ class FrameReader:
 
     def blocks(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[Block]:
         for rows in row_blocks(len(self.frame), self.frame.shape[1], _BLOCK_CELLS):
-            yield FrameReader(self.frame.iloc[rows]).whole(numeric, text)
+            yield FrameReader(self.frame.iloc[rows], self.marks).whole(numeric, text)
 
     def whole(self, numeric: Sequence[int], text: Sequence[int]) -> Block:
-        columns = [_numbers(self.frame.iloc[:, column]) for column in numeric]
+        columns = [_numbers(self.frame.iloc[:, column], self.marks) for column in numeric]
         dtype = np.result_type(np.float16, *{float_type(column.dtype) for column in columns})
         texts = [_spellings(self.frame.iloc[:, column]) for column in text]
         return Block(side_by_side(columns, len(self.frame), dtype), texts)
@@ -67,12 +68,12 @@ class FrameReader:
             return "dates"
         if series.dtype == "category":
             return "categories"
-        return why_not_numeric(_texts(series.dropna().iloc[:SAMPLE_ROWS]))
+        return why_not_numeric(_texts(series.dropna().iloc[:SAMPLE_ROWS]), self.marks)
 
 
-def _numbers(series: Any) -> Any:
+def _numbers(series: Any, marks: Marks) -> Any:
     if series.dtype.kind not in "biuf":
-        return parse_numbers(_texts(series), ".")
+        return parse_numbers(_texts(series), ".", marks)
     if isinstance(series.dtype, np.dtype):
         return series.to_numpy()
     return series.to_numpy(np.float64, na_value=np.nan)

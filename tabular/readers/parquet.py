@@ -12,7 +12,7 @@ from pyarrow import parquet
 
 from ...runtime.errors import DataError
 from ..arrow_arrays import viewed
-from ..cells import parse_numbers, why_not_numeric
+from ..cells import Marks, parse_numbers, why_not_numeric
 from ..sources.source import Source
 from ..texts import Texts
 from .reader import SAMPLE_ROWS, Block, Heading, float_type, side_by_side, stack
@@ -30,8 +30,8 @@ class _Column(NamedTuple):
 
 
 class ParquetReader:
-    def __init__(self, source: Source) -> None:
-        self._name = source.name
+    def __init__(self, source: Source, marks: Marks) -> None:
+        self._name, self._marks = source.name, marks
         with self._explained():
             self._file = parquet.ParquetFile(source.path, buffer_size=1 << 20, pre_buffer=False)
             source.cleanup.callback(self._file.close)
@@ -65,9 +65,9 @@ class ParquetReader:
         dtype = np.result_type(
             np.float16, *{_float_type(self._columns[column].type) for column in numeric}
         )
-        for arrays in self._arrays([*numeric, *text]):
-            columns = [_numbers(cells) for cells in arrays[: len(numeric)]]
-            texts = [_spellings(cells) for cells in arrays[len(numeric) :]]
+        for arrays in self._arrays([*numeric, *text] or [0]):
+            columns = [_numbers(cells, self._marks) for cells in arrays[: len(numeric)]]
+            texts = [_spellings(cells) for cells in arrays[len(numeric) : len(numeric) + len(text)]]
             yield Block(side_by_side(columns, len(arrays[0]), dtype), texts)
         pa.default_memory_pool().release_unused()
 
@@ -126,7 +126,7 @@ class ParquetReader:
             return "lists"
         first = next(self._arrays([column]), None)
         cells = _texts(first[0].slice(0, SAMPLE_ROWS)) if first else []
-        return why_not_numeric(cells) if any(cells) else "text"
+        return why_not_numeric(cells, self._marks) if any(cells) else "text"
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -159,10 +159,10 @@ def _float_type(kind: Any) -> np.dtype[Any]:
     return float_type(np.dtype(f"{'if'[pa.types.is_floating(kind)]}{kind.bit_width // 8}"))
 
 
-def _numbers(cells: Any) -> Any:
+def _numbers(cells: Any, marks: Marks) -> Any:
     if pa.types.is_boolean(cells.type) or pa.types.is_decimal(cells.type):
         cells = cells.cast(pa.float64())
-    return viewed(cells) if _is_number(cells.type) else parse_numbers(_texts(cells), ".")
+    return viewed(cells) if _is_number(cells.type) else parse_numbers(_texts(cells), ".", marks)
 
 
 def _spellings(cells: Any) -> Texts:

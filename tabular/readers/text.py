@@ -56,7 +56,11 @@ class TextReader:
         # Where it comes again, a header such as land,2019,2020 would pass for a row.
         again = encode(header.text) if header and any(map(is_number, header.cells)) else None
         for chunk, block in self._shortcuts(numeric, text):
-            if block is None or self._may_be_no_row(block, text) or (again and again in chunk.data):
+            if (
+                block is None
+                or self._may_be_no_row(chunk, block, text)
+                or (again and again in chunk.data)
+            ):
                 rows = [record.cells for record in self._rows(chunk)]
                 columns = list(zip(*rows, strict=False)) or [()] * self.layout.width
                 block = self._parse(columns, numeric, text)
@@ -121,7 +125,7 @@ class TextReader:
             row.cells.extend([""] * (width - count))
         return rows
 
-    def _may_be_no_row(self, block: Block, text: Sequence[int]) -> bool:
+    def _may_be_no_row(self, chunk: Chunk, block: Block, text: Sequence[int]) -> bool:
         """Whether a row has no number and no other word, as an empty row or the header again."""
         values, names = block.values, self.layout.names
         doubtful = np.flatnonzero(~np.isfinite(values[:, :1]).any(axis=1))
@@ -131,7 +135,14 @@ class TextReader:
                 idle = "", "".join(names[column : column + 1]).strip(" \ufeff")
                 is_idle = np.array([cell.strip(" \t\ufeff") in idle for cell in spellings])
                 doubtful = doubtful[is_idle[codes[doubtful]]]
-        return bool(len(doubtful))
+        return bool(len(doubtful)) and self._has_idle_line(chunk)
+
+    def _has_idle_line(self, chunk: Chunk) -> bool:
+        """Whether a line may be empty or the header, and not just blank in the columns read."""
+        filler = b' \t"\xef\xbb\xbf' + self.layout.delimiter.encode()
+        lines = (chunk.data.removesuffix(b"\n") + b"\n").translate(None, filler).splitlines()
+        header = encode("".join(self.layout.names)).translate(None, filler).splitlines()
+        return any(line in lines for line in (b"", *header[:1]))
 
     def _shortcuts(
         self, numeric: Sequence[int], text: Sequence[int]
@@ -147,7 +158,9 @@ class TextReader:
         for chunk in self.chunks():
             if not (lines := regular_lines(chunk.text, layout.delimiter, layout.width)):
                 yield chunk, None
-            elif not text and (values := self._bare_numbers(lines, numeric)) is not None:
+            elif (
+                numeric and not text and (values := self._bare_numbers(lines, numeric)) is not None
+            ):
                 yield chunk, Block(values)
             else:
                 cells = layout.delimiter.join(lines).split(layout.delimiter)
@@ -172,7 +185,9 @@ class TextReader:
         values = np.empty((len(wanted), len(columns[0])))
         for group in row_blocks(len(wanted), len(columns[0]), 2048):  # short columns go together
             cells = list(chain.from_iterable(wanted[group]))
-            values[group] = parse_numbers(cells, self.decimal or ".").reshape(values[group].shape)
+            values[group] = parse_numbers(cells, self.decimal or ".", self.layout.marks).reshape(
+                values[group].shape
+            )
         texts = [Texts.of(columns[column]) for column in text]
         return Block(
             values.T.copy(), [Texts(t.codes, list(map(_whole, t.spellings))) for t in texts]

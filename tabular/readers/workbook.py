@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from importlib import import_module
 from itertools import chain
@@ -19,6 +20,7 @@ from .text import TextReader
 
 _UNSAVED_FORMULA = re.compile(rb'(?<!"str")><f>[^<]*</f>(<v ?/>|<v></v>)?</c>')
 _FORMULA_SAMPLE = 1 << 20
+_WORTH_OF_TEXT = 0.2  # a sheet with no numbers is often a cover or a codebook, unless far larger
 
 
 def excel_library(name: str) -> Any:
@@ -47,24 +49,34 @@ class WorkbookReader(TextReader):
 
 
 def open_workbook(source: Source, options: ReadOptions) -> WorkbookReader:
-    """The worksheet that `options` name, or else the fullest visible one with a numeric column."""
+    """The worksheet that `options` name, or else the fullest visible one, preferably of numbers."""
     sheets = _worksheets(source, options.sheet)
-    for name in sorted(sheets, key=lambda name: -_filled_cells(sheets[name])):
-        path = scratch_file(source.cleanup)
-        with path.open("w", encoding="utf-8", newline="") as text:
-            csv.writer(text).writerows([_one_line(cell) for cell in row] for row in sheets[name])
-        file = TextFile(source.name, path)
-        try:
+    sizes = {name: _filled_cells(rows) for name, rows in sheets.items()}
+    best: tuple[float, str, TextFile, Layout] | None = None
+    for name in sorted(sheets, key=sizes.__getitem__, reverse=True):
+        if best and sizes[name] <= best[0]:
+            break
+        file = _as_text(sheets[name], source)
+        with suppress(NoRowsError):
             layout = find_layout(file, replace(options, delimiter=","))
-        except NoRowsError:
-            continue
-        heading = layout.heading
-        if len(heading.not_numeric) < len(heading.names):
-            notes = _notes(name, [other for other in sheets if other != name], heading, source)
-            return WorkbookReader(
-                file, replace(layout, heading=replace(heading, notes=notes)), sheets[name]
-            )
-    raise DataError(f"No numeric column is in {source.name}, sheet {listing(list(sheets))}.")
+            has_numbers = len(layout.heading.not_numeric) < layout.width
+            worth = sizes[name] * (1 if has_numbers else _WORTH_OF_TEXT)
+            best = best if best and best[0] >= worth else (worth, name, file, layout)
+    if best is None:
+        raise NoRowsError(
+            f"There are no data rows in {source.name}, sheet {listing(list(sheets))}."
+        )
+    _, name, file, layout = best
+    notes = _notes(name, [other for other in sheets if other != name], layout.heading, source)
+    layout = replace(layout, heading=replace(layout.heading, notes=notes))
+    return WorkbookReader(file, layout, sheets[name])
+
+
+def _as_text(rows: list[list[Any]], source: Source) -> TextFile:
+    path = scratch_file(source.cleanup)
+    with path.open("w", encoding="utf-8", newline="") as text:
+        csv.writer(text).writerows([_one_line(cell) for cell in row] for row in rows)
+    return TextFile(source.name, path)
 
 
 def _worksheets(source: Source, wanted: str | None) -> dict[str, list[list[Any]]]:

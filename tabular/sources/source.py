@@ -1,7 +1,6 @@
 """Input as a plain file that can be read again: pipes are spooled and archives unpacked."""
 
 import errno
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -12,19 +11,12 @@ from typing import IO, Any
 
 from ...runtime.errors import DataError, NoRowsError
 from .. import limits
+from .signatures import PACKED, format_of
 
-# The content names the format, since a pipe has no extension and extensions lie.
-_SIGNATURES = {
-    "npy": rb"\x93NUMPY",
-    "parquet": rb"PAR1\x15",
-    "zip": rb"PK\x03\x04",
-    "xls": rb"\xd0\xcf\x11\xe0",
-    "gzip": rb"\x1f\x8b",
-    "bz2": rb"BZh\d1AY&SY",
-    "lzma": rb"\xfd7zXZ",
-    "zstd": rb"\x28\xb5\x2f\xfd",
-}
+# The machine is at fault, and not the file that was being read.
+SYSTEM_FAULTS = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _COPY_BYTES = 1 << 20
+_MOST_LAYERS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +25,7 @@ class Source:
 
     name: str
     path: Path
-    format: str  # text, npy, npz, parquet, xlsx, xls or parts
+    format: str  # as `format_of` names it, or xlsx, npz or parts
     cleanup: ExitStack
     parts: tuple[str, ...] = ()
     span: range | None = None  # of an NPY file, the only rows to read
@@ -90,25 +82,25 @@ def _check_growth(size: int, limit: float) -> None:
         raise ValueError(f"it grows past the limit of {limit / 2**30:.3g} GiB; unpack it yourself")
 
 
-def _format(path: Path) -> str:
-    with path.open("rb") as file:
-        start = file.read(16)
-    return next((kind for kind, mark in _SIGNATURES.items() if re.match(mark, start)), "text")
-
-
 def _unpacked(path: Path, shown: str, cleanup: ExitStack) -> tuple[Path, str]:
-    kind = _format(path)
-    if kind in ("text", "npy", "parquet", "xls"):
-        return path, kind
+    """A workbook or an NPZ file is a zip file, so one may lie within another layer."""
     limit = limits.unpacked_limit(path.stat().st_size)
-    try:
-        if kind == "zip":
-            return _unzipped(path, limit, cleanup)
-        with _decompressor(kind, path) as stream:
-            plain = _spool(stream, cleanup, limit)
-    except Exception as error:  # each codec has error types of its own
-        raise DataError(f"Cannot unpack {shown}: {error}.") from error
-    return plain, _format(plain)
+    kind = format_of(path)
+    for _ in range(_MOST_LAYERS):
+        if kind not in PACKED:
+            return path, kind
+        try:
+            if kind == "zip":
+                path, kind = _unzipped(path, limit, cleanup)
+            else:
+                with _decompressor(kind, path) as stream:
+                    path = _spool(stream, cleanup, limit)
+                kind = format_of(path)
+        except Exception as error:  # each codec has error types of its own
+            if isinstance(error, OSError) and error.errno in SYSTEM_FAULTS:
+                raise
+            raise DataError(f"Cannot unpack {shown}: {error}.") from error
+    raise DataError(f"{shown} is packed several times over. Unpack it yourself.")
 
 
 def _decompressor(kind: str, path: Path) -> Any:
@@ -133,4 +125,4 @@ def _unzipped(path: Path, limit: int, cleanup: ExitStack) -> tuple[Path, str]:
             raise ValueError(f"it holds {len(files)} files; unpack the one that you mean")
         with archive.open(files[0]) as stream:
             plain = _spool(stream, cleanup, limit)
-    return plain, _format(plain)
+    return plain, format_of(plain)

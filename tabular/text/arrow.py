@@ -21,6 +21,7 @@ from .records import SPACES
 
 _EMPTY_LINE = re.compile(rb"(?:\A|\n|\r(?!\n))[ \t]*(?:[\r\n]|(?<=[ \t])\Z)")
 _COMMENT = re.compile(rb"(?<![^\r\n])#")
+_VALID_CSV = re.compile(rb'(?:[^"]++|(?<![^,\r\n])"(?:[^"]++|"")*+"(?![^,\r\n]))*+')
 _TEXT = pa.dictionary(pa.int32(), pa.binary())
 _NO_MARK = "\x01"  # while the decimal mark is not known, only whole numbers pass
 
@@ -29,6 +30,11 @@ class ChunkParser:
     def __init__(self, layout: Layout, numeric: Sequence[int], text: Sequence[int]) -> None:
         self._layout, self._numeric, self._text = layout, numeric, text
         self._spare = range(layout.width, layout.width + layout.spare_cells)
+        marks = layout.marks
+        self._blanks = [*BLANK_MARKS, *marks, *map(str.upper, marks), *map(str.capitalize, marks)]
+        sign = re.escape(layout.delimiter.encode())
+        # In prose, a space comes before doubled quotes, which open no cell.
+        self._padded_quote = re.compile(rb' "(?<![^%s\r\n ] ")(?!"[^%s\r\n"])' % (sign, sign))
         self._formatted = set(text)  # these columns are read as text; it changes only the speed
 
     def parse(self, data: bytes, decimal: str | None) -> Block | None:
@@ -37,7 +43,7 @@ class ChunkParser:
             return None
         if self._layout.delimiter == SPACES:
             data = b"\n".join([b" ".join(line.split()) for line in data.splitlines()])
-        columns = [*self._numeric, *self._text, *self._spare]
+        columns = [*self._numeric, *self._text, *self._spare] or [0]
         if (cells := self._read(data, decimal, columns, self._formatted)) is None:
             if self._read(data, decimal, columns[:1], set(columns)) is None:
                 return None
@@ -49,10 +55,12 @@ class ChunkParser:
 
     def _is_irregular(self, data: bytes) -> bool:
         delimiter = self._layout.delimiter
-        if b'"' in data and (delimiter == SPACES or b' "' in data):
+        if b'"' in data and (delimiter == SPACES or self._padded_quote.search(data)):
             return True  # Arrow takes a quote after padding for a plain character
         is_blank_row = self._layout.width == 1 and _EMPTY_LINE.search(data)
-        has_comment = b"#" in data and _COMMENT.search(data)
+        has_comment = (
+            b"#" in data and not self._layout.shape.starts_with_text and _COMMENT.search(data)
+        )
         return bool(is_blank_row or has_comment or data.startswith(b"\xef\xbb\xbf"))
 
     def _read(
@@ -75,7 +83,7 @@ class ChunkParser:
                 csv.ConvertOptions(
                     column_types=types,
                     include_columns=list(types),
-                    null_values=BLANK_MARKS,
+                    null_values=self._blanks,
                     decimal_point=decimal or _NO_MARK,
                     strings_can_be_null=False,
                     quoted_strings_can_be_null=True,
@@ -101,7 +109,7 @@ class ChunkParser:
             codes, spellings = texts[column]
             if decimal is None and re.search(r"[.,]", "".join(spellings)):
                 return None
-            numbers.append(parse_numbers(spellings, decimal or ".")[codes])
+            numbers.append(parse_numbers(spellings, decimal or ".", self._layout.marks)[codes])
         return Block(side_by_side(numbers, rows, np.dtype(float)), [texts[c] for c in self._text])
 
     def _may_have_joined(self, data: bytes, rows: int) -> bool:
@@ -110,7 +118,9 @@ class ChunkParser:
             return False
         lines = data.count(b"\n" if b"\n" in data else b"\r", 0, len(data) - 1) + 1
         delimiters = data.count(self._layout.delimiter.encode()) if lines > rows else 0
-        return delimiters > rows * (self._spare.stop - 1)
+        if delimiters <= rows * (self._spare.stop - 1):
+            return False
+        return self._layout.delimiter != "," or not _VALID_CSV.fullmatch(data)
 
 
 def _texts(array: Any) -> Texts:

@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, islice
+from typing import NamedTuple
 
 from ...runtime.errors import DataError, UsageError
-from ..cells import decimal_votes, is_date, is_number, is_word
+from ..cells import decimal_votes, is_date, is_number, is_word, plain_numbers
 from ..options import ReadOptions
 from .records import GAPS, SPACES, Record, split_records
 
@@ -23,6 +24,7 @@ DELIMITER_NAMES = {
 SEP_LINE = re.compile(r'"?sep=([ -~\t])"?[,;\t]*[\r\n]', re.IGNORECASE)
 _SCORED_RECORDS = 80
 _SCORED_CELLS = 30
+_STEADY = 0.9  # of the rows have one width; a short table's footer may cost the rest
 
 
 def choose_delimiter(text: str, options: ReadOptions, name: str) -> str:
@@ -37,8 +39,10 @@ def choose_delimiter(text: str, options: ReadOptions, name: str) -> str:
         if delimiter in text or delimiter == ONE_COLUMN
     }
     tables = {d: records for d, records in readings.items() if usual_width(records) > 1}
+    tables = _plausible(tables)
     if not tables:  # quotes around 1,200 show that a bare comma would have split it
-        return "," if re.search(r'\d,\d[^\r\n]*"', text) else ONE_COLUMN
+        is_quoted = re.search(r'\d,\d[^\r\n]*"', text) and usual_width(readings[","]) == 1
+        return "," if is_quoted else ONE_COLUMN
     if "\t" in tables and usual_width(tables.get(SPACES, [])) == usual_width(tables["\t"]):
         tables = {d: records for d, records in tables.items() if d not in (SPACES, GAPS)}
     best = max(tables, key=lambda d: _score(tables[d]) if len(tables) > 1 else 0)
@@ -50,7 +54,8 @@ def choose_delimiter(text: str, options: ReadOptions, name: str) -> str:
 def usual_width(records: Sequence[Record]) -> int:
     """The commonest number of cells among rows that hold numbers. Later rows break a tie."""
     numeric = [r for r in records if any(map(is_number, r.cells[:_SCORED_CELLS]))]
-    widths = Counter(len(record.cells) for record in reversed(numeric or records))
+    is_stray = 5 * len(numeric) < len(records) and numeric[-3:] != list(records[-3:])
+    widths = Counter(len(record.cells) for record in reversed(records if is_stray else numeric))
     return widths.most_common(1)[0][0] if widths else 0
 
 
@@ -90,20 +95,74 @@ def _first_records(text: str, delimiter: str) -> list[Record]:
     return list(islice(content, _SCORED_RECORDS))
 
 
+class _Reading(NamedTuple):
+    """The rows that one delimiter makes, from the first of the usual width on."""
+
+    rows: list[Record]
+    above: list[Record]
+
+    @classmethod
+    def of(cls, records: list[Record]) -> "_Reading":
+        width = usual_width(records)
+        first = next(i for i, r in enumerate(records) if len(r.cells) == width)
+        return cls(records[first:], records[:first])
+
+    @property
+    def steady(self) -> float:
+        return sum(len(row.cells) == len(self.rows[0].cells) for row in self.rows) / len(self.rows)
+
+    @property
+    def headed(self) -> bool:
+        first = self.rows[0]
+        letters, figures = (sum(map(kind, first.text)) for kind in (str.isalpha, str.isdigit))
+        return letters >= figures and not any(map(is_number, first.cells[:_SCORED_CELLS]))
+
+    def most_rows_have(self, kind: Callable[[str], object]) -> bool:
+        below = self.rows[self.headed :]
+        return 2 * sum(any(map(kind, row.cells[:_SCORED_CELLS])) for row in below) > len(below)
+
+
+def _plausible(tables: dict[str, list[Record]]) -> dict[str, list[Record]]:
+    """Without the delimiters that only cut up prose, or the cells of another delimiter's table."""
+    readings = {d: _Reading.of(records) for d, records in tables.items()}
+    readings = {d: reading for d, reading in readings.items() if not _cuts_prose(d, reading)}
+    signs = {d: r for d, r in readings.items() if d not in (SPACES, GAPS) and r.steady >= _STEADY}
+    return {
+        d: tables[d]
+        for d, reading in readings.items()
+        if d not in (SPACES, GAPS) or not any(_overrules(*sign, reading) for sign in signs.items())
+    }
+
+
+def _cuts_prose(delimiter: str, reading: _Reading) -> bool:
+    cells = [cell for row in reading.rows for cell in row.cells[:_SCORED_CELLS]]
+    is_spaced = delimiter in (SPACES, GAPS)
+    if reading.most_rows_have(is_number):
+        return is_spaced and reading.steady < 0.5 and 3 * sum(map(is_number, cells)) < len(cells)
+    if is_spaced:
+        return bool(reading.above) or reading.steady < _STEADY
+    # Below a lone name, and with a space after each comma, it is a column of sentences.
+    is_punctuation = reading.above and all(f"{delimiter} " in row.text for row in reading.rows)
+    return reading.steady < 0.5 or bool(is_punctuation)
+
+
+def _overrules(sign: str, reading: _Reading, spaced: _Reading) -> bool:
+    """Whether a sign explains a header or numbers that spaces would leave stuck together."""
+    if reading.headed and not (spaced.headed and spaced.most_rows_have(is_number)):
+        return True
+    has_numbers = reading.most_rows_have(lambda cell: plain_numbers([cell], ".") is not None)
+    return has_numbers and spaced.most_rows_have(lambda cell: sign in cell and is_word(cell))
+
+
 def _score(records: list[Record]) -> float:
     """High if rows have one width, the header has it too, and digits end up in whole numbers."""
-    width = usual_width(records)
-    first = next(i for i, r in enumerate(records) if len(r.cells) == width)
-    rows = records[first:]
-    steady = sum(len(record.cells) == width for record in rows) / len(rows)
+    reading = _Reading.of(records)
     digits = explained = 0
-    for cell in chain.from_iterable(record.cells[:_SCORED_CELLS] for record in rows):
+    for cell in chain.from_iterable(row.cells[:_SCORED_CELLS] for row in reading.rows):
         count = sum(map(str.isdigit, cell))
         digits += count
         explained += count if count and (is_number(cell) or is_date(cell)) else 0
-    letters, figures = (sum(map(kind, rows[0].text)) for kind in (str.isalpha, str.isdigit))
-    headed = letters >= figures and not any(map(is_number, rows[0].cells[:_SCORED_CELLS]))
-    return steady + explained / max(1, digits) + 0.5 * headed
+    return reading.steady + explained / max(1, digits) + 0.5 * reading.headed
 
 
 def _is_one_column(

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...runtime.arrays import Matrix
 from ..cells import is_number, is_word
-from .records import Record, numbers_in
+from .records import Record, Shape, numbers_in
 
 _TOTAL = re.compile(
     r"(?i)\W*((grand |sub-?|overall )?(totals?|sum)( \(.*| of .*| all.*)?|average|mean|avg|median"
@@ -23,10 +23,10 @@ _NOTE = re.compile(
 _ROWS_ABOVE = 100
 
 
-def find_bottom(records: Sequence[Record], numeric: Sequence[int], width: int) -> int:
+def find_bottom(records: Sequence[Record], shape: Shape) -> int:
     """How many of a file's last records come before its footer."""
     end = len(records)
-    while end > 1 and _is_footer(records, end - 1, numeric, width):
+    while end > 1 and _is_footer(records, end - 1, shape):
         end -= 1
     return end
 
@@ -54,13 +54,15 @@ def _adds_up(group: Sequence[Record], numeric: Sequence[int]) -> bool:
         return bool((abs(np.nansum(values[:-1], axis=0) / values[-1] - 1) < 1e-4).mean() >= 0.5)
 
 
-def _is_footer(records: Sequence[Record], at: int, numeric: Sequence[int], width: int) -> bool:
-    last = records[at]
+def _is_footer(records: Sequence[Record], at: int, shape: Shape) -> bool:
+    last, (numeric, width, textual) = records[at], shape
     if last.is_hashed:
-        return last.is_comment(numeric, width)
+        return last.is_comment(shape)
     if not last.has_content:
         return width > 1 or not last.text.startswith('""')  # how programs write a lone blank
     if len(last.text.strip().splitlines()) > 1:
+        return False
+    if textual and _fits_among_text(last, records[at - 1], shape):
         return False
     filled = last.filled
     if width > 1 and is_total(last, records[:at]):
@@ -73,6 +75,18 @@ def _is_footer(records: Sequence[Record], at: int, numeric: Sequence[int], width
     is_out_of_place = len(last.cells) == 1 or (0 in numeric and is_word(last.cells[0]))
     signs = is_out_of_place, " " in filled[0], records[at - 1].is_empty
     return sum(signs) >= 2
+
+
+def _fits_among_text(last: Record, before: Record, shape: Shape) -> bool:
+    """Whether a line sits in the table as a row does. Its words prove nothing there."""
+    numeric, width, _ = shape
+    if before.is_empty or len(last.cells) < width or any(is_word(last.cells[c]) for c in numeric):
+        return False
+    if len(last.filled) == 1:
+        return width <= 2 or not (last.cells[0].strip() and _NOTE.match(last.filled[0]))
+    numbers = len(measured(last, numeric))
+    is_label_with_sums = numbers == len(last.filled) - 1 and width > 2
+    return not (is_label_with_sums and is_total(last, ()))
 
 
 def may_hold_sums(last: Record, earlier: Sequence[Record], numeric: Sequence[int]) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import eq
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from ...runtime.arrays import Floats
 from ...runtime.errors import DataError
 from ..cells import is_blank, is_date, is_number, is_word
 from .footer import is_total
-from .records import Record, numbers_in
+from .records import Record, Shape, numbers_in
 
 _UNIT = re.compile(
     r"[(\[].*[)\]]|in \S+|\S*[%°$€£/²³µ]\S*|[kcmnud]?[mgls]|units?|count|none|h|min|sec|ft|in|lbs?"
@@ -21,6 +22,7 @@ _NO_UNITS = re.compile(r'(?=.*-)[-\s,;|"]+')
 _YEAR = re.compile(r"(19|20)\d\d")
 _SHAPE = str.maketrans("012345678", "999999999", "+- ")
 _MOST_LINES_ABOVE = 200
+_WORDS_IN_A_NAME = 3  # above free text, a longer first cell is taken for text too
 _TELLING_ROWS = 8  # fewer do not show what a column's cells look like
 
 
@@ -29,10 +31,10 @@ class Top(NamedTuple):
     first_row: int  # among the records that were searched
 
 
-def find_top(records: Sequence[Record], numeric: Sequence[int], header: bool | None) -> Top:
+def find_top(records: Sequence[Record], shape: Shape, header: bool | None) -> Top:
     """The header and the first data row among a file's first records, none empty or a comment."""
-    if not numeric:
-        return Top(records[0], 1) if header is not False else Top(None, 0)
+    if not (numeric := shape.numeric):
+        return _top_of_text(records, shape.width, header)
     fills = sorted(len(record.filled) for record in records[:50])
     rows = _Rows(records, numeric, fills[2 * len(fills) // 3])
     near = range(min(len(records), _MOST_LINES_ABOVE))
@@ -51,6 +53,37 @@ def find_top(records: Sequence[Record], numeric: Sequence[int], header: bool | N
     ):
         first_row += 1
     return Top(records[at], first_row)
+
+
+def _top_of_text(records: Sequence[Record], width: int, header: bool | None) -> Top:
+    """With no numbers to go by, the first full row is the header, unless it is like the rest."""
+    full = (
+        at
+        for at, record in enumerate(records[:_MOST_LINES_ABOVE])
+        if len(record.cells) >= width - (width > 2) and 2 * len(record.filled) > width - (width > 2)
+    )
+    at = 0 if width > 1 and not records[0].cells[0].strip() else next(full, 0)
+    if header is False or (header is None and _is_like(records[at], records[at + 1 :])):
+        return Top(None, at)
+    return Top(records[at], at + 1 + any(map(_is_underline, records[at + 1 : at + 2])))
+
+
+def _is_like(first: Record, below: Sequence[Record]) -> bool:
+    """Whether most of a row's cells come again in their columns, or are sentences."""
+    others = [row.cells for row in below if len(row.cells) == len(first.cells)]
+    different = [cells for cells in others if cells != first.cells]
+    if len(first.cells) > 1 and not any(any(map(eq, cells, first.cells)) for cells in different):
+        others = different  # any copies are the header again
+    alike = sum(
+        bool(cell.strip()) and (cell in column or _is_sentence(cell, column))
+        for cell, *column in zip(first.cells, *others, strict=True)
+    )
+    return 2 * alike > len(first.cells)
+
+
+def _is_sentence(cell: str, column: Sequence[str]) -> bool:
+    """A long name above a few recurring answers is a question of a survey."""
+    return len(cell.split()) > _WORDS_IN_A_NAME and 2 * len(set(column)) > len(column) > 0
 
 
 def _is_underline(record: Record) -> bool:

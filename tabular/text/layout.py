@@ -6,7 +6,16 @@ from itertools import chain
 from typing import NamedTuple
 
 from ...runtime.errors import UsageError
-from ..cells import decimal_votes, is_blank, is_number, is_word, parse_number, why_not_numeric
+from ..cells import (
+    Marks,
+    decimal_votes,
+    is_blank,
+    is_number,
+    is_word,
+    marks_of,
+    parse_number,
+    why_not_numeric,
+)
 from ..columns import listing
 from ..options import ReadOptions
 from ..readers.reader import Heading
@@ -18,7 +27,7 @@ from .dialect import (
 from .file import TextFile, encode
 from .footer import measured
 from .outline import Outline, find_outline
-from .records import GAPS, SPACES, Record, split_records
+from .records import GAPS, SPACES, Record, Shape, split_records
 
 
 class Suspect(NamedTuple):
@@ -38,7 +47,8 @@ class Layout:
     names: list[str]  # the header's cells, one per column
     start: int  # the bytes of the data rows
     end: int
-    filled: list[int]  # the numeric columns that are mostly filled
+    shape: Shape  # of the numeric columns, those that are mostly filled
+    marks: Marks
     expected_rows: int
     suspect: Suspect | None
     spare_cells: int  # that separators at the end of a usual row make
@@ -46,7 +56,7 @@ class Layout:
     @property
     def fewest_cells(self) -> int:
         """A row may leave out the text and the blanks at its end."""
-        return self.filled[-1] + 1 if self.filled else 1
+        return self.shape.numeric[-1] + 1 if self.shape.numeric else 1
 
     @property
     def width(self) -> int:
@@ -56,8 +66,10 @@ class Layout:
         """Whether a record between `start` and `end` is a data row."""
         if record.is_empty:
             return self.width == 1
-        if record.is_comment(self.filled, self.width):
+        if record.without(self.marks).is_comment(self.shape):
             return False
+        if self.width == 1 and self.shape.textual:  # a message may well be the column's name
+            return True
         header, text = self.header, record.text.lstrip("\ufeff")  # joined files keep their marks
         repeats_header = header and (record.cells == header.cells or text == header.text)
         return not repeats_header or not any(map(is_word, record.cells))
@@ -69,7 +81,7 @@ def find_layout(file: TextFile, options: ReadOptions) -> Layout:
         raise UsageError(f"--decimal takes . or , and not {options.decimal!r}.")
     outline = find_outline(file, options)
     rows, names = outline.first_rows, _names(outline)
-    regular = (row.length for row in rows if len(row.cells) <= outline.usual_width)
+    regular = (row.length for row in rows if len(row.cells) <= outline.shape.width)
     width = len(names) or max(regular, default=rows[0].length)
     columns = list(zip(*((row.cells + [""] * width)[:width] for row in rows), strict=True))
     heading = _heading(names, columns)
@@ -78,6 +90,7 @@ def find_layout(file: TextFile, options: ReadOptions) -> Layout:
     notes = _notes(outline, decimal, file.encoding)
     if decimal and not options.decimal:
         notes += _thousands_note(numeric.values(), decimal)
+    filled = [c for c, cells in numeric.items() if 2 * sum(map(bool, cells)) >= len(rows)]
     row_bytes = sum(len(row.text) for row in rows) / len(rows)
     return Layout(
         replace(heading, notes=notes),
@@ -87,10 +100,11 @@ def find_layout(file: TextFile, options: ReadOptions) -> Layout:
         names,
         outline.start,
         outline.end,
-        filled=[c for c, cells in numeric.items() if 2 * sum(map(bool, cells)) >= len(rows)],
+        Shape(filled, width, outline.shape.textual),
+        marks_of(options.na),
         expected_rows=int(1.1 * (outline.end - outline.start) / row_bytes),
         suspect=_suspect(outline, list(numeric)),
-        spare_cells=max(0, outline.usual_width - width),
+        spare_cells=max(0, outline.shape.width - width),
     )
 
 
@@ -109,7 +123,7 @@ def _names(outline: Outline) -> list[str]:
     header, rows, delimiter = outline.header, outline.first_rows, outline.delimiter
     if header is None:
         return []
-    usual = outline.usual_width
+    usual = outline.shape.width
     cells = header.cells
     if delimiter == SPACES and len(cells) > usual:  # names with spaces in them
         spaced = next(split_records(header.text, GAPS)).cells

@@ -6,25 +6,26 @@ from itertools import islice
 
 from ...runtime.errors import DataError, NoRowsError
 from .. import limits
-from ..cells import is_blank, is_number, why_not_numeric
+from ..cells import Marks, is_blank, is_number, marks_of, why_not_numeric
 from ..options import ReadOptions
 from ..readers.reader import SAMPLE_ROWS
 from .dialect import SEP_LINE, choose_delimiter, usual_width
 from .file import TextFile, decode, encode
 from .footer import find_bottom, first_subtotal, may_hold_sums
 from .header import find_top
-from .records import Record, split_records
+from .records import Record, Shape, split_records
 
 _SAMPLE_BYTES = 1 << 17
 _FEWEST_LINES = 12
 _TAIL_BYTES = 1 << 15
 _SHAPING_ROWS = 200
+_PROSE_WORDS = 3  # in the mean cell of free text; names and places have fewer
 
 
 @dataclass(frozen=True)
 class Outline:
     delimiter: str
-    usual_width: int
+    shape: Shape
     header: Record | None  # its start is a byte offset
     first_rows: list[Record]
     start: int  # the bytes of the data rows
@@ -42,12 +43,13 @@ def find_outline(file: TextFile, options: ReadOptions) -> Outline:
             f"{file.name} has more than {limits.TEXT_COLUMNS:,} columns, the limit for text. "
             "Save it as NPY."
         )
-    lines = lines[1:] if SEP_LINE.match(text) else lines
-    shaping = _plain_content(lines)[:_SHAPING_ROWS]
-    width = usual_width(shaping)
-    numeric = _numeric_columns([r for r in shaping if len(r.cells) == width])
-    records = [r for r in lines if _is_content(r, numeric, width)]
-    header, first_row = find_top(records, numeric, options.header) if records else (None, 0)
+    marks = marks_of(options.na)
+    written = {line.start: line for line in lines}
+    lines = [line.without(marks) for line in (lines[1:] if SEP_LINE.match(text) else lines)]
+    shape = _shape(_plain_content(lines)[:_SHAPING_ROWS])
+    records = _content(lines, shape)
+    header, first_row = find_top(records, shape, options.header) if records else (None, 0)
+    header = header and written[header.start]
     above, rows = records[:first_row], records[first_row:]
     if not rows:
         raise NoRowsError(f"There are no data rows in {file.name}, only a header, text or nothing.")
@@ -62,18 +64,18 @@ def find_outline(file: TextFile, options: ReadOptions) -> Outline:
         header = _commented_header(lines, first, delimiter)
     heading_at = header.start if header else None
     skipped = [r for r in lines if r.start < first.start and r.start != heading_at]
-    end, footer, last_rows = _find_end(file, offset(first), delimiter, numeric, width)
+    end, footer, last_rows = _find_end(file, offset(first), delimiter, shape, marks)
     skipped = [record for record in skipped + footer if not record.is_empty]
     if end < file.start + len(encoded := encode(text)):
         length = len(decode(encoded[: end - file.start]))
         rows = [row for row in rows if row.start < length] or rows
-    if subtotal := first_subtotal(rows, numeric):
+    if subtotal := first_subtotal(rows, shape.numeric):
         raise DataError(
             f"{file.name}, line {file.line_at(offset(subtotal))}: {subtotal.filled[0][:40]!r} adds "
             "up the rows above it. Remove the subtotals, which would be clustered as data."
         )
     header = header and header._replace(start=offset(header))
-    return Outline(delimiter, width, header, rows, offset(first), end, skipped, last_rows)
+    return Outline(delimiter, shape, header, rows, offset(first), end, skipped, last_rows)
 
 
 def _head(file: TextFile) -> str:
@@ -99,30 +101,57 @@ def _plain_content(records: list[Record]) -> list[Record]:
     return plain if 2 * len(plain) >= len(content) else content
 
 
-def _is_content(record: Record, numeric: list[int], width: int) -> bool:
+def _content(lines: list[Record], shape: Shape) -> list[Record]:
+    """Without empty lines and comments. Above a table of text, comments go by their look alone."""
+    top = next((at for at, line in enumerate(lines) if line.has_content), 0)
+    above = shape._replace(textual=False)
+    return [r for at, r in enumerate(lines) if _is_content(r, above if at < top else shape)]
+
+
+def _is_content(record: Record, shape: Shape) -> bool:
     if not record.is_hashed:
         return record.has_content
     names_a_counter = record.cells[0] == "#" and record.has_content
-    return names_a_counter or not record.is_comment(numeric, width)
+    return names_a_counter or not record.is_comment(shape)
 
 
-def _numeric_columns(records: list[Record]) -> list[int]:
-    """The columns that hold numbers further down, whatever stands above them."""
-    lower = [record.cells for record in records[len(records) // 3 :]]
-    return [
-        column
-        for column, cells in enumerate(zip(*lower, strict=True))
-        if not why_not_numeric(cells) and not all(map(is_blank, cells))
-    ]
+def _shape(records: list[Record]) -> Shape:
+    """What the columns hold further down, whatever stands above them."""
+    width = usual_width(records)
+    usual = [record.cells for record in records if len(record.cells) == width]
+    columns = list(zip(*usual[len(usual) // 3 :], strict=True))
+    kinds = {
+        c: why_not_numeric(cells)
+        for c, cells in enumerate(columns)
+        if not all(map(is_blank, cells))
+    }
+    numeric = [c for c, kind in kinds.items() if not kind]
+    text = [columns[c] for c, kind in kinds.items() if kind == "text"]
+    has_prose = any(len(" ".join(cells).split()) >= _PROSE_WORDS * len(cells) for cells in text)
+    textual = len(text) >= 2 * len(numeric) or (has_prose and len(numeric) <= 2)
+    return Shape(numeric, width, textual and bool(text))
+
+
+def _from_outside_quotes(tail: str) -> str:
+    """From the first line that no quoted cell runs into: an even number of quotes follows."""
+    quotes, start = tail.count('"'), 0
+    for line in tail.splitlines(keepends=True):
+        if start and not quotes % 2:
+            return tail[start:]
+        quotes, start = quotes - line.count('"'), start + len(line)
+    return tail
 
 
 def _find_end(
-    file: TextFile, start: int, delimiter: str, numeric: list[int], width: int
+    file: TextFile, start: int, delimiter: str, shape: Shape, marks: Marks
 ) -> tuple[int, list[Record], list[Record]]:
     """The offset after the last data row, the lines beyond it, and `Outline.last_rows`."""
-    begin = max(start, file.size - _TAIL_BYTES - 32 * width)
-    records = list(split_records(decode(file.read(begin, file.size)), delimiter))
-    bottom = find_bottom(records, numeric, width)
+    begin = max(start, file.size - _TAIL_BYTES - 32 * shape.width)
+    tail = decode(file.read(begin, file.size))
+    if begin > start and '"' in tail:
+        tail = _from_outside_quotes(tail)
+    records = [record.without(marks) for record in split_records(tail, delimiter)]
+    bottom, numeric = find_bottom(records, shape), shape.numeric
     end = file.size - sum(len(encode(record.text)) for record in records[bottom:])
     rows = [record for record in records[:bottom] if not record.is_empty]
     is_suspect = len(rows) > 1 and (begin == start or may_hold_sums(rows[-1], rows[1:-1], numeric))

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...runtime.arrays import Floats
 from .. import limits
-from ..cells import is_blank, is_word, parse_numbers
+from ..cells import Marks, is_blank, is_marked, is_word, parse_numbers
 
 SPACES = " "  # any run of spaces and tabs
 GAPS = "  "  # two spaces or more, so that a cell may hold single ones
@@ -20,6 +20,18 @@ _CELL = {
     GAPS: re.compile(r'"((?:[^"]|"")*)"(?!\S)|([^ \t\r\n]+(?: [^ \t\r\n]+)*)'),
 }
 _RULE = re.compile(r"(?=.*[-=_]{3})[-=_\s|+:]+")
+
+
+class Shape(NamedTuple):
+    """What a table's rows look like, which tells them from the lines around them."""
+
+    numeric: Sequence[int]
+    width: int
+    textual: bool  # mostly prose or categories, so that numbers cannot vouch for a row
+
+    @property
+    def starts_with_text(self) -> bool:
+        return self.textual and 0 not in self.numeric
 
 
 class Record(NamedTuple):
@@ -44,14 +56,23 @@ class Record(NamedTuple):
     def is_hashed(self) -> bool:
         return self.text.startswith("#") and not is_blank(self.cells[0])
 
-    def is_comment(self, numeric: Sequence[int], width: int) -> bool:
+    def is_comment(self, shape: Shape) -> bool:
         """Whether it starts with #, and is not a row such as `#1 Pizza,4,5` in a named table."""
         if not self.is_hashed:
             return False
+        numeric, width, _ = shape
+        if shape.starts_with_text:  # a message may start with anything
+            return len(self.cells) < width or self.length > width
         if 0 in numeric or self.cells[0].startswith(("# ", "##")) or self.filled == ["#"]:
             return True
         faults = sum(c >= len(self.cells) or is_word(self.cells[c]) for c in numeric)
         return 2 * faults >= len(numeric) or self.length > width
+
+    def without(self, marks: Marks) -> "Record":
+        """The record with a standard mark in place of the user's own marks for a blank."""
+        if not marks:
+            return self
+        return self._replace(cells=["NA" if is_marked(c, marks) else c for c in self.cells])
 
     @property
     def is_rule(self) -> bool:

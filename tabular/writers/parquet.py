@@ -53,7 +53,7 @@ def _typed_columns(reader: Reader) -> Iterator[list[Any]]:
     for columns in _columns(reader):
         for column in list(types):
             kinds = set(map(type, as_numbers(columns[column], decimal))) - {int, type(None)}
-            if kinds - {float}:
+            if kinds - {float}:  # text or booleans
                 del types[column]
             elif kinds:
                 types[column] = pa.float64()

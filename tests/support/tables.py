@@ -11,6 +11,7 @@ import numpy as np
 from kseed.tabular.options import ReadOptions
 from kseed.tabular.read import read_table
 from kseed.tabular.readers import text as text_sheet
+from kseed.tabular.readers.formats import open_reader
 from kseed.tabular.sources.source import open_source
 from kseed.tabular.text import file as text_file
 from kseed.tabular.writers.table import write_table
@@ -53,4 +54,27 @@ def as_if_large(chunk_bytes=256):
 def npy_bytes(array, **settings):
     file = io.BytesIO()
     np.save(file, array, **settings)
+    return file.getvalue()
+
+
+def cells(content, numeric=(), **options):
+    """The names, the `numeric` columns' values, and every column as text, row by row."""
+    with source_of(content) as source:
+        reader = open_reader(source, ReadOptions(**options))
+        heading = reader.heading
+        values, texts = reader.whole(numeric, range(len(heading.names)))
+    rows = [list(row) for row in zip(*(column.cells() for column in texts), strict=True)]
+    return list(heading.names) if heading.named else None, values, rows
+
+
+def workbook_bytes(**sheets):
+    import openpyxl
+
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(file)
     return file.getvalue()
