@@ -13,7 +13,10 @@ REFINEMENTS = ("none", "kmeans2", "swap")
 
 @dataclass(frozen=True)
 class Plan:
-    """The command's method options. `sigma` is in the units of the points."""
+    """The command's method options. `sigma` is in the units of the points.
+
+    `trim` is the share of the weight that gets no say.
+    """
 
     method: str = "kmeans++"
     trials: Trials | None = None
@@ -23,6 +26,7 @@ class Plan:
     max_iter: int | None = None
     restarts: int = 1
     sample: int | None = None
+    trim: float = 0.0
 
     def __post_init__(self) -> None:
         choice(SEEDERS, self.method, "--method")
@@ -39,6 +43,8 @@ class Plan:
         if trials and trials > _MOST_TRIALS:
             raise UsageError(f"--trials takes at most {_MOST_TRIALS:,}. For every row, use all.")
         check_sigma(self.sigma)
+        if not 0 <= self.trim < 1:
+            raise UsageError(f"--outliers must be from 0% to under 100%, not {100 * self.trim:g}%.")
         if self.method == "random" and self.trials not in (None, 1):
             raise UsageError("--method random makes one draw per seed: leave out --trials.")
         if log_remoteness(self.seed_options) and self.method != "orss":

@@ -1,7 +1,7 @@
 """One k-means job from start to finish: seed, refine, and keep the best of the restarts."""
 
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 
@@ -11,11 +11,14 @@ from ..runtime.errors import UsageError
 from ..seeding.contract import Seeds
 from ..seeding.methods import SEEDERS
 from .dataset import Dataset, HeldPoints, Sample
-from .effort import effort_for
-from .lloyd import evaluate, expected_steps, iterate, solution_of
+from .effort import Effort, effort_for
+from .lloyd import EXPECTED_STEPS, LloydRun, expected_steps, iterate, solution_of
 from .plan import Plan
 from .solution import Solution, is_cheaper
 from .swap import swap_search
+from .trimming.fit import trimmed_solution, trimmed_steps
+from .trimming.held import TrimmedAssignment
+from .trimming.radius import trusted_rows
 
 
 def solve(
@@ -37,15 +40,29 @@ def _run(
     if init is not None:
         return _finish(data, _searched(data, init, plan, rng), plan)
     assert data.held
-    seeds = _seeds(data.held.points, k, plan, rng)
-    solution = _run(data, k, plan, rng, data.held.points.at(seeds.rows))
-    return replace(solution, seed_rows=data.held.numbers(np.array(seeds.rows)), notes=seeds.notes)
+    source = _seed_source(data, k, plan, rng) if plan.trim else data.held
+    seeds = _seeds(source.points, k, plan, rng)
+    centers = source.points.at(seeds.rows)
+    solution = _run(data, k, plan, rng, _completed(data, centers, k) if plan.trim else centers)
+    rows = source.numbers(np.array(seeds.rows)) if len(centers) >= len(solution.centers) else None
+    return replace(solution, seed_rows=rows, notes=seeds.notes)
+
+
+def _seed_source(data: Dataset, k: int, plan: Plan, rng: np.random.Generator) -> Sample:
+    """The points that are unlikely to be trimmed."""
+    sample = data.sample(_effort(data, k, plan).sample_rows, rng)
+    trusted = trusted_rows(sample.points, k, plan.trim, rng)
+    return Sample(sample.points.take(trusted), sample.numbers(trusted))
+
+
+def _effort(data: Dataset, k: int, plan: Plan) -> Effort:
+    return effort_for(len(data), data.width, k, plan.max_iter, data.held and data.held.points)
 
 
 def _seeds(points: Points, k: int, plan: Plan, rng: np.random.Generator) -> Seeds:
     seeder, options = SEEDERS[plan.method], plan.seed_options
     by_default = (plan.method, plan.trials, plan.refine) == ("kmeans++", None, "swap")
-    if not (by_default and effort_for(len(points), points.width, k, plan.max_iter).hasty_seeds):
+    if not (by_default and _effort(HeldPoints(Sample(points)), k, plan).hasty_seeds):
         return seeder(points, k, rng, options)
     note = "So low a --max-iter skips the swap search and the seeder's trials (see --trials)."
     return Seeds(seeder(points, k, rng, replace(options, trials=1)).rows, (note,))
@@ -53,22 +70,25 @@ def _seeds(points: Points, k: int, plan: Plan, rng: np.random.Generator) -> Seed
 
 def _searched(data: Dataset, centers: Floats, plan: Plan, rng: np.random.Generator) -> Floats:
     """The centers after any swap search, which runs on a sample if the rows are many."""
-    effort = effort_for(len(data), data.width, len(centers), plan.max_iter)
+    effort = _effort(data, len(centers), plan)
     if plan.refine != "swap" or not effort.search_steps:
         return centers
-    return swap_search(data.sample(effort.sample_rows, rng, centers).points, centers, rng, effort)
+    points = data.sample(effort.sample_rows, rng, centers).points
+    factory = partial(TrimmedAssignment, plan.trim) if plan.trim else None
+    return swap_search(points, centers, rng, effort, factory)
 
 
 def _finish(data: Dataset, centers: Floats, plan: Plan) -> Solution:
     """Lloyd steps on all rows, unless the plan has no refinement."""
     k, max_iter = len(centers), plan.max_iter
+    expected = {"none": 1, "kmeans2": expected_steps(max_iter)}.get(plan.refine, EXPECTED_STEPS)
+    rows = trimmed_steps(data, plan.trim, k, expected) if plan.trim else data.steps(k, expected)
     if plan.refine == "none":
-        return evaluate(data.steps(k, 1), centers)
-    if plan.refine == "kmeans2":
-        rows, tolerance = data.steps(k, expected_steps(max_iter)), 0.0
+        run = LloydRun(centers, rows.step(centers), 0, False)
     else:
-        rows, tolerance = data.steps(k), effort_for(len(data), data.width, k, max_iter).tolerance
-    return solution_of(rows, iterate(rows, centers, max_iter, tolerance))
+        tolerance = _effort(data, k, plan).tolerance if plan.refine == "swap" else 0
+        run = iterate(rows, centers, max_iter, tolerance)
+    return trimmed_solution(rows, run) if plan.trim else solution_of(rows, run)
 
 
 def _from_sample(

@@ -1,0 +1,1 @@
+"""Trimmed k-means: the farthest share of the weight has no say."""

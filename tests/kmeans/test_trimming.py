@@ -1,0 +1,114 @@
+"""Trimmed k-means against a plain reference, in memory and in shards."""
+
+import numpy as np
+import pytest
+from command import TRIANGLE, blobs
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from shards import in_shards
+from sklearn.metrics import adjusted_rand_score
+
+from kseed.geometry.nearest import search
+from kseed.geometry.points import Points
+from kseed.kmeans.plan import Plan
+from kseed.kmeans.solve import solve
+from kseed.kmeans.trimming import streamed
+from kseed.kmeans.trimming.held import TrimmedAssignment
+from kseed.runtime.errors import UsageError
+
+
+def fit(data, k, seed=0, init=None, **plan):
+    data = Points.unweighted(data) if isinstance(data, np.ndarray) else data
+    return solve(data, k, Plan(**plan), np.random.default_rng(seed), init)
+
+
+def plain_labels(X, weights, centers, share):
+    squares = ((X[:, None] - centers) ** 2).sum(axis=2)
+    nearest = squares.min(axis=1)
+    at_least_as_far = (nearest * (1 + 1e-9) >= nearest[:, None]) @ weights
+    trimmed = at_least_as_far <= share * weights.sum() * (1 + 1e-9)
+    return np.where(trimmed, -1, squares.argmin(axis=1)), nearest
+
+
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(st.integers(0, 999), st.sampled_from([0.001, 0.05, 0.3, 0.9]), st.booleans(), st.booleans())
+def test_each_step_totals_the_kept_rows(seed, share, weighted, compiled):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(200, 2)).round(seed % 3 * 3)
+    X[:5] *= 10.0 ** (seed % 13)
+    weights = rng.lognormal(size=200) if weighted else np.ones(200)
+    steps = search._COMPILED_FROM if compiled else 1
+    rows, centers = TrimmedAssignment(share, Points(X, weights), 4, steps), rng.normal(size=(4, 2))
+    for stride in [1, 0.01, 0.01, 0.3, 0.001]:
+        centers = centers + stride * rng.normal(size=centers.shape)
+        totals, (labels, nearest) = rows.step(centers), plain_labels(X, weights, centers, share)
+        kept = labels >= 0
+        assert rows.trimmed.tolist() == np.flatnonzero(~kept).tolist()
+        assert totals.weights == pytest.approx(np.bincount(labels[kept], weights[kept], 4))
+        assert totals.cost == pytest.approx(weights[kept] @ nearest[kept])
+
+
+@pytest.mark.parametrize("refine", ["swap", "kmeans2"])
+@pytest.mark.parametrize("method", ["kmeans++", "orss", "greedy"])
+@pytest.mark.parametrize("far", [1e2, 1e12])
+def test_wild_rows_take_no_center(far, method, refine):
+    X, truth = blobs(2 * np.array(TRIANGLE), 100)
+    wild = np.random.default_rng(1).uniform(2, 9, (6, 2)) * far
+    found = fit(np.r_[X, wild], 3, trim=0.02, method=method, refine=refine)
+    assert (found.labels[300:] == -1).all()
+    assert adjusted_rand_score(truth, found.labels[:300]) == 1
+    assert found.seed_rows.max() < 300
+    for label, center in enumerate(found.centers):
+        assert center == pytest.approx(X[found.labels[:300] == label].mean(axis=0))
+
+
+def test_the_search_takes_a_center_back_from_a_tight_wild_group():
+    X, truth = blobs([*TRIANGLE, [500, 500]], [100, 100, 100, 6])
+    found = fit(X, 3, init=X[[0, 100, 300]], trim=0.02)
+    assert adjusted_rand_score(truth, found.labels) == 1
+    assert (found.labels[300:] == -1).all()
+
+
+def test_the_radius_repeats_the_labels():
+    X, weights = blobs(TRIANGLE, 100, 3)[0], np.random.default_rng(0).lognormal(size=300)
+    found = fit(Points(X, weights), 5, trim=0.1)
+    labels, nearest = plain_labels(X, weights, found.centers, 0.1)
+    assert found.labels.tolist() == labels.tolist()
+    assert ((nearest > found.radius) == (labels < 0)).all()
+
+
+def test_sparse_rows_are_trimmed_as_dense_ones_are():
+    from scipy.sparse import csr_array
+
+    from kseed.geometry.sparse.rows import SparseRows
+
+    X = np.maximum(blobs(9 * np.eye(3, 8), 60)[0], 0)
+    sparse = Points.unweighted(SparseRows.of(csr_array(X), "euclidean")[0])
+    got, expected = (fit(rows, 3, init=X[::60], trim=0.1) for rows in (sparse, X))
+    assert adjusted_rand_score(got.labels, expected.labels) == 1
+    assert got.cost == pytest.approx(expected.cost)
+
+
+@pytest.mark.parametrize("digits", [0, 9])
+@pytest.mark.parametrize("room", [0, 1 << 21])
+def test_shards_trim_the_rows_that_memory_does(digits, room, monkeypatch):
+    monkeypatch.setattr(streamed, "_MOST_CELLS", room)
+    X = np.r_[blobs(TRIANGLE, 300, 2)[0], np.full((9, 2), 1e7)].round(digits)
+    options = {"init": X[[0, 1, 400]], "trim": 0.05, "refine": "kmeans2"}
+    with in_shards(X) as data:
+        got, expected = fit(data, 3, **options), fit(X, 3, **options)
+    assert got.centers == pytest.approx(expected.centers)
+    assert (got.cost, got.radius) == pytest.approx((expected.cost, expected.radius))
+
+
+@pytest.mark.parametrize("X", [np.ones((1, 2)), np.ones((9, 2)), np.eye(3).repeat([20, 1, 1], 0)])
+def test_few_distinct_rows(X):
+    found = fit(X, 3, trim=0.3)
+    assert found.cost == 0
+    assert (found.labels >= 0).mean() >= 0.7
+
+
+@pytest.mark.parametrize("share", [-0.1, 1, np.nan])
+def test_a_share_that_is_none_is_refused(share):
+    with pytest.raises(UsageError, match="--outliers"):
+        Plan(trim=share)
