@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+from scipy.sparse import coo_array
 
 
 def mixture(rows: int, columns: int, clusters: int, dtype: str = "f8", seed: int = 0):
@@ -58,3 +59,18 @@ def cost_of(X: np.ndarray, centers: np.ndarray) -> float:
         scores = (centers**2).sum(axis=1) - 2 * block @ centers.T
         total += scores.min(axis=1).sum() + (block**2).sum()
     return total
+
+
+def documents(rows: int, length: int, topics: int = 60, words: int = 60_000, seed: int = 0):
+    """Sparse word counts: each row draws about `length` words from the language at large, its
+    topic and a second topic. Each of those ranks the words by Zipf's law, in an order of its own."""
+    rng = np.random.default_rng(seed)
+    owner = np.arange(rows).repeat(1 + rng.poisson(length * rng.lognormal(-0.1, 0.45, rows)))
+    themes = rng.choice(topics, (rows, 2), p=rng.dirichlet(np.ones(topics)))
+    source = rng.choice(3, len(owner), p=[0.35, 0.1, 0.55])
+    topic = np.where(source < 2, themes[owner, source % 2], topics)
+    chances = 1 / (np.arange(words) + 5.0) ** 1.15
+    ranks = rng.choice(words, len(owner), p=chances / chances.sum())
+    keys = np.log(np.arange(words) + 50.0) + rng.normal(0, 1.5, (topics, words))
+    orders = np.vstack([keys.argsort(axis=1), np.arange(words)])
+    return coo_array((np.ones(len(owner)), (owner, orders[topic, ranks]))).tocsr()
