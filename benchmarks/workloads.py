@@ -63,7 +63,7 @@ def cost_of(X: np.ndarray, centers: np.ndarray) -> float:
 
 def documents(rows: int, length: int, topics: int = 60, words: int = 60_000, seed: int = 0):
     """Sparse word counts: each row draws about `length` words from the language at large, its
-    topic and a second topic. Each of those ranks the words by Zipf's law, in an order of its own."""
+    topic and a second topic. Each ranks the words by Zipf's law, in an order of its own."""
     rng = np.random.default_rng(seed)
     owner = np.arange(rows).repeat(1 + rng.poisson(length * rng.lognormal(-0.1, 0.45, rows)))
     themes = rng.choice(topics, (rows, 2), p=rng.dirichlet(np.ones(topics)))

@@ -35,10 +35,10 @@ def principal_components(sample: Points, most: int) -> Components:
     """The `most` leading components, or as many as the sample has columns or rows."""
     mean = weighted_mean(sample)
     spread = _sparse_spread(sample, mean) if sample.sparse else _dense_spread(sample, mean)
-    basis = np.eye(sample.width) if sample.width <= _WIDEST_EXACT else _subspace(spread, most)
+    basis = None if sample.width <= max(_WIDEST_EXACT, 4 * most) else _subspace(spread, most)
     reduced = spread.times(basis)
     variances, turns = np.linalg.eigh(reduced.T @ reduced)
-    axes = basis @ turns[:, ::-1][:, :most]
+    axes = turns[:, ::-1][:, :most].copy() if basis is None else basis @ turns[:, ::-1][:, :most]
     # Each axis points along its largest entry, so that a figure does not flip between runs.
     axes *= np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])])
     return Components(mean, axes, variances[::-1][:most] / (spread.variance or 1))
@@ -48,7 +48,7 @@ class _Spread(NamedTuple):
     """The rows less their mean, times the root of their share of the weight, in some unit."""
 
     width: int
-    times: Callable[[Floats], Floats]
+    times: Callable[[Floats | None], Floats]  # None for the identity
     transposed_times: Callable[[Floats], Floats]
     variance: float
 
@@ -56,7 +56,11 @@ class _Spread(NamedTuple):
 def _dense_spread(sample: Points, mean: Floats) -> _Spread:
     spread = (sample.rows - mean) * np.sqrt(sample.weights / sample.weights.sum())[:, None]
     spread /= np.abs(spread).max() or 1
-    return _Spread(sample.width, spread.dot, spread.T.dot, float(np.vdot(spread, spread)))
+
+    def times(axes: Floats | None) -> Floats:
+        return np.asarray(spread if axes is None else spread @ axes)
+
+    return _Spread(sample.width, times, spread.T.dot, float(np.vdot(spread, spread)))
 
 
 def _sparse_spread(sample: Points, mean: Floats) -> _Spread:
@@ -67,14 +71,17 @@ def _sparse_spread(sample: Points, mean: Floats) -> _Spread:
     variance = shares @ distances_to(rows, mean)
     roots = np.sqrt(shares / (variance or 1))[:, None]
 
+    def times(axes: Floats | None) -> Floats:
+        axes = np.eye(sample.width) if axes is None else axes
+        product: Floats = roots * (rows @ axes - mean @ axes)
+        return product
+
     def transposed_times(table: Floats) -> Floats:
         scaled = roots * table
         product: Floats = rows.combine(scaled) - np.outer(mean, scaled.sum(axis=0))
         return product
 
-    return _Spread(
-        sample.width, lambda axes: roots * (rows @ axes - mean @ axes), transposed_times, 1
-    )
+    return _Spread(sample.width, times, transposed_times, 1)
 
 
 def _subspace(spread: _Spread, size: int) -> Floats:

@@ -92,6 +92,15 @@ def sparse_totals(points: Points, labels: Indices, distances: Floats, k: int) ->
     return Totals(cluster_sums(points.rows, weights, labels, k), masses, costs, from_zero=True)
 
 
+def means_of(points: Points, labels: Indices, centers: Floats) -> Floats:
+    """The best center of each cluster. An empty one keeps its center."""
+    if points.sparse:  # their means need no distances
+        totals = sparse_totals(points, labels, np.ones(len(points)), len(centers))
+    else:
+        totals = cluster_totals(points, labels, centers)
+    return totals.means(centers, points.spherical)
+
+
 def cluster_means(points: Points, labels: Indices, k: int) -> Floats:
     """The best center of each of k non-empty clusters."""
     members = np.zeros(k, np.intp)

@@ -1,6 +1,6 @@
 """How hard the default refinement tries, from the size of the job alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..geometry.nearest.work import search_work
 from ..geometry.points import Points
@@ -9,20 +9,32 @@ from ..geometry.rows import stored_width
 _SAMPLE_WORK = 2e9  # one step on the sample: about a hundredth of a second
 _SEARCH_WORK = 2e11  # of a whole search, about a second; more finds slightly lower costs
 _CHEAP_WORK = 6e7  # below this, a step is so quick that failed swaps are worth retrying
-_TINY_WORK = 3e5  # below this, moving single rows costs little and escapes many local optima
 _TRIAL_ROWS = 1000  # comparing k-means++ trials takes as long as labelling this many rows a center
-_SPARSE_COST = 30  # an entry of a sparse row takes as long as this many dense values
 _SWAP_STEPS = 15  # a budget for fewer cannot pay for even one swap
+
+# Small jobs, in distances of few columns. NumPy takes about half a nanosecond for one.
+_SMALL_CELLS = 1e6  # of one step; above this, steps with bounds are faster
+_SMALL_ROWS = 6000  # above this they are too, and single rows hardly move their centers
+_SMALL_K = 150  # merges take time with the cube of k
+_ROUND_CELLS = 4e4  # variants that fill this cost little more than one, as they share calls
+_MOST_VARIANTS = 32
+_FREE_CELLS = 1.2e5  # variants for which even the smallest job has time
+
+_SPARSE_COST = 30  # an entry of a sparse row takes as long as this many dense values
+_SPARSE_SAMPLE = 100_000  # rows with few entries are noisy, so a sample needs many
+_SPARSE_WORK = 3e8  # entries x clusters in all sweeps: a fifth of a second; more finds lower costs
 
 
 @dataclass(frozen=True)
 class Effort:
-    sample_rows: int  # the swap search runs on this many
+    sample_rows: int  # the search runs on this many
     search_steps: float  # it starts no new swap after this many Lloyd steps; 0 skips the search
     hasty_seeds: bool  # whether the seeder's default trials would outlast a short `max_iter`
     retries: int  # failed small swaps that it shrugs off
-    transfers: bool  # whether it also moves single rows
+    transfers: bool  # whether a search that also moves single rows comes first (see `regroup`)
     tolerance: float  # the last Lloyd run stops once a step gains less than this share of the cost
+    rounds: int = 0  # of that search, at most
+    variants: int = 1  # in each round
 
 
 def effort_for(
@@ -30,7 +42,21 @@ def effort_for(
 ) -> Effort:
     """`held` has the points if they are in memory."""
     if held and held.sparse:
-        width = _SPARSE_COST * (stored_width(held.rows) + width // rows)
+        return _sparse_effort(rows, width, stored_width(held.rows), k, max_iter)
+    effort = _swap_effort(rows, width, k, max_iter)
+    sample = effort.sample_rows
+    cells = sample * k * (1 + min(width, sample) / 60)
+    if cells > _SMALL_CELLS or sample > _SMALL_ROWS or k > _SMALL_K:
+        return effort
+    variants = int(min(max(_ROUND_CELLS / cells, 1), _MOST_VARIANTS))
+    tries = _FREE_CELLS / cells + 10 * (k + 12) / k
+    if width > 2 * sample:  # the search runs in the rows' span, so it has time to spare
+        variants, tries = max(variants, 8), 32 * max(variants, 8)
+    rounds = int(min(max(tries / variants, 5), 24))
+    return replace(effort, transfers=True, rounds=rounds, variants=variants)
+
+
+def _swap_effort(rows: int, width: int, k: int, max_iter: int | None) -> Effort:
     sample = int(max(24 * k, min(max(40_000, 300 * k), _SAMPLE_WORK / search_work(1, width, k))))
     sample = sample if rows > 1.5 * sample else rows
     full, step = search_work(rows, width, k), search_work(sample, width, k)
@@ -43,6 +69,17 @@ def effort_for(
         search_steps=budget / step if searches else 0,
         hasty_seeds=not searches and rows * (max_iter or 0) < _TRIAL_ROWS * k,
         retries=int(min(k**3 / 3, (_CHEAP_WORK / step) ** 0.65)),
-        transfers=step <= _TINY_WORK,
+        transfers=False,
         tolerance=min(max(1e-7, full * 2e-15), 1e-4),
     )
+
+
+def _sparse_effort(rows: int, width: int, entries: int, k: int, max_iter: int | None) -> Effort:
+    """A step takes time with a row's `entries`, and with the centers' columns."""
+    effort = _swap_effort(rows, _SPARSE_COST * (entries + width // rows), k, max_iter)
+    if k > width:  # merges would take longer than steps
+        return effort
+    sample = max(_SPARSE_SAMPLE, 500 * k)
+    sample = sample if rows > 1.5 * sample else rows
+    rounds = int(min(max(_SPARSE_WORK / (sample * entries * (12 * k + 150)), 1 + (k > 50)), 8))
+    return replace(effort, sample_rows=sample, transfers=True, rounds=rounds, tolerance=2e-5)

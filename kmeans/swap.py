@@ -19,8 +19,8 @@ from ..runtime.arrays import Floats, Indices
 from ..runtime.progress import announce, listening
 from .effort import Effort
 from .lloyd import iterate
+from .regroup.population import evolve
 from .solution import is_cheaper
-from .transfers import transfer_rows
 
 _SEARCH_STEPS = 500  # what a whole search takes as a rule; it decides whether kernels repay loading
 _SPLIT_STEPS = 3  # more rank the splits better, at two Lloyd steps each
@@ -50,6 +50,10 @@ def swap_search(
     """
     if (k := len(centers)) == 1:
         return centers
+    if effort.transfers and not factory:
+        found = _regrouped(points, centers, rng, effort)
+        if found is not None:
+            return found
     search = _Search(points, k, rng, effort, factory)
     best, price = search.finish(centers), search.losses().min()
     depth, retries = min(max(5, k // 10), k), effort.retries
@@ -77,6 +81,16 @@ def swap_search(
     return best.totals.means(best.centers, points.spherical)
 
 
+def _regrouped(
+    points: Points, centers: Floats, rng: np.random.Generator, effort: Effort
+) -> Floats | None:
+    if not points.sparse:
+        return evolve(points, centers, rng, effort.variants, effort.rounds)
+    from .regroup.sparse import regroup_sparse
+
+    return regroup_sparse(points, centers, rng, effort.rounds)
+
+
 class _Search:
     """The moves of the search, and a count of the Lloyd steps that they took."""
 
@@ -90,15 +104,11 @@ class _Search:
     ) -> None:
         self._points, self._rng, self._effort = points, rng, effort
         self._assignment = (factory or assignment_for)(points, k, _SEARCH_STEPS)
-        self._transfers = effort.transfers and not (points.spherical or points.sparse or factory)
         self._budding = True
         self.steps = 0
 
     def finish(self, centers: Floats) -> _State:
-        if not self._transfers:
-            return self._settle(centers, _CLOSELY)
-        state = self._settle(centers, 0)
-        return self._settle(transfer_rows(self._points, state.labels, state.centers), 0)
+        return self._settle(centers, _CLOSELY)
 
     def trial_splits(self, state: _State) -> tuple[Floats, Floats]:
         """Split every cluster at once. Returns both halves' centers, and what each split gains."""

@@ -1,0 +1,1 @@
+"""Searches for small and for sparse jobs: split clusters, transfer rows, merge clusters."""

@@ -1,0 +1,57 @@
+"""The search for sparse rows: cut clusters into random parts, let those find topics, merge back."""
+
+import numpy as np
+
+from ...geometry.distances import squared_lengths
+from ...geometry.nearest.search import nearest_centers
+from ...geometry.points import Points
+from ...geometry.totals import means_of
+from ...runtime.arrays import Floats
+from ...runtime.progress import announce
+from .partition import Partition
+from .ward import merged_by_sums
+
+_MOST_PARTS = 256  # added in one round; more find better splits, and the merges take their cube
+_SWEEPS = 3  # before and after the merges; more let the parts settle better
+_LAST_SWEEPS = 30
+_WORTHWHILE = 1e-4  # of the cost; a round that gains less counts as a failure
+_SETTLED = 3e-5  # of the cost: a sweep that gains less is the last
+_TIGHTEST = 1e-2  # the least cost, as a share of the squared lengths, that float32 sums resolve
+
+
+def regroup_sparse(
+    points: Points, centers: Floats, rng: np.random.Generator, rounds: int
+) -> Floats | None:
+    """Better centers, or None if the clusters are too tight to be told apart by their sums."""
+    k, (best, distances) = len(centers), nearest_centers(points.rows, centers)
+    if points.weights @ distances <= _TIGHTEST * (points.weights @ squared_lengths(points.rows)):
+        return None
+    partition, failures = Partition(points, k), 0
+    partition.assign(best, k)
+    costs = partition.costs()
+    for done in range(rounds):
+        announce("Splitting and merging clusters", done, rounds)
+        shares = np.maximum(costs, 1e-30)
+        parts = 1 + rng.multinomial(min(2 * k, max(_MOST_PARTS, k // 10)), shares / shares.sum())
+        partition.assign((parts.cumsum() - parts)[best] + rng.integers(parts[best]), parts.sum())
+        for _ in range(_SWEEPS):
+            partition.sweep()
+        homes = merged_by_sums(partition.gram()[None], partition.masses[None], k, points.spherical)
+        partition.assign(homes[0, partition.labels], k)
+        for _ in range(_SWEEPS - 1):
+            partition.sweep()
+        found = partition.costs()
+        failures = 0 if found.sum() < costs.sum() * (1 - _WORTHWHILE) else failures + 1
+        if found.sum() < costs.sum():
+            best, costs = partition.labels, found
+        if failures == 2:
+            break
+    if best is not partition.labels:
+        partition.assign(best, k)
+    cost = costs.sum()
+    for _ in range(_LAST_SWEEPS):
+        partition.sweep()
+        before, cost = cost, partition.costs().sum()
+        if before - cost <= _SETTLED * cost:
+            break
+    return means_of(points, partition.labels, centers)
