@@ -91,14 +91,15 @@ class Replicas:
             sums = reduce(np.add, parallel_map(step, blocks)) if blocks[1:] else step(blocks[0])
             means = self.means(sums)
             masses = sums[:, -1:] if steps <= done < steps + transfers else None
-        means, sums = means.reshape(sets, k, -1), sums.reshape(sets, k, -1)
         costs = np.empty(0)
         if judged:
-            shifts = means - probes[:, :width].reshape(means.shape)
-            pulls = np.vecdot(sums[..., :-1], means) if self.spherical else sums[..., -1]
+            shifts = means - probes[:, :width]
+            pulls = np.vecdot(sums[:, :-1], means) if self.spherical else sums[:, -1]
             costs = np.vecdot(distances[:, 0], self.weights, dtype=float)
-            costs -= np.vecdot(np.vecdot(shifts, shifts), pulls)
-        return Population(means, sums, costs, distances[:, 0])
+            costs -= (np.vecdot(shifts, shifts) * pulls).reshape(sets, k).sum(axis=1)
+        return Population(
+            means.reshape(sets, k, -1), sums.reshape(sets, k, -1), costs, distances[:, 0]
+        )
 
     def _allow_for_moves(self, scores: Matrix, member: Matrix, masses: Matrix, at: slice) -> None:
         """A row of weight w adds D·W/(W+w) to a cluster of weight W, and D·W/(W-w) to its own."""

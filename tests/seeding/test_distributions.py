@@ -8,6 +8,7 @@ from plain_kmeans import squares
 from scipy.stats import chisquare
 
 from kseed.geometry.points import Points
+from kseed.seeding import growth
 from kseed.seeding.contract import SeedOptions
 from kseed.seeding.methods import SEEDERS
 
@@ -16,6 +17,12 @@ ROWS = np.array([[0.0, 1], [2, 0.5], [0.5, 3], [3, 2], [1, 1]])
 WEIGHTS = np.array([2, 1.1, 0.5, 0.9, 3])
 D = squares(ROWS, ROWS)
 RUNS = 1200
+
+
+@pytest.fixture(params=["plain", "batched"])
+def growing(request, monkeypatch):
+    if request.param == "batched":
+        monkeypatch.setattr(growth, "_PLAIN_VALUES", 0)
 
 
 def chances(first, masses_after, k):
@@ -45,11 +52,11 @@ def by_distance(picks):
 
 
 @pytest.mark.parametrize("copies", [1, 100])  # many rows keep D stale, so draws get rejected
-def test_textbook_kmeanspp(copies):
+def test_textbook_kmeanspp(copies, growing):
     assert_follows(chances(WEIGHTS, by_distance, 4), "kmeans++", copies, last=2, trials=1)
 
 
-def test_the_best_of_two_trials():
+def test_the_best_of_two_trials(growing):
     def best_of_two(picks):
         single, masses = by_distance(picks), np.zeros(len(ROWS))
         for pair in itertools.product(range(len(ROWS)), repeat=2):
@@ -60,7 +67,7 @@ def test_the_best_of_two_trials():
     assert_follows(chances(WEIGHTS, best_of_two, 3), "kmeans++", 20, last=2, trials=2)
 
 
-def test_orss_starts_from_a_pair():
+def test_orss_starts_from_a_pair(growing):
     assert_follows(chances(WEIGHTS * (D @ WEIGHTS), by_distance, 3), "orss", 20, last=2)
 
 
