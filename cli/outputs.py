@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 import numpy as np
 
 from ..report.formats import figure_format
+from ..report.text import printable
 from ..runtime.errors import DataError
 from ..runtime.progress import announce
 from ..runtime.threads import thread_limit
@@ -18,6 +19,8 @@ from ..tabular.sources.parts import find_parts, open_input
 from ..tabular.sources.source import Source
 from ..tabular.writers.arrays import check_array_output
 from ..tabular.writers.destination import Outputs
+from ..tabular.writers.screen import harmless
+from .process import explain_bus_errors
 from .progress import end_progress, progress
 from .request import Request
 from .terminal import line, show
@@ -52,7 +55,32 @@ def open_job(request: Request, main: str = "--labels") -> Iterator[Job]:
         open_input(request.file, parts) as source,
         thread_limit(request.settings.get("threads")),
     ):
-        yield Job(source, outputs, part_writers)
+        if "--out" in outputs and not request.flags & {"--affinity", "--transpose"}:
+            from ..tabular.writers.table import check_table_fits
+
+            check_table_fits(request.outputs["--out"], source, request.reading)
+        with _watched(source, request):
+            yield Job(source, outputs, part_writers)
+
+
+@contextmanager
+def _watched(source: Source, request: Request) -> Iterator[None]:
+    """Notice an input that is saved again. That is a fault if its rows are still being read."""
+    if source.format in ("npy", "parts"):
+        explain_bus_errors(
+            f"{printable(source.name)} was cut short or saved again while it was in use, or the "
+            "disk failed. No file was written. Try again."
+        )
+    try:
+        yield
+    except Exception:
+        source.check_unchanged()  # the likelier cause
+        raise
+    if "--out" in request.outputs or source.format == "npy":
+        source.check_unchanged()
+    elif name := source.changed_file():
+        end_progress()
+        show([line(f"{name} changed during the run. The results are for its earlier rows.")])
 
 
 def _folders(request: Request) -> dict[str, str]:
@@ -107,8 +135,9 @@ def write_outputs(outputs: Outputs, writers: Mapping[str, Writer]) -> bool:
             if outputs[flag].isatty():
                 end_progress()
             try:
-                write(outputs[flag])
-                outputs[flag].flush()
+                with outputs.writing(flag) as file:
+                    write(harmless(file) if file.isatty() and flag != "--plot" else file)
+                    file.flush()
             except BrokenPipeError:
                 os.dup2(os.open(os.devnull, os.O_WRONLY), outputs[flag].fileno())
                 all_open = False
@@ -121,6 +150,7 @@ def write_added(
     """`--out`: the user's table with the `added` columns, which come block by block."""
     from ..tabular.writers.table import write_table
 
+    source.check_unchanged()  # standard output cannot be taken back
     mention_renaming(
         request, write_table(file, request.outputs["--out"], source, request.reading, added)
     )

@@ -4,9 +4,13 @@ import atexit
 import gc
 import os
 import signal
+import stat
 import sys
 import threading
 import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
@@ -14,6 +18,7 @@ _STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
 _CLEANUP_SECONDS = 5
 _ending = threading.Lock()  # taken for good by whichever comes first: the job's end or a signal
 _job_done = threading.Event()
+_handlers: list[object] = []  # C holds no reference to a callback
 
 
 def start() -> None:
@@ -36,21 +41,47 @@ def leave(code: int) -> NoReturn:
 
 
 def has_piped_input() -> bool:
-    if sys.stdin is None or sys.stdin.isatty():
-        return False
-    return not os.path.samestat(os.fstat(sys.stdin.fileno()), Path(os.devnull).stat())
+    """A terminal and the null device are character devices; pipes and files are not."""
+    return sys.stdin is not None and not stat.S_ISCHR(os.fstat(sys.stdin.fileno()).st_mode)
+
+
+def explain_bus_errors(message: str) -> None:
+    """Reading a mapped file past its new end would kill the process without a word.
+
+    A Python handler would run only after the faulty read, which never ends. A C callback runs in
+    its place, and safely, since the fault lies in reading data and not within the interpreter.
+    """
+    if not hasattr(signal, "SIGBUS"):  # Windows lets nobody shorten a mapped file
+        return
+    import ctypes
+
+    handler = ctypes.CFUNCTYPE(None, ctypes.c_int)(lambda _: _stop(1, f"\nError: {message}\n"))
+    _handlers.append(handler)
+    ctypes.CDLL(None).signal(signal.SIGBUS, handler)
+
+
+def _alarm_line() -> tuple[Callable[[], bytes], int]:
+    """A call that waits for a byte, and the descriptor that sends one without blocking."""
+    if os.name == "nt":  # its pipes always block before Python 3.12
+        import socket
+
+        receiver, sender = socket.socketpair()
+        sender.setblocking(False)
+        return partial(receiver.recv, 1), sender.detach()
+    alarm, trigger = os.pipe()
+    os.set_blocking(trigger, False)
+    return partial(os.read, alarm, 1), trigger
 
 
 def _watch_signals() -> None:
     """Stop from a second thread, since Python handlers wait for a long native call to return."""
-    alarm, trigger = os.pipe()
-    os.set_blocking(trigger, False)
+    wait, trigger = _alarm_line()
     signal.set_wakeup_fd(trigger)
     known = [getattr(signal, name) for name in _STOP_SIGNALS if hasattr(signal, name)]
     stops = [number for number in known if signal.getsignal(number) != signal.SIG_IGN]  # as nohup
 
     def watch() -> None:
-        while (number := os.read(alarm, 1)[0]) not in stops:
+        while (number := wait()[0]) not in stops:
             pass
         _stop(128 + number)
 
@@ -65,10 +96,12 @@ def _halt_job(*_: object) -> None:
         time.sleep(_CLEANUP_SECONDS)
 
 
-def _stop(code: int) -> NoReturn:
+def _stop(code: int, message: str = "") -> NoReturn:
     with _ending:
         # The halted job may hold a lock that some hook waits for.
         threading.Timer(_CLEANUP_SECONDS, os._exit, [code]).start()
+        with suppress(OSError):
+            os.write(2, message.encode(errors="replace"))
         _mute_stderr()  # a library that is cut off midway may complain
         if multiprocessing := sys.modules.get("multiprocessing"):
             for worker in multiprocessing.active_children():  # Dask would wait for them to start

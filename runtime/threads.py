@@ -4,6 +4,7 @@ Callers cut work into blocks that depend on the data alone and combine results i
 BLAS stays on one thread, so the thread count never changes a result.
 """
 
+import math
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +14,7 @@ from functools import cache
 from typing import Any, TypeVar
 
 from .blas import limit_this_thread, serial_blas
+from .cgroups import processor_quotas
 from .errors import whole_number
 
 Item = TypeVar("Item")
@@ -26,7 +28,19 @@ def thread_count() -> int:
     """How many threads the current computation may use."""
     if limit := _limit.get():
         return limit
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(filter(None, (cores or 1, _quota(), _share())))
+
+
+@cache
+def _quota() -> int | None:
+    return min(map(math.ceil, processor_quotas()), default=None)
+
+
+def _share() -> int | None:
+    """What joblib, Dask and job schedulers allow each of their workers. It may list levels."""
+    outermost = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    return int(outermost) if outermost.isdecimal() else None
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cache
 from itertools import compress
 from typing import Any
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from ..runtime.arrays import Floats
+from .vectors import items_of
 
 # Stands for a cell that is neither a number nor a blank. No table may hold an infinity either, so
 # one check finds both, in any format.
@@ -20,7 +22,7 @@ BLANK_MARKS = (
     *("", "NA", "N/A", "n.a.", "NaN", "-NaN", "null", "None", "nil", "missing", "<NA>", "NaT"),
     *("?", ".", "..", "...", "-", "--", "---", "\N{EN DASH}", "\N{EM DASH}", "*", "**", "***"),
     *("****", "\\N", "(blank)", "#N/A", "#NA", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"),
-    *("#NULL!", "#NV", "#WERT!"),
+    *("#NULL!", "#NV", "#WERT!", ":"),
 )
 Marks = frozenset[str]  # the user's further marks for a blank, from `marks_of`
 NO_MARKS: Marks = frozenset()
@@ -33,6 +35,10 @@ _TYPOGRAPHY = str.maketrans(
 )
 _TYPOGRAPHY |= {code + 0xFEE0: code for code in range(33, 127)}  # full-width forms
 _CURRENCY = r"(?:(?:US|[ACR])?\$|[€£¥₹₽₩₺₪฿]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|kr\.?|zł|Kč)"
+# Statistical offices mark a value as provisional, estimated and so on: 62.8 p, 7.1 bu, 12*.
+_FLAG = r"(?: (?=[a-z]{1,3}$)b?c?d?e?f?n?p?r?s?u?z?| ?\([a-z]\)| ?[*†‡]{1,3})"
+_FLAGGED_BLANK = re.compile(rf":{_FLAG}")
+_FLAGGED = re.compile(rf"{_FLAG}$")
 _DATE = re.compile(
     r"\d{1,4}([-/.])\w{1,9}\1\d{1,4}([ T,].*)?|\d{4}-\d\d|\d{1,2}:\d\d.*"
     r"|(\d{1,2}\.? )?[^\W\d]{3,9}\.?( \d{1,2},?)? (19|20)\d\d"
@@ -45,6 +51,7 @@ _PART_NUMBER = re.compile(r"[A-Z]{1,2}\d{5,}|\d{5,}[A-Z]{1,2}")
 _ENOUGH_VOTES = 50
 _MOST_LEVELS = 12  # with more values, a recurring word is likelier a mark for a blank
 _WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,14})")
+_ALL_PLAIN = re.compile(r"(?:-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:\n|\Z))++")
 _CODE = re.compile(r"\s*('.*|\+\d{7,}|0\d+|-?\d{16,})\s*")
 
 
@@ -63,7 +70,9 @@ def is_marked(cell: str, marks: Marks) -> bool:
 
 
 def is_blank(cell: str, marks: Marks = NO_MARKS) -> bool:
-    return tidy(cell).lower() in _BLANKS or is_marked(cell, marks)
+    text = tidy(cell)
+    is_flagged = text[:1] == ":" and _FLAGGED_BLANK.fullmatch(text) is not None
+    return text.lower() in _BLANKS or is_flagged or is_marked(text, marks)
 
 
 def is_date(cell: str) -> bool:
@@ -89,14 +98,14 @@ def _number_pattern(decimal: str) -> re.Pattern[str]:
         rf"(?P<before>'?(?:[-+(]? ?{_CURRENCY} *)?[-+(]? ?)(?=[{decimal}]?\d)"
         rf"(?P<whole>{whole})?(?:[{decimal}](?P<fraction>\d*))?"
         r"(?:(?:[eE]|D(?=[-+]))(?P<power>[-+]?\d{1,4}))?"
-        rf"(?P<after>[-)]?(?: ?(?:%|{_CURRENCY})\)?)?)"
+        rf"(?P<after>[-)]?(?: ?(?:%|{_CURRENCY})\)?)?){_FLAG}?"
     )
 
 
 def parse_number(cell: str, decimal: str, marks: Marks = NO_MARKS) -> float:
     """The value of a number as people format it; NaN for a blank and BAD for anything else."""
     text = tidy(cell)
-    if text.lower() in _BLANKS or is_marked(text, marks):
+    if is_blank(text, marks):
         return math.nan
     match = _number_pattern(decimal).fullmatch(text)
     if not match:
@@ -141,6 +150,9 @@ def parse_numbers(cells: Sequence[str], decimal: str, marks: Marks = NO_MARKS) -
 
 def as_numbers(cells: Sequence[Any], decimal: str) -> list[Any]:
     """Cells for a typed format. Text stays if a number would lose any of it, as 00501 would."""
+    if set(map(type, cells)) == {str} and _ALL_PLAIN.fullmatch("\n".join(cells)) and decimal == ".":
+        with suppress(ValueError):  # a cell of two lines
+            return [float(cell) if "." in cell else int(cell) for cell in cells]
     return [_as_number(cell, decimal) if isinstance(cell, str) else cell for cell in cells]
 
 
@@ -149,9 +161,13 @@ def _as_number(cell: str, decimal: str) -> str | int | float | None:
         return int(cell)
     if (truth := BOOLEANS.get(tidy(cell).lower())) is not None:
         return bool(truth)
-    if _CODE.fullmatch(cell) or (value := parse_number(cell, decimal)) == BAD:
+    if _CODE.fullmatch(cell) or _is_flagged(cell) or (value := parse_number(cell, decimal)) == BAD:
         return cell
     return None if math.isnan(value) else value
+
+
+def _is_flagged(cell: str) -> bool:
+    return _FLAGGED.search(text := tidy(cell)) is not None and text not in _EXACT_BLANKS
 
 
 def why_not_numeric(cells: Sequence[str], marks: Marks = NO_MARKS) -> str | None:
@@ -164,6 +180,10 @@ def why_not_numeric(cells: Sequence[str], marks: Marks = NO_MARKS) -> str | None
     words = [cell for cell in filled if not is_number(cell)]
     share = sum(filled[word] for word in words) / max(1, sum(filled.values()))
     if share > 0.5:
+        if 2 * sum(bool(items_of(word)) for word in words[:_ENOUGH_VOTES]) > len(
+            words[:_ENOUGH_VOTES]
+        ):
+            return "lists"
         return "dates" if 2 * sum(map(is_date, words)) > len(words) else "text"
     if words and _are_levels(filled, words, share):
         return "text"

@@ -2,21 +2,23 @@
 
 import math
 import mmap
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...runtime.errors import DataError, NoRowsError
 from ...runtime.threads import row_blocks
-from ..sources.source import Source
+from ..sources.source import Source, is_scratch, is_system_fault
 from ..texts import Texts
 from .reader import Block, Heading, float_type
 
 _BLOCK_CELLS = 1 << 20
+_HEADER_BYTES = 1 << 20  # some 50,000 named fields; NumPy's own limit allows about 400
 _EXACT_IN_FLOAT32 = 1 << 24
 
 
@@ -52,9 +54,7 @@ class ArrayReader:
         array, dtype, texts = self.array, self._float_type(), self._texts(slice(None), text)
         if self.is_ready(numeric):
             if self.source:  # copy-on-write: the file never changes
-                return Block(
-                    np.load(self.source.path, "c").reshape(array.shape).view(np.ndarray), texts
-                )
+                return Block(map_npy(self.source, "c")[0].reshape(array.shape), texts)
             borrowed = array.view()
             borrowed.flags.writeable = False
             return Block(borrowed, texts)
@@ -123,16 +123,31 @@ def as_rows(array: NDArray[Any], name: str) -> NDArray[Any]:
     return array.reshape(len(array), -1)
 
 
-def map_npy(source: Source) -> tuple[NDArray[Any], mmap.mmap]:
-    """The file's array, read-only and not yet in memory, and the mapping under it."""
+def map_npy(source: Source, mode: Literal["r", "c"] = "r") -> tuple[NDArray[Any], mmap.mmap]:
+    """The file's array, not yet in memory, and the mapping under it. Mode c copies on write."""
     try:
-        array = np.load(source.path, mmap_mode="r", allow_pickle=False)
+        array = np.load(source.path, mode, allow_pickle=False, max_header_size=_HEADER_BYTES)
     except Exception as error:  # a damaged header raises what Python's own parser does
+        if is_system_fault(error):
+            raise
         cause = "it is cut short or damaged"
         if "Python objects" in str(error):
             cause = "it holds pickled objects, which could run code"
         raise DataError(
             f"Cannot read {source.name}: {cause}. Save a numeric array again with numpy.save."
         ) from error
+    if os.name == "nt" and is_scratch(source.path) and array.size:
+        array = _in_nameless_file(array, mode)
     rows = array[source.span.start : source.span.stop] if source.span else array
     return rows.view(np.ndarray), array.base
+
+
+def _in_nameless_file(array: NDArray[Any], mode: Literal["r", "c"]) -> Any:
+    """Windows removes no file that is mapped, except one that is made to go with its last use."""
+    import tempfile
+
+    with tempfile.TemporaryFile() as file:
+        for rows in row_blocks(len(flat := np.atleast_1d(array)), flat[0].size):
+            file.write(flat[rows].tobytes())
+        file.flush()
+        return np.memmap(file, array.dtype, mode, shape=array.shape)

@@ -2,13 +2,17 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ...runtime.errors import DataError, NoRowsError
 from ..columns import listing
+from ..sources.parts import partition_of
 from ..sources.source import Source, open_source
 from .reader import Block, Heading, Reader, stack
+
+_MOST_PARTS_SEARCHED = 20  # for a value in a blank column; each costs a look at its first rows
 
 
 def check_same_columns(name: str, heading: Heading, first: Heading) -> None:
@@ -21,15 +25,36 @@ def check_same_columns(name: str, heading: Heading, first: Heading) -> None:
         )
 
 
+def _completed(heading: Heading, later: Heading) -> Heading:
+    """What a later part tells about the columns that were blank so far."""
+    if later.names != heading.names:
+        return heading
+    kinds = {column: kind for column, kind in later.not_numeric.items() if column in heading.unseen}
+    return replace(
+        heading, not_numeric=heading.not_numeric | kinds, unseen=heading.unseen & later.unseen
+    )
+
+
 class JoinedReader:
     """The parts one after another, each open only while it is read."""
 
     def __init__(self, source: Source, open_part: Callable[[Source], Reader]) -> None:
         self._parts, self._open = source.parts, open_part
         self.lengths = dict.fromkeys(source.parts, 0)  # each part's rows, as far as they were read
-        heading = next((reader.heading for _, reader in self._readers(self._parts)), None)
+        headings = (reader.heading for _, reader in self._readers(self._parts))
+        heading = next(headings, None)
         if heading is None:
             raise NoRowsError(f"There are no data rows in any part of {source.name}.")
+        for _ in range(_MOST_PARTS_SEARCHED):
+            if not heading.unseen or not (later := next(headings, None)):
+                break
+            heading = _completed(heading, later)
+        headings.close()
+        if unread := [key for key in partition_of(self._parts[0]) if key not in heading.names]:
+            note = (
+                f"Left out {listing(unread)} of the folders' names, as the parts are not Parquet."
+            )
+            heading = replace(heading, notes=(*heading.notes, note))
         self.heading = heading
         sizes = {part: Path(part).stat().st_size for part in source.parts}
         largest_first = self._readers(sorted(sizes, key=sizes.__getitem__, reverse=True))

@@ -26,6 +26,7 @@ class Heading:
     numbered: bool = False  # a DataFrame with the default labels 0, 1, ...
     plain: bool = False  # a bare array: every column is a measurement
     notes: tuple[str, ...] = ()
+    vectors: dict[int, int] = field(default_factory=dict)  # position: length, until they are spread
 
     @classmethod
     def of(cls, header: Sequence[str] | None, width: int, **facts: Any) -> "Heading":
@@ -99,7 +100,9 @@ def stack(blocks: Iterator[Block], width: int, expected_rows: int) -> Block:
 
 
 def side_by_side(columns: Sequence[Any], count: int, dtype: np.dtype[Any]) -> Matrix:
-    """Columns as a C-ordered matrix, filled in blocks that stay in the processor's cache."""
+    """Columns, or groups of them, as a C-ordered matrix, filled in blocks that stay in cache."""
+    if any(column.ndim > 1 for column in columns):
+        return np.ascontiguousarray(np.column_stack(columns), dtype)
     values = np.empty((count, len(columns)), dtype)
     for rows in row_blocks(count if columns else 0, min(len(columns), 64), cells=1 << 16):
         values[rows] = np.array([column[rows] for column in columns], dtype).T

@@ -1,5 +1,6 @@
 """Sparse matrices: SciPy's NPZ, MatrixMarket and libsvm files."""
 
+import math
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from ...runtime.errors import DataError, KseedError, NoRowsError
 from .. import limits
-from ..sources.source import SYSTEM_FAULTS, Source
+from ..sources.source import Source, is_system_fault
 from ..text.file import TextFile
 
 SPARSE_FORMATS = ("npz", "mtx", "libsvm")
@@ -36,7 +37,7 @@ def read_sparse(source: Source, width: int = 0, first_index: int | None = None) 
         dtype = np.float32 if stored.dtype == np.float32 else np.float64
         matrix = sparse.csr_array(stored.astype(dtype, copy=False))
     except Exception as error:  # zip, NumPy and SciPy each have their own
-        if isinstance(error, KseedError) or getattr(error, "errno", None) in SYSTEM_FAULTS:
+        if isinstance(error, KseedError) or is_system_fault(error):
             raise
         cause = str(error).strip().rstrip(".")[:120]
         cause = "it holds pickled objects, which could run code" if "pickle" in cause else cause
@@ -73,12 +74,25 @@ def _npz(source: Source) -> Any:
     from scipy import sparse
 
     with np.load(source.path, allow_pickle=False) as members:
+        for member in members.zip.infolist():
+            _check_member(members.zip, member)
         entries = members.zip.getinfo("data.npy").file_size  # each takes a byte at least
         _check_shape(source.name, tuple(map(int, members["shape"])), entries)
     stored = sparse.load_npz(source.path)
     if hasattr(stored, "check_format"):  # SciPy itself trusts the stored indices
         stored.check_format()
     return stored
+
+
+def _check_member(archive: Any, member: Any) -> None:
+    """NumPy allocates what an array's header declares before it reads the values."""
+    with archive.open(member) as file:
+        headers = np.lib.format
+        is_first = headers.read_magic(file) == (1, 0)
+        read = headers.read_array_header_1_0 if is_first else headers.read_array_header_2_0
+        shape, _, dtype = read(file)
+    if math.prod(shape) * dtype.itemsize > member.file_size:
+        raise ValueError(f"{member.filename} is cut short")
 
 
 def _matrix_market(source: Source) -> Any:

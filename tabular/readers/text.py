@@ -13,12 +13,10 @@ from ...runtime.progress import announce
 from ...runtime.threads import row_blocks
 from ..cells import is_number, parse_numbers
 from ..columns import listing
-from ..options import ReadOptions
-from ..sources.source import Source
 from ..text.dialect import choose_decimal
-from ..text.file import Chunk, TextFile, as_text, encode
+from ..text.file import Chunk, TextFile, encode
 from ..text.footer import ends_in_sums
-from ..text.layout import Layout, Suspect, find_layout
+from ..text.layout import Layout, Suspect
 from ..text.records import GAPS, Record, regular_lines, split_records
 from ..texts import Texts
 from .reader import Block, Heading, stack
@@ -200,8 +198,3 @@ class TextReader:
 def _whole(cell: str) -> str:
     """With a mark in place of any bytes that are not UTF-8."""
     return cell if cell.isascii() else encode(cell).decode(errors="replace")
-
-
-def open_text(source: Source, options: ReadOptions) -> TextReader:
-    file = as_text(source, options.encoding)
-    return TextReader(file, find_layout(file, options))

@@ -1,7 +1,6 @@
 """Excel workbooks. A worksheet is laid out as freely as text is, so the text rules read it."""
 
 import csv
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -15,11 +14,10 @@ from ..options import ReadOptions
 from ..sources.source import Source, scratch_file
 from ..text.file import TextFile
 from ..text.layout import Layout, find_layout
-from .reader import Heading
+from .formulas import Places, uncalculated
 from .text import TextReader
 
-_UNSAVED_FORMULA = re.compile(rb'(?<!"str")><f>[^<]*</f>(<v ?/>|<v></v>)?</c>')
-_FORMULA_SAMPLE = 1 << 20
+_CALCULATE = "Open the workbook in a spreadsheet program, recalculate it and save it."
 _WORTH_OF_TEXT = 0.2  # a sheet with no numbers is often a cover or a codebook, unless far larger
 
 
@@ -67,9 +65,35 @@ def open_workbook(source: Source, options: ReadOptions) -> WorkbookReader:
             f"There are no data rows in {source.name}, sheet {listing(list(sheets))}."
         )
     _, name, file, layout = best
-    notes = _notes(name, [other for other in sheets if other != name], layout.heading, source)
+    others = [other for other in sheets if other != name]
+    choice = f" --sheet chooses another: {listing(others, 6)}." if others else ""
+    notes = (f"Read the sheet {name!r}.{choice}", *layout.heading.notes)
+    zeros, has_blanks = uncalculated(source.path, name) if source.format == "xlsx" else ([], False)
+    if zeros := _among_rows(zeros, file, layout):
+        if not (options.columns or options.exclude):
+            raise DataError(
+                f"{source.name}, line {zeros[0][0] + 1}, column "
+                f"{layout.heading.names[zeros[0][1]]!r}: the formula was never calculated. "
+                f"{_CALCULATE} Or leave such columns out with --exclude."
+            )
+        for row, column in zeros:
+            sheets[name][row][column] = ""
+        file = _as_text(sheets[name], source)
+        layout = find_layout(file, replace(options, delimiter=","))
+    if zeros or has_blanks:
+        notes += (
+            "Formulas without a saved value are read, and written by --out, as empty cells. "
+            f"{_CALCULATE}",
+        )
     layout = replace(layout, heading=replace(layout.heading, notes=notes))
     return WorkbookReader(file, layout, sheets[name])
+
+
+def _among_rows(cells: Places, file: TextFile, layout: Layout) -> Places:
+    if not cells:
+        return []
+    rows = range(file.line_at(layout.start) - 1, file.line_at(layout.end) - 1)
+    return [(row, column) for row, column in cells if row in rows and column < layout.width]
 
 
 def _as_text(rows: list[list[Any]], source: Source) -> TextFile:
@@ -103,30 +127,6 @@ def _worksheets(source: Source, wanted: str | None) -> dict[str, list[list[Any]]
 
 def _filled_cells(rows: list[list[Any]]) -> int:
     return sum(len(row) - row.count("") for row in rows)
-
-
-def _notes(name: str, others: list[str], heading: Heading, source: Source) -> tuple[str, ...]:
-    choice = f" --sheet chooses another: {listing(others, 6)}." if others else ""
-    notes = (f"Read the sheet {name!r}.{choice}", *heading.notes)
-    if heading.unseen and source.format == "xlsx" and _has_unsaved_formulas(source):
-        notes += (
-            "Formulas without a saved value are read, and written by --out, as empty cells. "
-            "Open the workbook in a spreadsheet program and save it.",
-        )
-    return notes
-
-
-def _has_unsaved_formulas(source: Source) -> bool:
-    """Libraries write formulas without their results, and the reader shows only results."""
-    import zipfile
-
-    with zipfile.ZipFile(source.path) as book:
-        for name in book.namelist():
-            if name.startswith("xl/worksheets/"):
-                with book.open(name) as sheet:
-                    if _UNSAVED_FORMULA.search(sheet.read(_FORMULA_SAMPLE)):
-                        return True
-    return False
 
 
 def _whole_as_int(cell: Any) -> Any:

@@ -5,12 +5,24 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import product, takewhile
 from pathlib import Path
+from urllib.parse import unquote
 
 from ...runtime.errors import DataError
-from .source import Source, open_source
+from .source import Source, open_source, stamp_of
 
-TABLE_ENDING = re.compile(r"(?i)\.(csv|tsv|npy|parquet|pq)(\.(gz|bz2|xz|zst|zip))?$")
+_PACKED = r"(\.(gz|bz2|xz|zst|zip))?$"
+TABLE_ENDING = re.compile(rf"(?i)\.(csv|tsv|npy|parquet|pq){_PACKED}")
+_OTHER_ENDING = re.compile(rf"(?i)\.(jsonl?|ndjson|feather|arrow){_PACKED}")  # or else metadata
+_PARTITION = re.compile(r"([^=]+)=(.*)")
+_NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
+# Such folders keep deleted and outdated rows in their files. Only their log says which count.
+_LOGGED = {
+    "_delta_log": "a Delta Lake",
+    ".hoodie": "an Apache Hudi",
+    "metadata/*.metadata.json": "an Apache Iceberg",
+}
 
 
 def find_parts(name: str | None) -> tuple[str, ...]:
@@ -18,26 +30,50 @@ def find_parts(name: str | None) -> tuple[str, ...]:
     if name is None or name == "-":
         return ()
     if Path(name).is_dir():
-        found, lack = list(_tables_under(name)), "holds no CSV, NPY or Parquet file"
+        files, lack = list(_files_under(Path(name))), "holds no CSV, NPY, Parquet or JSON file"
+        found = list(filter(TABLE_ENDING.search, files)) or list(
+            filter(_OTHER_ENDING.search, files)
+        )
     elif not os.path.lexists(name) and glob.escape(name) != name:
         matches = glob.glob(name, recursive=True)  # noqa: PTH207 (Path.glob takes no absolute path)
-        found, lack = [match for match in matches if not Path(match).is_dir()], "matches no file"
+        found, lack = [match for match in matches if _is_data(Path(match))], "matches no file"
     else:
         return ()
     if not found:
         raise DataError(f"Cannot read {name}: it {lack}.")
+    _refuse_logged(found)
     return tuple(sorted(found))
 
 
-def _tables_under(folder: str) -> Iterator[str]:
+def partition_of(name: str) -> dict[str, str]:
+    """The columns that Hive, Spark and pandas move into the names of folders, as in year=2026."""
+    folders = takewhile(bool, map(_PARTITION.fullmatch, reversed(Path(name).parts[:-1])))
+    pairs = [folder.groups() for folder in folders if folder][::-1]
+    return {unquote(key): "" if value == _NO_VALUE else unquote(value) for key, value in pairs}
+
+
+def _files_under(folder: Path) -> Iterator[str]:
     """Names that start with . or _ are what writers leave beside their data, such as _SUCCESS."""
-    for entry in Path(folder).iterdir():
-        if entry.name.startswith((".", "_")):
-            continue
-        if entry.is_dir():
-            yield from _tables_under(str(entry))
-        elif TABLE_ENDING.search(entry.name):
-            yield str(entry)
+    for entry in folder.iterdir():
+        if not entry.name.startswith((".", "_")):
+            yield from _files_under(entry) if entry.is_dir() else [str(entry)]
+
+
+def _is_data(match: Path) -> bool:
+    is_litter = match.name.startswith("_") and not TABLE_ENDING.search(match.name)
+    return not (is_litter or match.is_dir())
+
+
+def _refuse_logged(parts: list[str]) -> None:
+    for folder in {Path(part).absolute().parent for part in parts}:
+        while _PARTITION.fullmatch(folder.name):
+            folder = folder.parent
+        for home, (log, kind) in product((folder, folder.parent), _LOGGED.items()):
+            if next(home.glob(log), None):
+                raise DataError(
+                    f"{home} is {kind} table, whose files also hold deleted rows. "
+                    "Export its current rows as Parquet or CSV."
+                )
 
 
 @contextmanager
@@ -45,6 +81,7 @@ def open_input(name: str | None, parts: tuple[str, ...]) -> Iterator[Source]:
     """The input `name`, of which `find_parts` found these parts."""
     with ExitStack() as cleanup:
         if parts:
-            yield Source(str(name), Path(parts[0]), "parts", cleanup, parts)
+            stamps = {part: stamp_of(part) for part in parts}
+            yield Source(str(name), Path(parts[0]), "parts", cleanup, parts, stamps=stamps)
         else:
             yield cleanup.enter_context(open_source(name))

@@ -1,5 +1,6 @@
 """The content names the format, since a pipe has no extension and extensions lie."""
 
+import codecs
 import re
 from pathlib import Path
 
@@ -14,6 +15,43 @@ _SIGNATURES = {
     "lzma": rb"\xfd7zXZ",
     "zstd": rb"\x28\xb5\x2f\xfd",
     "mtx": rb"(?i)%%?MatrixMarket\s",
+    "feather": rb"ARROW1\0\0|\xff\xff\xff\xff..\0\0\x10\0\0\0",
+}
+# Formats that are refused by name: how each starts, and the way out.
+UNREAD = {
+    "an SPSS file": (rb"\$FL[23]@", "from SPSS or with pandas.read_spss"),
+    "a Stata file": (
+        rb"<stata_dta>|[\x71-\x73][\x01\x02]\x01\0",
+        "from Stata or with pandas.read_stata",
+    ),
+    "a SAS file": (
+        rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}",
+        "from SAS or with pandas.read_sas",
+    ),
+    "a MATLAB file": (rb"MATLAB \d\.\d MAT-file", "with writematrix or scipy.io.loadmat"),
+    "an R data file": (rb"RD[AX]\d\n|X\n\0\0\0", "with write.csv in R"),
+    "an HDF5 file": (rb"\x89HDF\r\n", "with h5py or pandas.read_hdf"),
+    "a Python pickle": (rb"\x80[\x02-\x05]", "from the program that wrote it"),
+    "an SQLite database": (rb"SQLite format 3\0", "with sqlite3 -header -csv"),
+    "an ORC file": (rb"ORC[\0-\x08\x11-\x1f]|ORC\n[\0-\x08]", "with pandas.read_orc"),
+    "an Avro file": (rb"Obj\x01", "from the program that wrote it"),
+    "a PDF file": (rb"%PDF-\d", "from the program that wrote it"),
+    "XML or HTML": (
+        rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table)[\s>]",
+        "from a spreadsheet program or with pandas",
+    ),
+}
+_SIGNATURES |= {name: start for name, (start, _) in UNREAD.items()}
+_STRING = rb'"(?:[^"\\]|\\.)*+"'
+_VALUE = rb"(?:%s|-?\d[-+.\deE]*+|null|true|false|NaN)\s*+" % _STRING
+_JSON_STARTS = (
+    rb"(?:\[\s*)?\{\s*%s\s*:" % _STRING,  # a record, or a list of them
+    rb"\[\s*(?:\]\s*\Z|\[\s*%s[,\]])" % _VALUE,  # a list of rows
+    rb"\[\s*+(?:%s,\s*+)*+(?:%s\][ \t]*(?:[\r\n]|\Z)|[-+.\deE]*\Z)" % (_VALUE, _VALUE),  # one row
+)
+_NOTATIONS = {
+    "arff": rb"(?i)(?:\s*+%[^\r\n]*+)*+\s*+@relation\s",
+    "json": rb"\s*(?:%s)" % b"|".join(_JSON_STARTS),
 }
 _SAMPLE_BYTES = 1 << 16
 _SAMPLE_LINES = 20
@@ -28,6 +66,13 @@ def format_of(path: Path) -> str:
     if kind := next((kind for kind, mark in _SIGNATURES.items() if re.match(mark, start)), None):
         return kind
     return "libsvm" if b":" in start and _is_libsvm(start) else "text"
+
+
+def notation_of(path: Path) -> str | None:
+    """Whether text in UTF-8 is "json" or "arff", and not delimited."""
+    with path.open("rb") as file:
+        start = file.read(_SAMPLE_BYTES).removeprefix(codecs.BOM_UTF8)
+    return next((kind for kind, mark in _NOTATIONS.items() if re.match(mark, start)), None)
 
 
 def _is_libsvm(start: bytes) -> bool:

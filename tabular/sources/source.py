@@ -13,10 +13,13 @@ from ...runtime.errors import DataError, NoRowsError
 from .. import limits
 from .signatures import PACKED, format_of
 
-# The machine is at fault, and not the file that was being read.
-SYSTEM_FAULTS = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_EXHAUSTED = (errno.EMFILE, errno.ENFILE, errno.ENOMEM)
+_SCRATCH = "kseed-", "data"  # how the folder's name starts, and the file's name
 _COPY_BYTES = 1 << 20
 _MOST_LAYERS = 3
+
+Stamp = tuple[int, int, int] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,12 +32,46 @@ class Source:
     cleanup: ExitStack
     parts: tuple[str, ...] = ()
     span: range | None = None  # of an NPY file, the only rows to read
+    stamps: dict[str, Stamp] = field(default_factory=dict)  # of the files that are read in place
     readers: dict[Any, Any] = field(default_factory=dict)  # by options, so that each is found once
 
     @property
     def size(self) -> int:
         """In bytes."""
         return sum(path.stat().st_size for path in map(Path, self.parts or [self.path]))
+
+    def changed_file(self) -> str | None:
+        """A file that was saved again, or removed, since the source was opened."""
+        return next((name for name, stamp in self.stamps.items() if stamp_of(name) != stamp), None)
+
+    def check_unchanged(self) -> None:
+        if name := self.changed_file():
+            raise DataError(
+                f"{name} changed while it was in use, so the labels would not match its rows. "
+                "No file was written. Try again."
+            )
+
+
+def stamp_of(name: str) -> Stamp:
+    try:
+        status = Path(name).stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino
+
+
+def is_system_fault(error: BaseException) -> bool:
+    """Whether the machine is at fault, and not the file that was being read."""
+    return isinstance(error, MemoryError) or getattr(error, "errno", 0) in (*NO_ROOM, *_EXHAUSTED)
+
+
+def no_temporary_room(what: str, error: OSError) -> DataError:
+    import tempfile
+
+    return DataError(
+        f"Cannot write {what} in {tempfile.gettempdir()}: {error.strerror}. "
+        "Set TMPDIR to a folder with room."
+    )
 
 
 @contextmanager
@@ -49,16 +86,25 @@ def open_source(name: str | None) -> Iterator[Source]:
                 raise NoRowsError(f"There is no data in {shown}: it is empty.")
             path, kind = _unpacked(path, shown, cleanup)
         except OSError as error:
-            fix = " Set TMPDIR to a folder with room." if error.errno == errno.ENOSPC else ""
-            raise DataError(f"Cannot read {shown}: {error.strerror}.{fix}") from error
-        yield Source(shown, path, kind, cleanup)
+            if error.errno in NO_ROOM:
+                raise no_temporary_room(f"a copy of {shown}", error) from error
+            if is_system_fault(error):
+                raise
+            raise DataError(f"Cannot read {shown}: {error.strerror}.") from error
+        stamps = {shown: stamp_of(shown)} if path == given else {}
+        yield Source(shown, path, kind, cleanup, stamps=stamps)
 
 
 def scratch_file(cleanup: ExitStack) -> Path:
     """A path in a private temporary folder that `cleanup` removes."""
     import tempfile
 
-    return Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="kseed-")), "data")
+    folder = tempfile.TemporaryDirectory(prefix=_SCRATCH[0], ignore_cleanup_errors=True)
+    return Path(cleanup.enter_context(folder), _SCRATCH[1])
+
+
+def is_scratch(path: Path) -> bool:
+    return path.parent.name.startswith(_SCRATCH[0]) and path.name == _SCRATCH[1]
 
 
 def _regular_file(given: Path | None, cleanup: ExitStack) -> Path:
@@ -97,7 +143,7 @@ def _unpacked(path: Path, shown: str, cleanup: ExitStack) -> tuple[Path, str]:
                     path = _spool(stream, cleanup, limit)
                 kind = format_of(path)
         except Exception as error:  # each codec has error types of its own
-            if isinstance(error, OSError) and error.errno in SYSTEM_FAULTS:
+            if is_system_fault(error):
                 raise
             raise DataError(f"Cannot unpack {shown}: {error}.") from error
     raise DataError(f"{shown} is packed several times over. Unpack it yourself.")

@@ -20,7 +20,7 @@ from .layout import Layout
 from .records import SPACES
 
 _EMPTY_LINE = re.compile(rb"(?:\A|\n|\r(?!\n))[ \t]*(?:[\r\n]|(?<=[ \t])\Z)")
-_COMMENT = re.compile(rb"(?<![^\r\n])#")
+_COMMENT = re.compile(rb"[#!](?<![^\r\n].)")
 _VALID_CSV = re.compile(rb'(?:[^"]++|(?<![^,\r\n])"(?:[^"]++|"")*+"(?![^,\r\n]))*+')
 _TEXT = pa.dictionary(pa.int32(), pa.binary())
 _NO_MARK = "\x01"  # while the decimal mark is not known, only whole numbers pass
@@ -59,7 +59,9 @@ class ChunkParser:
             return True  # Arrow takes a quote after padding for a plain character
         is_blank_row = self._layout.width == 1 and _EMPTY_LINE.search(data)
         has_comment = (
-            b"#" in data and not self._layout.shape.starts_with_text and _COMMENT.search(data)
+            (b"#" in data or b"!" in data)
+            and not self._layout.shape.starts_with_text
+            and _COMMENT.search(data)
         )
         return bool(is_blank_row or has_comment or data.startswith(b"\xef\xbb\xbf"))
 

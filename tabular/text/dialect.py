@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ...runtime.errors import DataError, UsageError
 from ..cells import decimal_votes, is_date, is_number, is_word, plain_numbers
 from ..options import ReadOptions
+from ..vectors import items_of
 from .records import GAPS, SPACES, Record, split_records
 
 ONE_COLUMN = "\x1f"  # a delimiter that no text holds
@@ -38,6 +39,10 @@ def choose_delimiter(text: str, options: ReadOptions, name: str) -> str:
         for delimiter in DELIMITER_NAMES
         if delimiter in text or delimiter == ONE_COLUMN
     }
+    if 2 * sum(bool(items_of(line.cells[0])) for line in readings[ONE_COLUMN]) > len(
+        readings[ONE_COLUMN]
+    ):
+        return ONE_COLUMN
     tables = {d: records for d, records in readings.items() if usual_width(records) > 1}
     tables = _plausible(tables)
     if not tables:  # quotes around 1,200 show that a bare comma would have split it

@@ -10,12 +10,17 @@ from typing import NamedTuple
 
 from ...runtime.errors import DataError, UsageError
 from .. import limits
-from ..sources.source import Source, scratch_file
+from ..sources.source import NO_ROOM, Source, no_temporary_room, scratch_file
 
 CHUNK_BYTES = 1 << 19
 _ENCODING_SAMPLE = 1 << 20
 _LOOK_BACK = 512
 _BOM = codecs.BOM_UTF8
+# A quoted cell goes on after \", which cannot be the end of a path such as "C:\".
+_ESCAPED_QUOTE = re.compile(
+    rb'"(?<![^,;|\t\r\n]")[^"\r\n]*+(?<=\\)"'
+    rb'(?:[^,;|\t\r\n"]|"(?![^,;|\t\r\n])|[,;|] [^"\r\n]*+"(?![^,;|\t\r\n]))'
+)
 
 
 class Chunk(NamedTuple):
@@ -34,6 +39,13 @@ def decode(data: bytes) -> str:
 
 def encode(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
+
+
+def with_quotes_doubled(data: bytes) -> bytes:
+    r"""With `""` for `\"`, where a cell shows that quotes are escaped so. The length stays."""
+    if b"\\" not in data or not _ESCAPED_QUOTE.search(data):
+        return data
+    return b"\\\\".join(piece.replace(b'\\"', b'""') for piece in data.split(b"\\\\"))
 
 
 @dataclass(frozen=True)
@@ -63,6 +75,7 @@ class TextFile:
             while start < end:
                 file.seek(start)
                 data = file.read(min(size, end - start))
+                data = with_quotes_doubled(data) if delimiter else data
                 last = len(data) < size or start + size == end
                 cut = len(data) if last else _line_start(data, len(data) - 1)
                 while delimiter and (closed := _closed_length(data, cut, delimiter)) < cut:
@@ -119,10 +132,9 @@ def as_text(source: Source, encoding: str | None) -> TextFile:
     except UnicodeError as error:
         raise DataError(f"{source.name} is not {codec} text. Give its --encoding.") from error
     except OSError as error:
-        raise DataError(
-            f"Cannot make a temporary copy of {source.name}: {error.strerror}. "
-            "Set TMPDIR to a folder with room."
-        ) from error
+        if error.errno in NO_ROOM:
+            raise no_temporary_room(f"a copy of {source.name}", error) from error
+        raise
     return TextFile(source.name, copy, codec)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from ...runtime.arrays import Floats
 from ...runtime.errors import DataError
 from ..cells import is_blank, is_date, is_number, is_word
+from ..vectors import items_of
 from .footer import is_total
 from .records import Record, Shape, numbers_in
 
@@ -19,6 +20,8 @@ _UNIT = re.compile(
     r"|mph|deg|[kMhm]?(Pa|Hz|Wh?|V|A|J|N|B)|[KCF]|USD|EUR|GBP|years?|days?|yrs?|pp[mb]|pcs|kcal"
 )
 _NO_UNITS = re.compile(r'(?=.*-)[-\s,;|"]+')
+_ORANGE_TYPES = ("continuous", "discrete", "string", "time", "text", "c", "d", "s", "t")
+_ORANGE_ROLE = re.compile(r"(class|meta|ignore|weight|[cmiw]|\S+=\S*)( .*)?")
 _YEAR = re.compile(r"(19|20)\d\d")
 _SHAPE = str.maketrans("012345678", "999999999", "+- ")
 _MOST_LINES_ABOVE = 200
@@ -33,6 +36,8 @@ class Top(NamedTuple):
 
 def find_top(records: Sequence[Record], shape: Shape, header: bool | None) -> Top:
     """The header and the first data row among a file's first records, none empty or a comment."""
+    if header is not False and (described := _describing_rows(records)):
+        return Top(records[0], 1 + described)
     if not (numeric := shape.numeric):
         return _top_of_text(records, shape.width, header)
     fills = sorted(len(record.filled) for record in records[:50])
@@ -55,6 +60,20 @@ def find_top(records: Sequence[Record], shape: Shape, header: bool | None) -> To
     return Top(records[at], first_row)
 
 
+def _describing_rows(records: Sequence[Record]) -> int:
+    """How many rows below the first describe the columns, in the files of Qualtrics and Orange."""
+    if len(records) < 3:
+        return 0
+    second, third = records[1:3]
+    if all(cell.startswith('{"ImportId"') for cell in third.cells):
+        return 2
+    types = [cell in _ORANGE_TYPES for cell in second.filled]
+    recurs = any(any(map(eq, second.cells, row.cells)) for row in records[3:50])
+    if "\t" not in second.text or 2 * sum(types) <= len(types) or recurs:
+        return 0
+    return 1 + all(map(_ORANGE_ROLE.fullmatch, third.filled))
+
+
 def _top_of_text(records: Sequence[Record], width: int, header: bool | None) -> Top:
     """With no numbers to go by, the first full row is the header, unless it is like the rest."""
     full = (
@@ -75,7 +94,8 @@ def _is_like(first: Record, below: Sequence[Record]) -> bool:
     if len(first.cells) > 1 and not any(any(map(eq, cells, first.cells)) for cells in different):
         others = different  # any copies are the header again
     alike = sum(
-        bool(cell.strip()) and (cell in column or _is_sentence(cell, column))
+        bool(cell.strip())
+        and (cell in column or bool(items_of(cell)) or _is_sentence(cell, column))
         for cell, *column in zip(first.cells, *others, strict=True)
     )
     return 2 * alike > len(first.cells)
@@ -140,6 +160,8 @@ class _Rows:
         lower = above[-1]
         if len(above) < 2 or not self.adjacent(above[-2], lower):
             return lower, lower + 1
+        if (top := self.top_of_descriptions(above)) is not None:
+            return top, lower + 1
         upper = above[-2]
         names, below = self.records[upper].filled, self.records[lower].filled
         first_row = lower + 1 + self.names_the_index(lower + 1)
@@ -150,10 +172,24 @@ class _Rows:
             return upper, lower + 1
         is_excuse = len(set(self.cells(lower))) == 1 < len(set(below))  # Chad,no data,no data
         if first_row > lower + 1 or (self.count(lower)[1] > 2 and not is_excuse):
-            return (upper if len(set(below)) < len(names) else lower), first_row
+            return (
+                upper if len(set(below)) < len(names) or first_row == lower + 1 else lower
+            ), first_row
         if len(self.records[lower].cells) == 1 and " " in names[0] and below[0].isidentifier():
             return lower, lower + 1
         return upper, lower  # too few words to be sure of: they are reported as bad cells
+
+    def top_of_descriptions(self, above: list[int]) -> int | None:
+        """The first of three or more full rows of words, as names above a survey's questions."""
+        run = above[-1:]
+        for row in reversed(above[:-1]):
+            if not self.adjacent(row, run[0]):
+                break
+            run.insert(0, row)
+        distinct = [len(set(self.records[row].filled)) for row in run]
+        top = run[distinct.index(max(distinct))]
+        is_block = run[-1] - top >= 2 and all(self.count(row)[1] > 1 for row in run if row >= top)
+        return top if is_block and not self.is_setting(top) else None
 
     def adjacent(self, upper: int, lower: int) -> bool:
         record = self.records[upper]

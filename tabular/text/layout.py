@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
+from string import digits
 from typing import NamedTuple
 
 from ...runtime.errors import UsageError
@@ -19,6 +20,7 @@ from ..cells import (
 from ..columns import listing
 from ..options import ReadOptions
 from ..readers.reader import Heading
+from ..vectors import vector_length
 from .dialect import (
     DELIMITER_NAMES,
     ONE_COLUMN,
@@ -129,11 +131,27 @@ def _names(outline: Outline) -> list[str]:
         spaced = next(split_records(header.text, GAPS)).cells
         cells = spaced if len(spaced) in (usual, usual - 1) else cells
     # R and pandas write no name above the row names.
-    row_names = delimiter in ("\t", SPACES, GAPS) or rows[0].text.startswith('"')
-    if row_names and rows[0].length == usual == len(cells) + 1:
+    if rows[0].length == usual == len(cells) + 1 and _has_row_names(cells, rows, delimiter):
         return ["", *cells]
     used = max(min(row.length, len(cells)) for row in rows)
     return cells[: max(used, header._replace(cells=cells).length)]
+
+
+def _has_row_names(names: list[str], rows: list[Record], delimiter: str) -> bool:
+    """Whether a cell more than there are names is the row's name, and no half of a number."""
+    if delimiter in ("\t", SPACES, GAPS) or rows[0].text.startswith('"'):
+        return True
+    if len({row.cells[0] for row in rows}) < len(rows):
+        return False
+    if delimiter != "," or (
+        len(names) > 2 and len({name.strip().rstrip(digits) for name in names}) == 1
+    ):
+        return True
+    columns = list(zip(*(row.cells for row in rows), strict=False))[1:]
+    has_points = any("." in cell and is_number(cell) for cell in chain.from_iterable(columns))
+    return has_points and not any(
+        all(c.isdigit() and len(c) == 3 for c in cells) for cells in columns[1:]
+    )
 
 
 def _heading(names: list[str], columns: Sequence[Sequence[str]]) -> Heading:
@@ -142,6 +160,11 @@ def _heading(names: list[str], columns: Sequence[Sequence[str]]) -> Heading:
         [encode(name).decode(errors="replace").lstrip("\ufeff") for name in names] or None,
         len(columns),
         not_numeric={column: kind for column, kind in kinds.items() if kind},
+        vectors={
+            c: n
+            for c, cells in enumerate(columns)
+            if kinds[c] == "lists" and (n := vector_length(cells))
+        },
         unseen=frozenset(c for c, cells in enumerate(columns) if all(map(is_blank, cells))),
     )
 

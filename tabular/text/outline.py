@@ -10,7 +10,7 @@ from ..cells import Marks, is_blank, is_number, marks_of, why_not_numeric
 from ..options import ReadOptions
 from ..readers.reader import SAMPLE_ROWS
 from .dialect import SEP_LINE, choose_delimiter, usual_width
-from .file import TextFile, decode, encode
+from .file import TextFile, decode, encode, with_quotes_doubled
 from .footer import find_bottom, first_subtotal, may_hold_sums
 from .header import find_top
 from .records import Record, Shape, split_records
@@ -91,7 +91,7 @@ def _head(file: TextFile) -> str:
     head = data[: cut.end()] if cut else data
     if 10 * head.count(b"\0") > len(head):
         raise DataError(f"{file.name} holds binary data. If it is text, give its --encoding.")
-    return decode(head)
+    return decode(with_quotes_doubled(head))
 
 
 def _plain_content(records: list[Record]) -> list[Record]:
@@ -105,7 +105,8 @@ def _content(lines: list[Record], shape: Shape) -> list[Record]:
     """Without empty lines and comments. Above a table of text, comments go by their look alone."""
     top = next((at for at, line in enumerate(lines) if line.has_content), 0)
     above = shape._replace(textual=False)
-    return [r for at, r in enumerate(lines) if _is_content(r, above if at < top else shape)]
+    leading = [r for r in lines[:top] if not r.text.startswith("!") and _is_content(r, above)]
+    return leading + [r for r in lines[top:] if _is_content(r, shape)]
 
 
 def _is_content(record: Record, shape: Shape) -> bool:
@@ -147,7 +148,7 @@ def _find_end(
 ) -> tuple[int, list[Record], list[Record]]:
     """The offset after the last data row, the lines beyond it, and `Outline.last_rows`."""
     begin = max(start, file.size - _TAIL_BYTES - 32 * shape.width)
-    tail = decode(file.read(begin, file.size))
+    tail = decode(with_quotes_doubled(file.read(begin, file.size)))
     if begin > start and '"' in tail:
         tail = _from_outside_quotes(tail)
     records = [record.without(marks) for record in split_records(tail, delimiter)]

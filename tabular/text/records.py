@@ -19,6 +19,7 @@ _CELL = {
     SPACES: re.compile(r'"((?:[^"]|"")*)"(?!\S)|([^ \t\r\n]+)'),
     GAPS: re.compile(r'"((?:[^"]|"")*)"(?!\S)|([^ \t\r\n]+(?: [^ \t\r\n]+)*)'),
 }
+_NO_CONTENT = re.compile(r"#[ \r\n#]|![ \r\n!A-Za-z]|```|~~~")
 _RULE = re.compile(r"(?=.*[-=_]{3})[-=_\s|+:]+")
 
 
@@ -50,14 +51,14 @@ class Record(NamedTuple):
     @property
     def has_content(self) -> bool:
         """False for an empty line, a plain comment and a code fence."""
-        return not (self.is_empty or self.text.startswith(("# ", "#\n", "#\r", "##", "```", "~~~")))
+        return not (self.is_empty or _NO_CONTENT.match(self.text))
 
     @property
     def is_hashed(self) -> bool:
-        return self.text.startswith("#") and not is_blank(self.cells[0])
+        return self.text.startswith(("#", "!")) and not is_blank(self.cells[0])
 
     def is_comment(self, shape: Shape) -> bool:
-        """Whether it starts with #, and is not a row such as `#1 Pizza,4,5` in a named table."""
+        """Whether it starts with # or !, and is not a row such as `#1 Pizza,4,5`."""
         if not self.is_hashed:
             return False
         numeric, width, _ = shape
@@ -105,7 +106,7 @@ def numbers_in(rows: Sequence[Record], columns: Sequence[int]) -> Floats:
 
 def regular_lines(text: str, delimiter: str, width: int) -> list[str] | None:
     """The lines of `text`, if it has no quote or comment and each has `width` cells."""
-    if '"' in text or "#" in text or delimiter == GAPS:
+    if '"' in text or "#" in text or "!" in text or delimiter == GAPS:
         return None
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")

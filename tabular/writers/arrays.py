@@ -13,7 +13,7 @@ from ...runtime.errors import UsageError
 from ...runtime.threads import row_blocks
 
 _OTHER_FORMAT = re.compile(
-    r"(?i)\.(np[yz]|xls[xm]?|ods|parquet|pq|feather|json|pkl|gz|bz2|xz|zst|zip)$"
+    r"(?i)\.(np[yz]|xls[xm]?|ods|parquet|pq|feather|jsonl?|pkl|gz|bz2|xz|zst|zip)$"
 )
 _FORMATS = {"--labels": (".txt", ".csv"), "--centers": (".csv", ".tsv", ".npy")}
 _FORMATS["--embedding"] = _FORMATS["--centers"]

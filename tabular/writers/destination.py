@@ -13,10 +13,10 @@ from types import TracebackType
 from typing import BinaryIO, Self
 
 from ...runtime.errors import DataError, UsageError
+from ..sources.source import NO_ROOM
 
 _STDIN, _STDOUT, _STDERR = 0, 1, 2
 _DESCRIPTOR = re.compile(r"/dev/stderr|/(?:dev|proc/self)/fd/(\d{1,9})")
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _BINARY = getattr(os, "O_BINARY", 0)
 
 
@@ -53,11 +53,19 @@ class Outputs:
         self, kind: type | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         with self._cleanup:
-            if isinstance(error, OSError) and error.errno in _NO_ROOM:
-                with explained(", ".join(self._paths.values()) or "the output"):
-                    raise error
             if error is None:
                 self._commit()
+
+    @contextmanager
+    def writing(self, flag: str) -> Iterator[BinaryIO]:
+        """The file of `flag`. A full disk within the block is put down to it."""
+        try:
+            yield self._files[flag]
+        except OSError as error:
+            if error.errno not in NO_ROOM:
+                raise
+            with explained(f"{flag} {self._paths[flag]}"):
+                raise
 
     def _refuse_clashes(self) -> None:
         inputs = {_identity(name, _STDIN) for name in self._inputs if _is_file(name)}
@@ -73,7 +81,7 @@ class Outputs:
         if _is_stdout(path):
             return sys.stdout.buffer
         file: BinaryIO
-        if not path or path.endswith(os.sep):
+        if not path or path.endswith((os.sep, "/")):
             raise IsADirectoryError(errno.EISDIR, "That names a folder, not a file")
         if opened := _DESCRIPTOR.fullmatch(path):  # the shell may have opened it for appending
             file = os.fdopen(os.dup(int(opened[1] or _STDERR)), "wb")
@@ -156,7 +164,9 @@ def _status(name: str, standard: int) -> os.stat_result | None:
 def _identity(name: str, standard: int) -> Hashable:
     """Equal for any two paths or links to one file, whether or not it exists yet."""
     status = _status(name, standard)
-    return (status.st_dev, status.st_ino) if status else os.path.realpath(name)
+    if status and status.st_ino:  # Windows gives all pipes and devices the number 0
+        return status.st_dev, status.st_ino
+    return name if name == "-" else os.path.normcase(os.path.realpath(name))
 
 
 def _is_file(name: str) -> bool:

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 from ...runtime.errors import UsageError
 from ..cells import as_numbers
 from ..options import ReadOptions
-from ..readers.formats import open_reader
+from ..readers.formats import stored_reader
 from ..readers.reader import Reader
 from ..readers.text import TextReader
 from ..readers.workbook import excel_library
@@ -19,10 +19,22 @@ from ..sources.source import Source
 from .added import AddedColumns, Columns
 from .arrays import delimited
 from .text import write_text
-from .workbook import write_workbook
+from .workbook import MOST_ROWS, check_size, write_workbook
 
 _COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
-_UNWRITTEN = (".npy", ".npz", ".xls", ".xlsm", ".ods", ".json", ".zip", ".zst", ".feather")
+_UNWRITTEN = (
+    ".npy",
+    ".npz",
+    ".xls",
+    ".xlsm",
+    ".ods",
+    ".json",
+    ".zip",
+    ".zst",
+    ".feather",
+    ".arrow",
+    ".arff",
+)
 _TABLES = (".csv", ".tsv", ".parquet", ".pq", ".npy")
 _DELIMITERS = {".csv": (",", ";"), ".tsv": ("\t",)}  # the first, unless the input has another
 
@@ -31,9 +43,21 @@ def check_table_output(path: str) -> None:
     """Refuse, before the work, a format that cannot be written."""
     suffix = _suffixes(path)[0]
     if suffix in _UNWRITTEN:
-        raise UsageError(f"--out cannot write {suffix}. Give a .csv, .tsv, .xlsx or .parquet path.")
+        raise UsageError(
+            f"--out cannot write {suffix}. Give a .csv, .tsv, .xlsx, .parquet or .jsonl path."
+        )
     if suffix == ".xlsx":
         excel_library("xlsxwriter")
+
+
+def check_table_fits(path: str, source: Source, options: ReadOptions) -> None:
+    """Refuse, before the work, a table that a workbook cannot hold."""
+    if _suffixes(path)[0] == ".xlsx":
+        reader = stored_reader(source, options)
+        rows = reader.expected_rows
+        if isinstance(reader, TextReader) and rows > MOST_ROWS // 4:  # it is only an estimate
+            rows = sum(len(block.values) for block in reader.blocks((), ()))
+        check_size(1 + rows, 1 + len(reader.heading.names))
 
 
 def writable_name(name: str) -> str:
@@ -51,16 +75,20 @@ def write_table(
 
     Returns the names that the columns got, since an existing column keeps its own.
     """
-    reader = open_reader(source, options)
+    reader = stored_reader(source, options)
     added = AddedColumns(blocks, reader.heading.names)
     suffix, compressor = _suffixes(path)
     with _compressed(file, compressor) as target:
         if suffix == ".xlsx":
             write_workbook(target, chain([_header(reader, added)], _typed_rows(reader, added)))
         elif suffix in (".parquet", ".pq"):
-            from .parquet import write_parquet
+            from .typed import write_parquet
 
             write_parquet(target, reader, added)
+        elif suffix in (".jsonl", ".ndjson"):
+            from .typed import write_json_lines
+
+            write_json_lines(target, reader, added)
         elif type(reader) is TextReader and _keeps_layout(reader, suffix, source):
             write_text(target, reader, added)
         else:

@@ -33,6 +33,7 @@ def _pieces(reader: TextReader, added: AddedColumns) -> Iterator[str]:
     if header := layout.header:
         before = decode(original.read(0, header.start))
         width = layout.width - (layout.names[0] != header.cells[0])  # R names no row names
+        header = header._replace(text=above[len(before) :][: len(header.text)])
         names = _extended(header, width, delimiter, delimiter.join(added.names))
         below = above[len(before) + len(header.text) :]
         above = before + names + _MARKDOWN_RULE.sub(r"\1" + "|---" * len(added.names), below)
@@ -52,6 +53,9 @@ def _pieces(reader: TextReader, added: AddedColumns) -> Iterator[str]:
             )
             continue
         records = reader.records(chunk)
+        if '""' in text:  # the file itself may have a backslash for the first of them
+            text = decode(original.read(chunk.offset, chunk.offset + len(chunk.data)))
+            records = [r._replace(text=text[r.start : r.start + len(r.text)]) for r in records]
         is_row = list(map(layout.is_row, records))
         cells = new_cells(sum(is_row))
         yield "".join(

@@ -1,4 +1,5 @@
 import multiprocessing
+import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
@@ -8,14 +9,14 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import kseed
-from kseed.runtime import blas
-from kseed.runtime.threads import parallel_map, row_blocks, thread_limit
+from kseed.runtime import blas, threads
+from kseed.runtime.threads import parallel_map, row_blocks, thread_count, thread_limit
 
 X = np.random.default_rng(0).normal(size=(30_000, 6))
 
 
-def cost(threads):
-    return kseed.fit_kmeans(X, 12, threads=threads).cost
+def cost(count):
+    return kseed.fit_kmeans(X, 12, threads=count).cost
 
 
 def test_results_keep_their_order_and_maps_may_nest():
@@ -27,6 +28,19 @@ def test_results_keep_their_order_and_maps_may_nest():
 def test_an_error_in_any_thread_reaches_the_caller():
     with thread_limit(3), pytest.raises(ZeroDivisionError):
         parallel_map(lambda n: 1 / (n - 17), range(40))
+
+
+@pytest.mark.parametrize(
+    ("share", "quota", "expected"),
+    [("", None, 16), ("", 3, 3), ("2", 3, 2), ("4,2", None, 4), ("99", None, 16), ("0", 5, 5)],
+)
+def test_the_default_respects_a_quota_and_a_workers_share(share, quota, expected, monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(16), raising=False)
+    monkeypatch.setattr(threads, "_quota", lambda: quota)
+    monkeypatch.setenv("OMP_NUM_THREADS", share)
+    assert thread_count() == expected
+    with thread_limit(7):
+        assert thread_count() == 7
 
 
 def test_blocks_cover_each_row_once():
@@ -41,6 +55,7 @@ def test_calls_from_threads_agree_and_leave_blas_as_it_was():
     assert threadpool_info() == before
 
 
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="Windows has no fork")
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_a_forked_child_can_fit():
     expected = cost(2)

@@ -3,13 +3,15 @@
 import json
 import os
 import subprocess
-import sys
+import sysconfig
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pytest
 
-KSEED = str(Path(sys.executable).with_name("kseed"))
+KSEED = str(Path(sysconfig.get_path("scripts"), "kseed"))
+posix = pytest.mark.skipif(os.name != "posix", reason="needs links, signals or resource limits")
 ROOT = Path(__file__).parents[2]
 BLOBS = ROOT / "sample_data" / "blobs.csv"
 TRIANGLE = [[0, 0], [10, 0], [0, 10]]
@@ -33,7 +35,7 @@ def run(*words, code=0, stdin=None, env=None):
     done = subprocess.run(
         [KSEED, *map(str, words)], capture_output=True, env=os.environ | (env or {}), **feed
     )
-    outcome = Outcome(done.stdout.decode(), done.stderr.decode())
+    outcome = Outcome(done.stdout.decode(), done.stderr.decode(errors="replace"))
     assert done.returncode == code, outcome.err
     assert not any(sign in outcome.err for sign in ("Traceback", "a fault in kseed", "Warning"))
     return outcome
@@ -41,7 +43,7 @@ def run(*words, code=0, stdin=None, env=None):
 
 def run_on_terminal(*words, env=None):
     """All that a terminal on the three standard streams would show."""
-    import pty
+    pty = pytest.importorskip("pty", reason="Windows has no pseudo-terminals of this kind")
 
     screen, line = pty.openpty()
     environment = os.environ | {"TERM": "xterm", "NO_COLOR": ""} | (env or {})

@@ -19,7 +19,7 @@ from kseed.tabular.writers.table import write_table
 
 @contextmanager
 def source_of(content, name="data.csv"):
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         path = Path(folder, name)
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         with open_source(str(path)) as source:

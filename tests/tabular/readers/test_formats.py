@@ -1,22 +1,27 @@
 """Arrays, NPY, Parquet, workbooks and affinity matrices."""
 
 import datetime
+import errno
+import gzip
 import io
+import pickle
 import sys
 import tracemalloc
 from decimal import Decimal
+from unittest.mock import Mock
 
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+import xlsxwriter
 from scipy import sparse
 from tables import npy_bytes, read, source_of
 
 from kseed.runtime.errors import DataError, UsageError
 from kseed.tabular.read import as_table, read_blocks, read_table
-from kseed.tabular.readers import parquet as parquet_sheet
 from kseed.tabular.readers.matrix import read_matrix
+from kseed.tabular.readers.typed import reader as typed_reader
 
 X = np.arange(12).reshape(4, 3)
 
@@ -126,7 +131,7 @@ def test_parquet_embeddings_are_spread_over_columns():
 
 
 def test_a_late_embedding_of_another_length(monkeypatch):
-    monkeypatch.setattr(parquet_sheet, "_BLOCK_CELLS", 100)
+    monkeypatch.setattr(typed_reader, "BLOCK_CELLS", 100)
     with pytest.raises(DataError, match="not all lists have 2"):
         read(pd.DataFrame({"e": [[0.5, 1.5]] * 1500 + [[1.0, 2.0, 3.0]]}).to_parquet())
 
@@ -171,6 +176,66 @@ def test_the_fullest_sheet_unless_one_is_named():
 def test_formulas_without_values_are_noted(cell, is_noted):
     table = read(workbook(["a", "b"], [1, cell], [5, cell]))
     assert ("Formulas" in " ".join(table.notes)) == is_noted
+
+
+def with_formulas(result, total_only=False):
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file) as book:
+        book.add_worksheet("Cover")
+        sheet = book.add_worksheet("Data")
+        for row, cells in enumerate([["n", "a", "b"], ["w", 1, 7], ["x", 5, 3], ["Total", 6, 10]]):
+            sheet.write_row(row, 0, cells)
+            if row == 3 or (row and not total_only):
+                sheet.write_formula(row, 2, f"=B{row + 1}*2", None, result)
+    return file.getvalue()
+
+
+def test_formulas_that_were_never_calculated_are_no_zeros():
+    with pytest.raises(DataError, match="line 2, column 'b': the formula was never calculated"):
+        read(with_formulas(0))
+    assert read(with_formulas(0), exclude=("n",)).columns == ("a",)
+    assert read(with_formulas(0, total_only=True)).values.tolist() == [[1, 7], [5, 3]]
+    assert read(with_formulas(4)).values.tolist() == [[1, 4], [5, 4]]
+
+
+def test_npy_with_a_subarray_or_many_fields():
+    records = np.array(
+        [(b"w", [1.5, 2], 3), (b"x", [4, 5], 7)], [("n", "S1"), ("e", ">f4", 2), ("a", "i2")]
+    )
+    table = read(npy_bytes(records))
+    assert (table.columns, table.values.tolist()) == (("e_1", "e_2", "a"), [[1.5, 2, 3], [4, 5, 7]])
+    wide = np.ones(3, [(f"measurement_{n}", "f8") for n in range(500)])
+    assert read(npy_bytes(wide)).values.shape == (3, 500)
+
+
+def test_a_compressed_npy_file_leaves_no_copy():
+    with source_of(gzip.compress(npy_bytes(X * 0.5))) as source:
+        values = read_table(source).values
+    assert (values.tolist(), source.path.exists()) == ((X * 0.5).tolist(), False)
+
+
+@pytest.mark.parametrize(
+    ("content", "name"),
+    [
+        (pickle.dumps([[1, 2]]), "pickle"),
+        (b"SQLite format 3\0", "SQLite"),
+        (b"$FL2@(#) IBM SPSS", "SPSS"),
+        (gzip.compress(b"X\n\0\0\0\3"), "R data"),
+        ("<html>\n<td>1</td> 2\n", "HTML"),
+    ],
+    ids=range(5),
+)
+def test_other_formats_are_refused_by_name(content, name):
+    with pytest.raises(DataError, match=f"{name}.*CSV or Parquet"):
+        read(content)
+
+
+@pytest.mark.parametrize("opener", ["numpy.load", "pyarrow.parquet.ParquetFile"])
+def test_too_many_open_files_is_no_damage(opener, monkeypatch):
+    content = npy_bytes(X) if "numpy" in opener else pd.DataFrame(X).to_parquet()
+    monkeypatch.setattr(opener, Mock(side_effect=OSError(errno.EMFILE, "Too many open files")))
+    with pytest.raises(OSError, match="Too many"):
+        read(content)
 
 
 def test_a_missing_extra_names_the_install_command(monkeypatch):

@@ -48,6 +48,7 @@ BAD = {
     "huge index": ("1 1:2 99999999999:1\n", "limits"),
     "pickled": (npz(data=np.array([{}])), "pickled"),
     "stored index outside": (npz(indices=[7]), "save_npz"),
+    "huge member": (npz().replace(b"(1,), }         ", b"(9999999999,), }"), "save_npz"),
     "mis-sized": (npz(shape=(5, 2)), "save_npz"),
     "huge stored shape": (npz(shape=(1, 10**12)), "limits"),
 }

@@ -71,6 +71,19 @@ WITH_NAMES = {
     "totals first": NAMED.replace("w", "Total,9,4034\nw"),
     "totals in French": NAMED + "Total général,1,1\n",
     "pandas index name": ",g,g\n,a,b\nkey,,\n" + NAMED.partition("\n")[2],
+    "spaced digits in a cell": "n,a,b,iban\n"
+    + "".join(f"w,{a},{b},DE89 3704 0044 0532 0130 00\n" for a, b in VALUES),
+    "R with commas": "a,b\n" + NAMED.partition("\n")[2],
+    "Qualtrics": 'a,b\nHow far?,How long?\n"{""ImportId"":""1""}","{""ImportId"":""2""}"\n' + BODY,
+    "rows of descriptions": "a,b\nHow far?,How long?\nOpen answer,Slider\n" + BODY,
+    "Orange": ("n,a,b\nstring,c,continuous\nmeta,,\n" + NAMED.partition("\n")[2]).replace(
+        ",", "\t"
+    ),
+    "flags": "u,g\ta\tb\nA,w\t1.5 p\t20 \nA,x\t-3.25 bep\t4000 e\nA,y\t7*\t6 (p)\nA,z\t0.5 \t8 \n",
+    "backslashes before quotes": NAMED.replace("w", r'"a 9\" pan, big"').replace("y", r'"\"y\""'),
+    "a path that ends in a backslash": NAMED.replace("w", '"C:\\"').replace("y", '"D:\\"'),
+    "! comments": "!Title,x,y\n!Count,1,1\n! by hand\n" + NAMED + "!table_end\n",
+    "a row that starts with !": NAMED.replace("x", "!!! live"),
     "Fortran": CLEAN.replace("4000", "0.4D+04"),
     "percent": "a,b\n150%,20\n-325%,4000\n700 %,6\n50%,8\n",
 }
@@ -83,6 +96,10 @@ WITHOUT_NAMES = {
     "title and source": "Survey 2026\n\n" + BODY + "\nSource: our own count\n",
     "title of two words over tabs": "Quarterly report\n" + BODY.replace(",", "\t"),
     "GloVe": NAMED.partition("\n")[2].replace(",", " ").replace("x", "#").replace("z", "#"),
+    "spaced digits": "".join(f"w,{a},{b},DE89 3704 0044 0532 0130 00\n" for a, b in VALUES),
+    "tuples": "".join(f"({a}, {b})\n" for a, b in VALUES),
+    "NumPy's print": str(np.array(VALUES)),
+    "lists with commas after them": "".join(f"{row},\n" for row in VALUES),
     "text first": NAMED.partition("\n")[2],
 }
 OTHERS = {
@@ -96,6 +113,7 @@ OTHERS = {
     "whole numbers": ("1,2\n3,4\n", [[1, 2], [3, 4]]),
     "one row": ("a,b\n1,2\n", [[1, 2]]),
     "one number": ("5", [[5]]),
+    "colons": ("a\tb\n1.5\t: \n: c\t2\n3\t4\n5\t6\n", [[1.5, NAN], [NAN, 2], [3, 4], [5, 6]]),
     "a blank first": ("NA,2\n3,4\n5,6\n", [[NAN, 2], [3, 4], [5, 6]]),
     "a blank last": ("n,a\nw,1\nx,2\nAnn Lee,\n", [[1], [2], [NAN]]),
     "a class called average": ("q,a\naverage,1\ngood,5\naverage,2\n", [[1], [5], [2]]),
@@ -131,6 +149,7 @@ BAD = {
         + "West Total,7.5,14\nGrand Total,5.75,4034\n",
         "line 4: 'East Total' adds up",
     ),
+    "a unit that is no flag": (CLEAN + "1,5 m\n", "line 6, column 'b'"),
     "infinity": (CLEAN + "-inf,1\n", "line 6, column 'a'"),
     "overflow": (CLEAN + "1e999,1\n", "line 6, column 'a'"),
     "extra field": (CLEAN + "1,2,3\n" + BODY, "line 6: the row has 3 fields"),

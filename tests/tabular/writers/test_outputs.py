@@ -4,25 +4,29 @@ import datetime
 import errno
 import gzip
 import io
+import json
 import os
 import subprocess
 import sys
+from contextlib import nullcontext
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
-from tables import hand_back, npy_bytes, read, source_of
+from command import posix
+from tables import hand_back, npy_bytes, read, source_of, workbook_bytes
 
 from kseed.runtime.errors import DataError, UsageError
 from kseed.tabular.options import ReadOptions
 from kseed.tabular.text import file as text_file
 from kseed.tabular.writers.arrays import check_array_output, write_labels, write_matrix
 from kseed.tabular.writers.destination import Outputs
-from kseed.tabular.writers.table import check_table_output, write_table
+from kseed.tabular.writers.table import check_table_fits, check_table_output, write_table
 
-posix = pytest.mark.skipif(os.name != "posix", reason="needs links, signals and resource limits")
 PEOPLE = (
     "zip,long,land,a\n00501,12345678901234567890,NA,1.50\n10001,2,=1+1,NA\n00002,3,<r>x</r>,2\n"
 )
@@ -47,6 +51,8 @@ def scratch_folder(tmp_path, monkeypatch):
         ('a\tb\n"w"\t1\t2\n', 'a\tb\tcluster\n"w"\t1\t2\t0\n'),
         ("a,b\r\n1,2\r\n3,4\r\n", "a,b,cluster\r\n1,2,0\r\n3,4,1\r\n"),
         ("a,b\n1,2\na,b\n,\n3,4\n", "a,b,cluster\n1,2,0\na,b\n,\n3,4,1\n"),
+        ('n,a\n"9\\" pan",1\n', 'n,a,cluster\n"9\\" pan",1,0\n'),
+        ('n,e\nw,"[1, 2]"\nx,[3 4]\n', 'n,e,cluster\nw,"[1, 2]",0\nx,[3 4],1\n'),
         ("# a b\n1 2\n", "# a b cluster\n1 2 0\n"),
         ("|a|b|\n|---|---|\n|1|2|\n", "|a|b|cluster\n|---|---|---\n|1|2|0\n"),
     ],
@@ -93,7 +99,7 @@ def test_a_full_disk_under_a_workbook_or_a_copy(monkeypatch):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr("zipfile.ZipFile.write", no_room)
-    with pytest.raises(DataError, match="No space"), Outputs({"--out": "out.xlsx"}):
+    with pytest.raises(DataError, match=r"workbook in .*No space.*TMPDIR"):
         hand_back(PEOPLE, "out.xlsx")
     monkeypatch.setattr("shutil.copyfileobj", no_room)
     with pytest.raises(DataError, match="TMPDIR"):
@@ -136,6 +142,56 @@ def test_parquet_keeps_codes_and_types():
     assert frame.iloc[0].tolist() == ["00501", "12345678901234567890", "NA", 1.5, 0]
     again = pd.read_parquet(io.BytesIO(hand_back(frame.to_parquet(), "out.parquet")))
     pd.testing.assert_frame_equal(again, frame.assign(cluster_2=frame["cluster"]))
+
+
+def test_parquet_changes_no_value():
+    def back(content, **options):
+        return pq.read_table(io.BytesIO(hand_back(content, "out.parquet", **options))).to_pydict()
+
+    assert back(npy_bytes(np.array([[2**60 + 1]], ">i8")))["x1"] == [2**60 + 1]
+    assert back("a,b\n62.8 p,True\n1,\n2,false\n") == {
+        "a": ["62.8 p", "1", "2"],
+        "b": [True, None, False],
+        "cluster": [0, 1, 2],
+    }
+    noon, night = datetime.datetime(2026, 1, 2, 12), datetime.datetime(2026, 1, 3)
+    rows = [["a", "day", "at", "ok"], [1.5, night, noon, True], [2, None, night, False]]
+    table = back(workbook_bytes(Data=rows))
+    assert (table["day"], table["at"]) == ([night.date(), None], [noon, night])
+    assert list(map(repr, table["ok"])) == ["True", "False"]
+
+
+def test_a_workbook_changes_no_value():
+    row = {
+        "a": Decimal("1.25"),
+        "long": Decimal("1234567890.1234567"),
+        "day": datetime.date(1850, 1, 2),
+    }
+    back = openpyxl.load_workbook(io.BytesIO(hand_back(pd.DataFrame([row]).to_parquet(), "o.xlsx")))
+    assert list(back.active.values)[1] == (1.25, "1234567890.1234567", "1850-01-02", 0)
+
+
+def test_json_lines_keep_their_records():
+    records = [{"u": {"age": 3.5}, "e": [0.5, 2.0], "at": "2026-01-02T03:04:05"}] * 2
+    back = hand_back("".join(f"{json.dumps(record)}\n" for record in records), "out.jsonl")
+    assert list(map(json.loads, back.splitlines())) == [
+        r | {"cluster": n} for n, r in enumerate(records)
+    ]
+    assert hand_back(npy_bytes([[1, np.nan], [2, 3]]), "o.jsonl").startswith(
+        b'{"x1": 1.0, "x2": null,'
+    )
+
+
+def test_a_wide_table_is_one_row_group():
+    back = hand_back(npy_bytes(np.ones((200, 6000), "f4")), "out.parquet")
+    assert pq.read_metadata(io.BytesIO(back)).num_row_groups == 1
+
+
+@pytest.mark.parametrize(("rows", "fits"), [(1_048_575, True), (1_048_576, False)])
+def test_what_a_workbook_cannot_hold_is_known_before_the_work(rows, fits):
+    refusal = nullcontext() if fits else pytest.raises(DataError, match="at most")
+    with source_of("a,b\n" + "1,2\n" * rows) as source, refusal:
+        check_table_fits("out.xlsx", source, ReadOptions())
 
 
 @pytest.mark.parametrize("count", [1, 3])
@@ -202,7 +258,7 @@ def test_replacing_keeps_links_and_permissions(nameless, monkeypatch):
     [
         ("outputs['--b'].flush(); os.kill(os.getpid(), 9)", ""),
         ("resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))", "Cannot write --b"),
-        ("resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10)); outputs['--b'].flush()", "Cannot"),
+        ("resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10)); file.flush()", "write --b b:"),
     ],
 )
 def test_a_kill_or_a_full_disk_leaves_every_earlier_file(fault, message):
@@ -211,8 +267,9 @@ import os, resource
 from kseed.tabular.writers.destination import Outputs
 with Outputs({{"--a": "a", "--b": "b"}}) as outputs:
     outputs["--a"].write(b"new")
-    outputs["--b"].write(b"new" * 100)
-    {fault}
+    with outputs.writing("--b") as file:
+        file.write(b"new" * 100)
+        {fault}
 """
     for name in "ab":
         Path(name).write_text("old")

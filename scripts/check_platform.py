@@ -1,0 +1,138 @@
+"""From x86-64 Linux, run the tests on Windows' Python under Wine, or on ARM under QEMU.
+
+It needs uv, micromamba and these Debian packages:
+  windows  wine wine64
+  arm      qemu-user-static libc6-arm64-cross libstdc++6-arm64-cross
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+ROOT = Path(__file__).resolve().parent.parent
+PYTHON = "3.12"
+TEST_TOOLS = ("pytest", "pytest-timeout", "hypothesis", "openpyxl")
+SECONDS_PER_TEST = 1800  # emulated, one kernel takes minutes to compile
+
+
+class Platform(NamedTuple):
+    conda: str
+    wheels: str
+    site: str  # within the Python folder
+    extras: str
+    tests: tuple[str, ...]  # what runs unless the command line names others
+    emulator: str
+    prepare: Callable[[Path], list[str]]  # returns the command that starts Python
+
+
+def run(*words: object) -> None:
+    """Stop with a command that fails. Python under Wine takes a pipe for output, but no file."""
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen(list(map(str, words)), cwd=ROOT, **streams) as process:
+        while piece := process.stdout.read1():
+            sys.stdout.buffer.write(piece)
+            sys.stdout.flush()
+    if process.returncode:
+        sys.exit(process.returncode)
+
+
+def prepare_windows(home: Path) -> list[str]:
+    # Wine's own C runtime lacks functions that NumPy calls, and its WMI stalls `import platform`.
+    os.environ.update(
+        WINEPREFIX=str(home.with_name("wine")), WINEDLLOVERRIDES="ucrtbase=n,b", WINEDEBUG="-all"
+    )
+    (home / "DLLs/_wmi.pyd").unlink(missing_ok=True)
+    if not home.with_name("wine").exists():
+        run("wine", "winecfg", "-v", "win10")
+    return ["wine", str(home / "python.exe")]
+
+
+def prepare_arm(home: Path) -> list[str]:
+    """Tests start Python again, which a script in place of the ARM program lets them do."""
+    program, starter = home / f"bin/python{PYTHON}", home / "bin/python-emulated"
+    starter.write_text(
+        f'#!/bin/sh\nexec qemu-aarch64-static -L /usr/aarch64-linux-gnu -0 "$0" "{program}" "$@"\n'
+    )
+    starter.chmod(0o755)
+    return [str(starter)]
+
+
+PLATFORMS = {
+    "windows": Platform(
+        "win-64",
+        "x86_64-pc-windows-msvc",
+        "Lib/site-packages",
+        "sklearn,dask,excel",
+        ("tests",),
+        "wine",
+        prepare_windows,
+    ),
+    "arm": Platform(
+        "linux-aarch64",
+        "aarch64-manylinux_2_28",
+        f"lib/python{PYTHON}/site-packages",
+        "sklearn",
+        ("tests/runtime/test_compiled.py", "tests/geometry"),
+        "qemu-aarch64-static",
+        prepare_arm,
+    ),
+}
+
+
+def install(platform: Platform, home: Path) -> list[str]:
+    """Python and the libraries are kept from run to run, and kseed is built afresh."""
+    if not home.exists():
+        create = "micromamba create --yes --quiet --override-channels --channel conda-forge"
+        run(*create.split(), "--platform", platform.conda, "--prefix", home, f"python={PYTHON}")
+    python = platform.prepare(home)
+    add = ["uv", "pip", "install", "--quiet", "--no-config", "--target", home / platform.site]
+    add += ["--python-version", PYTHON, "--python-platform", platform.wheels]
+    with tempfile.TemporaryDirectory() as scratch:
+        source = shutil.copytree(  # a build would leave its files in the checkout
+            ROOT, Path(scratch, "source"), ignore=shutil.ignore_patterns(".*", "__pycache__")
+        )
+        run("uv", "build", "--quiet", "--wheel", "--out-dir", scratch, source)
+        (wheel,) = Path(scratch).glob("*.whl")
+        run(*add, f"{wheel}[{platform.extras}]", "pip", *TEST_TOOLS)
+        # Only the platform's own pip writes a `kseed` command that runs there.
+        again = "-m pip install --quiet --no-index --no-deps --force-reinstall --no-compile"
+        run(
+            *python, *again.split(), "--no-warn-script-location", "--root-user-action=ignore", wheel
+        )
+    return python
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__,
+        epilog="Further arguments go to pytest, in place of the platform's usual tests.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("platform", choices=PLATFORMS)
+    parser.add_argument(
+        "--work",
+        type=Path,
+        default=Path.home() / ".cache/kseed-platforms",
+        help="where the other platform's Python is kept (about 1 GB each)",
+    )
+    options, tests = parser.parse_known_args()
+    platform = PLATFORMS[options.platform]
+    if lacking := [
+        name for name in ("uv", "micromamba", platform.emulator) if not shutil.which(name)
+    ]:
+        parser.error(f"install {' and '.join(lacking)} first; see --help")
+    for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):  # they describe this machine
+        os.environ.pop(name, None)
+    python = install(platform, options.work.resolve() / options.platform)
+    pytest = [*python, "-m", "pytest", "-p", "no:cacheprovider", f"--timeout={SECONDS_PER_TEST}"]
+    run(*pytest, *(tests or platform.tests))
+
+
+if __name__ == "__main__":
+    main()

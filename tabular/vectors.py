@@ -1,0 +1,35 @@
+"""Vectors that are written in one cell, as Python, NumPy, JSON and PostgreSQL print them."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..runtime.arrays import Floats
+
+_VECTOR = re.compile(
+    r"\s*(?:array\(|tensor\()?[\[({]{1,2}(?P<items>[-+\d\s.,eE]*+(?:(?:nan|NaN)[-+\d\s.,eE]*+)*+)"
+    r"[\])}]{1,2}(?:,\s*dtype=[\w.]+)?\)?,?\s*"
+)
+_SCALAR = re.compile(r"np\.(?:float|int)\d\d\(([^()]*)\)")  # in a list of NumPy 2's numbers
+
+
+def items_of(cell: str) -> list[str]:
+    """The numbers of a vector as they are written, and none for any other cell."""
+    found = _VECTOR.fullmatch(_SCALAR.sub(r"\1", cell) if "np." in cell else cell)
+    items = found["items"].replace(",", " ").split() if found else []
+    return items if len(items) > 1 else []
+
+
+def vector_length(cells: Sequence[str]) -> int:
+    """The one length of these cells' vectors, or 0 if lengths differ or NumPy cut them short."""
+    lengths = {0 if "..." in items else len(items) for items in map(items_of, cells) if items}
+    return lengths.pop() if len(lengths) == 1 else 0
+
+
+def parse_vector(cell: str, length: int) -> Floats | None:
+    try:
+        items = items_of(cell)
+        return np.fromiter(map(float, items), float, length) if len(items) == length else None
+    except ValueError:
+        return None
