@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 import numpy as np
@@ -84,11 +85,13 @@ def _watched(source: Source, request: Request) -> Iterator[None]:
 
 
 def _folders(request: Request) -> dict[str, str]:
-    """The outputs that get one file for each part. Labels may still go to a stream as one."""
+    """The outputs that get one file for each part. Labels may go to one stream or text file."""
     folders = {
         flag: path for flag, path in request.outputs.items() if flag in ("--labels", "--out")
     }
-    if folders.get("--labels") in ("-", os.devnull):
+    labels = folders.get("--labels", "")
+    is_file = labels.lower().endswith((".txt", ".csv")) and not Path(labels).is_dir()
+    if is_file or labels in ("-", os.devnull):
         del folders["--labels"]
     return folders
 

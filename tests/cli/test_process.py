@@ -165,3 +165,11 @@ def test_a_terminal_gets_no_control_codes_from_the_table(flag):
     Path("x.csv").write_text("a\x1b]0;title\x07,b\n1,2\n3,5\n")
     shown = run_on_terminal("kmeans", "x.csv", "-k", "2", flag, "-", "-q")
     assert (r"a\x1b]0;title\x07,b" in shown, "\x1b]" in shown) == (True, False)
+
+
+def test_the_labels_of_parts_may_go_to_one_file():
+    Path("parts").mkdir()
+    for name in "ab":
+        Path(f"parts/{name}.csv").write_bytes(BLOBS.read_bytes())
+    run("kmeans", "parts", "-k", 3, "--labels", "labels.txt")
+    assert len(np.loadtxt("labels.txt")) == 300
