@@ -1,0 +1,1 @@
+"""Clusters with limits on their size: each gets a price, which is added to distances."""

@@ -1,0 +1,165 @@
+"""Kernels that know the cheapest row to move from any cluster to any other.
+
+A piece is the part of a row's weight that lies in one cluster. Its key for a move is the rise in
+squared distance, which no price changes. Each pair of clusters lists only its few lowest keys, and
+only once a path wants them, so memory does not grow with rows x clusters.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...runtime.compiled.jit import kernel, subroutine
+
+Array = Any
+
+
+class Pieces(NamedTuple):
+    """The first pieces are the rows, in order. A piece that has moved on has no mass."""
+
+    row: Array
+    home: Array
+    mass: Array
+    distance: Array
+    sibling: Array  # the row's next piece, or -1
+    neighbour: Array  # the cluster's next piece, or -1
+
+
+class Entries(NamedTuple):
+    """Linked lists of pieces, by ascending key."""
+
+    piece: Array
+    key: Array
+    following: Array
+
+
+class Moves(NamedTuple):
+    rows: Array
+    centers: Array
+    across: Array  # the centers, transposed
+    first: Array  # each cluster's first piece
+    least: Array  # for each pair, at most its lowest key
+    unlisted: Array  # at most the lowest key that its list leaves out
+    head: Array  # the list's first entry
+    used: Array  # how many pieces and entries there are
+    scratch: Array  # one row's distances
+    batch: int  # entries in a fresh list
+
+
+@subroutine
+def _distance(rows: Array, row: int, centers: Array, center: int) -> float:
+    total = 0.0
+    for column in range(rows.shape[1]):
+        total += (rows[row, column] - centers[center, column]) ** 2
+    return total
+
+
+@subroutine
+def _measure(moves: Moves, row: int) -> None:
+    """Fill `scratch`, with the longer loop inside so that it runs on vectors."""
+    rows, across, out = moves.rows, moves.across, moves.scratch
+    if rows.shape[1] > len(out):
+        for center in range(len(out)):
+            out[center] = _distance(rows, row, moves.centers, center)
+        return
+    for center in range(len(out)):
+        out[center] = 0
+    for column in range(rows.shape[1]):
+        value = rows[row, column]
+        for center in range(len(out)):
+            out[center] += (value - across[column, center]) ** 2
+
+
+@kernel
+def place_rows(moves: Moves, pieces: Pieces, prices: Array, start: int, stop: int) -> None:
+    """Put each row where distance plus price is least. Its `home` so far is the first guess."""
+    out, least = moves.scratch, moves.least
+    for row in range(start, stop):
+        _measure(moves, row)
+        home, rivals = pieces.home[row], 0
+        best = out[home] + prices[home]
+        for center in range(len(out)):
+            rivals += out[center] + prices[center] < best
+        for center in range(len(out) if rivals else 0):
+            if out[center] + prices[center] < best:
+                home, best = center, out[center] + prices[center]
+        own = out[home]
+        for center in range(len(out)):
+            least[home, center] = min(least[home, center], out[center] - own)
+        pieces.home[row], pieces.distance[row] = home, own
+        pieces.neighbour[row], moves.first[home] = moves.first[home], row
+
+
+@subroutine
+def _list_afresh(moves: Moves, pieces: Pieces, entries: Entries, a: int, b: int) -> None:
+    start, count, piece = moves.used[1], 0, moves.first[a]
+    keys, unlisted = entries.key, np.inf
+    while piece >= 0:
+        if pieces.mass[piece] > 0:
+            key = _distance(moves.rows, pieces.row[piece], moves.centers, b)
+            key -= pieces.distance[piece]
+            if key < unlisted:
+                at = start + count
+                while at > start and keys[at - 1] > key:
+                    keys[at], entries.piece[at] = keys[at - 1], entries.piece[at - 1]
+                    at -= 1
+                keys[at], entries.piece[at] = key, piece
+                if count == moves.batch:
+                    unlisted = keys[start + count]
+                count = min(count + 1, moves.batch)
+        piece = pieces.neighbour[piece]
+    for at in range(start, start + count):
+        entries.following[at] = at + 1 if at + 1 < start + count else -1
+    moves.head[a, b], moves.unlisted[a, b] = start if count else -1, unlisted
+    moves.used[1] += count
+
+
+@subroutine
+def cheapest_piece(moves: Moves, pieces: Pieces, entries: Entries, a: int, b: int) -> int:
+    """The piece to move from a to b, or -1. This makes `least` exact for the pair."""
+    entry = moves.head[a, b]
+    while entry >= 0 and pieces.mass[entries.piece[entry]] == 0:
+        entry = entries.following[entry]
+    moves.head[a, b] = entry
+    if entry < 0:
+        _list_afresh(moves, pieces, entries, a, b)
+        entry = moves.head[a, b]
+    moves.least[a, b] = entries.key[entry] if entry >= 0 else np.inf
+    piece: int = entries.piece[entry] if entry >= 0 else -1
+    return piece
+
+
+@subroutine
+def _enlist(moves: Moves, entries: Entries, piece: int, key: float, a: int, b: int) -> None:
+    entry, before, after = moves.used[1], -1, moves.head[a, b]
+    while after >= 0 and entries.key[after] < key:
+        before, after = after, entries.following[after]
+    entries.piece[entry], entries.key[entry], entries.following[entry] = piece, key, after
+    if before < 0:
+        moves.head[a, b] = entry
+    else:
+        entries.following[before] = entry
+    moves.least[a, b] = min(moves.least[a, b], key)
+    moves.used[1] += 1
+
+
+@subroutine
+def move(moves: Moves, pieces: Pieces, entries: Entries, piece: int, b: int, mass: float) -> None:
+    """Move some of a piece's mass to cluster b. This takes up to one piece and k entries."""
+    row = twin = pieces.row[piece]
+    pieces.mass[piece] -= mass
+    while twin >= 0 and pieces.home[twin] != b:
+        twin = pieces.sibling[twin]
+    if twin < 0:
+        twin = moves.used[0]
+        moves.used[0] += 1
+        pieces.row[twin], pieces.home[twin], pieces.mass[twin] = row, b, 0
+        pieces.sibling[twin], pieces.sibling[row] = pieces.sibling[row], twin
+        pieces.neighbour[twin], moves.first[b] = moves.first[b], twin
+    if pieces.mass[twin] == 0:
+        _measure(moves, row)
+        own = pieces.distance[twin] = moves.scratch[b]
+        for other in range(len(moves.scratch)):
+            if moves.scratch[other] - own < moves.unlisted[b, other] and other != b:
+                _enlist(moves, entries, twin, moves.scratch[other] - own, b, other)
+    pieces.mass[twin] += mass

@@ -1,0 +1,148 @@
+"""Kernels for a min-cost flow between clusters, by successive shortest paths.
+
+Each cluster hands a quota, which lies within its limits, to one last node. Prices are the nodes'
+potentials: every row is always where distance plus price is least, and only the loads are off.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...runtime.compiled.jit import kernel, subroutine
+from .moves import Array, Entries, Moves, Pieces, cheapest_piece, move
+
+DONE, FULL, PAUSED = range(3)
+_VISITS = 1 << 26  # of pairs in one call, so that Ctrl-C is heard
+
+
+class Flow(NamedTuple):
+    lows: Array
+    highs: Array
+    quotas: Array
+    prices: Array  # this and the rest have the last node too
+    surplus: Array
+    length: Array  # of the shortest path from a node with a surplus
+    waiting: Array  # the same, but infinite once it is final
+    parent: Array
+    key: Array  # what the search took the move from the parent to cost
+    crumb: float  # a smaller surplus is rounding
+
+
+@subroutine
+def _quota_room(flow: Flow, a: int, b: int) -> float:
+    """How much can pass between a cluster and the last node."""
+    room: float = flow.highs[a] - flow.quotas[a] if a < b else flow.quotas[b] - flow.lows[b]
+    return room
+
+
+@subroutine
+def _relax(moves: Moves, flow: Flow, a: int) -> int:
+    """Offer the paths through `a`. Returns the nearest node whose path is not final, or -1."""
+    k, prices, length, waiting = len(flow.quotas), flow.prices, flow.length, flow.waiting
+    here, price = length[a], prices[a]
+    waiting[a] = np.inf
+    for b in range(k if a < k else 0):
+        offer = here + max(moves.least[a, b] + (prices[b] - price), 0.0)
+        if offer < length[b]:
+            length[b], waiting[b], flow.parent[b] = offer, offer, a
+    for b in range(0 if a == k else k, k if a == k else k + 1):
+        offer = here + max(prices[b] - price, 0.0)
+        if offer < length[b] and _quota_room(flow, a, b) > 0:
+            length[b], waiting[b], flow.parent[b] = offer, offer, a
+    nearest, lowest = -1, np.inf
+    for b in range(k + 1):
+        if waiting[b] < lowest:
+            nearest, lowest = b, waiting[b]
+    return nearest
+
+
+@subroutine
+def _search(moves: Moves, flow: Flow, wanted: int) -> int:
+    """Dijkstra's search from up to `wanted` nodes with a surplus to as many that fall short.
+
+    Prices then rise so that those paths cost nothing. Returns how many nodes it visited.
+    """
+    k, node, sources, short = len(flow.quotas), -1, 0, 0
+    for b in range(k + 1):
+        flow.length[b], flow.waiting[b], flow.parent[b] = np.inf, np.inf, -1
+        short += flow.surplus[b] < -flow.crumb
+        if flow.surplus[b] > flow.crumb and sources < wanted:
+            node, sources, flow.length[b], flow.waiting[b] = b, sources + 1, 0, 0
+    short, visited, reach = min(short, sources), 0, 0.0
+    while node >= 0 and short:
+        reach, visited = flow.length[node], visited + 1
+        short -= flow.surplus[node] < -flow.crumb
+        node = _relax(moves, flow, node)
+    for b in range(k + 1):
+        if flow.length[b] > reach:
+            flow.parent[b] = -1
+        if b < k and 0 <= flow.parent[b] < k:
+            flow.key[b] = moves.least[flow.parent[b], b]
+        flow.prices[b] += max(reach - flow.length[b], 0.0)
+    return visited
+
+
+@subroutine
+def _capacity(moves: Moves, pieces: Pieces, entries: Entries, flow: Flow, b: int) -> float:
+    """How much the path to `b` can carry at no cost: nothing, if a key on it was out of date."""
+    k, mass = len(flow.quotas), -flow.surplus[b]
+    while flow.parent[b] >= 0:
+        a = flow.parent[b]
+        if max(a, b) == k:
+            mass = min(mass, _quota_room(flow, a, b))
+        else:
+            piece = cheapest_piece(moves, pieces, entries, a, b)
+            mass = min(mass, pieces.mass[piece]) if moves.least[a, b] <= flow.key[b] else 0.0
+        b = a
+    most: float = min(mass, flow.surplus[b])
+    return most
+
+
+@subroutine
+def _carry(moves: Moves, pieces: Pieces, entries: Entries, flow: Flow, b: int, mass: float) -> None:
+    k = len(flow.quotas)
+    flow.surplus[b] += mass
+    while flow.parent[b] >= 0:
+        a = flow.parent[b]
+        if max(a, b) < k:
+            move(moves, pieces, entries, entries.piece[moves.head[a, b]], b, mass)
+            cheapest_piece(moves, pieces, entries, a, b)
+        elif mass < _quota_room(flow, a, b):
+            flow.quotas[min(a, b)] += mass if a < b else -mass
+        else:
+            flow.quotas[min(a, b)] = flow.highs[a] if a < b else flow.lows[b]
+        b = a
+    flow.surplus[b] -= mass
+
+
+@subroutine
+def _has_room(moves: Moves, pieces: Pieces, entries: Entries, flow: Flow, b: int) -> bool:
+    hops = 0
+    while flow.parent[b] >= 0:
+        b, hops = flow.parent[b], hops + 1
+    wanted = hops * (len(flow.quotas) + 2 * moves.batch + 2)
+    return bool(
+        moves.used[0] + hops <= len(pieces.row) and moves.used[1] + wanted <= len(entries.key)
+    )
+
+
+@kernel
+def level_loads(moves: Moves, pieces: Pieces, entries: Entries, flow: Flow) -> int:
+    """Move weight until no node has a surplus, the arrays are full, or it is time for a pause."""
+    k, wanted, visits = len(flow.quotas), 1, 0
+    while visits < _VISITS:
+        visits += k * _search(moves, flow, wanted)
+        found = carried = 0
+        for b in range(k + 1):
+            if flow.surplus[b] < -flow.crumb and flow.parent[b] >= 0:
+                if not _has_room(moves, pieces, entries, flow, b):
+                    return FULL
+                mass, found = _capacity(moves, pieces, entries, flow, b), found + 1
+                if mass > 0:
+                    _carry(moves, pieces, entries, flow, b, mass)
+                    carried += 1
+        if not found:
+            return DONE
+        # Paths that share a pair spoil each other, and then a smaller search does as well.
+        wanted = min(4 * carried + 1, k)
+    return PAUSED
