@@ -1,5 +1,6 @@
 """One k-means job from start to finish: seed, refine, and keep the best of the restarts."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial, reduce
 
@@ -14,6 +15,7 @@ from .dataset import Dataset, HeldPoints, Sample
 from .effort import Effort, effort_for
 from .lloyd import EXPECTED_STEPS, LloydRun, expected_steps, iterate, solution_of
 from .plan import Plan
+from .sizes.limits import PackingError, allowed_ks, limits_for, load_of
 from .solution import Solution, is_cheaper
 from .swap import swap_search
 from .trimming.fit import trimmed_solution, trimmed_steps
@@ -28,10 +30,51 @@ def solve(
     data = HeldPoints(Sample(data)) if isinstance(data, Points) else data
     if plan.sample and plan.sample >= len(data):
         plan = replace(plan, sample=None)
+    if plan.limited:
+        return _within_limits(data, k, plan, rng, init)
     if plan.sample or (init is None and not data.held):
         return _from_sample(data, k, plan, rng, init)
-    runs = (_run(data, k, plan, rng, init) for _ in range(plan.restarts))
+    return _best(_run(data, k, plan, rng, init) for _ in range(plan.restarts))
+
+
+def solve_fewest(data: Dataset, plan: Plan, rng: np.random.Generator) -> Solution:
+    """`solve` with the smallest k that fits `max_size`. Heavy rows may need more than their sum."""
+    ks = allowed_ks(load_of(data), plan)
+    k = ks.start
+    while True:
+        try:
+            return solve(data, k, plan, rng)
+        except PackingError:
+            if k >= ks[-1]:
+                raise
+            k = min(ks[-1], k + 1 + k // 50)
+
+
+def _best(runs: Iterable[Solution]) -> Solution:
     return reduce(lambda best, run: run if is_cheaper(run.cost, best.cost) else best, runs)
+
+
+def _within_limits(
+    data: Dataset, k: int, plan: Plan, rng: np.random.Generator, init: Floats | None
+) -> Solution:
+    """The solution without limits if it meets them, and otherwise one that starts from it."""
+    if data.held and data.held.points.sparse:
+        raise UsageError("Size limits need dense rows: leave them out, or make the matrix dense.")
+    limits = limits_for(load_of(data), k, plan)
+    unlimited = replace(plan, min_size=None, max_size=None, balance=None)
+    free = solve(data, k, unlimited, rng, init)
+    if free.masses is not None and limits.hold(free.masses):
+        return replace(free, maybe_tied=np.empty(0, np.int32))  # a tie that fell elsewhere may not
+    from .sizes.fit import fit_within
+
+    def run(number: int) -> Solution:
+        start = solve(data, k, replace(unlimited, restarts=1), rng, init) if number else free
+        centers = np.resize(start.centers, (k, data.width))  # equal rows may have to be parted
+        end = fit_within(data, centers, limits, plan, rng)
+        seed_rows = start.seed_rows if len(start.centers) == len(end.centers) else None
+        return replace(end, seed_rows=seed_rows, notes=start.notes + end.notes)
+
+    return _best(map(run, range(plan.restarts)))
 
 
 def _run(

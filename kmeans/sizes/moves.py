@@ -163,3 +163,15 @@ def move(moves: Moves, pieces: Pieces, entries: Entries, piece: int, b: int, mas
             if moves.scratch[other] - own < moves.unlisted[b, other] and other != b:
                 _enlist(moves, entries, twin, moves.scratch[other] - own, b, other)
     pieces.mass[twin] += mass
+
+
+@kernel
+def sum_pieces(moves: Moves, pieces: Pieces, sums: Array) -> None:
+    """For each cluster, the sums of w·(x-c), w and w·|x-c|², side by side."""
+    rows, centers, width = moves.rows, moves.centers, moves.rows.shape[1]
+    for piece in range(moves.used[0]):
+        row, home, mass = pieces.row[piece], pieces.home[piece], pieces.mass[piece]
+        for column in range(width):
+            sums[home, column] += mass * (rows[row, column] - centers[home, column])
+        sums[home, width] += mass
+        sums[home, width + 1] += mass * pieces.distance[piece]

@@ -23,6 +23,7 @@ class Flow(NamedTuple):
     surplus: Array
     length: Array  # of the shortest path from a node with a surplus
     waiting: Array  # the same, but infinite once it is final
+    ranks: Array  # the bits of `waiting` as integers, whose minimum runs on vectors
     parent: Array
     key: Array  # what the search took the move from the parent to cost
     crumb: float  # a smaller surplus is rounding
@@ -43,16 +44,19 @@ def _relax(moves: Moves, flow: Flow, a: int) -> int:
     waiting[a] = np.inf
     for b in range(k if a < k else 0):
         offer = here + max(moves.least[a, b] + (prices[b] - price), 0.0)
-        if offer < length[b]:
-            length[b], waiting[b], flow.parent[b] = offer, offer, a
+        shorter = offer < length[b]  # no branch, so that the loop runs on vectors
+        length[b] = offer if shorter else length[b]
+        waiting[b] = offer if shorter else waiting[b]
+        flow.parent[b] = a if shorter else flow.parent[b]
     for b in range(0 if a == k else k, k if a == k else k + 1):
         offer = here + max(prices[b] - price, 0.0)
         if offer < length[b] and _quota_room(flow, a, b) > 0:
             length[b], waiting[b], flow.parent[b] = offer, offer, a
-    nearest, lowest = -1, np.inf
+    ranks, lowest, nearest = flow.ranks, flow.ranks[a], -1
     for b in range(k + 1):
-        if waiting[b] < lowest:
-            nearest, lowest = b, waiting[b]
+        lowest = min(lowest, ranks[b])
+    for b in range(k + 1 if lowest < ranks[a] else 0):
+        nearest = max(nearest, b if ranks[b] == lowest else -1)
     return nearest
 
 

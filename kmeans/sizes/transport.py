@@ -4,13 +4,18 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from ...geometry.totals import Totals
 from ...runtime.arrays import Floats, Indices
 from ...runtime.errors import KernelError
 from ...runtime.threads import row_blocks
-from .moves import Entries, Moves, Pieces, place_rows
+from .moves import Entries, Moves, Pieces, place_rows, sum_pieces
 from .paths import DONE, FULL, Flow, level_loads
 
 Arrays = TypeVar("Arrays", Pieces, Entries)
+Bounds = tuple[Floats, Floats]  # the least and the most load of each cluster
+
+_THINNING, _FEWEST_EACH = 4, 2  # a sample has one row in so many, and so many for each cluster
+_FAR_OFF = 2.5  # loads off by fewer standard errors gain nothing from a sample's prices
 
 
 class Shares(NamedTuple):
@@ -25,13 +30,14 @@ class Shares(NamedTuple):
     masses: Floats
     prices: Floats
     least: Floats
+    totals: Totals
 
 
 def transport(
     rows: Floats,
     weights: Floats,
     centers: Floats,
-    limits: tuple[Floats, Floats],
+    limits: Bounds,
     prices: Floats,
     guesses: Indices,
 ) -> Shares:
@@ -39,12 +45,52 @@ def transport(
 
     A price is above 0 only for a cluster at its upper limit, and below only at its lower one.
     """
+    k, (lows, highs) = len(centers), limits
+    moves, pieces, flow = _start(rows, weights, centers, limits, prices, guesses)
+    crowd = _FAR_OFF * np.sqrt(k / len(rows)) * weights.sum()
+    if len(rows) >= _THINNING * _FEWEST_EACH * k and np.abs(flow.surplus).sum() > crowd:
+        del moves, pieces
+        prices = _rough_prices(rows, weights, centers, limits, prices)
+        moves, pieces, flow = _start(rows, weights, centers, limits, prices, guesses)
+    entries = Entries(*(np.empty(len(rows) + 64 * k, kind) for kind in "idi"))
+    while (outcome := _run(level_loads, moves, pieces, entries, flow)) != DONE:
+        if outcome == FULL and moves.used[0] + k > len(pieces.row):
+            pieces = _doubled(pieces)
+        elif outcome == FULL:
+            entries = _doubled(entries)
+
+    live = np.flatnonzero(pieces.mass[: moves.used[0]] > 0)
+    prices = np.where(
+        (lows < flow.quotas) & (flow.quotas < highs), 0, flow.prices[:k] - flow.prices[k]
+    )
+    _run(sum_pieces, moves, pieces, sums := np.zeros((k, rows.shape[1] + 2)))
+    totals = Totals(sums[:, :-2], sums[:, -2], sums[:, -1])
+    placed = pieces.row[live].astype(np.intp), pieces.home[live], pieces.mass[live]
+    return Shares(*placed, prices, moves.least, totals)
+
+
+def _rough_prices(
+    rows: Floats, weights: Floats, centers: Floats, limits: Bounds, prices: Floats
+) -> Floats:
+    """Those of a sample by weight, in which one path does the work of many."""
+    count = len(rows) // _THINNING
+    unit = weights.sum() / count
+    drawn = weights.cumsum()[:-1].searchsorted((np.arange(count) + 0.5) * unit)
+    drawn, copies = np.unique(drawn, return_counts=True)
+    whole = np.floor(limits[0] / unit), np.ceil(limits[1] / unit)
+    guesses = np.zeros(len(drawn), np.int32)
+    return transport(rows[drawn], copies.astype(float), centers, whole, prices, guesses).prices
+
+
+def _start(
+    rows: Floats, weights: Floats, centers: Floats, limits: Bounds, prices: Floats, guesses: Indices
+) -> tuple[Moves, Pieces, Flow]:
+    """Every row with its cheapest center at these prices."""
     (count, k), (lows, highs) = (len(rows), len(centers)), limits
     room = count + count // 4 + 2 * k
     pieces = Pieces(*(np.empty(room, kind) for kind in "iiddii"))
     pieces.row[:count], pieces.home[:count] = np.arange(count), guesses
     pieces.mass[:count], pieces.sibling[:count] = weights, -1
-    entries = Entries(*(np.empty(room + 64 * k, kind) for kind in "idi"))
     moves = Moves(
         rows,
         np.ascontiguousarray(centers),
@@ -64,17 +110,10 @@ def transport(
     loads = np.bincount(pieces.home[:count], weights, k)
     quotas = np.select([prices > 0, prices < 0], [highs, lows], loads.clip(lows, highs))
     surplus = np.r_[loads - quotas, quotas.sum() - loads.sum()]
-    search = np.empty(k + 1), np.empty(k + 1), np.empty(k + 1, np.int32), np.empty(k + 1)
+    length, waiting, key = np.empty((3, k + 1))
+    search = length, waiting, waiting.view(np.int64), np.empty(k + 1, np.int64), key
     flow = Flow(lows, highs, quotas, np.r_[prices, 0], surplus, *search, 1e-14 * loads.sum())
-    while (outcome := _run(level_loads, moves, pieces, entries, flow)) != DONE:
-        if outcome == FULL and moves.used[0] + k > len(pieces.row):
-            pieces = _doubled(pieces)
-        elif outcome == FULL:
-            entries = _doubled(entries)
-
-    live = np.flatnonzero(pieces.mass[: moves.used[0]] > 0)
-    prices = np.where((lows < quotas) & (quotas < highs), 0, flow.prices[:k] - flow.prices[k])
-    return Shares(pieces.row[live], pieces.home[live], pieces.mass[live], prices, moves.least)
+    return moves, pieces, flow
 
 
 def _doubled(arrays: Arrays) -> Arrays:
