@@ -25,8 +25,8 @@ from .packing import packed
 from .prices import priced_centers, priced_margins, untied
 
 _ROWS_EACH, _FEWEST_ROWS = 300, 20_000  # of the sample; more start the steps on all rows closer
-_SEARCH_ROWS, _SEARCH_ROWS_EACH = 3000, 100  # fewer mistake chance for a better swap
-_SEARCH_STEPS, _SEARCH_WORK = 250, 4e9  # more find slightly lower costs
+_SEARCH_ROWS, _SEARCH_ROWS_EACH = 6000, 50  # fewer mistake chance for a better swap
+_SEARCH_STEPS, _SEARCH_WORK = 120, 2e10  # more find slightly lower costs
 _FEWEST_STEPS = 100  # fewer do not pay for one swap
 _TOLERANCE = 2e-5  # centers within limits creep for hundreds of steps that gain less
 _MOST_PASSES = 50  # Lloyd steps on many rows, which start from a sample's last
@@ -65,9 +65,9 @@ def _searched(
     k = len(centers)
     points = coreset(points, max(_SEARCH_ROWS, _SEARCH_ROWS_EACH * k), rng)[0]
     effort = effort_for(len(points), points.width, k, plan.max_iter)
-    steps = min(
-        effort.search_steps, _SEARCH_STEPS, _SEARCH_WORK / search_work(len(points), points.width, k)
-    )
+    usual = _SEARCH_STEPS * np.clip(_SEARCH_ROWS / len(points), 1, 3)
+    affordable = _SEARCH_WORK / search_work(len(points), points.width, k)
+    steps = min(effort.search_steps, usual, affordable)
     if steps < _FEWEST_STEPS:
         return centers
     factory = partial(LimitedAssignment, limits)

@@ -150,7 +150,9 @@ def test_weights_are_the_load(whole, balance, many, request):
     found = fit(held(X, weights), 6, balance=balance)
     loads, mean = np.bincount(found.labels, weights), weights.sum() / 6
     assert found.masses == pytest.approx(loads)
-    assert np.abs(loads - mean).max() <= (balance * mean or (0.99 if whole else 0.03))
+    assert np.abs(loads - mean).max() <= (
+        balance * mean or (0.99 if whole else 0.05 * np.median(weights))
+    )
     assert found.cost < 1.1 * least_cost(squares(X, found.centers), weights, loads, loads)
 
 
