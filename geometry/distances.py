@@ -22,6 +22,18 @@ def squared_lengths(rows: Rows) -> Floats:
     return lengths
 
 
+def ordered_squares(offsets: Floats) -> Floats:
+    """Each column's squared length, summed as the kernels sum it: rounding can decide a tie."""
+    squares, whole = offsets**2, len(offsets) // 4 * 4
+    lanes = np.zeros((4, offsets.shape[1]))
+    for first in range(0, whole, 4):
+        lanes += squares[first : first + 4]
+    total: Floats = (lanes[0] + lanes[1]) + (lanes[2] + lanes[3])
+    for rest in squares[whole:]:
+        total += rest
+    return total
+
+
 def origin_of(rows: Matrix, sample: int = 15) -> Floats:
     """A point in the midst of the rows. A median, so that an outlier cannot drag it away."""
     few = np.sort(rows[:: -(-len(rows) // sample)], axis=0)

@@ -62,7 +62,7 @@ def iterate(rows: Steps, centers: Floats, max_iter: int | None, tolerance: float
 
 def run_lloyd(points: Points, centers: Floats, max_iter: int | None = None) -> Solution:
     """Refine `centers` on points in memory."""
-    rows = assignment_for(points, len(centers), expected_steps(max_iter))
+    rows = assignment_for(points, len(centers), expected_steps(max_iter), margins=False)
     return solution_of(rows, iterate(rows, centers, max_iter))
 
 

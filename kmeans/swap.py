@@ -6,26 +6,30 @@ cost: with many columns, a large true cluster costs more than two small ones tha
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.distances import distances_to, own_distances, squared_lengths
+from ..geometry.distances import distances_to, own_distances, squared_distances, squared_lengths
 from ..geometry.nearest.assignment import Assignment
 from ..geometry.nearest.search import assignment_for
 from ..geometry.points import Points
-from ..geometry.totals import Totals
+from ..geometry.totals import Totals, means_of
 from ..runtime.arrays import Floats, Indices
 from ..runtime.progress import announce, listening
 from .effort import Effort
 from .lloyd import iterate
 from .regroup.population import evolve
+from .regroup.ward import merge_costs, merged
 from .solution import is_cheaper
 
 _SEARCH_STEPS = 500  # what a whole search takes as a rule; it decides whether kernels repay loading
 _SPLIT_STEPS = 3  # more rank the splits better, at two Lloyd steps each
 _WORTHWHILE = 1e-4  # of the cost; a smaller gain counts as a failure, so that the search ends
 _HOPELESS = 0.1  # a split that gains less than this share of the cheapest removal cannot pay for it
+_RELUCTANCE = 1.5  # to merge the halves of a split again; more tries more swaps, and fails more
+_MOST_MERGED = 256  # clusters; the costs of all pairs take time with the square
 _ROUGHLY, _CLOSELY = 1e-3, 1e-4  # tolerances of the inner Lloyd runs
 
 AssignmentFactory = Callable[[Points, int, float], Assignment]  # as `assignment_for`
@@ -55,7 +59,8 @@ def swap_search(
         if found is not None:
             return found
     search = _Search(points, k, rng, effort, factory)
-    best, price = search.finish(centers), search.losses().min()
+    best = search.finish(centers)
+    price = search.cheapest_removal(best)
     depth, retries = min(max(5, k // 10), k), effort.retries
     appeal = np.ones(k)  # falls for clusters whose split was tried in vain
     hopeless = 0
@@ -69,7 +74,7 @@ def swap_search(
         appeal[chosen] /= 2
         grown = np.vstack([best.centers, halves[1, chosen]])
         grown[chosen] = halves[0, chosen]
-        trial = search.finish(search.most_useful(grown, k))
+        trial = search.finish(search.most_useful(grown, chosen))
         if trial.totals.cost < best.totals.cost * (1 - _WORTHWHILE):
             appeal[:] = 1
         elif depth == 1 and retries > 0:
@@ -77,7 +82,7 @@ def swap_search(
         else:
             depth = depth * 3 // 4
         if is_cheaper(trial.totals.cost, best.totals.cost):
-            best, price = trial, search.losses().min()
+            best, price = trial, search.cheapest_removal(trial)
     return best.totals.means(best.centers, points.spherical)
 
 
@@ -103,7 +108,10 @@ class _Search:
         factory: AssignmentFactory | None,
     ) -> None:
         self._points, self._rng, self._effort = points, rng, effort
-        self._assignment = (factory or assignment_for)(points, k, _SEARCH_STEPS)
+        # Merges need no margins, and so no kernels. They know nothing of a factory's rule.
+        self._merges = k <= _MOST_MERGED and not factory
+        factory = factory or partial(assignment_for, margins=not self._merges)
+        self._assignment = factory(points, k, _SEARCH_STEPS)
         self._budding = True
         self.steps = 0
 
@@ -122,10 +130,13 @@ class _Search:
         gains = squared_lengths(halves[:k] - halves[k:]) * a * (b / np.where(a + b > 0, a + b, 1))
         return halves.reshape(2, k, -1), gains
 
-    def most_useful(self, centers: Floats, k: int) -> Floats:
-        """Settle the centers, then keep the k whose rows would lose most without them."""
-        centers = self._settle(centers, _ROUGHLY).centers
-        losses, kept = self.losses(), np.arange(len(centers))
+    def most_useful(self, centers: Floats, split: Indices) -> Floats:
+        """Settle the centers, then lose as many as were split: by merges, or those missed least."""
+        centers, _, totals = self._settle(centers, _ROUGHLY)
+        k = len(centers) - len(split)
+        if self._merges:
+            return self._merged(centers, totals.weights, split)
+        losses, kept = self._losses(), np.arange(len(centers))
         while len(kept) > k:
             weakest = losses[kept].argmin()
             dropped, kept = centers[kept[weakest]], np.delete(kept, weakest)
@@ -133,7 +144,22 @@ class _Search:
             losses[kept[distances_to(centers, dropped)[kept].argmin()]] = np.inf
         return centers[kept]
 
-    def losses(self) -> Floats:
+    def cheapest_removal(self, state: _State) -> float:
+        """The least that one center fewer would cost. `state` is that of the last step."""
+        if not self._merges:
+            return float(self._losses().min())
+        distances = squared_distances(state.centers, state.centers)
+        return float(merge_costs(distances, state.totals.weights, spherical=False).min())
+
+    def _merged(self, centers: Floats, masses: Floats, split: Indices) -> Floats:
+        k = len(centers) - len(split)
+        distances, added = squared_distances(centers, centers), np.arange(k, len(centers))
+        distances[np.r_[split, added], np.r_[added, split]] *= _RELUCTANCE
+        homes = merged(distances[None], masses[None], k, spherical=False)[0]
+        firsts = centers[np.unique(homes, return_index=True)[1]]
+        return means_of(Points(centers, masses, self._points.spherical), homes, firsts)
+
+    def _losses(self) -> Floats:
         """For each center of the last step, the rise in cost if its rows had to go elsewhere."""
         assignment = self._assignment
         nearest, second = assignment.margins()

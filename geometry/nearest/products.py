@@ -4,7 +4,7 @@ import numpy as np
 
 from ...runtime.arrays import Floats, Indices, Matrix
 from ...runtime.threads import parallel_map, row_blocks
-from ..distances import origin_of, squared_lengths
+from ..distances import ordered_squares, origin_of, squared_lengths
 
 
 def nearest_labels(rows: Matrix, centers: Floats) -> Indices:
@@ -40,7 +40,7 @@ def _break_ties(
     candidate, asker = center[tied], row[tied]
     blocks = row_blocks(len(candidate), rows.shape[1])
     exact = np.concatenate(
-        [squared_lengths(rows[asker[at]] - centers[candidate[at]]) for at in blocks]
+        [ordered_squares((rows[asker[at]] - centers[candidate[at]]).T) for at in blocks]
     )
     order = np.lexsort((exact, asker))
     winners = order[np.diff(asker[order], prepend=-1) > 0]

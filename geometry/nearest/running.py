@@ -5,21 +5,29 @@ import numpy as np
 from ...runtime.arrays import Floats, Indices
 from ...runtime.errors import KernelError
 from ..distances import squared_lengths
+from ..points import Points
 from ..totals import Totals
 from .assignment import Assignment
-from .bounded import BoundedSearch
+from .relabelling import Relabelling
 
 # A running sum that falls below this share of its peak has lost too many digits.
 _ERODED = 1e-6
 
 
-class BoundedAssignment(Assignment):
-    """Skips the distances that bounds rule out, with compiled kernels where they compile."""
+class RunningAssignment(Assignment):
+    """Skips the distances that bounds rule out, by a search of the given kind.
 
-    _search: BoundedSearch | None = None
+    Where that needs kernels and they do not compile, it measures every distance instead.
+    """
+
+    _search: Relabelling | None = None
+
+    def __init__(self, points: Points, kind: type[Relabelling]) -> None:
+        super().__init__(points)
+        self._kind = kind
 
     def label(self, centers: Floats) -> Indices:
-        search = BoundedSearch(self.points.rows, centers)
+        search = self._kind(self.points.rows, centers)
         try:
             search.update(centers)
         except KernelError:
@@ -30,7 +38,7 @@ class BoundedAssignment(Assignment):
         try:
             if not (self._search and self._search.fits(centers) and self._follow(centers)):
                 self._search = None  # frees its bounds before the next are made
-                self._search = BoundedSearch(self.points.rows, centers, repeated=True)
+                self._search = self._kind(self.points.rows, centers, repeated=True)
                 self._sums = self._search.update(centers, self.points.weights)
                 self._peaks = self._sums[:, -2:].copy()
         except KernelError:
@@ -40,7 +48,7 @@ class BoundedAssignment(Assignment):
         return Totals(self._sums[:, :-2], self._sums[:, -2], self._sums[:, -1])
 
     def margins(self) -> tuple[Floats, Floats]:
-        return self._search.margins() if self._search else super().margins()
+        return (self._search and self._search.margins()) or super().margins()
 
     def maybe_tied(self) -> Indices:
         return self._search.maybe_tied() if self._search else super().maybe_tied()

@@ -1,19 +1,24 @@
 """Each row's nearest center. The answer is that of direct subtraction, ties to the lowest index."""
 
-import sys
 from typing import NamedTuple
 
 import numpy as np
 
 from ...runtime.arrays import Floats, Indices
+from ...runtime.compiled import readiness
 from ...runtime.errors import kernel_faults
 from ..distances import own_distances, sparse_targets
 from ..points import Points
 from ..rows import Rows, dense
 from .assignment import Assignment
+from .pruned import PrunedSearch
+from .running import RunningAssignment
 from .work import search_work
 
-_COMPILED_FROM = 2e9  # the `search_work` that repays loading the kernels
+_COMPILED_FROM = 2e9  # the `search_work` from which bounds repay their upkeep
+_LABELS_FROM = 2e7  # the same for labels alone
+_PRUNED_SECONDS = 1.2e-11  # of a unit of that work without kernels, over a run of steps
+_PRUNED_VALUES = 5e7  # the search without kernels keeps a copy of the rows
 
 
 class Nearest(NamedTuple):
@@ -21,31 +26,42 @@ class Nearest(NamedTuple):
     distances: Floats  # squared
 
 
-def assignment_for(points: Points, k: int, steps: float) -> Assignment:
-    """The one choice of search, for a job of about `steps` searches among k centers."""
+def assignment_for(points: Points, k: int, steps: float, margins: bool = True) -> Assignment:
+    """The one choice of search, for a job of about `steps` searches among k centers.
+
+    All searches give the same labels. Rough `margins` differ, so then the job's size alone decides.
+    A caller that needs none is spared the wait for kernels, and gets the same totals to the digit.
+    """
     if points.sparse:
         from ..sparse.assignment import SparseAssignment
 
         return SparseAssignment(points)
-    if search_work(len(points), points.width, k) * steps < _COMPILED_FROM or kernel_faults:
-        return Assignment(points)
-    try:
-        from .running import BoundedAssignment
-    except Exception as error:  # a Numba that does not suit raises nearly anything
-        kernel_faults.append(str(error))
-        return Assignment(points)
-    return BoundedAssignment(points)
+    work = search_work(len(points), points.width, k) * steps
+    return Assignment(points) if work < _COMPILED_FROM else _bounded(points, work, margins)
 
 
 def nearest_centers(rows: Rows, centers: Rows, repeats: float = 1) -> Nearest:
     """Each row's nearest center and squared distance. `repeats` counts the job's like searches."""
     if not isinstance(rows, np.ndarray):
         return Nearest(*sparse_targets(centers).nearest(rows))
-    centers = dense(centers)
+    centers, points = dense(centers), Points(rows, np.empty(0))
+    work = search_work(len(rows), points.width, len(centers)) * repeats
     if len(centers) == 1:
         labels: Indices = np.zeros(len(rows), np.int32)
-    else:
-        # All searches give the same labels, so kernels that are loaded anyway serve smaller jobs.
-        repeats *= 100 if "numba" in sys.modules else 1
-        labels = assignment_for(Points(rows, np.empty(0)), len(centers), repeats).label(centers)
+    else:  # a first search can skip no distance, so it takes as long as several later ones
+        search = Assignment(points) if work < _LABELS_FROM else _bounded(points, 3 * work, False)
+        labels = search.label(centers)
     return Nearest(labels, own_distances(rows, centers, labels))
+
+
+def _bounded(points: Points, work: float, margins: bool) -> Assignment:
+    may_prune = not margins and points.rows.size <= _PRUNED_VALUES
+    if not kernel_faults:
+        try:
+            if not may_prune or readiness.worth_loading(work * _PRUNED_SECONDS):
+                from .bounded import BoundedSearch
+
+                return RunningAssignment(points, BoundedSearch)
+        except Exception as error:  # a Numba that does not suit raises nearly anything
+            kernel_faults.append(str(error))
+    return RunningAssignment(points, PrunedSearch) if may_prune else Assignment(points)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...geometry.distances import squared_lengths
-from ...geometry.nearest.search import assignment_for
+from ...geometry.nearest.products import nearest_labels
 from ...geometry.points import Points
 from ...geometry.totals import means_of, weighted_mean
 from ...runtime.arrays import Floats, Matrix
@@ -36,7 +36,7 @@ def evolve(
         replicas, floor = Replicas(compact, dtype), resolution * len(points)
         best = _search(replicas, start.astype(dtype), rng, variants, rounds, floor)
         if best.costs[0] > floor:
-            labels = assignment_for(compact, len(centers), 1).label(best.centers[0].astype(float))
+            labels = nearest_labels(compact.rows, best.centers[0].astype(float))
             return means_of(points, labels, centers)
     return None
 

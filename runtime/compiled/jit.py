@@ -20,6 +20,7 @@ from numba.extending import register_jitable
 
 from ..errors import KernelError, kernel_faults
 from ..progress import announce
+from . import readiness
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -41,6 +42,12 @@ def subroutine(function: Function) -> Function:
     In exchange it counts no references, which takes an atomic operation for each array it touches.
     """
     return cast(Function, numba.njit(function, forceinline=True, _nrt=False, **_OPTIONS))
+
+
+def strict_subroutine(function: Function) -> Function:
+    """A subroutine that rounds each operation as written, as NumPy does."""
+    options = _OPTIONS | {"fastmath": False}
+    return cast(Function, numba.njit(function, forceinline=True, _nrt=False, **options))
 
 
 def allocator(function: Function) -> Function:
@@ -100,7 +107,9 @@ def _loaded(function: Any, arguments: tuple[Any, ...]) -> Any:
     if not kernel_faults:
         announce("Loading kernels (the first large run compiles them)")
         try:
-            return _compile(function, tuple(map(numba.typeof, arguments)))
+            compiled = _compile(function, tuple(map(numba.typeof, arguments)))
+            readiness.loaded.append(function.__name__)
+            return compiled
         except Exception as error:  # a Numba that does not suit raises nearly anything
             kernel_faults.append(f"{type(error).__name__}: {error}")
     raise KernelError(kernel_faults[0])

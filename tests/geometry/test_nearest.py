@@ -10,6 +10,7 @@ from plain_kmeans import hard_points, squares
 from kseed.geometry.distances import distances_to, squared_distances
 from kseed.geometry.nearest import bounded as search
 from kseed.geometry.nearest.products import nearest_labels
+from kseed.geometry.nearest.pruned import PrunedSearch
 from kseed.geometry.nearest.search import nearest_centers
 
 
@@ -40,9 +41,15 @@ def compiled_labels(wide, rows, centers):
     return found.labels
 
 
+def pruned_labels(rows, centers):
+    found = PrunedSearch(rows, centers)
+    found.update(centers)
+    return found.labels
+
+
 both_kernels = pytest.mark.parametrize("wide", [False, True])
 every_search = pytest.mark.parametrize(
-    "label", [nearest_labels, partial(compiled_labels, False), partial(compiled_labels, True)]
+    "label", [nearest_labels, pruned_labels, partial(compiled_labels, False), partial(compiled_labels, True)]
 )
 
 

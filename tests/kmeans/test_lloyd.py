@@ -1,3 +1,6 @@
+from functools import partial
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -5,11 +8,14 @@ from hypothesis import strategies as st
 from plain_kmeans import hard_points, lloyd, squares
 
 from kseed.geometry.nearest.assignment import Assignment
-from kseed.geometry.nearest.running import BoundedAssignment
+from kseed.geometry.nearest.bounded import BoundedSearch
+from kseed.geometry.nearest.pruned import PrunedSearch
+from kseed.geometry.nearest.running import RunningAssignment
 from kseed.geometry.points import Points
 from kseed.kmeans.lloyd import iterate, solution_of
 
-both_strategies = pytest.mark.parametrize("strategy", [Assignment, BoundedAssignment])
+compiled, pruned = (partial(RunningAssignment, kind=kind) for kind in (BoundedSearch, PrunedSearch))
+every_strategy = pytest.mark.parametrize("strategy", [Assignment, compiled, pruned])
 
 
 def fit(strategy, points, start, steps=None):
@@ -17,7 +23,7 @@ def fit(strategy, points, start, steps=None):
     return solution_of(assignment, iterate(assignment, np.asarray(start, float), steps))
 
 
-@both_strategies
+@every_strategy
 @pytest.mark.parametrize(("width", "k"), [(2, 9), (20, 5), (60, 18)])
 def test_steps_match_the_plain_method(strategy, width, k):
     rng = np.random.default_rng(width)
@@ -28,7 +34,7 @@ def test_steps_match_the_plain_method(strategy, width, k):
     assert (solution.iterations, solution.converged) == (7, False)
 
 
-@both_strategies
+@every_strategy
 @settings(max_examples=100)
 @given(case=hard_points(), k=st.integers(1, 30))
 def test_the_end_is_a_fixed_point_with_no_empty_cluster(strategy, case, k):
@@ -45,7 +51,7 @@ def test_the_end_is_a_fixed_point_with_no_empty_cluster(strategy, case, k):
         assert np.abs(offset).max() <= 1e-8 * radius + 1e-15 * np.abs(center).max()
 
 
-@both_strategies
+@every_strategy
 def test_an_outlier_does_not_end_the_steps_early(strategy):
     rows = np.r_[np.random.default_rng(0).random((1000, 2)), [[1e9, 1e9]]]
     solution = fit(strategy, Points.unweighted(rows), rows[:6])
@@ -53,7 +59,7 @@ def test_an_outlier_does_not_end_the_steps_early(strategy):
     np.testing.assert_allclose(solution.centers, means, rtol=1e-10)
 
 
-@both_strategies
+@every_strategy
 def test_a_million_equal_rows_keep_their_value(strategy):
     rows = np.repeat(np.float32([[0.1], [0.7]]), 500_000, axis=0)
     solution = fit(strategy, Points.unweighted(rows), rows[[0, -1]])
@@ -61,7 +67,7 @@ def test_a_million_equal_rows_keep_their_value(strategy):
     assert solution.cost == 0
 
 
-@both_strategies
+@every_strategy
 def test_spherical_centers_have_length_one(strategy):
     rows = np.random.default_rng(0).normal(size=(500, 3))
     rows /= np.linalg.norm(rows, axis=1, keepdims=True)
@@ -69,3 +75,17 @@ def test_spherical_centers_have_length_one(strategy):
     sums = np.array([rows[solution.labels == j].sum(axis=0) for j in range(5)])
     np.testing.assert_allclose(solution.centers, sums / np.linalg.norm(sums, axis=1, keepdims=True))
     assert solution.converged
+
+
+@settings(max_examples=200)
+@given(case=hard_points(), k=st.integers(1, 30), wide=st.booleans(), shares=st.booleans())
+def test_kernels_and_their_twin_agree_to_the_last_digit(case, k, wide, shares):
+    points, rng = case
+    start = points.at(rng.integers(len(points), size=k))
+    with (
+        patch("kseed.geometry.nearest.bounded.is_wide", lambda *_: wide),
+        patch("kseed.geometry.nearest.relabelling._SHARE_WORK", 1 if shares else 1e9),
+    ):
+        ours, twin = (fit(strategy, points, start) for strategy in (compiled, pruned))
+    assert (ours.cost, ours.iterations) == (twin.cost, twin.iterations)
+    assert (ours.centers == twin.centers).all() and (ours.labels == twin.labels).all()

@@ -155,10 +155,30 @@ def test_an_edit_to_a_constant_in_another_folder_is_seen(toy):
 def test_a_large_job_runs_on_numpy_where_kernels_do_not_compile(damage, tmp_path):
     check = f"""
 {damage}
-import kseed, numpy as np
+import kseed.runtime.compiled.readiness, numpy as np
+kseed.runtime.compiled.readiness.worth_loading = lambda seconds: True
 X = np.random.default_rng(0).normal(size=(60_000, 4)) + 20 * np.eye(4).repeat(15_000, axis=0)
 fit = kseed.fit_kmeans(X, 4)
 assert fit.sizes.tolist() == [15_000] * 4 and "NumPy alone" in fit.notes[-1], fit.notes
 """
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     subprocess.run([sys.executable, "-c", check], env=environment, check=True)
+
+
+def test_a_first_run_does_not_compile_and_the_second_gives_the_same(tmp_path):
+    check = """
+import hashlib, kseed, numpy as np
+from kseed.runtime.compiled import readiness
+readiness._LOADING = 0
+X = np.random.default_rng(0).integers(0, 12, (20_000, 3)).astype(float)
+fit = kseed.fit_kmeans(X, 20)
+digest = hashlib.sha256(fit.labels.tobytes() + fit.centers.tobytes()).hexdigest()
+print(bool(readiness.loaded), fit.cost, digest)
+"""
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    first, second = (
+        subprocess.check_output([sys.executable, "-c", check], env=environment).split()
+        for _ in range(2)
+    )
+    assert (first[0], second[0]) == (b"False", b"True")
+    assert first[1:] == second[1:]

@@ -5,19 +5,31 @@ from typing import Any
 import numpy as np
 
 from ....runtime.compiled import simd_rows
-from ....runtime.compiled.jit import subroutine
+from ....runtime.compiled.jit import strict_subroutine, subroutine
 from .bounds import DOWN, FAR, UP
 from .tile import Array, PackedCenters
 
 
-@subroutine
+@strict_subroutine
 def direct_distance(rows: Array, row: int, centers: Array, center: int) -> float:
-    """Squared."""
-    width, distance = rows.shape[1], 0.0
-    for column in range(width):
-        offset = simd_rows.value(rows, row * width + column) - centers[center, column]
-        distance += offset * offset
+    """Squared, and summed in the order of `distances.ordered_squares`."""
+    width, a, b, c, d = rows.shape[1], 0.0, 0.0, 0.0, 0.0
+    first, own, whole = row * width, center * width, width // 4 * 4
+    for column in range(0, whole, 4):
+        a += _square(rows, first + column, centers, own + column)
+        b += _square(rows, first + column + 1, centers, own + column + 1)
+        c += _square(rows, first + column + 2, centers, own + column + 2)
+        d += _square(rows, first + column + 3, centers, own + column + 3)
+    distance = (a + b) + (c + d)
+    for column in range(whole, width):
+        distance += _square(rows, first + column, centers, own + column)
     return distance
+
+
+@strict_subroutine
+def _square(rows: Array, cell: int, centers: Array, facing: int) -> Any:
+    offset = simd_rows.value(rows, cell) - simd_rows.value(centers, facing)
+    return offset * offset
 
 
 @subroutine
@@ -31,18 +43,17 @@ def lower_bound(distance: float, packed: PackedCenters) -> Any:
     return np.float32(min(np.sqrt(distance) * packed.zoom - 1e-30, FAR)) * DOWN
 
 
-@subroutine
+@strict_subroutine
 def tally(
     rows: Array, row: int, weight: float, label: Any, former: Any, centers: Array, changes: Array
 ) -> None:
     """Add w·(x-c), w and w·|x-c|² to the sums of a row's cluster, and take them from any former."""
     width = rows.shape[1]
     for _ in range(1 + (former >= 0)):
-        own, distance = np.uint64(label), 0.0
+        own = np.uint64(label)
         for column in range(width):
             offset = simd_rows.value(rows, row * width + column) - centers[own, column]
             changes[own, column] += weight * offset
-            distance += offset * offset
         changes[own, width] += weight
-        changes[own, width + 1] += weight * distance
+        changes[own, width + 1] += weight * direct_distance(rows, row, centers, label)
         label, weight = former, -weight

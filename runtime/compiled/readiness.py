@@ -1,0 +1,35 @@
+"""Whether kernels are worth the wait, for work that NumPy can do with the very same result."""
+
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+_LOADING, _COMPILING = 0.45, 2.5  # seconds, roughly
+
+loaded: list[str] = []  # the kernels that this process has run
+_spent = [0.0]  # seconds of NumPy's work that kernels could have done, as estimated from its size
+
+
+def worth_loading(seconds: float) -> bool:
+    """Whether this process would by now have been faster with kernels, given more such work.
+
+    A first run on an empty cache may be the only one, as in a fresh container, so it compiles only
+    what repays that at once. A later run takes the cache to be there for good.
+    """
+    _spent[0] += seconds
+    if loaded or _spent[0] >= _COMPILING:
+        return True
+    return _spent[0] >= _LOADING and _wanted_before()
+
+
+@cache
+def _wanted_before() -> bool:
+    """Leaves a note in Numba's cache folder for the next process."""
+    import numba
+
+    with suppress(OSError, RuntimeError):  # nowhere to write, so every process would compile
+        note = Path(numba.njit(cache=True)(worth_loading).stats.cache_path, "kernels-wanted")
+        if note.exists():
+            return True
+        note.touch()
+    return False
