@@ -49,7 +49,13 @@ def pruned_labels(rows, centers):
 
 both_kernels = pytest.mark.parametrize("wide", [False, True])
 every_search = pytest.mark.parametrize(
-    "label", [nearest_labels, pruned_labels, partial(compiled_labels, False), partial(compiled_labels, True)]
+    "label",
+    [
+        nearest_labels,
+        pruned_labels,
+        partial(compiled_labels, False),
+        partial(compiled_labels, True),
+    ],
 )
 
 
