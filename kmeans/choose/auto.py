@@ -5,15 +5,20 @@ import numpy as np
 from ...geometry.points import Points
 from ..coreset import coreset
 from ..solution import Solution
+from ..trimming.radius import trusted_rows
 from .evidence import FEWEST_ROWS_EACH, Support, leading_view, measure_support, recommend
 from .sweep import SWEEP_ROWS, cheapest, merge_down, split_up
 
+_PILOTED_K = 20
 _ALWAYS_UP_TO = 128  # a grid of clusters looks like one cloud until k nears their number
 
 
-def choose_k(points: Points, rng: np.random.Generator) -> int:
+def choose_k(points: Points, rng: np.random.Generator, trim: float = 0) -> int:
     """The number of clusters that the points show, which is 1 for a single cloud."""
-    view = leading_view(coreset(points, SWEEP_ROWS, rng)[0])
+    sample = coreset(points, SWEEP_ROWS, rng)[0]
+    if trim:
+        sample = sample.take(trusted_rows(sample, _PILOTED_K, trim, rng))
+    view = leading_view(sample)
     splits: list[Solution] = []
     supports: dict[int, Support] = {}
     for solution in split_up(view, max(2, len(view) // FEWEST_ROWS_EACH)):

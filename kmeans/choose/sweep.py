@@ -4,18 +4,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...geometry.distances import squared_distances, squared_lengths
+from ...geometry.distances import squared_distances
 from ...geometry.groups import members
 from ...geometry.points import Points
 from ...geometry.totals import cluster_means
 from ...runtime.arrays import Indices, Mask
 from ...runtime.progress import announce, listening
+from ..cuts import along_long_axis, cut_gains
 from ..lloyd import run_lloyd
 from ..solution import Solution
 
 SWEEP_ROWS = 10_000
 _LLOYD_STEPS = 8
-_POWER_STEPS = 3
 
 
 def split_up(points: Points, top: int) -> Iterator[Solution]:
@@ -70,16 +70,7 @@ def _settle(points: Points, labels: Indices) -> Solution:
 
 def _best_cut(cluster: Points) -> tuple[float, Mask]:
     """The fall in cost from the best cut across the cluster's long axis, and one side of it."""
-    weights = cluster.weights
-    offsets = cluster.rows - cluster.at([0])  # equal rows then give exact zeros
-    offsets -= weights @ offsets / weights.sum()
-    axis = offsets[squared_lengths(offsets).argmax()]
-    for _ in range(_POWER_STEPS):
-        axis = (weights * (offsets @ (axis / (np.abs(axis).max() or 1)))) @ offsets
-    axis /= np.abs(axis).max() or 1
-    along = offsets @ axis / (np.linalg.norm(axis) or 1)
+    along = along_long_axis(cluster)
     order = np.argsort(along)
-    left, right = weights[order].cumsum()[:-1], weights[order[::-1]].cumsum()[-2::-1]
-    moments = (weights * along)[order].cumsum()[:-1]
-    gains = moments * (moments / left + moments / right)
+    gains = cut_gains(along[order], cluster.weights[order])
     return float(gains.max()), along > along[order[gains.argmax()]]

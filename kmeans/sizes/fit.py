@@ -23,13 +23,15 @@ from .borders import Border, BorderSteps
 from .limits import Limits, PackingError, figure
 from .packing import packed
 from .prices import priced_centers, priced_margins, untied
+from .start import start_within
 
 _ROWS_EACH, _FEWEST_ROWS = 300, 20_000  # of the sample; more start the steps on all rows closer
+_STEP_WORK = 3e8  # on that sample: a few hundredths of a second
 _SEARCH_ROWS, _SEARCH_ROWS_EACH = 6000, 50  # fewer mistake chance for a better swap
 _SEARCH_STEPS, _SEARCH_WORK = 120, 2e10  # more find slightly lower costs
 _FEWEST_STEPS = 100  # fewer do not pay for one swap
 _TOLERANCE = 2e-5  # centers within limits creep for hundreds of steps that gain less
-_MOST_PASSES = 50  # Lloyd steps on many rows, which start from a sample's last
+_MOST_PASSES = 25  # Lloyd steps on many rows, which start from a sample's last
 _NEARLY_EQUAL = 0.05  # of a usual weight; closer shares take trades of rows far from the borders
 _UNTYING = 1e-6  # of the mean cost: how far prices may be from the best
 
@@ -38,12 +40,17 @@ def fit_within(
     data: Dataset, centers: Floats, limits: Limits, plan: Plan, rng: np.random.Generator
 ) -> Solution:
     """Few rows are shared out all at once. Of more, a sample is first, and then the borders."""
-    k, size = len(centers), plan.sample or max(_FEWEST_ROWS, _ROWS_EACH * len(centers))
+    k = len(centers)
+    affordable = int(_STEP_WORK / search_work(1, data.width, k))
+    size = max(_SEARCH_ROWS_EACH * k, min(max(_FEWEST_ROWS, _ROWS_EACH * k), affordable))
+    size = plan.sample or size
     sample = data.sample(size if plan.sample or len(data) > 2 * size else len(data), rng, centers)
     whole = len(sample.points) == len(data)
     tolerance = 0.0
     if plan.refine == "swap":
-        centers = _searched(sample.points, centers, limits, plan, rng)
+        centers = _searched(
+            sample.points, start_within(sample.points, centers, limits), limits, plan, rng
+        )
         tolerance = 0 if len(data) <= 2000 else _TOLERANCE
     rows = LimitedAssignment(limits, sample.points, k)
     run = iterate(rows, centers, plan.max_iter, tolerance if whole else _TOLERANCE)

@@ -64,7 +64,14 @@ def _measure(moves: Moves, row: int) -> None:
         return
     for center in range(len(out)):
         out[center] = 0
-    for column in range(rows.shape[1]):
+    for column in range(0, rows.shape[1] - 3, 4):
+        a, b = rows[row, column], rows[row, column + 1]
+        c, d = rows[row, column + 2], rows[row, column + 3]
+        for center in range(len(out)):
+            four = (a - across[column, center]) ** 2 + (b - across[column + 1, center]) ** 2
+            four += (c - across[column + 2, center]) ** 2 + (d - across[column + 3, center]) ** 2
+            out[center] += four
+    for column in range(rows.shape[1] // 4 * 4, rows.shape[1]):
         value = rows[row, column]
         for center in range(len(out)):
             out[center] += (value - across[column, center]) ** 2

@@ -52,6 +52,7 @@ def borders(monkeypatch):
     """A few hundred rows are then too many to share out at once."""
     monkeypatch.setattr(sizes_fit, "_FEWEST_ROWS", 60)
     monkeypatch.setattr(sizes_fit, "_ROWS_EACH", 15)
+    monkeypatch.setattr(sizes_fit, "_SEARCH_ROWS_EACH", 15)
 
 
 @settings(max_examples=60, deadline=None, derandomize=True)
@@ -153,7 +154,8 @@ def test_weights_are_the_load(whole, balance, many, request):
     assert np.abs(loads - mean).max() <= (
         balance * mean or (0.99 if whole else 0.05 * np.median(weights))
     )
-    assert found.cost < 1.1 * least_cost(squares(X, found.centers), weights, loads, loads)
+    excess = 1.2 if many else 1.1  # the border has only a few dozen rows to trade
+    assert found.cost < excess * least_cost(squares(X, found.centers), weights, loads, loads)
 
 
 @settings(max_examples=25, deadline=None, derandomize=True)
