@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ..geometry.nearest.search import Nearest, assignment_for
+from ..geometry.nearest.search import assignment_for, nearest_centers
 from ..geometry.points import Points
 from ..runtime.arrays import Floats, Indices
 from .coreset import coreset
@@ -60,12 +60,8 @@ class HeldPoints:
     def sample(self, size: int, rng: np.random.Generator, rough: Floats | None = None) -> Sample:
         if len(self) <= size:
             return self.held
-        points, nearest = self.held.points, None
-        if rough is not None:
-            assignment = assignment_for(points, len(rough), EXPECTED_STEPS)
-            assignment.step(rough)
-            nearest = Nearest(assignment.labels, assignment.margins()[0])
-            del assignment  # its bounds can take an eighth of the data's memory
+        points = self.held.points
+        nearest = None if rough is None else nearest_centers(points.rows, rough)
         points, chosen = coreset(points, size, rng, nearest)
         return Sample(points, self.held.numbers(chosen))
 
@@ -73,4 +69,4 @@ class HeldPoints:
         return asked or len(self)
 
     def steps(self, k: int, expected: float = EXPECTED_STEPS) -> Steps:
-        return assignment_for(self.held.points, k, expected)
+        return assignment_for(self.held.points, k, expected, margins=False)
