@@ -56,7 +56,7 @@ class TextReader:
         for chunk, block in self._shortcuts(numeric, text):
             if (
                 block is None
-                or self._may_be_no_row(chunk, block, text)
+                or self._may_be_no_row(chunk, block)
                 or (again and again in chunk.data)
             ):
                 rows = [record.cells for record in self._rows(chunk)]
@@ -123,24 +123,23 @@ class TextReader:
             row.cells.extend([""] * (width - count))
         return rows
 
-    def _may_be_no_row(self, chunk: Chunk, block: Block, text: Sequence[int]) -> bool:
-        """Whether a row has no number and no other word, as an empty row or the header again."""
-        values, names = block.values, self.layout.names
-        doubtful = np.flatnonzero(~np.isfinite(values[:, :1]).any(axis=1))
-        doubtful = doubtful[~np.isfinite(values[doubtful]).any(axis=1)]
-        for column, (codes, spellings) in zip(text, block.texts, strict=True):
-            if len(doubtful):
-                idle = "", "".join(names[column : column + 1]).strip(" \ufeff")
-                is_idle = np.array([cell.strip(" \t\ufeff") in idle for cell in spellings])
-                doubtful = doubtful[is_idle[codes[doubtful]]]
-        return bool(len(doubtful)) and self._has_idle_line(chunk)
-
-    def _has_idle_line(self, chunk: Chunk) -> bool:
-        """Whether a line may be empty or the header, and not just blank in the columns read."""
-        filler = b' \t"\xef\xbb\xbf' + self.layout.delimiter.encode()
-        lines = (chunk.data.removesuffix(b"\n") + b"\n").translate(None, filler).splitlines()
-        header = encode("".join(self.layout.names)).translate(None, filler).splitlines()
-        return any(line in lines for line in (b"", *header[:1]))
+    def _may_be_no_row(self, chunk: Chunk, block: Block) -> bool:
+        """Whether a row with no number among those read may be empty, or the header again."""
+        layout, values = self.layout, block.values
+        doubtful = values[~np.isfinite(values[:, :1]).any(axis=1)]
+        if np.isfinite(doubtful).any(axis=1).all() or (layout.width == 1 and layout.shape.textual):
+            return False
+        sign = layout.delimiter.encode()
+        filler = b' "\xef\xbb\xbf' + b"\t" * (sign != b"\t")
+        lines = set((chunk.data.removesuffix(b"\n") + b"\n").translate(None, filler).splitlines())
+        header = encode(layout.delimiter.join(layout.names))
+        idle = [sign * (layout.width - 1), header]
+        spares = b"", sign * layout.spare_cells
+        return any(
+            (line + spare).translate(None, filler).partition(b"\n")[0] in lines
+            for line in idle
+            for spare in spares
+        )
 
     def _shortcuts(
         self, numeric: Sequence[int], text: Sequence[int]

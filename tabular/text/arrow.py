@@ -19,7 +19,6 @@ from .file import Chunk
 from .layout import Layout
 from .records import SPACES
 
-_EMPTY_LINE = re.compile(rb"(?:\A|\n|\r(?!\n))[ \t]*(?:[\r\n]|(?<=[ \t])\Z)")
 _COMMENT = re.compile(rb"[#!](?<![^\r\n].)")
 _VALID_CSV = re.compile(rb'(?:[^"]++|(?<![^,\r\n])"(?:[^"]++|"")*+"(?![^,\r\n]))*+')
 _TEXT = pa.dictionary(pa.int32(), pa.binary())
@@ -57,13 +56,17 @@ class ChunkParser:
         delimiter = self._layout.delimiter
         if b'"' in data and (delimiter == SPACES or self._padded_quote.search(data)):
             return True  # Arrow takes a quote after padding for a plain character
-        is_blank_row = self._layout.width == 1 and _EMPTY_LINE.search(data)
-        has_comment = (
-            (b"#" in data or b"!" in data)
-            and not self._layout.shape.starts_with_text
-            and _COMMENT.search(data)
-        )
-        return bool(is_blank_row or has_comment or data.startswith(b"\xef\xbb\xbf"))
+        is_blank_row = self._layout.width == 1 and delimiter == SPACES  # joining may lose one
+        return is_blank_row or data.startswith(b"\xef\xbb\xbf") or self._has_comment(data)
+
+    def _has_comment(self, data: bytes) -> bool:
+        if self._layout.shape.starts_with_text or not (b"#" in data or b"!" in data):
+            return False
+        if not _COMMENT.search(data):
+            return False
+        # The line may lie within a quoted cell. A comment fails to parse, or starts a first cell.
+        cells = self._read(data, None, [0], {0}) if b'"' in data else None
+        return not cells or any(cell[:1] in ("#", "!") for cell in _texts(cells[0]).spellings)
 
     def _read(
         self, data: bytes, decimal: str | None, columns: list[int], as_text: set[int]
@@ -80,7 +83,7 @@ class ChunkParser:
                     double_quote=True,
                     escape_char=False,
                     newlines_in_values=True,
-                    ignore_empty_lines=True,
+                    ignore_empty_lines=self._layout.width > 1,
                 ),
                 csv.ConvertOptions(
                     column_types=types,
@@ -126,7 +129,10 @@ class ChunkParser:
 
 
 def _texts(array: Any) -> Texts:
-    spellings = [cell.decode(errors="replace") for cell in array.dictionary.to_pylist()]
+    try:
+        spellings = array.dictionary.view(pa.string()).to_pylist()
+    except UnicodeDecodeError:
+        spellings = [cell.decode(errors="replace") for cell in array.dictionary.to_pylist()]
     return Texts(viewed(array.indices), spellings)
 
 

@@ -13,6 +13,7 @@ from tables import as_if_large, cells, read, source_of, workbook_bytes
 
 from kseed.tabular.options import ReadOptions
 from kseed.tabular.readers.formats import open_reader, reader_of
+from kseed.tabular.readers.text import TextReader
 from kseed.tabular.text.arrow import ChunkParser
 
 PROSE = [
@@ -94,6 +95,16 @@ def test_prose_takes_the_fast_way():
     with source_of(saved([["message", "kind"], *rows])) as source:
         parser = ChunkParser(open_reader(source, ReadOptions()).layout, (), [0])
     assert parser.parse(saved(rows).encode(), ".").texts[0].cells().tolist() == PROSE * 3 + TRAPS
+
+
+@pytest.mark.parametrize("names", [["id", "message"], ["message"]])
+def test_paragraphs_and_empty_messages_take_the_fast_way(names, monkeypatch):
+    messages = [*PROSE, ""] * 30 + PROSE
+    rows = [[n, message][-len(names) :] for n, message in enumerate(messages)]
+    with as_if_large(1 << 10), source_of(saved([names, *rows])) as source:
+        reader = open_reader(source, ReadOptions())
+        monkeypatch.delattr(TextReader, "_rows")
+        assert reader.whole((), [len(names) - 1]).texts[0].cells().tolist() == messages
 
 
 def test_a_workbook_of_categories():
