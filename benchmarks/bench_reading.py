@@ -13,6 +13,7 @@ from workloads import mixture
 
 from kseed.tabular.options import ReadOptions
 from kseed.tabular.read import read_table
+from kseed.tabular.readers.formats import open_reader
 from kseed.tabular.sources.source import open_source
 from kseed.tabular.writers.arrays import write_labels
 from kseed.tabular.writers.table import write_table
@@ -34,6 +35,7 @@ def run(data: Path) -> None:
         folder = Path(scratch)
         make_files(folder)
         reading(folder)
+        beside_arrow(folder)
         memory(folder)
         writing(folder)
 
@@ -51,6 +53,11 @@ def make_files(folder: Path) -> None:
     mixed = mixed.add_column(1, "name", pa.array([f"Doe, J. {row}" for row in range(ROWS)]))
     mixed = mixed.append_column("group", pa.array([f"group {label}" for label in truth]))
     pyarrow.csv.write_csv(mixed, folder / "mixed.csv")
+    survey, rng = rounded.select(range(10)), np.random.default_rng(0)
+    for column in range(5):
+        levels = np.array([f"level {level}" for level in range(3 + 4 * column)])
+        survey = survey.append_column(f"c{column}", pa.array(rng.choice(levels, ROWS)))
+    pyarrow.csv.write_csv(survey, folder / "categories.csv")
 
 
 def read(path: Path) -> np.ndarray:
@@ -75,6 +82,26 @@ def reading(folder: Path) -> None:
         row("an ID and two quoted text columns", "mixed.csv"),
     ]
     print_table("A 1M x 16 CSV to a matrix", ["File", "kseed (s)", "pandas (s)", "Ratio"], rows)
+
+
+def beside_arrow(folder: Path) -> None:
+    def row(title: str, name: str, numeric: range, text: range) -> list:
+        def with_kseed() -> None:
+            with open_source(str(folder / name)) as source:
+                open_reader(source, ReadOptions()).whole(numeric, text)
+
+        def with_arrow() -> None:
+            coded = pyarrow.csv.ConvertOptions(auto_dict_encode=True)
+            pyarrow.csv.read_csv(folder / name, convert_options=coded)
+
+        jobs = with_kseed, with_arrow, lambda: pd.read_csv(folder / name)
+        return [title, *(best_time(job)[0] for job in jobs)]
+
+    rows = [
+        row("16 numbers", "plain.csv", range(COLUMNS), range(0)),
+        row("10 numbers and 5 categories", "categories.csv", range(10), range(10, 15)),
+    ]
+    print_table("1M rows of CSV", ["Columns", "kseed (s)", "Arrow alone (s)", "pandas (s)"], rows)
 
 
 def memory(folder: Path) -> None:

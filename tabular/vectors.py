@@ -8,8 +8,8 @@ import numpy as np
 from ..runtime.arrays import Floats
 
 _VECTOR = re.compile(
-    r"\s*(?:array\(|tensor\()?[\[({]{1,2}(?P<items>[-+\d\s.,eE]*+(?:(?:nan|NaN)[-+\d\s.,eE]*+)*+)"
-    r"[\])}]{1,2}(?:,\s*dtype=[\w.]+)?\)?,?\s*"
+    r"\s*(?:array\(|tensor\()?(?P<open>[\[({]){1,2}(?P<items>[-+\d\s.,eE]*+(?:(?:nan|NaN)[-+\d\s.,eE]*+)*+)"
+    r"(?P<close>[\])}])\]?(?:,\s*dtype=[\w.]+)?\)?,?\s*"
 )
 _SCALAR = re.compile(r"np\.(?:float|int)\d\d\(([^()]*)\)")  # in a list of NumPy 2's numbers
 
@@ -17,7 +17,10 @@ _SCALAR = re.compile(r"np\.(?:float|int)\d\d\(([^()]*)\)")  # in a list of NumPy
 def items_of(cell: str) -> list[str]:
     """The numbers of a vector as they are written, and none for any other cell."""
     found = _VECTOR.fullmatch(_SCALAR.sub(r"\1", cell) if "np." in cell else cell)
-    items = found["items"].replace(",", " ").split() if found else []
+    if not found or found["open"] + found["close"] not in ("[]", "{}", "()"):  # (0, 5] is a range
+        return []
+    is_aside = found["open"] == "(" and ", " not in found["items"]  # as an area code is
+    items = [] if is_aside else found["items"].replace(",", " ").split()
     return items if len(items) > 1 else []
 
 

@@ -128,7 +128,8 @@ def map_npy(source: Source, mode: Literal["r", "c"] = "r") -> tuple[NDArray[Any]
     try:
         array = np.load(source.path, mode, allow_pickle=False, max_header_size=_HEADER_BYTES)
     except Exception as error:  # a damaged header raises what Python's own parser does
-        if is_system_fault(error):
+        # Windows reports a mapping that is longer than its file as a lack of memory.
+        if is_system_fault(error) and getattr(error, "winerror", None) != 8:
             raise
         cause = "it is cut short or damaged"
         if "Python objects" in str(error):

@@ -61,6 +61,8 @@ def reader_of(X: Any, options: ReadOptions = AUTOMATIC) -> Reader:
         raise DataError("X is a sparse matrix. Pass X.toarray(), or reduce its columns first.")
     if hasattr(X, "__dask_graph__"):
         X = X.compute()
+    if type(X).__name__ == "LazyFrame":
+        X = X.collect()
     if store := _store_of(X):
         return _spread(_typed(store, options), options)
     if type(X).__name__ == "MaskedArray":

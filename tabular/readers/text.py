@@ -22,6 +22,7 @@ from ..texts import Texts
 from .reader import Block, Heading, stack
 
 LARGE_CELLS = 500_000  # from here on, loading Arrow pays
+_WIDEST_FOR_ARROW = 2000  # beyond, a chunk has too few rows to repay Arrow's cost per column
 
 
 class TextReader:
@@ -88,7 +89,8 @@ class TextReader:
             yield [record.cells[: self.layout.width] for record in self._rows(chunk)]
 
     def chunks(self) -> Iterator[Chunk]:
-        return self.file.chunks(self.layout.start, self.layout.end, self.layout.delimiter)
+        layout = self.layout
+        return self.file.chunks(layout.start, layout.end, layout.delimiter, layout.width)
 
     def records(self, chunk: Chunk) -> list[Record]:
         return list(split_records(chunk.text, self.layout.delimiter))
@@ -146,7 +148,8 @@ class TextReader:
     ) -> Iterator[tuple[Chunk, Block | None]]:
         """Each chunk, with its block if it can be parsed without a look at each row."""
         layout = self.layout
-        if layout.expected_rows * (layout.width + 1) >= LARGE_CELLS and layout.delimiter != GAPS:
+        is_large = layout.expected_rows * (layout.width + 1) >= LARGE_CELLS
+        if is_large and layout.width <= _WIDEST_FOR_ARROW and layout.delimiter != GAPS:
             from ..text.arrow import ChunkParser, parse_ahead
 
             parser = ChunkParser(layout, numeric, text)

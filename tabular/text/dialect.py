@@ -143,7 +143,12 @@ def _cuts_prose(delimiter: str, reading: _Reading) -> bool:
     cells = [cell for row in reading.rows for cell in row.cells[:_SCORED_CELLS]]
     is_spaced = delimiter in (SPACES, GAPS)
     if reading.most_rows_have(is_number):
-        return is_spaced and reading.steady < 0.5 and 3 * sum(map(is_number, cells)) < len(cells)
+        is_named = [len(line.cells) for line in reading.above[:1]] == [1] and not reading.headed
+        return (
+            is_spaced
+            and (reading.steady < 0.5 or is_named)
+            and 3 * sum(map(is_number, cells)) < len(cells)
+        )
     if is_spaced:
         return bool(reading.above) or reading.steady < _STEADY
     # Below a lone name, and with a space after each comma, it is a column of sentences.

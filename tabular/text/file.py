@@ -13,6 +13,7 @@ from .. import limits
 from ..sources.source import NO_ROOM, Source, no_temporary_room, scratch_file
 
 CHUNK_BYTES = 1 << 19
+_MOST_WIDENING = 8  # each thread holds a few chunks in memory
 _ENCODING_SAMPLE = 1 << 20
 _LOOK_BACK = 512
 _BOM = codecs.BOM_UTF8
@@ -68,9 +69,12 @@ class TextFile:
             file.seek(start)
             return file.read(end - start)
 
-    def chunks(self, start: int, end: int, delimiter: str | None) -> Iterator[Chunk]:
+    def chunks(
+        self, start: int, end: int, delimiter: str | None, width: int = 1
+    ) -> Iterator[Chunk]:
         """Consecutive chunks of whole records, or of whole lines with no `delimiter`."""
-        size = CHUNK_BYTES
+        # Each column of each chunk costs a fixed time, so a wide table takes larger chunks.
+        size = usual = CHUNK_BYTES * min(1 + width // 32, _MOST_WIDENING)
         with self.path.open("rb") as file:
             while start < end:
                 file.seek(start)
@@ -87,7 +91,7 @@ class TextFile:
                     cut = _line_start(data, closed)
                 if cut:
                     yield Chunk(start, data[:cut])
-                    start, size = start + cut, CHUNK_BYTES
+                    start, size = start + cut, usual
                 elif last:
                     raise DataError(f"{self.name} changed while it was read. Try again.")
                 elif (size := 2 * size) > limits.LINE_BYTES:

@@ -3,30 +3,20 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from operator import eq
 from typing import NamedTuple
 
-import numpy as np
-
-from ...runtime.arrays import Floats
-from ...runtime.errors import DataError
-from ..cells import is_blank, is_date, is_number, is_word
-from ..vectors import items_of
+from ..cells import BOOLEANS, is_blank, is_date, is_number, is_word
 from .footer import is_total
+from .number_names import has_numbers_for_names
 from .records import Record, Shape, numbers_in
+from .word_names import describing_rows, is_like
 
 _UNIT = re.compile(
     r"[(\[].*[)\]]|in \S+|\S*[%°$€£/²³µ]\S*|[kcmnud]?[mgls]|units?|count|none|h|min|sec|ft|in|lbs?"
     r"|mph|deg|[kMhm]?(Pa|Hz|Wh?|V|A|J|N|B)|[KCF]|USD|EUR|GBP|years?|days?|yrs?|pp[mb]|pcs|kcal"
 )
 _NO_UNITS = re.compile(r'(?=.*-)[-\s,;|"]+')
-_ORANGE_TYPES = ("continuous", "discrete", "string", "time", "text", "c", "d", "s", "t")
-_ORANGE_ROLE = re.compile(r"(class|meta|ignore|weight|[cmiw]|\S+=\S*)( .*)?")
-_YEAR = re.compile(r"(19|20)\d\d")
-_SHAPE = str.maketrans("012345678", "999999999", "+- ")
 _MOST_LINES_ABOVE = 200
-_WORDS_IN_A_NAME = 3  # above free text, a longer first cell is taken for text too
-_TELLING_ROWS = 8  # fewer do not show what a column's cells look like
 
 
 class Top(NamedTuple):
@@ -36,7 +26,7 @@ class Top(NamedTuple):
 
 def find_top(records: Sequence[Record], shape: Shape, header: bool | None) -> Top:
     """The header and the first data row among a file's first records, none empty or a comment."""
-    if header is not False and (described := _describing_rows(records)):
+    if header is not False and (described := describing_rows(records)):
         return Top(records[0], 1 + described)
     if not (numeric := shape.numeric):
         return _top_of_text(records, shape.width, header)
@@ -46,10 +36,12 @@ def find_top(records: Sequence[Record], shape: Shape, header: bool | None) -> To
     sure = next((i for i in near if rows.is_surely_data(i)), 1)
     start = next((i for i in near if i >= sure or rows.may_be_data(i)), 0)
     above = [i for i in range(min(sure, len(records))) if rows.is_heading(i)]
+    if not above and rows.is_index_heading(max(0, start - 1)):
+        above = [max(0, start - 1)]
     if header is False:
         return Top(None, above[-1] if above else start)
     if not above:
-        if not (header or _has_numbers_for_names(records[start], records[start + 1 : start + 50])):
+        if not (header or has_numbers_for_names(records[start], records[start + 1 : start + 50])):
             return Top(None, start)
         above = [start]
     at, first_row = rows.choose_among(above)
@@ -60,20 +52,6 @@ def find_top(records: Sequence[Record], shape: Shape, header: bool | None) -> To
     return Top(records[at], first_row)
 
 
-def _describing_rows(records: Sequence[Record]) -> int:
-    """How many rows below the first describe the columns, in the files of Qualtrics and Orange."""
-    if len(records) < 3:
-        return 0
-    second, third = records[1:3]
-    if all(cell.startswith('{"ImportId"') for cell in third.cells):
-        return 2
-    types = [cell in _ORANGE_TYPES for cell in second.filled]
-    recurs = any(any(map(eq, second.cells, row.cells)) for row in records[3:50])
-    if "\t" not in second.text or 2 * sum(types) <= len(types) or recurs:
-        return 0
-    return 1 + all(map(_ORANGE_ROLE.fullmatch, third.filled))
-
-
 def _top_of_text(records: Sequence[Record], width: int, header: bool | None) -> Top:
     """With no numbers to go by, the first full row is the header, unless it is like the rest."""
     full = (
@@ -82,28 +60,9 @@ def _top_of_text(records: Sequence[Record], width: int, header: bool | None) -> 
         if len(record.cells) >= width - (width > 2) and 2 * len(record.filled) > width - (width > 2)
     )
     at = 0 if width > 1 and not records[0].cells[0].strip() else next(full, 0)
-    if header is False or (header is None and _is_like(records[at], records[at + 1 :])):
+    if header is False or (header is None and is_like(records[at], records[at + 1 :])):
         return Top(None, at)
     return Top(records[at], at + 1 + any(map(_is_underline, records[at + 1 : at + 2])))
-
-
-def _is_like(first: Record, below: Sequence[Record]) -> bool:
-    """Whether most of a row's cells come again in their columns, or are sentences."""
-    others = [row.cells for row in below if len(row.cells) == len(first.cells)]
-    different = [cells for cells in others if cells != first.cells]
-    if len(first.cells) > 1 and not any(any(map(eq, cells, first.cells)) for cells in different):
-        others = different  # any copies are the header again
-    alike = sum(
-        bool(cell.strip())
-        and (cell in column or bool(items_of(cell)) or _is_sentence(cell, column))
-        for cell, *column in zip(first.cells, *others, strict=True)
-    )
-    return 2 * alike > len(first.cells)
-
-
-def _is_sentence(cell: str, column: Sequence[str]) -> bool:
-    """A long name above a few recurring answers is a question of a survey."""
-    return len(cell.split()) > _WORDS_IN_A_NAME and 2 * len(set(column)) > len(column) > 0
 
 
 def _is_underline(record: Record) -> bool:
@@ -125,7 +84,29 @@ class _Rows:
     def count(self, row: int) -> tuple[int, int]:
         """Numbers and words in the numeric columns."""
         cells = self.cells(row)
-        return sum(map(is_number, cells)), sum(map(is_word, cells))
+        names = sum(  # True above a column of amounts is a name
+            cell.strip().lower() in BOOLEANS and not self.is_boolean(column, row)
+            for column, cell in zip(self.numeric, cells, strict=False)
+        )
+        return sum(map(is_number, cells)) - names, sum(map(is_word, cells)) + names
+
+    def is_boolean(self, column: int, row: int) -> bool:
+        below = [
+            cell for r in self.records[row + 1 : row + 50] for cell in r.cells[column : column + 1]
+        ]
+        return not any(
+            is_number(cell) and cell.strip().lower() not in (*BOOLEANS, "0", "1") for cell in below
+        )
+
+    def is_index_heading(self, row: int) -> bool:
+        """Whether a row is the `,text` that pandas writes above its index and columns of text."""
+        first, *names = self.records[row].cells
+        is_named = not first and bool(names) and all(map(is_word, names))
+        return (
+            is_named
+            and self.numeric == [0]
+            and not is_like(self.records[row], self.records[row + 1 : row + 50])
+        )
 
     def is_surely_data(self, row: int) -> bool:
         numbers, words = self.count(row)
@@ -171,7 +152,9 @@ class _Rows:
         if 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in units) > len(units):
             return upper, lower + 1
         is_excuse = len(set(self.cells(lower))) == 1 < len(set(below))  # Chad,no data,no data
-        if first_row > lower + 1 or (self.count(lower)[1] > 2 and not is_excuse):
+        questions = {cell for cell in self.cells(lower) if len(cell.split()) > 2}
+        is_asked = len(questions) == len(self.numeric) > 1
+        if first_row > lower + 1 or ((self.count(lower)[1] > 2 or is_asked) and not is_excuse):
             return (
                 upper if len(set(below)) < len(names) or first_row == lower + 1 else lower
             ), first_row
@@ -209,69 +192,3 @@ class _Rows:
             return False
         values = numbers_in([self.records[row], *below], self.numeric)
         return len(values) > 2 and not (values[1:] > values[0]).any()
-
-
-def _has_numbers_for_names(record: Record, below: Sequence[Record]) -> bool:
-    """Whether a row is quoted, or a series such as years or doses, unlike the rows below it."""
-    if below and record.text.count('"') == 2 * len(record.cells) and '"' not in below[0].text:
-        return True
-    columns = [c for c, cell in enumerate(record.cells) if is_number(cell)]
-    below = [row for row in below if len(row.cells) >= len(record.cells)]
-    if not columns or not below:
-        return False
-    names = [record.cells[c].strip() for c in columns]
-    if not _is_monotone(values := numbers_in([record], columns)[0]):
-        return False
-    body = numbers_in(below, columns)
-    if (
-        len(values) > 2
-        and _is_even(body[0])
-        and (body[0, 0] < body[0, 1]) == (values[0] < values[1])
-    ):
-        return False  # the rows below are such series too
-    is_telling = len(below) >= _TELLING_ROWS
-    is_odd = is_telling and 2 * sum(_looks_odd(record, below, c) for c in columns) > len(columns)
-    if names == list(map(str, range(len(names)))):
-        return _are_positions(values, body, record, is_odd)
-    if all(map(_YEAR.fullmatch, names)):
-        return is_odd or (len(names) > 1 and bool(np.mean(abs(body - 2000) < 200) < 0.5))
-    if is_telling and not is_odd and len(names) > 3 and _is_even(values):
-        raise _header_or_data(record)
-    return is_odd and len(names) > 2
-
-
-def _are_positions(values: Floats, body: Floats, record: Record, is_odd: bool) -> bool:
-    """Whether a row 0,1,2,... is the header that pandas gives to columns without names."""
-    if not record.cells[0].strip():
-        return len(values) > 1 or len(record.cells) == 2
-    has_fractions = bool((np.floor(body) < body).any())
-    if len(values) == 1:
-        if is_odd and has_fractions and len(record.cells) == 1:
-            raise _header_or_data(record)
-        return False
-    inside = (np.fmin.reduce(body) <= values) & (values <= np.fmax.reduce(body))
-    if not has_fractions and len(values) > 2 and inside.mean() >= 0.5:
-        raise _header_or_data(record)
-    return has_fractions or len(values) > 2
-
-
-def _header_or_data(record: Record) -> DataError:
-    return DataError(
-        f"The first row, {record.text.strip()[:40]!r}, could be a header or data. "
-        "Give --header or --no-header."
-    )
-
-
-def _looks_odd(record: Record, below: Sequence[Record], column: int) -> bool:
-    """Whether no cell below has its digits and marks in the same places."""
-    shape = record.cells[column].translate(_SHAPE)
-    return all(row.cells[column].translate(_SHAPE) != shape for row in below)
-
-
-def _is_monotone(values: Floats) -> bool:
-    return bool((values[1:] > values[:-1]).all() or (values[1:] < values[:-1]).all())
-
-
-def _is_even(values: Floats) -> bool:
-    steps = np.diff(values / 4)  # so that no difference overflows
-    return bool(steps[0] and (abs(steps - steps[0]) <= 1e-6 * abs(steps[0])).all())

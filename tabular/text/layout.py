@@ -1,9 +1,9 @@
 """Everything that parsing a text file needs to know, settled before it starts."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from string import digits
 from typing import NamedTuple
 
 from ...runtime.errors import UsageError
@@ -30,6 +30,8 @@ from .file import TextFile, encode
 from .footer import measured
 from .outline import Outline, find_outline
 from .records import GAPS, SPACES, Record, Shape, split_records
+
+_NAMES_ROWS = re.compile(r"(?i)name|label|(id|key|item|product|city|country)$")
 
 
 class Suspect(NamedTuple):
@@ -143,15 +145,13 @@ def _has_row_names(names: list[str], rows: list[Record], delimiter: str) -> bool
         return True
     if len({row.cells[0] for row in rows}) < len(rows):
         return False
-    if delimiter != "," or (
-        len(names) > 2 and len({name.strip().rstrip(digits) for name in names}) == 1
-    ):
+    if delimiter != ",":
         return True
     columns = list(zip(*(row.cells for row in rows), strict=False))[1:]
+    if any(all(cell.isdigit() and len(cell) == 3 for cell in cells) for cells in columns[1:]):
+        return False  # they may be thousands
     has_points = any("." in cell and is_number(cell) for cell in chain.from_iterable(columns))
-    return has_points and not any(
-        all(c.isdigit() and len(c) == 3 for c in cells) for cells in columns[1:]
-    )
+    return has_points or (len(names) > 2 and not _NAMES_ROWS.search(names[0].strip()))
 
 
 def _heading(names: list[str], columns: Sequence[Sequence[str]]) -> Heading:

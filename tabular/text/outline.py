@@ -162,9 +162,9 @@ def _find_end(
 def _commented_header(records: list[Record], first: Record, delimiter: str) -> Record | None:
     """The names that numpy.savetxt and instruments put in a comment just above the data."""
     above = next((r for r in reversed(records) if r.start < first.start), None)
-    if above is None or not above.text.startswith("#"):
+    if above is None or not above.text.startswith(("#", "%")):
         return None
-    for bare in split_records(re.sub(r"^#+(?! of ) *", "", above.text), delimiter):
+    for bare in split_records(re.sub(r"^[#%]+(?! of ) *", "", above.text), delimiter):
         if bare.length == first.length and not any(map(is_number, bare.cells)):
             return above._replace(cells=bare.cells)
     return None

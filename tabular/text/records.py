@@ -51,7 +51,12 @@ class Record(NamedTuple):
     @property
     def has_content(self) -> bool:
         """False for an empty line, a plain comment and a code fence."""
-        return not (self.is_empty or _NO_CONTENT.match(self.text))
+        return not (self.is_empty or _NO_CONTENT.match(self.text) or self._is_remark)
+
+    @property
+    def _is_remark(self) -> bool:
+        """MATLAB's kind of comment, and not a header such as `% of total,count`."""
+        return self.text.startswith(("% ", "%%")) and not self.cells[0].strip("%")
 
     @property
     def is_hashed(self) -> bool:

@@ -1,12 +1,14 @@
 """Reading and writing back small tables, by the plain path or Arrow's."""
 
 import io
+import os
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
+import pytest
 
 from kseed.tabular.options import ReadOptions
 from kseed.tabular.read import read_table
@@ -23,6 +25,8 @@ def source_of(content, name="data.csv"):
         path = Path(folder, name)
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         with open_source(str(path)) as source:
+            if os.name == "nt" and source.format == "xlsx":  # Wine 8 cannot load its library
+                pytest.importorskip("python_calamine", exc_type=ImportError)
             yield source
 
 

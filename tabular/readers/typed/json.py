@@ -107,7 +107,7 @@ def _starts_with_names(items: list[Any], header: bool | None) -> bool:
         isinstance(row, list) and any(a == b for a, b in zip(first, row, strict=False))
         for row in rest
     )
-    return bool(header) or (all(isinstance(cell, str) for cell in first) and not recurs)
+    return bool(header) or (len(first) > 1 and set(map(type, first)) == {str} and not recurs)
 
 
 def _columns(items: list[Any], earlier: dict[str, Any] | None, name: str) -> dict[str, Any]:

@@ -2,16 +2,18 @@
 
 import gzip
 import io
+import zipfile
 
 import numpy as np
 import pytest
 from scipy import sparse
 from scipy.io import mmwrite
 from sklearn.datasets import dump_svmlight_file
-from tables import source_of
+from tables import npy_bytes, source_of
 
 from kseed.runtime.errors import DataError
 from kseed.tabular.readers.sparse import SPARSE_FORMATS, first_index_of, read_sparse
+from kseed.tabular.writers.arrays import write_npy_header
 
 X = np.array([[1.5, 0, 0, -2], [0, 0, 0, 0], [0, 3e-7, 0, 4]])
 BANNER = "%%MatrixMarket matrix coordinate real general\n"
@@ -26,6 +28,13 @@ def written(write):
 def npz(**changes):
     members = {"format": b"csr", "shape": (1, 2), "data": [1.0], "indices": [0], "indptr": [0, 1]}
     return written(lambda file: np.savez(file, **members | changes))
+
+
+def with_huge_member(file):
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr("format.npy", npy_bytes(b"csr"))
+        with archive.open("data.npy", "w") as member:
+            write_npy_header(member, (10**12,), np.dtype(float))
 
 
 FORMS = {
@@ -48,7 +57,7 @@ BAD = {
     "huge index": ("1 1:2 99999999999:1\n", "limits"),
     "pickled": (npz(data=np.array([{}])), "pickled"),
     "stored index outside": (npz(indices=[7]), "save_npz"),
-    "huge member": (npz().replace(b"(1,), }         ", b"(9999999999,), }"), "save_npz"),
+    "huge member": (written(with_huge_member), "data.npy is cut short"),
     "mis-sized": (npz(shape=(5, 2)), "save_npz"),
     "huge stored shape": (npz(shape=(1, 10**12)), "limits"),
 }

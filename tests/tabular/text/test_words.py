@@ -79,6 +79,12 @@ def test_text_without_a_header(either_parser):
     assert cells("\n".join(lines))[::2] == (None, [[line] for line in lines])
 
 
+def test_short_sentences_with_numbers_and_an_index():
+    rows = [[str(n), f"order {n} is late"] for n in range(20)]
+    assert cells(saved([["", "text"], *rows]))[::2] == (["x1", "text"], rows)
+    assert cells(saved([["text"], *(row[1:] for row in rows)]))[0] == ["text"]
+
+
 def test_a_late_quoted_cell_that_ends_like_a_note():
     rows = [["x " * 40 + "\n" * 3 + f"end {n}\n\nSource: mine"] for n in range(900)]
     assert cells(saved([["message"], *rows]))[2] == rows
