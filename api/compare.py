@@ -1,6 +1,6 @@
 """Compare numbers of clusters and seeders on an array or a DataFrame."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -34,9 +34,18 @@ def compare(
     columns: Sequence[str] = (),
     exclude: Sequence[str] = (),
     weights: Any = None,
-    scale: str = "none",
-    metric: str = "euclidean",
-    missing: str = "skip",
+    categories: str | Sequence[str] | None = None,
+    column_weights: Mapping[str, float] | None = None,
+    scale: str | None = None,
+    metric: str | None = None,
+    missing: str | None = None,
+    na: Sequence[str] = (),
+    outliers: str | float | None = None,
+    text: str | None = None,
+    embed: bool = False,
+    embed_model: str | None = None,
+    transpose: bool = False,
+    raw: bool = False,
     random_state: int | None = 0,
     threads: int | None = None,
 ) -> DataComparison:
@@ -49,6 +58,7 @@ def compare(
         refine: What follows each seeding: "none", "kmeans2" or "swap".
         runs: How many random states each seeder gets at each k.
     """
+    how = Preparation.of(locals() | {"refine": "swap"})
     ks = k if isinstance(k, range) else range(whole_number(k, "-k"), k + 1)
     if not ks or ks.step != 1 or ks.start < 1 or ks[_MOST_CANDIDATES:]:
         raise UsageError(f"-k must be a run of 1 to {_MOST_CANDIDATES} numbers, from 1 or higher.")
@@ -56,15 +66,9 @@ def compare(
     names = names or (list(SEEDERS) if len(ks) == 1 else [Plan.method])
     plans = [Plan(name, refine=refine) for name in dict.fromkeys(names)]
     runs, rng = whole_number(runs, "--runs"), generator(random_state)
-    how = Preparation(
-        columns=columns,
-        exclude=exclude,
-        weights=weights,
-        scale=scale,
-        metric=metric,
-        missing=missing,
-    )
+    if how.trim:
+        raise UsageError("compare takes --outliers auto or none. Trim with `kseed kmeans`.")
     with thread_limit(threads):
-        prepared = prepare_held(X, how)
+        prepared = prepare_held(X, how, ks[-1])
         found = compare_clusterings(prepared.held.points, prepared.space, ks, plans, runs, rng)
     return DataComparison(**vars(found), prepared=prepared)

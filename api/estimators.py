@@ -48,7 +48,7 @@ class _Clusterer(base.ClusterMixin, base.BaseEstimator):  # type: ignore[misc]
     def _nearest(self, X: Any) -> Nearest:
         values = self._checked(X)
         with thread_limit(self.threads):
-            return self.model_.assign(values)
+            return Nearest(*self.model_.assign(values)[:2])
 
     def _checked(self, X: Any) -> Matrix:
         validation.check_is_fitted(self)

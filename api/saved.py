@@ -1,13 +1,17 @@
 """Model files from Python: the same files that `--model` writes and `kseed assign` reads."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from ..features.model import Model
 from ..features.model_file import read_model, write_model
-from ..runtime.arrays import Floats, Indices
+from ..report.drift import Drift
+from ..runtime.arrays import Indices
+from ..runtime.errors import UsageError
+from ..runtime.threads import thread_limit
+from ..tabular.read import as_table
 from ..tabular.writers.destination import Outputs
 from .assign import assign_labels
 from .result import Clustering
@@ -20,21 +24,42 @@ class SavedModel:
     model: Model
 
     @property
-    def centers(self) -> Floats:
-        """One row per cluster, in the units of the fitted data."""
-        return self.model.space.restore(self.model.centers)
+    def centers(self) -> Any:
+        """One row per cluster, in the terms of the fitted data."""
+        return self.model.spelled(self.model.space.restore(self.model.centers))
 
     def assign(self, X: Any, threads: int | None = None) -> Indices:
         """Label rows, with -1 for a skipped one. A DataFrame's columns are matched by name."""
         return assign_labels(self.model, X, threads)
 
+    def drift(self, X: Any) -> tuple[str, ...]:
+        """What `kseed assign` would warn of: how these rows differ from the fitted ones."""
+        with thread_limit(None):
+            values, drift = as_table(X, like=self.model).values, Drift(self.model)
+            drift.add(values, self.model.assign(values))
+        return tuple(drift.notes())
+
 
 def save_model(fit: Clustering | SavedModel, path: str | os.PathLike[str]) -> None:
     """Write the model of a k-means or spectral fit. An earlier file is replaced atomically."""
-    with Outputs({"--model": os.fspath(path)}) as outputs:
-        write_model(outputs["--model"], fit.model)
+    with Outputs({"--model": os.fspath(path)}) as outputs, thread_limit(None):
+        model = fit.model if isinstance(fit, SavedModel) else fit.findings.saved_model()
+        with outputs.writing("--model") as file:
+            write_model(file, model)
 
 
-def load_model(path: str | os.PathLike[str]) -> SavedModel:
-    """Open a model file. Raises DataError if it is damaged or comes from a newer kseed."""
-    return SavedModel(read_model(Path(path), os.fspath(path)))
+def load_model(path: str | os.PathLike[str], embed_model: str | None = None) -> SavedModel:
+    """Open a model file. Raises DataError if it is damaged or comes from a newer kseed.
+
+    `embed_model` tells where the fit's sentence model is now, if it has moved.
+    """
+    return SavedModel(with_embed_model(read_model(Path(path), os.fspath(path)), embed_model))
+
+
+def with_embed_model(model: Model, name: str | None) -> Model:
+    if name is None:
+        return model
+    text: Any = model.space.text
+    if not hasattr(text, "digest"):
+        raise UsageError("--embed-model applies to a model that was fitted with --embed.")
+    return replace(model, space=replace(model.space, text=replace(text, model=name)))

@@ -11,9 +11,9 @@ from timing import KSEED, best_time, print_table, process_cost
 from workloads import mixture, public_set
 
 import kseed
-from kseed.cli.findings import Findings
 from kseed.cli.summary import fit_summary
 from kseed.cli.terminal import console, render
+from kseed.report.findings import Findings
 from kseed.tabular.sources.source import open_source
 
 BLOBS = Path(__file__).parent.parent / "sample_data" / "blobs.csv"

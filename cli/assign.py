@@ -1,17 +1,19 @@
 """`assign`: label a file block by block with a saved model."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import partial
-from itertools import groupby
-from typing import Any
+from itertools import chain, groupby
+from typing import Any, BinaryIO
 
 import numpy as np
 
+from ..api.saved import with_embed_model
 from ..features.model import Model
 from ..features.model_file import read_model
+from ..report.drift import Drift
+from ..report.findings import input_report, largest, lists_centers
+from ..report.wording import count, percent
 from ..runtime.arrays import Indices
-from ..runtime.errors import UsageError
 from ..runtime.progress import announce
 from ..tabular.read import read_blocks
 from ..tabular.sources.source import Source, open_source
@@ -19,25 +21,25 @@ from ..tabular.table import Table
 from ..tabular.writers.arrays import write_labels
 from ..tabular.writers.destination import Outputs
 from . import terminal
-from .findings import input_report
-from .outputs import mention_renaming, open_job, write_added, write_json, write_outputs
+from .added import write_out
+from .outputs import mention_renaming, open_job, write_json, write_outputs
 from .request import Request
-from .summary import MOST_LISTED, input_summary, label_preview, largest, skipped_line
-from .wording import count
+from .summary import MOST_LISTED, input_summary, label_preview
 
 
 def run_assign(request: Request) -> None:
-    if "--distance" in request.flags and "--out" not in request.outputs:
-        raise UsageError("--distance adds a column to --out. Add --out PATH, or --out -.")
     with open_job(request) as (source, outputs, part_writers):
-        with open_source(request.settings["model_file"]) as saved:
-            labeller = _Labeller(read_model(saved.path, saved.name), source, request, outputs)
+        labeller = _Labeller(_model(request), source, request, outputs)
         blocks = labeller.blocks()
         if part_writers:
             by_part = groupby(blocks, lambda _: labeller.latest_part)
             mention_renaming(request, max(part_writers[part](own) for part, own in by_part))
-        whole = write_outputs(outputs, {"--out": lambda f: write_added(f, source, request, blocks)})
-        if whole or "--labels" in outputs:
+
+        def write_table(file: BinaryIO) -> None:
+            first = next(blocks)
+            write_out(file, source, request, labeller.latest, chain([first], blocks))
+
+        if write_outputs(outputs, {"--out": write_table}) or "--labels" in outputs:
             for _ in blocks:  # those that --out did not take
                 pass
         write_outputs(outputs, {"--json": lambda file: write_json(file, labeller.report())})
@@ -45,40 +47,40 @@ def run_assign(request: Request) -> None:
         terminal.show(labeller.summary())
 
 
-@dataclass
+def _model(request: Request) -> Model:
+    with open_source(request.settings["model_file"]) as saved:
+        model = read_model(saved.path, saved.name)
+    return with_embed_model(model, request.settings.get("embed_model"))
+
+
 class _Labeller:
     """Labels each block, writes the labels, and keeps the totals."""
 
-    model: Model
-    source: Source
-    request: Request
-    outputs: Outputs
-    finished: bool = False
-    cost: float = 0.0
-    counts: Indices = field(init=False)  # of skipped rows, then of each cluster
-    first_labels: Indices = field(init=False)
-    latest: Table = field(init=False)  # its notes cover all blocks so far
+    first_labels: Indices
+    latest: Table  # its notes cover all blocks so far
+
+    def __init__(self, model: Model, source: Source, request: Request, outputs: Outputs) -> None:
+        self.model, self.source, self.request, self.outputs = model, source, request, outputs
+        self.finished, self.cost, self.drift = False, 0.0, Drift(model)
+        self.sizes = np.zeros(len(model.centers), np.int64)
 
     def blocks(self) -> Iterator[dict[str, Any]]:
         """The columns to add to each block. It ends early if no output has a reader left."""
-        self.counts = np.zeros(len(self.model.centers) + 1, np.int64)
-        size = self.source.size
-        for table in read_blocks(self.source, self.request.reading, like=self.model):
-            labels, squares = self.model.assign(table.values, size / table.values.nbytes)
-            if not self.counts.any():
-                self.first_labels = labels
+        model, request, size = self.model, self.request, self.source.size
+        for table in read_blocks(self.source, request.reading, like=model):
+            repeats = size / max(1, table.values.size) / 8
+            found = model.assign(table.values, repeats, "confidence" in request.extras)
+            if not self.drift.rows:
+                self.first_labels = found.labels
             self.latest = table
-            self.counts += np.bincount(labels + 1, minlength=len(self.counts))
-            self.cost += np.nansum(squares)
-            writers = {"--labels": partial(write_labels, labels=labels)}
-            if (
-                not write_outputs(self.outputs, writers)
-                and not self.request.outputs.keys() - writers
-            ):
+            self.sizes += np.bincount(found.labels + 1, minlength=len(self.sizes) + 1)[1:]
+            self.cost += found.distances[found.labels >= 0].sum()
+            self.drift.add(table.values, found)
+            writers = {"--labels": partial(write_labels, labels=found.labels)}
+            if not write_outputs(self.outputs, writers) and not request.outputs.keys() - writers:
                 return
-            announce("Rows labelled", int(self.counts.sum()))
-            distance = {"distance": np.sqrt(squares)} if "--distance" in self.request.flags else {}
-            yield {"cluster": labels} | distance
+            announce("Rows labelled", self.drift.rows)
+            yield found.columns(model.space, request.extras)
         self.finished = True
 
     @property
@@ -86,27 +88,29 @@ class _Labeller:
         return self.source.parts[int(np.flatnonzero(self.latest.part_rows)[-1])]
 
     def report(self) -> dict[str, Any]:
-        table, sizes = self.latest, self.counts[1:]
+        table, model, drift = self.latest, self.model, self.drift
+        centers = model.spelled(model.space.restore(model.centers))
         return {
-            "k": len(sizes),
-            **input_report(table, int(self.counts.sum()), int(self.counts[0])),
-            "sizes": sizes,
-            "centers": self.model.space.restore(self.model.centers),
+            "k": len(self.sizes),
+            **input_report(table, drift.rows, drift.skipped_rows),
+            "outlier_rows": drift.outlier_rows,
+            "filled_cells": drift.filled_cells,
+            **({} if drift.unusual_rows is None else {"unusual_rows": drift.unusual_rows}),
+            "sizes": self.sizes,
+            **({"centers": centers.tolist()} if lists_centers(table) else {}),
             "cost": self.cost,
-            "notes": table.notes,
+            "notes": (*drift.notes(), *table.notes),
         }
 
     def summary(self) -> terminal.Parts:
-        report, sizes = self.report(), self.counts[1:]
-        parts = input_summary(self.source, report, report["notes"], MOST_LISTED)
-        if report["skipped_rows"]:
-            parts.append(skipped_line(report["skipped_rows"], self.model.space.spherical))
-        shown = largest(sizes, MOST_LISTED)
+        sizes, shown = self.sizes, largest(self.sizes, MOST_LISTED)
         cut = f" The {len(shown)} largest:" if len(shown) < len(sizes) else ""
+        rows = [(str(j), f"{sizes[j]:,}", percent(sizes[j] / max(1, sizes.sum()))) for j in shown]
         return [
-            *parts,
+            *input_summary(self.source, self.report(), self.latest.notes, MOST_LISTED),
+            *(terminal.line(note, "yellow") for note in self.drift.notes()),
             terminal.line(""),
-            terminal.line(f"{count(len(sizes), 'cluster')}: cost {self.cost:.6g}.{cut}", "bold"),
-            terminal.table(["#", "rows"], [(str(j), f"{sizes[j]:,}") for j in shown]),
+            terminal.line(f"{count(len(sizes), 'cluster')}.{cut}", "bold"),
+            terminal.table(["#", "rows", "share"], rows),
             *label_preview([self.first_labels], self.request, self.outputs),
         ]

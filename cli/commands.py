@@ -6,6 +6,7 @@ import click
 
 from .. import __version__
 from . import options
+from .help import Command
 from .parameters import CountRange
 from .request import Request
 
@@ -13,7 +14,7 @@ from .request import Request
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(__version__, prog_name="kseed")
 def kseed() -> None:
-    """Cluster the rows of a CSV, NPY, Parquet or Excel file.
+    """Cluster the rows of a table or a matrix: CSV, Excel, Parquet, JSON, NPY and more.
 
     Labels go to standard output, one per row, and a summary to standard error. With no FILE, or
     with -, a command reads standard input. FILE may also be a folder or a quoted glob of parts.
@@ -26,7 +27,7 @@ def kseed() -> None:
     """
 
 
-@kseed.command()
+@kseed.command(cls=Command)
 @options.centroid("none")
 @options.fitting
 def seed(**given: Any) -> None:
@@ -43,7 +44,7 @@ def seed(**given: Any) -> None:
     run_kmeans(Request.of(given))
 
 
-@kseed.command()
+@kseed.command(cls=Command)
 @options.centroid("swap")
 @options.fitting
 def kmeans(**given: Any) -> None:
@@ -52,7 +53,8 @@ def kmeans(**given: Any) -> None:
     \b
     Examples:
       kseed kmeans data.csv -k 3 > labels.txt
-      kseed kmeans data.csv -k auto --scale standard --out clustered.csv
+      kseed kmeans data.csv -k auto --out clustered.csv --report clusters.html
+      kseed kmeans tickets.csv --text message -k auto --out topics.csv
       kseed kmeans data.csv -k 3 --metric cosine --model saved.kseed
     """
     from .fit import run_kmeans
@@ -60,14 +62,21 @@ def kmeans(**given: Any) -> None:
     run_kmeans(Request.of(given))
 
 
-@kseed.command()
-@click.option("-k", type=options.COUNT_OR_AUTO, metavar="K", help="Clusters.  [default: estimated]")
-@click.option("--knn", type=int, metavar="N", help="Neighbours per row; 0 for all.  [default: 10]")
-@click.option("--sigma", type=float, metavar="S", help="A fixed Gaussian width.  [default: tuned]")
-@click.option("--mutual", is_flag=True, help="Keep an edge only where both ends choose it.")
-@click.option("--affinity", is_flag=True, help="FILE is a square matrix of similarities.")
+@kseed.command(cls=Command)
+@options.usual(
+    "-k", type=options.COUNT_OR_AUTO, metavar="K", help="Clusters.  [default: estimated]"
+)
+@options.method(
+    "--knn", type=int, metavar="N", help="Neighbours per row; 0 for all.  [default: tuned]"
+)
+@options.method(
+    "--sigma", type=float, metavar="S", help="A fixed Gaussian width.  [default: tuned]"
+)
+@options.method("--mutual", is_flag=True, help="Keep an edge only where both ends choose it.")
+@options.file("--affinity", is_flag=True, help="FILE is a graph: a list of edges, or a matrix.")
 @options.path("--embedding", "Write the eigenvectors, as .npy or CSV.")
 @options.solving
+@options.preparing("precomputed")
 @options.fitting
 def spectral(**given: Any) -> None:
     """Find clusters of any shape, from a graph of neighbours.
@@ -85,17 +94,17 @@ def spectral(**given: Any) -> None:
     run_spectral(Request.of(given))
 
 
-@kseed.command()
+@kseed.command(cls=Command)
 @click.argument("model_file", metavar="MODEL", type=options.PATH)
 @options.reading
-@click.option(
+@options.preparation(
     "--missing",
     type=click.Choice(["skip", "error"]),
     help="A row with a blank is treated as in the fit, or stops the run.  [default: skip]",
 )
 @options.threads
 @options.labelling
-@click.option("--distance", is_flag=True, help="Add each row's distance to its center to --out.")
+@options.embed_model
 @options.reporting
 def assign(**given: Any) -> None:
     """Label new rows with a model that --model saved.
@@ -112,8 +121,8 @@ def assign(**given: Any) -> None:
     run_assign(Request.of(given))
 
 
-@kseed.command()
-@click.option(
+@kseed.command(cls=Command)
+@options.usual(
     "-k",
     type=CountRange(),
     default="2..10",
@@ -121,7 +130,7 @@ def assign(**given: Any) -> None:
     metavar="K|LOW..HIGH",
     help="The numbers of clusters to try.",
 )
-@click.option(
+@options.method(
     "--method",
     "methods",
     type=options.METHODS,
@@ -129,9 +138,10 @@ def assign(**given: Any) -> None:
     help="A seeder to try; repeat it for more.  [default: kmeans++, or all for one K]",
 )
 @options.refine("kmeans2")
-@click.option("--runs", type=options.COUNT, metavar="N", help="Runs per seeder.  [default: 3]")
+@options.method("--runs", type=options.COUNT, metavar="N", help="Runs per seeder.  [default: 3]")
 @options.reading
-@options.preparing
+@options.preparing()
+@options.outliers
 @options.plot
 @options.reporting
 def compare(**given: Any) -> None:

@@ -5,14 +5,15 @@ from typing import BinaryIO
 
 from ..api.compare import DataComparison, compare
 from ..api.comparison import Candidate, Comparison
-from ..report.profiles import overall_moments
+from ..partitioned.held import HeldTable
+from ..report.findings import input_report
+from ..report.notes import preparation_of, row_notes
+from ..report.wording import number
 from ..tabular.read import read_table
 from . import terminal
-from .findings import input_report
 from .outputs import Writer, open_job, write_json, write_outputs
 from .request import Request
 from .summary import MOST_LISTED, prepared_summary
-from .wording import number
 
 _TABLE = "the table"
 _SCORES = {  # a field of Candidate: its heading in the table, and its title in a figure
@@ -32,7 +33,7 @@ _LEGEND = (
 def run_compare(request: Request) -> None:
     with open_job(request, main=_TABLE) as (source, outputs, _):
         table = read_table(source, request.reading)
-        found = compare(table, missing=request.reading.missing, **request.settings)
+        found = compare(table, **request.settings)
         writers: dict[str, Writer] = {
             "--plot": lambda file: _write_plot(file, request.outputs["--plot"], found),
             "--json": lambda file: write_json(file, _report(found)),
@@ -40,23 +41,32 @@ def run_compare(request: Request) -> None:
         }
         write_outputs(outputs, writers)
     if not request.quiet:
-        overall = overall_moments(found.prepared.held.points)
-        read = prepared_summary(source, found.prepared, _read(found), overall, MOST_LISTED)
+        read = prepared_summary(source, found.prepared, _read(found), _cautions(found), MOST_LISTED)
         notes = [*found.notes, *[_LEGEND] * (_TABLE in outputs), _verdict(found)]
         terminal.show([terminal.line(""), *read, *map(terminal.line, notes)])
 
 
 def _read(found: DataComparison) -> dict[str, object]:
     data = found.prepared
-    return input_report(data.table, data.rows, data.rows - len(data) - len(data.idle))
+    return input_report(data.source.head, data.source.rows, _skipped(data))
+
+
+def _skipped(data: HeldTable) -> int:
+    return 0 if data.is_sample else data.source.rows - len(data) - len(data.idle)
+
+
+def _cautions(found: DataComparison) -> tuple[str, ...]:
+    data = found.prepared
+    return tuple(row_notes(data, data.held.points, _skipped(data)))
 
 
 def _report(found: DataComparison) -> dict[str, object]:
     return {
         "recommended_k": found.recommended_k,
         **_read(found),
+        "preparation": preparation_of(found.prepared),
         "candidates": found.candidates,
-        "notes": found.prepared.table.notes + found.notes,
+        "notes": found.notes + _cautions(found) + found.prepared.source.head.notes,
     }
 
 
@@ -91,7 +101,7 @@ def _write_plot(file: BinaryIO, path: str, found: Comparison) -> None:
             curve = sketch_curve(ks, _values(rows, key), ("k", _SCORES[key][1]), width)
             file.write(terminal.for_stdout(curve))
     else:
-        from ..report.figures import draw_curves
+        from ..report.drawing.figures import draw_curves
 
         curves = {title: _values(rows, key) for key, (_, title) in _SCORES.items()}
         draw_curves(file, path, ks, curves, found.recommended_k)

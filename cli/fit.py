@@ -1,5 +1,7 @@
 """`seed`, `kmeans` and `spectral`: read, fit, write, summarise."""
 
+import shlex
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -9,35 +11,47 @@ from typing import Any, BinaryIO
 from ..api.result import Clustering
 from ..partitioned.budget import RowBytes, kmeans_row_bytes, spectral_row_bytes
 from ..partitioned.table import is_partitioned
+from ..report.findings import Findings
+from ..runtime.arrays import Indices
 from ..runtime.errors import UsageError
 from ..tabular.read import read_table
 from ..tabular.sources.source import Source, open_source
 from ..tabular.writers.arrays import write_labels, write_matrix
 from . import terminal
-from .findings import Findings
-from .outputs import Writer, mention_renaming, open_job, write_added, write_json, write_outputs
+from .added import write_out
+from .outputs import Writer, mention_renaming, open_job, write_json, write_outputs
 from .request import Request
 from .summary import fit_summary, label_preview
 
 Fitter = Callable[[Any, Request], Clustering]
 
 _DEMONSTRATION = Path(__file__).parent.parent / "sample_data" / "lines.csv"
-_NEED_INPUT = {"--quiet", "--verbose", "--affinity"}
+_NEED_INPUT = {"--quiet", "--verbose"}
+_COPYING = {"--scale", "--metric", "--missing", "--column-weights", "--similarity"}
 _SURELY_FITS = 4e6  # bytes of input, for which no time goes into asking what memory is free
 
 
 def run_kmeans(request: Request) -> None:
-    if not request.flags & {"--k", "--init"}:
+    if not request.flags & {"--k", "--init", "--max-size"}:
         raise UsageError("Give the number of clusters with -k, or let -k auto choose it.")
     request.refuse_with("--init", "--method", "--trials", "--similarity", "--sigma", "--restarts")
     _run(request, _fit_kmeans, kmeans_row_bytes)
 
 
 def run_spectral(request: Request) -> None:
-    about_rows = ("--knn", "--columns", "--exclude", "--weights", "--missing", "--truth")
-    request.refuse_with("--affinity", *about_rows, "--model", "--out")
-    request.refuse_with("--affinity", "--memory", "--workers", "--scheduler")
-    if request.has_input or request.outputs or request.flags & _NEED_INPUT:
+    about_rows: tuple[str, ...] = (
+        "--exclude",
+        "--weights",
+        "--missing",
+        "--truth",
+        "--model",
+        "--distance",
+    )
+    about_rows += ("--confidence", "--memory", "--workers", "--scheduler")
+    request.refuse_with("--affinity", "--knn", *about_rows)
+    if request.is_graph and "--affinity" not in request.flags:
+        request.refuse_with("--metric", "--columns", *about_rows)
+    if request.has_input or request.outputs or request.is_graph or request.flags & _NEED_INPUT:
         _run(request, _fit_spectral, spectral_row_bytes)
     else:
         _demonstrate(request)
@@ -45,28 +59,39 @@ def run_spectral(request: Request) -> None:
 
 def _run(request: Request, fitter: Fitter, row_bytes: RowBytes) -> None:
     with open_job(request) as job, _rows(job.source, request, row_bytes) as X:
-        findings = Findings(fit := fitter(X, request))
-        summary = [] if request.quiet else fit_summary(findings, job.source, request.verbose)
+        fit = fitter(X, request)
+        summary = [] if request.quiet else fit_summary(fit.findings, job.source, request.verbose)
         if job.part_writers:
-            mention_renaming(request, max(fit.labelling.write_parts(job.part_writers)))
-        write_outputs(job.outputs, _writers(findings, job.source, request))
-        summary += label_preview(fit.labelling.blocks(), request, job.outputs)
+            mention_renaming(
+                request, max(fit.labelling.write_parts(job.part_writers, request.extras))
+            )
+        write_outputs(job.outputs, _writers(fit.findings, job.source, request))
+        summary += label_preview(_labels(fit.findings), request, job.outputs)
     terminal.show(summary)
 
 
 @contextmanager
 def _rows(source: Source, request: Request, row_bytes: RowBytes) -> Iterator[Any]:
     """The input in memory, or in shards if it does not fit or a cluster is to work on it."""
-    if "--affinity" in request.flags:
-        from ..tabular.readers.matrix import read_matrix
+    if (
+        source.parts
+        and (request.is_graph or request.reading.transpose)
+        and request.outputs.keys() & {"--labels", "--out"}
+    ):
+        raise UsageError("These labels belong to no part. Redirect them, or join the parts first.")
+    if request.is_graph:
+        from ..tabular.graphs import read_graph
 
-        yield read_matrix(source, request.reading)
-    elif not request.placing and source.size < _SURELY_FITS:
+        yield read_graph(source, request.reading, edges="--affinity" in request.flags)
+    elif not request.placing and source.format in ("text", "npy") and source.size < _SURELY_FITS:
         yield read_table(source, request.reading)
     else:
         from ..partitioned.backends.files import open_partitioned
 
-        with open_partitioned(source, request.reading, row_bytes, **request.placing) as shards:
+        copies = bool(request.flags & _COPYING)
+        with open_partitioned(
+            source, request.reading, row_bytes, copies, **request.placing
+        ) as shards:
             yield shards or read_table(source, request.reading)
 
 
@@ -77,8 +102,7 @@ def _fit_kmeans(X: Any, request: Request) -> Clustering:
     if "init" in settings:
         with open_source(settings["init"]) as centers:
             settings["init"] = read_table(centers, like=X.head if is_partitioned(X) else X)
-        settings.setdefault("k", len(settings["init"].values))
-    return fit_kmeans(X, missing=request.reading.missing, **settings)
+    return fit_kmeans(X, **settings)
 
 
 def _fit_spectral(X: Any, request: Request) -> Clustering:
@@ -86,12 +110,26 @@ def _fit_spectral(X: Any, request: Request) -> Clustering:
 
     if is_partitioned(X) and "--embedding" in request.outputs:
         raise UsageError("--embedding needs all rows in memory. Leave it out, or use fewer rows.")
-    settings = {name: value for name, value in request.settings.items() if value != "auto"}
-    return fit_spectral(X, missing=request.reading.missing, **settings)
+    settings = dict(request.settings)
+    if settings.get("k") == "auto":
+        del settings["k"]
+    if request.is_graph:
+        settings.pop("columns", None)  # they chose those of an edge list
+    return fit_spectral(X, **settings)
+
+
+def _labels(findings: Findings) -> Iterator[Indices]:
+    return (block["cluster"] for block in findings.fit.labelling.blocks())
 
 
 def _writers(findings: Findings, source: Source, request: Request) -> dict[str, Writer]:
     fit, paths = findings.fit, request.outputs
+
+    def write_centers(file: BinaryIO) -> None:
+        centers, names = fit.centers, fit.model.center_columns
+        if centers.dtype == object and paths["--centers"].lower().endswith(".npy"):
+            raise UsageError("These centers hold categories or dates. Give --centers a .csv path.")
+        write_matrix(file, paths["--centers"], centers, names)
 
     def write_embedding(file: BinaryIO) -> None:
         vectors = vars(fit)["embedding"]
@@ -99,21 +137,28 @@ def _writers(findings: Findings, source: Source, request: Request) -> dict[str, 
         write_matrix(file, paths["--embedding"], vectors, names)
 
     def write_all_labels(file: BinaryIO) -> None:
-        for labels in fit.labelling.blocks():
+        for labels in _labels(findings):
             write_labels(file, labels)
 
     def save_model(file: BinaryIO) -> None:
         from ..features.model_file import write_model
 
-        write_model(file, fit.model)
+        write_model(file, findings.saved_model())
 
+    def write_report(file: BinaryIO) -> None:
+        from ..report.page.page import write_page
+
+        write_page(file, findings, source.name, shlex.join(["kseed", *sys.argv[1:]]))
+
+    head = fit.prepared.source.head
     return {
-        "--centers": lambda f: write_matrix(f, paths["--centers"], fit.centers, fit.model.columns),
+        "--centers": write_centers,
         "--embedding": write_embedding,
         "--model": save_model,
         "--plot": lambda file: _write_plot(file, paths["--plot"], findings),
-        "--out": lambda file: write_added(
-            file, source, request, ({"cluster": own} for own in fit.labelling.blocks())
+        "--report": write_report,
+        "--out": lambda file: write_out(
+            file, source, request, head, fit.labelling.blocks(request.extras)
         ),
         "--labels": write_all_labels,
         "--json": lambda file: write_json(file, findings.report()),
@@ -127,7 +172,7 @@ def _write_plot(file: BinaryIO, path: str, findings: Findings) -> None:
         width = terminal.console(stderr=False).width
         file.write(terminal.for_stdout(sketch_clusters(findings.scene(), width)))
     else:
-        from ..report.figures import draw_clusters
+        from ..report.drawing.figures import draw_clusters
 
         draw_clusters(file, path, findings.scene(), getattr(findings.fit, "eigenvalues", None))
 
@@ -137,7 +182,7 @@ def _demonstrate(request: Request) -> None:
 
     request = replace(request, settings={"k": 3} | request.settings)
     with open_source(str(_DEMONSTRATION)) as source:
-        findings = Findings(_fit_spectral(read_table(source, request.reading), request))
+        findings = _fit_spectral(read_table(source, request.reading), request).findings
     terminal.show(
         [
             terminal.line("No input, so this is a demonstration on three parallel lines.", "bold"),

@@ -8,9 +8,10 @@ from functools import reduce
 from typing import Any
 
 import click
-from click import option
 
-from .parameters import ByteSize, CountOr, column_list
+from ..features.preparation import CHOICES
+from .help import HEADINGS, under
+from .parameters import ByteSize, CountOr, category_list, column_list, weight_list
 
 Decorator = Callable[[Any], Any]
 
@@ -18,68 +19,113 @@ Decorator = Callable[[Any], Any]
 METHODS = click.Choice(["kmeans++", "orss", "greedy", "random"])
 REFINEMENTS = click.Choice(["none", "kmeans2", "swap"])
 SIMILARITIES = click.Choice(["inverse-square", "gaussian", "cosine"])
-SCALES = click.Choice(["none", "standard", "robust"])
-METRICS = click.Choice(["euclidean", "cosine", "correlation"])
 
 COUNT = click.IntRange(min=1)
 COUNT_OR_AUTO = CountOr("auto")
+SIZE = click.FloatRange(min=0)
 PATH = click.Path(allow_dash=True, readable=False)  # a bad path is bad data, not bad usage
+
+usual, column, preparation, text, method, size, output, file, scale = map(under, HEADINGS)
 
 
 def together(*decorators: Decorator) -> Decorator:
     return lambda command: reduce(lambda inner, add: add(inner), reversed(decorators), command)
 
 
-def _columns(flag: str, help: str) -> Decorator:
-    return option(flag, metavar="A,B", multiple=True, callback=column_list, help=help)
+def _names(
+    option: Callable[..., Decorator], flag: str, help: str, metavar: str = "A,B"
+) -> Decorator:
+    return option(flag, metavar=metavar, multiple=True, callback=column_list, help=help)
 
 
-def path(flag: str, help: str) -> Decorator:
+def path(flag: str, help: str, option: Callable[..., Decorator] = output) -> Decorator:
     return option(flag, type=PATH, metavar="PATH", help=help)
 
 
 reading = together(
     click.argument("file", type=PATH, required=False),
-    _columns("--columns", "Use only these columns: names, or positions from 1."),
-    _columns("--exclude", "Leave these columns out."),
-    option("--header/--no-header", default=None, help="Whether the first row holds names."),
-    option("--delimiter", metavar="CHAR", help="What separates the cells.  [default: detected]"),
-    option("--decimal", metavar="CHAR", help="The decimal mark, . or ,  [default: detected]"),
-    option("--encoding", metavar="NAME", help="The text's encoding.  [default: detected]"),
-    option("--sheet", metavar="NAME", help="A workbook's sheet.  [default: the fullest]"),
+    _names(column, "--columns", "Use only these: names, patterns such as 'spend_*', or positions."),
+    _names(column, "--exclude", "Leave these columns out."),
+    column("--transpose", is_flag=True, help="Cluster the columns, not the rows."),
+    _names(preparation, "--na", "Further values that stand for a blank.", "MARKS"),
+    file("--header/--no-header", default=None, help="Whether the first row holds names."),
+    file("--delimiter", metavar="CHAR", help="What separates the cells.  [default: detected]"),
+    file("--decimal", metavar="CHAR", help="The decimal mark, . or ,  [default: detected]"),
+    file("--encoding", metavar="NAME", help="The text's encoding.  [default: detected]"),
+    file("--sheet", metavar="NAME", help="A workbook's sheet.  [default: the fullest]"),
 )
 
-threads = option("--threads", type=COUNT, metavar="N", help="Threads to use.  [default: all]")
+threads = scale("--threads", type=COUNT, metavar="N", help="Threads to use.  [default: all]")
+embed_model = text(
+    "--embed-model",
+    metavar="NAME|FOLDER",
+    help="The sentence model: on the Hugging Face hub, or here.",
+)
 
-preparing = together(
-    option("--weights", type=PATH, metavar="COLUMN|FILE", help="How much each row counts."),
-    option(
-        "--missing",
-        type=click.Choice(["skip", "mean", "error"]),
-        help="A row with a blank gets label -1, takes the column's mean, or stops the run.  "
-        "[default: skip]",
-    ),
-    option("--scale", type=SCALES, help="Put the columns on one scale.  [default: none]"),
-    option("--metric", type=METRICS, help="How rows are compared.  [default: euclidean]"),
-    option(
-        "--random-state",
-        type=click.IntRange(min=0),
-        metavar="N",
-        help="The same number gives the same result.  [default: 0]",
-    ),
-    threads,
+
+def preparing(*more_metrics: str) -> Decorator:
+    return together(
+        column(
+            "--categories",
+            metavar="auto|all|none|A,B",
+            multiple=True,
+            callback=category_list,
+            help="The columns to use as categories.",
+        ),
+        column(
+            "--column-weights",
+            metavar="A=2,B=0.5",
+            multiple=True,
+            callback=weight_list,
+            help="Give some columns more or less say.",
+        ),
+        column("--weights", type=PATH, metavar="COLUMN|FILE", help="How much each row counts."),
+        preparation(
+            "--raw",
+            is_flag=True,
+            help="Take a table as it is. Otherwise --categories, --scale, --missing and "
+            "--outliers default to auto.",
+        ),
+        preparation(
+            "--scale", type=click.Choice(CHOICES["scale"]), help="Put the columns on one scale."
+        ),
+        preparation(
+            "--missing",
+            type=click.Choice(CHOICES["missing"]),
+            help="A row with a blank gets label -1, takes the column's mean, or stops the run.",
+        ),
+        preparation(
+            "--metric",
+            type=click.Choice([*CHOICES["metric"], *more_metrics]),
+            help="How rows are compared.",
+        ),
+        text("--text", metavar="COLUMN", help="Cluster by the words in this column."),
+        text("--embed", is_flag=True, help="Go by the text's meaning, with a sentence model."),
+        embed_model,
+        method(
+            "--random-state",
+            type=click.IntRange(min=0),
+            metavar="N",
+            help="The same number gives the same result.  [default: 0]",
+        ),
+        threads,
+    )
+
+
+outliers = preparation(
+    "--outliers", metavar="auto|none|P%", help="Give wild rows no say, or the farthest P% label -1."
 )
 
 solving = together(
-    option("--method", type=METHODS, help="How seeds are picked.  [default: kmeans++]"),
-    option("--trials", type=CountOr("all"), metavar="N|all", help="Rows to try for each seed."),
-    option("--max-iter", type=COUNT, metavar="N", help="Stop after N Lloyd steps."),
-    option("--restarts", type=COUNT, metavar="N", help="Keep the best of N runs."),
+    method("--method", type=METHODS, help="How seeds are picked.  [default: kmeans++]"),
+    method("--trials", type=CountOr("all"), metavar="N|all", help="Rows to try for each seed."),
+    method("--max-iter", type=COUNT, metavar="N", help="Stop after N Lloyd steps."),
+    method("--restarts", type=COUNT, metavar="N", help="Keep the best of N runs."),
 )
 
 
 def refine(default: str) -> Decorator:
-    return option(
+    return method(
         "--refine",
         type=REFINEMENTS,
         default=default,
@@ -91,45 +137,60 @@ def refine(default: str) -> Decorator:
 def centroid(default_refinement: str) -> Decorator:
     """The method options of `seed` and `kmeans`."""
     return together(
-        option("-k", type=COUNT_OR_AUTO, metavar="K|auto", help="The number of clusters."),
+        usual("-k", type=COUNT_OR_AUTO, metavar="K|auto", help="The number of clusters."),
         solving,
         refine(default_refinement),
-        option("--similarity", type=SIMILARITIES, help="What --method orss draws by."),
-        option("--sigma", type=float, metavar="S", help="The width of --similarity gaussian."),
-        path("--init", "Start from the centers in this file, not from seeds."),
-        option("--sample", type=COUNT, metavar="N", help="Fit on N rows, then label them all."),
+        method("--similarity", type=SIMILARITIES, help="What --method orss draws by."),
+        method("--sigma", type=float, metavar="S", help="The width of --similarity gaussian."),
+        path("--init", "Start from the centers in this file, not from seeds.", method),
+        method("--sample", type=COUNT, metavar="N", help="Fit on N rows, then label them all."),
+        size(
+            "--min-size",
+            type=SIZE,
+            metavar="N",
+            help="The fewest rows, or least weight, in a cluster.",
+        ),
+        size("--max-size", type=SIZE, metavar="N", help="The most. Without -k, it sets k."),
+        size("--balance", metavar="P%", help="How far sizes may be from the mean; 0% for equal."),
+        preparing(),
+        outliers,
     )
 
 
 labelling = together(
+    path("--out", "Write your table with a cluster column added.", usual),
     path("--labels", "Write the labels here, not to standard output."),
-    path("--out", "Write your table with a cluster column added."),
+    output("--distance", is_flag=True, help="Add each row's distance to its center to --out."),
+    output("--confidence", is_flag=True, help="Add a column from 0, on a border, to 1 to --out."),
 )
 
 plot = path("--plot", "Draw a figure: .png, .svg or .pdf, or - for the terminal.")
 
 describing = together(
+    path("--report", "Write an HTML page that explains the clusters.", usual),
+    path("--model", "Save a model for `kseed assign`.", usual),
+    _names(column, "--describe", "Show these in the profiles, and give them no say."),
+    column("--truth", metavar="COLUMN", help="Score the clusters against these known classes."),
     path("--centers", "Write the centers, as .npy or CSV."),
-    path("--model", "Save a model for `kseed assign`."),
     plot,
-    option("--truth", metavar="COLUMN", help="Score the clusters against these known classes."),
-    option("-v", "--verbose", is_flag=True, help="List every cluster and column in the summary."),
+    output("--stability", is_flag=True, help="Tell which clusters hold on resampled rows."),
+    output("-v", "--verbose", is_flag=True, help="List every cluster and column in the summary."),
 )
 
 reporting = together(
-    option("--json", is_flag=True, help="Print a JSON report on standard output instead."),
-    option("-q", "--quiet", is_flag=True, help="Show no summary and no progress."),
+    output("--json", is_flag=True, help="Print a JSON report on standard output instead."),
+    output("-q", "--quiet", is_flag=True, help="Show no summary and no progress."),
 )
 
 placing = together(
-    option(
+    scale(
         "--memory",
         type=ByteSize(),
         metavar="SIZE",
         help="Stream rows that would not fit in this much, such as 2GB.  [default: what is free]",
     ),
-    option("--workers", type=COUNT, metavar="N", help="Start a Dask cluster of N processes."),
-    option("--scheduler", metavar="ADDRESS", help="Join the Dask cluster at this address."),
+    scale("--workers", type=COUNT, metavar="N", help="Start a Dask cluster of N processes."),
+    scale("--scheduler", metavar="ADDRESS", help="Join the Dask cluster at this address."),
 )
 
-fitting = together(reading, preparing, placing, labelling, describing, reporting)
+fitting = together(reading, placing, labelling, describing, reporting)

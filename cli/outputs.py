@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 import numpy as np
 
-from ..report.formats import figure_format
+from ..report.drawing.formats import figure_format
 from ..report.text import printable
 from ..runtime.errors import DataError
 from ..runtime.progress import announce

@@ -62,3 +62,19 @@ def column_list(ctx: click.Context, param: click.Parameter, values: tuple[str, .
     if values and not names:
         raise click.BadParameter("give at least one name or position.")
     return tuple(names)
+
+
+def category_list(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> Any:
+    names = column_list(ctx, param, values)
+    return names[0] if names in (("auto",), ("all",), ("none",)) else names
+
+
+def weight_list(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> Any:
+    pairs = [item.rpartition("=") for item in column_list(ctx, param, values)]
+    try:
+        weights = {name.strip(): float(weight) for name, _, weight in pairs}
+    except ValueError:
+        weights = {"": 0}
+    if "" in weights:
+        raise click.BadParameter("give each column with its weight, such as age=2,income=0.5")
+    return weights or None

@@ -1,13 +1,16 @@
 """One command's options, sorted by the stage that uses them."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 from typing import Any
 
+from ..features.preparation import Preparation
 from ..runtime.errors import UsageError
 from ..tabular.options import ReadOptions
 from .process import has_piped_input
 
-_OUTPUTS = ("labels", "centers", "out", "model", "plot", "embedding")
+_OUTPUTS = ("labels", "centers", "out", "model", "plot", "embedding", "report")
+_ABOUT_THE_FILE = ("truth", "header", "delimiter", "decimal", "encoding", "sheet")
+_EXTRAS = ("distance", "confidence")
 _PLACING = ("memory", "workers", "scheduler")
 
 
@@ -18,6 +21,7 @@ class Request:
     file: str | None
     reading: ReadOptions
     outputs: dict[str, str]
+    extras: tuple[str, ...]  # the columns that --out adds beside the labels
     settings: dict[str, Any]
     placing: dict[str, Any]  # where the rows are held and worked on
     quiet: bool
@@ -29,13 +33,17 @@ class Request:
         rest = {name: value for name, value in given.items() if _is_set(name, value)}
         flags = frozenset(f"--{name.replace('_', '-')}" for name in rest)
         file = rest.pop("file", None)
-        reading = {f.name: rest.pop(f.name) for f in fields(ReadOptions) if f.name in rest}
+        own = {name: rest.pop(name) for name in _ABOUT_THE_FILE if name in rest}
+        extras = tuple(name for name in _EXTRAS if rest.pop(name, False))
+        reading = replace(_preparation(rest).reading, **own)
         outputs = {f"--{name}": rest.pop(name) for name in _OUTPUTS if name in rest}
         if rest.pop("json", False):
             outputs["--json"] = "-"
         quiet, verbose = rest.pop("quiet", False), rest.pop("verbose", False)
         placing = {name: rest.pop(name) for name in _PLACING if name in rest}
-        request = cls(file, ReadOptions(**reading), outputs, rest, placing, quiet, verbose, flags)
+        request = cls(file, reading, outputs, extras, rest, placing, quiet, verbose, flags)
+        if extras and "--out" not in outputs:
+            raise UsageError(f"--{extras[0]} adds a column to --out. Add --out PATH, or --out -.")
         request.refuse_with("--workers", "--scheduler")
         request.refuse_with("--quiet", "--verbose")
         return request
@@ -44,6 +52,10 @@ class Request:
     def has_input(self) -> bool:
         """Whether a file was named, or something is piped or redirected in."""
         return self.file is not None or has_piped_input()
+
+    @property
+    def is_graph(self) -> bool:
+        return "--affinity" in self.flags or is_precomputed(self.settings)
 
     def inputs(self) -> list[str]:
         """All that the command reads, where `-` is standard input."""
@@ -59,6 +71,18 @@ class Request:
         """Where `flag` was given, `others` would contradict it or do nothing."""
         if flag in self.flags and (clash := [other for other in others if other in self.flags]):
             raise UsageError(f"{clash[0]} does not go with {flag}. Leave one of them out.")
+
+
+def _preparation(settings: dict[str, Any]) -> Preparation:
+    """As far as it bears on reading. The model of `assign` is the one that knows of text."""
+    unread = {"embed_model": None} if "model_file" in settings else {}
+    return Preparation.of(
+        settings | unread | ({"metric": None} if is_precomputed(settings) else {})
+    )
+
+
+def is_precomputed(settings: dict[str, Any]) -> bool:
+    return settings.get("metric") == "precomputed"
 
 
 def _is_set(name: str, value: Any) -> bool:

@@ -6,10 +6,10 @@ from itertools import groupby
 import numpy as np
 from rich.text import Text
 
-from ..report.scene import COLOURS, Scene
+from ..report.drawing.scene import COLOURS, Scene
+from ..report.wording import number
 from ..runtime.arrays import Floats, Indices
 from .terminal import line
-from .wording import number
 
 _MARKS = "ox+*#~%="  # one for each colour
 _WIDEST = 100

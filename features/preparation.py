@@ -1,13 +1,21 @@
-"""What the user may say about turning a table into points."""
+"""What the user may say about turning a table into points. None leaves a step to the data."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from numbers import Real
 from typing import Any
 
-from ..runtime.errors import choice
+from ..runtime.errors import UsageError, choice
 from ..tabular.options import ReadOptions
 
-MISSING = dict.fromkeys(("skip", "mean", "error"))
+CHOICES = {
+    "scale": ("auto", "none", "standard", "robust"),
+    "metric": ("euclidean", "cosine", "correlation", "haversine"),
+    "missing": ("auto", "skip", "mean", "error"),
+}
+_ALL_CATEGORIES = ("auto", "all", "none")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -16,26 +24,132 @@ class Preparation:
 
     columns: Sequence[str] = ()
     exclude: Sequence[str] = ()
+    describe: Sequence[str] = ()
     weights: Any = None
-    scale: str = "none"
-    metric: str = "euclidean"
-    missing: str = "skip"
+    categories: str | Sequence[str] | None = None
+    column_weights: Mapping[str, float] = field(default_factory=dict)
+    scale: str | None = None
+    metric: str | None = None
+    missing: str | None = None
+    na: Sequence[str] = ()
+    outliers: str | float | None = None
+    text: str | None = None
+    embed: bool = False
+    embed_model: str | None = None
+    transpose: bool = False
+    raw: bool = False
+    prepares: bool = False  # whether the input is taken as a table, once that is `settled`
+
+    @classmethod
+    def of(cls, keywords: Mapping[str, Any]) -> "Preparation":
+        """From a call's keywords, of which it takes its own."""
+        own = {f.name: keywords[f.name] for f in fields(cls) if keywords.get(f.name) is not None}
+        if keywords.get("sigma") is not None:  # it is in the data's units
+            own["raw"] = True
+        if (
+            keywords.get("similarity") == "cosine"
+            and own.setdefault("metric", "cosine") == "euclidean"
+        ):
+            raise UsageError(
+                "--similarity cosine compares directions: leave out --metric euclidean."
+            )
+        if keywords.get("refine") == "none" and own.setdefault("outliers", "none") != "none":
+            raise UsageError("--outliers protects the refinement: add --refine kmeans2.")
+        return cls(**own)
 
     def __post_init__(self) -> None:
-        choice(MISSING, self.missing, "--missing")
+        for name, names in CHOICES.items():
+            if getattr(self, name) is not None:
+                choice(dict.fromkeys(names), getattr(self, name), f"--{name}")
+        weights = self.column_weights
+        if not isinstance(weights, Mapping) or not all(map(_is_weight, weights.values())):
+            raise UsageError(
+                "--column-weights takes a number above 0 for each column, such as age=2. "
+                "To give a column no say, use --exclude or --describe."
+            )
+        self.trim  # noqa: B018 (it checks --outliers)
+        if self.metric == "haversine" and (self.scale or "none") not in ("auto", "none"):
+            raise UsageError("--scale does not go with --metric haversine, which is in km.")
+        self._check_text()
+
+    def _check_text(self) -> None:
+        if self.embed_model and not self.embed:
+            raise UsageError("--embed-model chooses the model of --embed. Add that.")
+        if self.embed and self.text is None:
+            raise UsageError("--embed needs the column to embed. Name it with --text.")
+        about_numbers = {
+            "--scale": self.scale not in (None, "none"),
+            "--metric": self.metric not in (None, "cosine"),
+            "--missing mean": self.missing == "mean",
+            "--column-weights": self.column_weights,
+        }
+        if self.text is not None and (given := [f for f, used in about_numbers.items() if used]):
+            raise UsageError(f"{given[0]} does not go with --text. Leave one of them out.")
+
+    @property
+    def trim(self) -> float:
+        """The share of the rows that `outliers` trims."""
+        if self.outliers in (None, "auto", "none"):
+            return 0.0
+        if not 0 <= (trimmed := share(self.outliers, "--outliers", "auto, none or ")) < 0.5:
+            raise UsageError("--outliers can trim less than 50% of the rows.")
+        return trimmed
 
     @property
     def reading(self) -> ReadOptions:
         """Those that bear on reading a table."""
-        column = self.weights if isinstance(self.weights, str) else None
-        names = _names(self.columns), _names(self.exclude)
-        return ReadOptions(*names, weights=column, missing=self.missing)
+        categories = self.categories
+        if categories is None:
+            categories = "none" if self.raw or self._by_direction else "auto"
+        is_keyword = isinstance(categories, str) and categories in _ALL_CATEGORIES
+        return ReadOptions(
+            columns=_names(self.columns),
+            exclude=_names(self.exclude),
+            describe=_names(self.describe),
+            weights=self.weights if isinstance(self.weights, str) else None,
+            text=self.text,
+            categories=str(categories) if is_keyword else _names(categories),
+            only_place=self.metric == "haversine",
+            transpose=self.transpose,
+            missing=self.missing or "auto",
+            na=tuple(map(str, _names([self.na] if isinstance(self.na, Real) else self.na))),
+        )
 
     @property
     def given_weights(self) -> Any:
         """Those that are no part of the table."""
         return None if isinstance(self.weights, str) else self.weights
 
+    def settled(self, named: bool) -> "Preparation":
+        """With the defaults of a table if the columns are `named`, and else those of a matrix."""
+        prepares = named and not self.raw and self.text is None
+        automatic = "auto" if prepares and not self._by_direction else "none"
+        return replace(
+            self,
+            prepares=prepares,
+            scale=self.scale or automatic,
+            missing=self.missing or ("auto" if prepares else "skip"),
+            outliers=automatic if self.outliers is None else self.outliers,
+        )
 
-def _names(given: Sequence[str] | None) -> tuple[str, ...]:
+    @property
+    def _by_direction(self) -> bool:
+        """Whoever compares directions holds that the columns share a unit."""
+        return self.metric in ("cosine", "correlation")
+
+
+def share(value: Any, flag: str, others: str = "") -> float:
+    """A percentage such as "5%", or from Python also 0.05."""
+    if isinstance(value, str) and (found := re.fullmatch(r"\s*(\d+\.?\d*|\.\d+) ?%\s*", value)):
+        return float(found[1]) / 100
+    if isinstance(value, Real) and not isinstance(value, bool) and 0 <= float(value) < 1:
+        return float(value)
+    raise UsageError(f"{flag} takes {others}a percentage such as 5%, not {value!r}.")
+
+
+def _is_weight(weight: Any) -> bool:
+    return isinstance(weight, Real) and math.isfinite(weight) and 1e-12 <= float(weight) <= 1e12
+
+
+def _names(given: Any) -> tuple[str, ...]:
     return (given,) if isinstance(given, str) else tuple(() if given is None else given)

@@ -1,4 +1,4 @@
-"""Fit a `Space` to data: what fills blanks, and each column's offset and scale."""
+"""Statistics of all rows, for the explicit scales and for the unit of extreme values."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -9,10 +9,11 @@ import numpy as np
 
 from ..geometry.distances import origin_of
 from ..runtime.arrays import Floats, Matrix
-from ..runtime.errors import DataError, choice
+from ..runtime.errors import DataError
 from ..runtime.threads import parallel_map, row_blocks
 from ..tabular.table import SAFE_EXPONENT
-from .space import METRICS, Space, complete_rows
+from .encoders.numbers import Numbers
+from .space import complete_rows
 
 Measure = Callable[[Matrix, Floats], Floats]
 
@@ -30,6 +31,9 @@ class Values(Protocol):
 
     def complete(self) -> "Values":
         """The same, where rows with a blank do not count either."""
+
+    def changed(self, change: Callable[[Matrix], Matrix]) -> "Values":
+        """The same, with `change` applied to each block."""
 
 
 @dataclass(frozen=True)
@@ -66,19 +70,23 @@ class HeldValues:
     def complete(self) -> "HeldValues":
         return replace(self, weights=self.weights * complete_rows(self.values))
 
+    def changed(self, change: Callable[[Matrix], Matrix]) -> "HeldValues":
+        return replace(self, values=change(self.values))
 
-def fit_space(values: Values, scale: str, metric: str, fill: bool) -> Space:
-    """The space for these options. Skipped rows and rows of weight 0 have no say in it."""
-    measure, normalise = choice(SCALES, scale, "--scale"), choice(METRICS, metric, "--metric")
-    means = _moments(values, None)[0] if fill else None
-    if measure is None:
-        return Space(means, metric=metric, unit=1.0 if normalise else _unit(values))
-    offset, spread = measure(values if fill else values.complete(), means)
-    if scale == "standard" and not normalise:
+
+def explicit_numbers(
+    values: Values, numbers: Numbers, scale: str, fill: bool, spherical: bool
+) -> Numbers:
+    """With an exact mean for blanks, and the scale of this name. Skipped rows have no say."""
+    means = _moments(values, None)[0] if fill else numbers.fill
+    if (measure := SCALES[scale]) is None:
+        return replace(numbers, fill=means)
+    offset, spread = measure(values.complete() if means is None else values, means)
+    if scale == "standard" and not spherical:
         # Here the offset changes no distance. A mean that an outlier has dragged away would round
         # the other values off, and such a mean lies within a deviation of 0.
         offset = np.where(np.abs(offset) < spread, 0.0, offset)
-    return Space(means, offset, np.where(spread > 0, spread, 1.0), metric)
+    return replace(numbers, fill=means, offset=offset, scale=np.where(spread > 0, spread, 1.0))
 
 
 def filled(values: Matrix, fill: Floats | None) -> Floats:
@@ -89,7 +97,7 @@ def filled(values: Matrix, fill: Floats | None) -> Floats:
     return copy
 
 
-def _unit(values: Values) -> float:
+def safe_unit(values: Values) -> float:
     largest = values.fold(_peak, np.fmax)
     exponent = int(np.frexp(largest)[1])
     # A huge peak is lowered no further than needed: it may be one outlier among ordinary values.
@@ -157,6 +165,7 @@ def _quartiles(values: Values, fill: Floats | None) -> tuple[Floats, Floats]:
 
 
 SCALES: dict[str, Callable[[Values, Floats | None], tuple[Floats, Floats]] | None] = {
+    "auto": None,
     "none": None,
     "standard": _moments,
     "robust": _quartiles,

@@ -1,18 +1,23 @@
-"""The map from a user's values to rows where Euclidean distance is the chosen metric, and back."""
+"""The map from a table's values to rows where Euclidean distance is the chosen metric, and back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
 from ..geometry.distances import squared_lengths
 from ..runtime.arrays import Floats, Mask, Matrix
+from ..runtime.errors import DataError
 from ..runtime.threads import parallel_map, row_blocks
+from ..tabular.table import Cells
+from .encoders.encoder import Encoder
+from .encoders.numbers import Numbers
+from .outliers import Fence
 
 Squares = TypeVar("Squares", float, Floats)
 
-
+_NARROW = 64  # up to this many columns, NumPy is several times quicker along each of them
 # Adding and subtracting this rounds to 12 decimals, so that multiples of one row become equal rows.
 _ROUNDING_OFFSET = 6144.0
 
@@ -39,67 +44,160 @@ METRICS: dict[str, Callable[[Floats], Floats] | None] = {
     "euclidean": None,
     "cosine": _directions,
     "correlation": _deviations,
+    "haversine": _directions,
 }
+
+
+class TextEncoder(Protocol):
+    """Documents to rows of length 1. It is stored like an `Encoder`."""
+
+    @property
+    def width(self) -> int: ...
+
+    @property
+    def names(self) -> Sequence[str]:
+        """Of the columns that `decode` gives."""
+
+    def encode(self, documents: Sequence[str]) -> tuple[Matrix, Mask]:
+        """The rows, and which of them have a direction."""
+
+    def decode(self, centers: Floats) -> Floats: ...
+
+    def describe(self) -> list[str]: ...
+
+    def check(self) -> None: ...
 
 
 @dataclass(frozen=True)
 class Space:
-    """Blanks take `fill`; columns lose `offset` and are divided by `scale`; then `metric` applies.
+    """The `encoders` make the points' columns, in their order, and then `metric` applies.
 
-    `unit` is a power of two that multiplies values whose squares would leave float64's range.
+    `unit` multiplies lengths: a power of two where squares would leave float64's range, or for
+    places the part of the radius that is 1 km.
     """
 
-    fill: Floats | None = None
-    offset: Floats | None = None
-    scale: Floats | None = None
+    encoders: tuple[Encoder, ...] = ()
     metric: str = "euclidean"
     unit: float = 1.0
+    needs_value: bool = False  # whether a row of nothing but blanks is skipped, not filled
+    text: TextEncoder | None = None  # in place of the encoders
+    fence: Fence | None = None  # of the fit; it is not saved
 
     @property
     def spherical(self) -> bool:
         return METRICS[self.metric] is not None
 
     @property
-    def is_identity(self) -> bool:
-        return self.fill is None and self.scale is None and not self.spherical and self.unit == 1
+    def width(self) -> int:
+        return self.text.width if self.text else sum(encoder.width for encoder in self.encoders)
 
-    def project(self, values: Matrix, overwrite: bool = False) -> tuple[Matrix, Mask]:
-        """The values as rows of this space, and which of them are usable (hold no NaN)."""
+    @property
+    def numbers(self) -> Numbers | None:
+        return next((encoder for encoder in self.encoders if isinstance(encoder, Numbers)), None)
+
+    @property
+    def is_identity(self) -> bool:
+        numbers = len(self.encoders) == 1 and self.numbers
+        return bool(numbers and numbers.is_identity and not self.spherical and self.unit == 1)
+
+    def project(self, values: Cells) -> tuple[Any, Mask]:
+        """The values as rows of this space, and which of them are usable."""
+        if self.text:
+            return self.text.encode(values[:, 0].tolist())
+        if hasattr(values, "nnz"):
+            return self._project_sparse(values)
         if self.is_identity:
             return values, complete_rows(values)
-        dtype = np.promote_types(values.dtype, np.float32 if self.unit == 1 else np.float64)
-        reuse = overwrite and values.dtype == dtype and values.flags.writeable
-        rows = values if reuse else np.empty(values.shape, dtype)
+        rows = np.empty((len(values), self.width), self._float_type(values.dtype))
 
         def convert(at: slice) -> None:
             with np.errstate(all="ignore"):
-                rows[at] = self._project_block(values[at].astype(np.float64))
+                self._project_block(values[at], rows[at])
 
-        parallel_map(convert, row_blocks(*values.shape))
+        parallel_map(convert, row_blocks(*rows.shape))
         return rows, complete_rows(rows)
 
     def restore(self, centers: Floats) -> Floats:
-        """Points of this space in the user's units. Cosine and correlation keep only direction."""
+        """Points as a table would hold them. Cosine and correlation keep only the direction."""
+        if self.text:
+            return self.text.decode(centers)
         centers = centers / self.unit
-        if self.scale is None or self.offset is None:
-            return centers
-        return centers * self.scale + self.offset
+        values, start = np.empty((len(centers), sum(len(e.inputs) for e in self.encoders))), 0
+        for encoder in self.encoders:
+            values[:, encoder.inputs] = encoder.decode(centers[:, start : start + encoder.width])
+            start += encoder.width
+        return values
 
     def restore_cost(self, squares: Squares) -> Squares:
         """Squared distances without `unit`. Those past float64's range become 0 or infinite."""
         with np.errstate(over="ignore"):
             return squares / self.unit / self.unit
 
-    def _project_block(self, block: Floats) -> Floats:
-        if self.fill is not None:
-            np.copyto(block, self.fill, where=np.isnan(block))
-        if self.scale is not None and self.offset is not None:
-            block -= self.offset
-            block /= self.scale
+    def distances(self, squares: Floats) -> Floats:
+        """From restored squares. Between places they run along the surface."""
+        chords = np.sqrt(squares)
+        if self.metric != "haversine":
+            return chords
+        arcs: Floats = 2 / self.unit * np.arcsin(np.minimum(chords * self.unit / 2, 1))
+        return arcs
+
+    def cleaned(self, values: Cells) -> Cells:
+        """With NaN for each code that stands for a blank."""
+        if not (numbers := self.numbers) or numbers.code is None:
+            return values
+        codes = np.full(values.shape[1], np.nan)
+        codes[numbers.inputs] = np.where(numbers.code != 0, numbers.code, np.nan)
+        return np.where(values == codes, np.nan, values)
+
+    def describe(self) -> list[str]:
+        """What is done to each column."""
+        if self.text:
+            return self.text.describe()
+        done = {c: d for e in self.encoders for c, d in zip(e.inputs, e.describe(), strict=True)}
+        return [done[column] for column in range(len(done))]
+
+    def filled_cells(self, values: Cells, usable: Mask) -> int:
+        """How many blanks the usable rows have."""
+        numbers = self.numbers
+        if (
+            self.text
+            or hasattr(values, "nnz")
+            or not (self.needs_value or (numbers and numbers.fill is not None))
+        ):
+            return 0
+        blocks = row_blocks(*values.shape)
+        return int(sum(np.isnan(self.cleaned(values[at]))[usable[at]].sum() for at in blocks))
+
+    def _project_sparse(self, values: Any) -> tuple[Any, Mask]:
+        from .sparse import project_sparse
+
+        numbers = self.numbers
+        if not numbers or self.encoders[1:] or numbers.softened or np.any(numbers.offset):
+            raise DataError("This model centres its columns, so it needs dense rows.")
+        return project_sparse(values, numbers, self.metric, self.unit)
+
+    def _float_type(self, held: np.dtype[Any]) -> np.dtype[Any]:
+        """Scaled numbers and categories are all about 1 in size, so float32 is ample for them."""
+        numbers = self.numbers
+        if self.unit == 1 and (numbers is None or (numbers.softened and numbers.gain is None)):
+            return np.dtype(np.float32)
+        return np.promote_types(held, np.float32 if self.unit == 1 else np.float64)
+
+    def _project_block(self, values: Matrix, rows: Matrix) -> None:
+        order: Any = "F" if values.shape[1] <= _NARROW else "C"
+        block, pieces = np.array(values, np.float64, order=order), []
+        empty = np.isnan(self.cleaned(block)).all(axis=1) if self.needs_value else slice(0)
+        for encoder in self.encoders:
+            is_all = len(self.encoders) == 1 and isinstance(encoder, Numbers)
+            pieces.append(encoder.encode(block if is_all else block[:, encoder.inputs]))
         if normalise := METRICS[self.metric]:
-            return normalise(block)
-        block *= self.unit
-        return block
+            rows[:] = normalise(
+                np.ascontiguousarray(np.hstack(pieces) if pieces[1:] else pieces[0])
+            )
+        else:
+            scaled = pieces if self.unit == 1 else [piece * self.unit for piece in pieces]
+            np.concatenate(scaled, axis=1, out=rows, casting="same_kind")
+        rows[empty] = np.nan
 
 
 def complete_rows(values: Matrix) -> Mask:

@@ -1,18 +1,19 @@
 """The points of all shards, and samples of them that equal those drawn in memory."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ..features.model import Model
+from ..features.outliers import MOST_FAR_ROWS, Fence
 from ..features.preparation import Preparation
-from ..features.scaling import fit_space
 from ..features.space import Space
 from ..geometry.distances import distances_to, origin_of, squared_lengths
+from ..geometry.groups import any_rows
 from ..geometry.points import Points
 from ..geometry.totals import weighted_mean
 from ..kmeans.coreset import Spread, draw_key, draws, lowest_ranked
@@ -20,14 +21,12 @@ from ..kmeans.dataset import Sample
 from ..kmeans.effort import effort_for
 from ..kmeans.solution import Solution
 from ..runtime.arrays import Floats, Indices, Matrix
-from ..runtime.errors import DataError
-from ..tabular.table import Table
 from .budget import Budget, kmeans_row_bytes
+from .dataset import Changes
 from .labels import ShardedLabels
 from .shard import Block, Shard
 from .steps import Search, ShardedSteps, bound_cells
-from .table import PartitionedTable, Shards
-from .values import ShardedValues
+from .table import PartitionedTable
 
 _STAGE = "Sampling"
 _ROWS_EACH = 4000  # sampled for each center; two or three steps on all rows then finish the job
@@ -47,16 +46,15 @@ class _Cloud(NamedTuple):
 
 @dataclass
 class ShardedPoints:
-    """A prepared table in shards. `lengths` and `counts` are each shard's rows and points."""
+    """A prepared table in shards. `counts` are each shard's points."""
 
-    table: Table
-    shards: Shards
+    source: PartitionedTable
+    how: Preparation
     space: Space
+    changes: Changes
     budget: Budget
-    lengths: list[int]
     counts: list[int]
     cloud: _Cloud
-    is_dask: bool
     held: None = None
     largest_sample: Sample | None = field(default=None, init=False)
 
@@ -68,14 +66,10 @@ class ShardedPoints:
         return len(self.cloud.mean)
 
     def steps(self, k: int, expected: float = 0) -> ShardedSteps:
-        return ShardedSteps(self.shards, Search(self.space, len(self)))
-
-    @property
-    def rows(self) -> int:
-        return sum(self.lengths)
+        return ShardedSteps(self.source.shards, Search(self.space, len(self)))
 
     def labels(self, model: Model, solution: Solution) -> ShardedLabels:
-        return ShardedLabels(self.shards, self.lengths, model, self.is_dask, self._shown)
+        return ShardedLabels.of(self.source, model, solution, self._shown)
 
     def sample_size(self, k: int, asked: int | None) -> int:
         wanted = min(max(_FEWEST_ROWS, _ROWS_EACH * k), _MOST_CELLS // self.width)
@@ -99,7 +93,7 @@ class ShardedPoints:
         gauge = _Gauge(Search(self.space, len(self)), self.cloud.mean, rough)
         spread = Spread(self.cloud.cost, np.array([self.cloud.weight]))
         if rough is not None:
-            costs, masses = zip(*self.shards.map(_STAGE, gauge.spread), strict=True)
+            costs, masses = zip(*self.source.shards.map(_STAGE, gauge.spread), strict=True)
             spread = Spread(sum(costs), np.sum(masses, axis=0))
         drawn = self._draw(partial(_candidates, gauge, spread, key), size)
         sample = Sample(Points(drawn.values, drawn.weights, self.space.spherical), drawn.rows)
@@ -112,51 +106,72 @@ class ShardedPoints:
 
     def _draw(self, task: "partial[list[_Drawn]]", size: int) -> "_Drawn":
         """All points that rank under a cut, which rises until they are more than `size`."""
-        starts = [np.cumsum([0, *sizes[:-1]]).tolist() for sizes in (self.lengths, self.counts)]
+        starts = self.source.starts, np.cumsum([0, *self.counts[:-1]]).tolist()
         cut = np.inf if len(self) <= 1.2 * size else 0.6 * size + 50
         while True:
-            found = list(chain(*self.shards.map(_STAGE, partial(task, cut), *starts)))
+            found = list(chain(*self.source.shards.map(_STAGE, partial(task, cut), *starts)))
             count = sum(len(drawn.rows) for drawn in found)
             if count > size or cut == np.inf:
                 return _joined(found)
             cut *= 1.5 * size / max(count, 1)
 
 
-def prepare_shards(X: Any, how: Preparation) -> ShardedPoints:
-    """The points of a Dask collection, or of a table that was opened with its options."""
-    if is_dask := not isinstance(X, PartitionedTable):
-        from .backends.collection import partition
-
-        X = partition(X, how.reading, how.given_weights)
-    values = ShardedValues(X.shards, len(X.head.columns))
-    space = fit_space(values, how.scale, how.metric, how.missing == "mean")
-    lengths, clouds = zip(*X.shards.map("Reading", partial(_survey, space)), strict=True)
-    if not (whole := _merged([cloud for cloud in clouds if cloud])):
-        raise DataError(
-            "Every row has a blank, a weight of zero or no direction. "
-            "Check --missing, --weights and --metric."
-        )
+def survey(
+    source: PartitionedTable, how: Preparation, space: Space, budget: Budget
+) -> ShardedPoints | None:
+    """The points of the shards in this space, or None if there are none."""
+    task = partial(_survey, Search(space, source.rows))
+    clouds, filled, wild = zip(*source.shards.map("Reading", task), strict=True)
+    if not (whole := _merged(clouds)):
+        return None
     counts = [cloud.size if cloud else 0 for cloud in clouds]
-    return ShardedPoints(X.head, X.shards, space, X.budget, list(lengths), counts, whole, is_dask)
+    return ShardedPoints(source, how, space, Changes(sum(filled), sum(wild)), budget, counts, whole)
 
 
-def _survey(space: Space, shard: Shard) -> tuple[int, _Cloud | None]:
-    def visit(block: Block) -> _Cloud:
+def far_points(source: PartitionedTable, space: Space, fence: Fence) -> Points:
+    """Those beyond the fence, or some from each shard where they are many."""
+    found = [
+        own for own in source.shards.map(_STAGE, partial(_far, space, fence)) if own is not None
+    ]
+    return _stacked(found)
+
+
+def _far(space: Space, fence: Fence, shard: Shard) -> Points | None:
+    def thinned(points: Points) -> Points:
+        return points.take(any_rows(len(points), MOST_FAR_ROWS))
+
+    found = list(shard.sweep(lambda at: thinned(shard.projected(at, space).far_points(fence))))
+    return thinned(_stacked(found)) if found else None
+
+
+def _stacked(pieces: list[Points]) -> Points:
+    return Points(
+        np.concatenate([p.rows for p in pieces]), np.concatenate([p.weights for p in pieces])
+    )
+
+
+def _survey(search: Search, shard: Shard) -> tuple[_Cloud | None, int, int]:
+    """With the counts of filled cells and wild rows."""
+    space = search.space
+
+    def visit(at: slice) -> tuple[_Cloud | None, int, int]:
+        rows = shard.projected(at, space)
+        block = Block(at, *rows.points(space))
+        counts = space.filled_cells(shard.stored.values[at], rows.usable), rows.wild
+        if not len(block.points):
+            return None, *counts
         origin = origin_of(block.points.rows)[None]
         totals = search.assignment(block, 1).step(origin)
         weight, mean = totals.weights[0], totals.means(origin)
         cost = totals.cost - weight * squared_lengths(mean - origin)[0]
-        return _Cloud(len(block.points), weight, mean[0], max(cost, 0))
+        return _Cloud(len(block.points), weight, mean[0], max(cost, 0)), *counts
 
-    length = len(shard.stored.values)
-    search = Search(space, length)
-    cloud = _merged(list(shard.sweep_points(space, visit)))
-    shard.is_complete = space.is_identity and cloud is not None and cloud.size == length
-    return length, cloud
+    clouds, filled, wild = zip((None, 0, 0), *shard.sweep(visit), strict=True)
+    return _merged(clouds), sum(filled), sum(wild)
 
 
-def _merged(clouds: list[_Cloud]) -> _Cloud | None:
-    if not clouds:
+def _merged(found: Iterable[_Cloud | None]) -> _Cloud | None:
+    if not (clouds := [cloud for cloud in found if cloud]):
         return None
     sizes, weights, means, costs = map(np.array, zip(*clouds, strict=True))
     mean = weighted_mean(Points(means, weights))

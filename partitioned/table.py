@@ -1,15 +1,20 @@
 """A table in shards, and the one way to work on it: send a function to each shard."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate
+from typing import Any, Protocol, TypeVar
 
+import numpy as np
+
+from ..geometry.groups import any_rows
+from ..runtime.arrays import Indices
 from ..runtime.progress import announce, listening
-from ..tabular.table import Table
-
-if TYPE_CHECKING:
-    from .budget import Budget
-    from .shard import Shard
+from ..tabular.read import Schema
+from ..tabular.table import Table, joined, sample_size
+from .budget import Budget
+from .shard import HeldPiece, Shard
 
 Result = TypeVar("Result")
 
@@ -24,7 +29,9 @@ class Shards(Protocol):
     def map(self, stage: str, task: Callable[..., Result], *each: Iterable[Any]) -> list[Result]:
         """`task(shard, ...)` of every shard, with one item from each of `each`."""
 
-    def stream(self, task: Callable[["Shard"], Iterable[Result]]) -> Iterator[Result]:
+    def stream(
+        self, task: Callable[..., Iterable[Result]], *each: Iterable[Any]
+    ) -> Iterator[Result]:
         """All that `task` yields, in order, with only a little of it in memory at a time."""
 
 
@@ -32,7 +39,7 @@ class Shards(Protocol):
 class LocalShards:
     """Shards that this process works through one after another."""
 
-    handles: Sequence["Shard"]
+    handles: Sequence[Shard]
 
     def map(self, stage: str, task: Callable[..., Result], *each: Iterable[Any]) -> list[Result]:
         results: list[Result] = []
@@ -42,18 +49,86 @@ class LocalShards:
                 results.append(task(*arguments))
         return results
 
-    def stream(self, task: Callable[["Shard"], Iterable[Result]]) -> Iterator[Result]:
-        for shard in self.handles:
-            yield from task(shard)
+    def stream(
+        self, task: Callable[..., Iterable[Result]], *each: Iterable[Any]
+    ) -> Iterator[Result]:
+        for arguments in zip(self.handles, *each, strict=True):
+            yield from task(*arguments)
 
 
 @dataclass(frozen=True)
 class PartitionedTable:
-    """`head` has the columns and no rows. `budget` is that of this process."""
+    """`head` has the columns. It has the rows too, and no `budget`, if they are in memory."""
 
     head: Table
     shards: Shards
-    budget: "Budget"
+    budget: Budget | None = None
+    is_dask: bool = False
+
+    @classmethod
+    def held(cls, table: Table) -> "PartitionedTable":
+        return cls(table, LocalShards([Shard(HeldPiece(table))]))
+
+    @classmethod
+    def settled(
+        cls, schema: Schema, place: Callable[[Schema], Shards], budget: Budget
+    ) -> "PartitionedTable":
+        """The shards that `place` makes: twice, if all rows call for other columns."""
+        table = cls(schema.head, place(schema), budget)
+        if not schema.wanted.open:
+            return table
+        rows = any_rows(table.rows, sample_size(len(schema.wanted.features)))
+        revised = schema.revised(table.take(rows), rows)
+        is_same = revised.selection == schema.selection
+        return cls(revised.head, table.shards if is_same else place(revised), budget)
+
+    @cached_property
+    def lengths(self) -> list[int]:
+        return self.shards.map("Reading", _length) if self.budget else [self.head.rows]
+
+    @property
+    def starts(self) -> list[int]:
+        return [0, *accumulate(self.lengths[:-1])]
+
+    @property
+    def rows(self) -> int:
+        return sum(self.lengths)
+
+    def take(self, rows: Indices) -> Table:
+        """The rows with these ascending numbers."""
+        if not self.budget:
+            return self.head.take(rows)
+        starts = self.starts
+        own = np.split(rows, np.searchsorted(rows, starts[1:]))
+        places = [numbers - start for numbers, start in zip(own, starts, strict=True)]
+        return replace(
+            joined(self.shards.map("Sampling", _take, places)), ignored=self.head.ignored
+        )
+
+    def sample(self) -> Table:
+        """Rows from all over the table, each as often as its weight says."""
+        size = sample_size(len(self.head.columns))
+        table = self.take(any_rows(self.rows, size))
+        if table.weights is None or not (weights := table.masses()).any():
+            return table
+        if (weights % 1).any() or weights.sum() > size:
+            is_even = weights[weights > 0].min() == weights.max()
+            shares = np.cumsum(weights / weights.max())
+            weights = np.diff(np.rint(shares if is_even else shares * size / shares[-1]), prepend=0)
+        return table.take(np.arange(table.rows).repeat(weights.astype(np.intp)))
+
+
+def _length(shard: Shard) -> int:
+    return shard.stored.rows
+
+
+def _take(shard: Shard, places: Indices) -> Table:
+    """Block by block, since each row that is read keeps its neighbours in memory too."""
+
+    def visit(at: slice) -> Table:
+        return shard.stored.take(places[slice(*np.searchsorted(places, [at.start, at.stop]))])
+
+    return joined([shard.stored.take(places[:0]), *shard.sweep(visit)])
 
 
 def is_partitioned(X: Any) -> bool:

@@ -1,5 +1,6 @@
 """The statistics that a `Space` is fitted from, gathered over shards."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from typing import Any
@@ -24,13 +25,20 @@ class ShardedValues:
     shards: Shards
     width: int
     only_complete: bool = False
+    change: Callable[[Matrix], Matrix] = np.asarray
 
     def fold(self, measure: Measure, merge: np.ufunc, whole_blocks: bool = False) -> Floats:
-        task = partial(_fold, measure, merge, self.only_complete, whole_blocks)
+        task = partial(_fold, measure, merge, self.only_complete, self.change, whole_blocks)
         return reduce(merge, (found for part in self.shards.map(_STAGE, task) for found in part))
 
     def complete(self) -> "ShardedValues":
         return replace(self, only_complete=True)
+
+    def changed(self, change: Callable[[Matrix], Matrix]) -> "ShardedValues":
+        return replace(self, change=change, width=change(np.empty((0, self.width))).shape[1])
+
+    def heaviest(self) -> float:
+        return float(self.fold(_weight_range, np.fmax)[1])
 
     def quartiles(self, fill: Floats | None) -> Floats:
         """Exactly those of NumPy: interpolated for equal weights, and a row's value otherwise."""
@@ -62,14 +70,19 @@ class ShardedValues:
 
 
 def _fold(
-    measure: Measure, merge: np.ufunc, only_complete: bool, whole_blocks: bool, shard: Shard
+    measure: Measure,
+    merge: np.ufunc,
+    only_complete: bool,
+    change: Callable[[Matrix], Matrix],
+    whole_blocks: bool,
+    shard: Shard,
 ) -> list[Floats]:
     def of_block(at: slice) -> Floats:
-        held = HeldValues(shard.stored.values[at], shard.weights(at))
+        held = HeldValues(change(shard.stored.values[at]), shard.weights(at))
         held = held.complete() if only_complete else held
         return held.measured(measure, slice(None)) if whole_blocks else held.fold(measure, merge)
 
-    return [reduce(merge, shard.sweep(of_block))] if len(shard.stored.values) else []
+    return [reduce(merge, shard.sweep(of_block))] if shard.stored.rows else []
 
 
 def _count_and_sum(_: Matrix, weights: Floats) -> Floats:

@@ -1,119 +1,111 @@
-"""What each cluster is like: its spread, its most typical row and the columns that set it apart.
+"""What each cluster is like. Means and shares are those of all rows."""
 
-Large clusters are described from a sample, so the cost does not grow with the data.
-"""
-
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
-from ..features.model import Model
-from ..features.space import Space
-from ..geometry.distances import squared_lengths
-from ..geometry.groups import any_rows, members, thinned
-from ..geometry.points import Points
-from ..runtime.arrays import Floats, Indices
+from ..geometry.groups import thinned
+from ..runtime.arrays import Indices
+from ..tabular.table import DATE, TEXT, Table
+from .columns import Columns
+from .traits import Trait, names_of, traits_of
 
-_SAMPLE_CELLS = 1 << 18
-_FEWEST_SAMPLED = 64
-_MOST_TRAITS = 3
-_LEAST_STANDING = 0.25  # standard deviations from the mean of all rows
-
-
-@dataclass(frozen=True)
-class Moments:
-    """Each column's weighted mean and standard deviation."""
-
-    mean: Floats
-    deviation: Floats
-
-    @classmethod
-    def of(cls, points: Points) -> "Moments":
-        shares, first = points.weights / points.weights.sum(), points.at([0])[0]
-        offsets = points.rows - first  # a constant column then has no deviation at all
-        shift = shares @ offsets
-        return cls(first + shift, np.sqrt(shares @ (offsets - shift) ** 2))
-
-    def restored(self, space: Space) -> "Moments":
-        """The same in the user's units."""
-        stretch = 1 / space.unit if space.scale is None else space.scale
-        return Moments(space.restore(self.mean), self.deviation * stretch)
-
-
-@dataclass(frozen=True)
-class Trait:
-    """A column in the user's units. `standing` is in deviations from the mean of all rows."""
-
-    column: str
-    mean: float
-    deviation: float
-    overall_mean: float
-    standing: float
+KEYWORD_ROWS = 30_000  # more would steady the rarest keywords, in proportionally more time
+_FEWEST_EACH = 200
 
 
 @dataclass(frozen=True)
 class Profile:
-    """`spread` is the root mean square distance to the center; `typical_row` lies nearest to it."""
+    """`spread` is the root mean square distance to the center; `typical_row` lies nearest to it.
+
+    What does not apply to a fit is None.
+    """
 
     cluster: int
+    name: str
     size: int
+    share: float
     spread: float
     typical_row: int
     traits: tuple[Trait, ...]
+    typical_id: str | None = None
+    typical_texts: tuple[str, ...] | None = None
+    keywords: list[str] | None = None
+    described: dict[str, Any] | None = None
+    stability: float | None = None
+    typical_rows: tuple[int, ...] = field(default=(), repr=False)
 
 
-@dataclass(frozen=True)
-class Profiler:
-    """Describes clusters of `points`. `row_numbers` place them in a table with skipped rows."""
-
-    points: Points
-    row_numbers: Indices | None
-    model: Model
-    overall: Moments
-
-    def profiles(self, labels: Indices, chosen: Indices) -> list[Profile]:
-        """A profile of each chosen cluster that has rows."""
-        centers = self.model.centers
-        sizes, quotas = np.bincount(labels, minlength=len(centers)), np.zeros(len(centers))
-        budget = _SAMPLE_CELLS / self.points.width
-        each = budget if len(labels) <= budget else budget / len(chosen)
-        quotas[chosen] = max(_FEWEST_SAMPLED, each)
-        sample = thinned(labels, quotas, sizes)
-        groups = members(labels[sample], len(centers))
-        return [
-            self._profile(cluster, int(sizes[cluster]), sample[groups[cluster]], centers[cluster])
-            for cluster in chosen.tolist()
-            if sizes[cluster]
-        ]
-
-    def _profile(self, cluster: int, size: int, rows: Indices, center: Floats) -> Profile:
-        own = self.points.take(rows)
-        distances = squared_lengths(own.rows - center)
-        spread = np.sqrt(np.average(distances, weights=own.weights)) / self.model.space.unit
-        typical = rows[distances.argmin()]
-        typical_row = int(typical if self.row_numbers is None else self.row_numbers[typical])
-        return Profile(cluster, size, float(spread), typical_row, self._traits(Moments.of(own)))
-
-    def _traits(self, own: Moments) -> tuple[Trait, ...]:
-        deviation = np.maximum(own.deviation, self.overall.deviation)
-        standings = (own.mean - self.overall.mean) / np.where(deviation > 0, deviation, np.inf)
-        shown, usual = own.restored(self.model.space), self.model.space.restore(self.overall.mean)
-        return tuple(
-            Trait(self.model.columns[j], shown.mean[j], shown.deviation[j], usual[j], standings[j])
-            for j in np.argsort(-np.abs(standings), kind="stable")[:_MOST_TRAITS]
-            if abs(standings[j]) >= _LEAST_STANDING
+def profiles_of(columns: Columns, shown: tuple[Indices, Indices]) -> list[Profile]:
+    """One for each chosen cluster that has rows. `shown` are some input rows and their labels."""
+    fit, head = columns.fit, columns.fit.prepared.source.head
+    sums = {c: found for c in columns.chosen.tolist() if (found := columns.sums(c))}
+    typical = {cluster: tuple(row for _, row in own.nearest) for cluster, own in sums.items()}
+    prose = [name for name in (*head.columns[:1], *head.described) if head.kinds.get(name) == TEXT]
+    rows = np.unique([row for own in typical.values() for row in own])
+    cells = _texts(fit.prepared.source.take(rows), rows, prose) if prose or head.key else {}
+    keywords = _keywords(columns, shown, prose) if prose else {}
+    traits, described = [], []
+    for cluster in sums:
+        summary = columns.of(cluster)
+        traits.append(traits_of(columns, summary))
+        own: dict[str, Any] = {
+            name: keywords[name][cluster] for name in prose if name in head.described
+        }
+        for column, name in enumerate(columns.names[columns.used :], columns.used):
+            mean = float(summary.means[column])
+            is_date = head.kinds.get(name) == DATE
+            own[name] = summary.shares.get(
+                column, columns.spelled(column, [mean])[0] if is_date else mean
+            )
+        described.append({name: own[name] for name in head.described})
+    profiles = []
+    for at, (cluster, name) in enumerate(zip(sums, names_of(columns, traits), strict=True)):
+        words, size = keywords[prose[0]][cluster] if prose else None, int(fit.sizes[cluster])
+        is_topic = head.is_text or (
+            words and columns.used > 50
+        )  # an embedding's columns say nothing
+        profiles.append(
+            Profile(
+                cluster,
+                (", ".join(words[:3]) if words else "no words of its own") if is_topic else name,
+                size,
+                size / int(fit.sizes.sum()),
+                math.sqrt(sums[cluster].cost / sums[cluster].weight),
+                typical[cluster][0],
+                traits[at],
+                cells[head.key][typical[cluster][0]] if head.key else None,
+                tuple(dict.fromkeys(cells[prose[0]][row] for row in typical[cluster]))
+                if prose
+                else None,
+                words,
+                described[at] or None,
+                typical_rows=typical[cluster],
+            )
         )
+    return profiles
 
 
-def overall_moments(points: Points) -> Moments:
-    """The moments of all points, or of a sample of many."""
-    most = max(_FEWEST_SAMPLED, _SAMPLE_CELLS // points.width)
-    return Moments.of(points.take(any_rows(len(points), most)))
+def _texts(table: Table, rows: Indices, prose: list[str]) -> dict[str, dict[int, str]]:
+    """By column and input row."""
+    names = [*prose, table.key] if table.key else prose
+    return {name: dict(zip(rows.tolist(), _cells(table, name), strict=True)) for name in names}
 
 
-def dominant_column(overall: Moments) -> tuple[int, float] | None:
-    """The column that makes up nine tenths or more of the squared distances, and its share."""
-    variances = overall.deviation**2
-    if np.count_nonzero(variances) < 2 or variances.max() < 0.9 * variances.sum():
-        return None
-    return int(variances.argmax()), float(variances.max() / variances.sum())
+def _cells(table: Table, name: str) -> list[str]:
+    cells = table.side[name] if name in table.side else table.values[:, 0]
+    return [cell.strip() if isinstance(cell, str) else f"{cell:.0f}" for cell in cells.tolist()]
+
+
+def _keywords(
+    columns: Columns, shown: tuple[Indices, Indices], prose: list[str]
+) -> dict[str, list[list[str]]]:
+    from .keywords import keywords_of
+
+    (rows, labels), sizes = shown, columns.fit.sizes
+    counts = np.bincount(labels, minlength=len(sizes))
+    kept = thinned(labels, np.maximum(counts * KEYWORD_ROWS / len(rows), _FEWEST_EACH), counts)
+    table = columns.fit.prepared.source.take(rows[kept])
+    return {name: keywords_of(_cells(table, name), labels[kept], sizes) for name in prose}

@@ -49,8 +49,66 @@ def customers(rng: np.random.Generator) -> list[str]:
     return rows
 
 
+TOPICS = {  # what is wrong, and what the customer asks for
+    "billing": (
+        ["I was charged twice on my card", "The invoice shows the wrong amount",
+         "My card payment was declined", "There is an extra charge on the invoice",
+         "The refund has not reached my card", "You charged the old price on my last invoice"],
+        ["Please refund the payment.", "Can you send a corrected invoice?",
+         "I would like a refund of that charge.", "Which card was charged?"],
+    ),
+    "delivery": (
+        ["My parcel has not arrived", "The tracking page says the parcel was delivered",
+         "The courier left the parcel at the wrong address", "The delivery is a week late",
+         "The parcel arrived with a crushed box", "Tracking has not changed since the dispatch"],
+        ["When will the courier deliver it?", "Can you check the tracking number?",
+         "Please arrange another delivery.", "Where is my parcel?"],
+    ),
+    "login": (
+        ["I forgot my password", "My account is locked after three login attempts",
+         "The password reset link has expired", "The login code never reaches my email",
+         "The login page rejects my new password", "I changed my email and lost my account"],
+        ["Please reset my password.", "Can you unlock the account?",
+         "Could you email a new reset link?", "How do I get a login code?"],
+    ),
+    "app": (
+        ["The app crashes on my phone", "The screen freezes after the update",
+         "The Android app is very slow", "The new version drains my phone battery",
+         "The app shows a blank screen", "The update will not install on my phone"],
+        ["Is an update coming to fix the crashes?", "Should I reinstall the app?",
+         "Can I install the older version?", "Restarting the phone did not fix the app."],
+    ),
+}  # fmt: skip
+
+
+def tickets(rng: np.random.Generator) -> list[str]:
+    rows = []
+    for number in range(1001, 1201):
+        topic = rng.choice(list(TOPICS), p=[0.35, 0.3, 0.2, 0.15])
+        problem, wish = (rng.choice(sentences) for sentences in TOPICS[topic])
+        hello = rng.choice(["", "", "Hello. ", "Hi there. "])
+        when = rng.choice(["", "", " again", " today"])
+        channel = rng.choice(["email", "chat", "phone"])
+        rows.append(f"T{number},{channel},{hello}{problem}{when}. {wish},{topic}")
+    return rows
+
+
+def stops(rng: np.random.Generator) -> list[str]:
+    """A dense town center and thinner suburbs, so that plain k-means gives uneven loads."""
+    towns = np.array([[52.09, 5.12], [52.03, 5.08], [52.13, 5.03], [52.09, 5.23]])
+    places = np.repeat(towns, [330, 110, 100, 60], axis=0)
+    places = rng.permutation(places + rng.normal(0, [0.012, 0.02], places.shape))
+    parcels = 1 + rng.poisson(1.5, len(places))
+    return [
+        f"S{number:03d},{lat:.5f},{lon:.5f},{count}"
+        for number, ((lat, lon), count) in enumerate(zip(places, parcels, strict=True), 1)
+    ]
+
+
 if __name__ == "__main__":
     for shape in (blobs, lines, moons):
         write_points(f"{shape.__name__}.csv", shape(np.random.default_rng(0)))
     header = "customer_id,region,age,income,visits,basket,segment"
     write("customers.csv", header, customers(np.random.default_rng(0)))
+    write("tickets.csv", "ticket_id,channel,message,team", tickets(np.random.default_rng(0)))
+    write("stops.csv", "stop_id,lat,lon,parcels", stops(np.random.default_rng(0)))

@@ -1,31 +1,106 @@
-"""The numbers of a table, with what was left out and assumed on the way."""
+"""A table's values, with what was left out and assumed on the way."""
 
-from dataclasses import dataclass, field
+import mmap
+from collections import ChainMap
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..runtime.arrays import Floats, Matrix
+from ..runtime.arrays import Floats, Indices, Matrix
 from ..runtime.threads import parallel_map, row_blocks
 
+Cells = NDArray[Any]  # or another array that gives its rows by index: sparse, or text on disk
+CATEGORY, DATE, TEXT = "category", "date", "text"  # the kinds of column other than numbers
 SAFE_EXPONENT = 300  # of two: squares of such values, summed and weighted, fit in float64
+_SAMPLE_CELLS = 1 << 21
+_SAMPLE_ROWS = (1000, 20_000)  # more would fix a column's quantiles closer, and slow every job
 
 
 @dataclass(frozen=True)
 class Table:
-    """One row per data row: C-ordered native floats, NaN for a blank, never an infinity."""
+    """One row per data row.
 
-    values: Matrix
+    `values` are C-ordered native floats with NaN for a blank, and never an infinity. A category is
+    held as its code and a date as days from 1970. A column of text comes alone, as strings.
+    """
+
+    values: Cells
     columns: tuple[str, ...]  # x1, x2, ... where the input has no names
     named: bool
     ignored: dict[str, str] = field(default_factory=dict)  # name: reason
-    weights: Floats | None = None
+    weights: Floats | None = None  # NaN for a blank
     truth: NDArray[np.str_] | None = None
     notes: tuple[str, ...] = ()
     disposable: bool = False  # whether `values` may be overwritten
     ordinary: bool = False  # known to have no blank, and values of no extreme size
     input_width: int = 0  # counting the columns that were left out
     part_rows: tuple[int, ...] = ()  # each part's rows, as far as they were read
+    kinds: Mapping[str, str] = field(default_factory=dict)
+    spellings: Mapping[str, Mapping[float, str]] = field(default_factory=dict)  # of the codes
+    side: Mapping[str, Cells] = field(default_factory=dict)  # columns that have no say
+    described: tuple[str, ...] = ()  # those of `side` that profiles show
+    key: str | None = None  # the one of `side` that names the rows
+    na: tuple[str, ...] = ()  # the further marks that were read as blanks
+    first_index: int | None = None  # what a libsvm file calls its first column
+    mappings: tuple[mmap.mmap, ...] = ()  # the files that the arrays lie in
+
+    @property
+    def rows(self) -> int:
+        return int(self.values.shape[0])
+
+    @property
+    def is_sparse(self) -> bool:
+        return hasattr(self.values, "nnz")
+
+    @property
+    def is_text(self) -> bool:
+        return self.kinds.get(self.columns[0]) == TEXT
+
+    def take(self, chosen: slice | Indices) -> "Table":
+        """Some of the rows."""
+        return replace(
+            self,
+            values=self.values[chosen],
+            weights=None if self.weights is None else self.weights[chosen],
+            side={name: cells[chosen] for name, cells in self.side.items()},
+            truth=None,
+        )
+
+    def masses(self) -> Floats:
+        """The weights, with 0 for a blank."""
+        return np.ones(self.rows) if self.weights is None else np.nan_to_num(self.weights)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"mappings": ()}
+
+
+def joined(tables: Sequence[Table]) -> Table:
+    """Dense tables of the same columns, one after another."""
+    tables = [table for table in tables if table.rows] or tables[:1]
+    first = tables[0]
+    if len(tables) == 1:
+        return first
+
+    def distinct(name: str) -> list[Any]:
+        return list({id(t.spellings[name]): t.spellings[name] for t in tables}.values())
+
+    weights = [table.weights for table in tables if table.weights is not None]
+    return replace(
+        first,
+        values=np.concatenate([table.values for table in tables]),
+        weights=np.concatenate(weights) if weights else None,
+        side={name: np.concatenate([t.side[name] for t in tables]) for name in first.side},
+        spellings={name: dict(ChainMap(*distinct(name))) for name in first.spellings},
+        ordinary=False,
+    )
+
+
+def sample_size(width: int) -> int:
+    """How many rows tell what a table's columns hold."""
+    return int(np.clip(_SAMPLE_CELLS // max(1, width), *_SAMPLE_ROWS))
 
 
 def is_ordinary(values: Matrix) -> bool:

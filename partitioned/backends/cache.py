@@ -3,66 +3,95 @@
 import mmap
 import os
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import ExitStack
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
-from ...runtime.arrays import Floats, Matrix
+from ...runtime.arrays import Indices
 from ...runtime.errors import DataError
-from ...tabular.table import Table
+from ...tabular.table import Cells, Table
 
+_VALUES, _WEIGHTS = range(2)  # no column's name
 _IN_RAM = ("tmpfs", "ramfs")
 _ON_DISK = "/var/tmp"
 
 
-@dataclass(frozen=True)
-class Stored:
-    """`weights` is None where every row has weight 1."""
-
-    values: Matrix
-    weights: Floats | None = None
-    mappings: tuple[mmap.mmap, ...] = ()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Stored, (self.values, self.weights)
-
-
-def store(tables: Iterable[Table], mapped: Stored | None = None) -> Stored:
+def store(head: Table, tables: Iterable[Table], mapped: Table | None = None) -> Table:
     """The tables' rows in a temporary cache, less the values if those are `mapped` already.
 
     The cache has no name, so it goes with the process however that ends.
     """
     with ExitStack() as cleanup:
-        values, weights = _Cache(cleanup), _Cache(cleanup)
-        for table in tables:
-            if not mapped:
-                values.append(table.values)
-            if table.weights is not None:
-                weights.append(table.weights[:, None])
-        rows, masses = mapped or values.mapped(), weights.mapped()
-    column: Any = masses.values[:, 0] if len(masses.values) else None
-    return Stored(rows.values, column, rows.mappings + masses.mappings)
+        caches: defaultdict[object, _Cache] = defaultdict(partial(_Cache, cleanup))
+        last, ordinary = None, True
+        for last in tables:
+            own: dict[Any, Cells | None] = {
+                _VALUES: None if mapped else last.values,
+                _WEIGHTS: last.weights,
+            }
+            own |= last.side
+            for name, cells in own.items():
+                if cells is not None:
+                    caches[name].append(cells)
+            ordinary &= last.ordinary
+        if last is None:
+            return head
+        mappings = list(mapped.mappings if mapped else ())
+        arrays = {name: cache.mapped(mappings) for name, cache in caches.items()}
+    values, weights = mapped.values if mapped else arrays.pop(_VALUES), arrays.pop(_WEIGHTS, None)
+    side = {str(name): cells for name, cells in arrays.items()}
+    return replace(
+        last, values=values, weights=weights, side=side, ordinary=ordinary, mappings=(*mappings,)
+    )
+
+
+@dataclass(frozen=True)
+class _StoredText:
+    """Strings on disk, which are read by index as an array's rows are."""
+
+    data: Cells
+    ends: Indices  # with a 0 in front
+    row_shape: tuple[int, ...]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return len(self.ends) - 1, *self.row_shape
+
+    @property
+    def size(self) -> int:
+        return self.shape[0]
+
+    def __getitem__(self, chosen: slice | Indices) -> Cells:
+        spans = zip(self.ends[:-1][chosen].tolist(), self.ends[1:][chosen].tolist(), strict=True)
+        view = self.data.data
+        cells = [str(view[start:end], "utf-8", "replace") for start, end in spans]
+        return np.array(cells, object).reshape(-1, *self.row_shape)
 
 
 class _Cache:
-    """A matrix that grows on disk."""
+    """An array that grows on disk. Strings are kept as their bytes, with a cache of their ends."""
 
     def __init__(self, cleanup: ExitStack) -> None:
         self._cleanup = cleanup
         self._file: IO[bytes] | None = None
-        self._layout: Matrix = np.empty((0, 1))
+        self._layout: Cells = np.empty(0)
+        self._ends: _Cache | None = None
 
-    def append(self, rows: Matrix) -> None:
+    def append(self, rows: Cells) -> None:
         try:
             if not self._file:
                 opened = tempfile.TemporaryFile(buffering=0, dir=cache_folder())  # noqa: SIM115
                 self._file, self._layout = self._cleanup.enter_context(opened), rows[:0].copy()
-            unwritten = rows.data.cast("B")
+            if rows.dtype == object:
+                unwritten = memoryview(self._encoded(rows, self._file.tell()))
+            else:
+                unwritten = np.ascontiguousarray(rows, self._layout.dtype).data.cast("B")
             while unwritten:
                 unwritten = unwritten[self._file.write(unwritten) :]
         except OSError as error:
@@ -71,12 +100,25 @@ class _Cache:
                 "Set TMPDIR to a folder with room for 8 bytes per cell."
             ) from error
 
-    def mapped(self) -> Stored:
-        if not self._file:
-            return Stored(self._layout)
-        mapping = mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ)
-        values = np.frombuffer(mapping, self._layout.dtype).reshape(-1, self._layout.shape[1])
-        return Stored(values, None, (mapping,))
+    def _encoded(self, rows: Cells, start: int) -> bytes:
+        if not self._ends:
+            self._ends = _Cache(self._cleanup)
+            self._ends.append(np.zeros(1, np.int64))
+        cells = [
+            cell.encode(errors="replace") + b" " * (not cell) for cell in rows.ravel().tolist()
+        ]
+        self._ends.append(start + np.cumsum(list(map(len, cells))))  # an empty file has no map
+        return b"".join(cells)
+
+    def mapped(self, mappings: list[mmap.mmap]) -> Any:
+        assert self._file
+        mappings.append(mapping := mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ))
+        row_shape = self._layout.shape[1:]
+        if self._ends:
+            return _StoredText(
+                np.frombuffer(mapping, np.uint8), self._ends.mapped(mappings), row_shape
+            )
+        return np.frombuffer(mapping, self._layout.dtype).reshape(-1, *row_shape)
 
 
 def cache_folder() -> str:

@@ -147,10 +147,12 @@ class _RemoteShards:
         futures = self.cluster.submit(task, len(self.handles), self.handles, *each)
         return self.cluster.results(stage, futures)
 
-    def stream(self, task: Callable[[Shard], Iterable[Result]]) -> Iterator[Result]:
+    def stream(
+        self, task: Callable[..., Iterable[Result]], *each: Iterable[Any]
+    ) -> Iterator[Result]:
         # Results wait on the workers, which Dask can spill, and come here one shard at a time.
         listed = partial(_listed, task)
-        waiting = deque(self.cluster.submit(listed, len(self.handles), self.handles))
+        waiting = deque(self.cluster.submit(listed, len(self.handles), self.handles, *each))
         while waiting:
             yield from self.cluster.results("Writing", [waiting.popleft()])[0]
 
@@ -179,5 +181,5 @@ def _loaded(shard: Shard) -> Shard:
     return shard
 
 
-def _listed(task: Callable[[Shard], Iterable[Result]], shard: Shard) -> list[Result]:
-    return list(task(shard))
+def _listed(task: Callable[..., Iterable[Result]], *arguments: Any) -> list[Result]:
+    return list(task(*arguments))

@@ -1,9 +1,9 @@
 """Dask arrays and DataFrames as shards, and labels as a Dask array."""
 
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,70 +13,55 @@ import numpy as np
 
 from ...features.model import Model
 from ...runtime.arrays import Indices
-from ...runtime.errors import DataError, NoRowsError
+from ...runtime.errors import DataError, NoRowsError, UsageError
 from ...runtime.threads import thread_limit
-from ...tabular.columns import Columned
 from ...tabular.options import AUTOMATIC, ReadOptions
 from ...tabular.read import Schema, read_schema
 from ...tabular.readers.formats import reader_of
+from ...tabular.roles import Columned
+from ...tabular.weights import as_weights
 from ..budget import Budget
-from ..shard import Shard
+from ..shard import HeldPiece, Shard
 from ..table import LocalShards, PartitionedTable, Shards
-from .cache import Stored, store
+from .cache import store
 
 _HEAD_ROWS = 100_000
 
 
-@dataclass(frozen=True)
-class HeldPiece:
-    """The rows of one chunk, which only Dask can compute again."""
-
-    rows: Stored
-
-    def __sizeof__(self) -> int:
-        return 0 if self.rows.mappings else self.rows.values.nbytes
-
-    def load(self) -> Stored:
-        return self.rows
-
-    def check(self) -> None:
-        pass
-
-
 def partition(X: Any, options: ReadOptions, weights: Any) -> PartitionedTable:
     """Compute each chunk of rows once, on the current Dask client or else on this machine."""
+    if options.transpose:
+        raise UsageError("--transpose needs the rows in memory. Pass X.T instead.")
     is_array, budget, client = isinstance(X, dask.array.Array), Budget.available(), _client()
     chunks = _chunks(X)
-    schema = _schema(chunks, options)
     masses = [None] * len(chunks) if weights is None else _aligned(weights, chunks)
 
-    def shards(for_bounds: float, spill: bool) -> list[Any]:
+    def shards(schema: Schema, for_bounds: float, spill: bool) -> list[Any]:
         shard = dask.delayed(partial(_shard, schema, for_bounds / len(chunks), spill))
         return list(map(shard, range(len(chunks)), chunks, masses))
 
-    placed: Shards
-    if client:
-        from .cluster import Cluster
+    def place(schema: Schema) -> Shards:
+        if client:
+            from .cluster import Cluster
 
-        cluster = Cluster(client, budget)
-        placed = cluster.holding(client.compute(shards(cluster.for_bounds, spill=False)))
-    else:
+            cluster = Cluster(client, budget)
+            return cluster.holding(client.compute(shards(schema, cluster.for_bounds, spill=False)))
         fits = is_array and X.nbytes <= budget.spare / 2  # a size that is not known is NaN
-        placed = LocalShards(
-            dask.compute(*shards(budget.for_bounds, not fits), scheduler="threads")
+        return LocalShards(
+            dask.compute(*shards(schema, budget.for_bounds, not fits), scheduler="threads")
         )
-    return PartitionedTable(schema.head, placed, budget)
+
+    return replace(PartitionedTable.settled(_schema(chunks, options), place, budget), is_dask=True)
 
 
-def lazy_labels(
-    shards: Shards, lengths: Sequence[int], label: Callable[[Shard], Iterable[Indices]]
-) -> Any:
+def lazy_labels(table: PartitionedTable, label: Callable[[Shard, int], Iterable[Indices]]) -> Any:
     """A Dask array of the shards' labels. The shards live as long as it does."""
 
-    def joined(shard: Shard) -> Indices:
-        return np.concatenate(list(label(shard)), dtype=np.int32)
+    def joined(shard: Shard, start: int) -> Indices:
+        return np.concatenate([np.empty(0, np.int32), *label(shard, start)], dtype=np.int32)
 
-    return _joined_labels(zip(map(dask.delayed(joined), shards.handles), lengths, strict=True))
+    lazy = map(dask.delayed(joined), table.shards.handles, table.starts)
+    return _joined_labels(zip(lazy, table.lengths, strict=True))
 
 
 def label_chunks(X: Any, model: Model) -> Any:
@@ -86,6 +71,8 @@ def label_chunks(X: Any, model: Model) -> Any:
     lengths = X.chunks[0] if isinstance(X, dask.array.Array) else [np.nan] * len(chunks)
 
     def labelled(number: int, chunk: Any) -> Indices:
+        if not len(chunk):
+            return np.empty(0, np.int32)
         with thread_limit(1):  # Dask runs the chunks side by side
             return model.assign(_shard(schema, 0, False, number, chunk, None).stored.values).labels
 
@@ -94,9 +81,12 @@ def label_chunks(X: Any, model: Model) -> Any:
 
 
 def _joined_labels(pieces: Iterable[tuple[Any, float]]) -> Any:
-    return dask.array.concatenate(
-        [dask.array.from_delayed(lazy, (length,), np.int32) for lazy, length in pieces if length]
-    )
+    """One chunk for each of the input's, empty ones too, so that the two line up."""
+    arrays = [dask.array.from_delayed(lazy, (length,), np.int32) for lazy, length in pieces]
+    name = f"labels-{dask.base.tokenize(*(array.name for array in arrays))}"
+    layer = {(name, number): (array.name, 0) for number, array in enumerate(arrays)}
+    graph = dask.highlevelgraph.HighLevelGraph.from_collections(name, layer, arrays)
+    return dask.array.Array(graph, name, (tuple(a.shape[0] for a in arrays),), np.int32)
 
 
 def _client() -> Any:
@@ -118,7 +108,9 @@ def _chunks(collection: Any) -> list[Any]:
 def _schema(chunks: list[Any], options: ReadOptions, like: Columned | None = None) -> Schema:
     for chunk in chunks:
         with suppress(NoRowsError):
-            return read_schema(reader_of(dask.delayed(_head)(chunk).compute()), "X", options, like)
+            return read_schema(
+                reader_of(dask.delayed(_head)(chunk).compute(), options), "X", options, like
+            )
     raise DataError("There is no data in X.")
 
 
@@ -131,7 +123,10 @@ def _aligned(weights: Any, chunks: list[Any]) -> list[Any]:
     lengths = dask.compute(*map(dask.delayed(len), chunks))
     if hasattr(weights, "to_dask_array"):
         weights = weights.to_dask_array(lengths=True)
-    weights = dask.array.asarray(weights)
+    if isinstance(weights, dask.array.Array):
+        weights = weights.copy().compute_chunk_sizes() if np.isnan(weights.size) else weights
+    else:
+        weights = dask.array.asarray(as_weights(weights, sum(lengths)))
     if weights.shape not in ((rows := sum(lengths),), (rows, 1)):
         raise DataError(
             f"--weights needs one number for each of {rows} rows, not shape {weights.shape}."
@@ -143,13 +138,9 @@ def _shard(
     schema: Schema, allowance: float, spill: bool, number: int, chunk: Any, weights: Any
 ) -> Shard:
     if not len(chunk):
-        return Shard(HeldPiece(Stored(schema.head.values)), 0)
+        return Shard(HeldPiece(schema.head))
     name = f"chunk {number} of X"
-    table = schema.whole(reader_of(chunk), name)
-    rows = store([table]) if spill else Stored(table.values, table.weights)
+    table = schema.builder(reader_of(chunk, schema.options), name).whole()
     if weights is not None:
-        weights = np.asarray(weights, np.float64)
-        if not (np.isfinite(weights) & (weights >= 0)).all():
-            raise DataError(f"--weights must be finite and not negative. Check those of {name}.")
-        rows = replace(rows, weights=weights)
-    return Shard(HeldPiece(rows), allowance)
+        table = replace(table, weights=as_weights(weights, table.rows, f" of {name}"))
+    return Shard(HeldPiece(store(schema.head, [table]) if spill else table), allowance)

@@ -13,13 +13,18 @@ from ...tabular.options import ReadOptions
 from ...tabular.read import Schema, read_schema
 from ...tabular.readers.array import ArrayReader
 from ...tabular.readers.formats import open_reader
+from ...tabular.readers.sparse import SPARSE_FORMATS
 from ...tabular.sources.source import Source, open_source
+from ...tabular.table import Table
 from ..budget import OWN_BYTES, Budget, RowBytes
 from ..shard import Shard
-from ..table import LocalShards, PartitionedTable
-from .cache import Stored, cache_folder, lies_in_memory, store
+from ..table import LocalShards, PartitionedTable, Shards
+from .cache import cache_folder, lies_in_memory, store
 
 _SPAN_BYTES = 256e6  # the most of a lone NPY file that one task takes
+_MOST_OPEN = 10_240  # files; macOS states no limit, but refuses more
+_CATEGORY_CELLS = 10  # what a category's columns of float32 take as a rule, in cells of 8 bytes
+_TEXT_GROWTH = 3  # text in memory over text on disk
 _MOST_GROWTH = 8  # bounds take at most about this many times a file's size
 
 
@@ -43,17 +48,23 @@ class FilePiece:
         if _status(self.name, self.path).st_mtime_ns != self.stamp:
             raise DataError(f"{self.name} changed while it was in use. Try again.")
 
-    def load(self) -> Stored:
+    def load(self) -> Table:
         """Check every cell. An NPY file of floats then serves as it is, and the rest is cached."""
         self.check()
         with suppress(NoRowsError), open_source(str(self.path)) as opened:
             source = replace(opened, name=self.name, span=self.span)
             reader, mapped = open_reader(source, self.schema.options), None
             features = self.schema.selection.features
-            if isinstance(reader, ArrayReader) and reader.mapping and reader.is_ready(features):
-                mapped = Stored(reader.array, None, (reader.mapping,))
-            return store(self.schema.blocks(reader, self.name), mapped)
-        return Stored(self.schema.head.values)
+            is_plain = not (self.schema.head.kinds or self.schema.options.na)
+            if (
+                isinstance(reader, ArrayReader)
+                and reader.mapping
+                and is_plain
+                and reader.is_ready(features)
+            ):
+                mapped = replace(self.schema.head, values=reader.array, mappings=(reader.mapping,))
+            return store(self.schema.head, self.schema.builder(reader, self.name).blocks(), mapped)
+        return self.schema.head
 
 
 @contextmanager
@@ -61,41 +72,68 @@ def open_partitioned(
     source: Source,
     options: ReadOptions,
     row_bytes: RowBytes,
+    copies: bool = False,
     memory: float | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> Iterator[PartitionedTable | None]:
-    """The source in shards, or None if no cluster is asked for and the job fits in memory."""
+    """The source in shards, or None if no cluster is asked for and the job fits in memory.
+
+    `copies` tells that options call for points other than the values themselves.
+    """
     budget = Budget(memory) if memory else Budget.available(1 + (workers or 0))
-    reader, clustered = open_reader(source, options), bool(workers or scheduler)
-
-    def fits(width: int, itemsize: int) -> bool:
-        return not clustered and reader.expected_rows * row_bytes(width, itemsize) <= budget.spare
-
-    # Most jobs fit even with every column in float64, and need no look at their first rows.
-    schema = (
-        None if fits(len(reader.heading.names), 8) else read_schema(reader, source.name, options)
-    )
-    if not schema or fits(len(schema.head.columns), schema.head.values.itemsize):
+    clustered = bool(workers or scheduler)
+    if options.transpose or source.format in SPARSE_FORMATS:
+        if clustered:
+            raise UsageError("A sparse or transposed matrix is held whole: use no Dask cluster.")
         yield None
         return
-    pieces = _pieces(source, schema, elsewhere=scheduler is not None)
+    reader = open_reader(source, options)
+
+    def fits(width: float, itemsize: int) -> bool:
+        text = _TEXT_GROWTH * source.size * bool(options.text or options.describe)
+        need = reader.expected_rows * row_bytes(math.ceil(width), itemsize) + text
+        return not clustered and need <= budget.spare
+
+    # Most jobs fit even with every column at its widest, and need no look at their first rows.
+    heading = reader.heading
+    surely_fits = fits(2 * len(heading.names) + _CATEGORY_CELLS * len(heading.not_numeric), 8)
+    schema = None if surely_fits else read_schema(reader, source.name, options)
+    if not schema or fits(_held_cells(schema.head, copies), schema.head.values.itemsize):
+        yield None
+        return
     _allow_open_files()
     with ExitStack() as cleanup:
+        pieces, cluster = _pieces(source, schema, elsewhere=scheduler is not None), None
         if clustered:
             from .cluster import open_cluster
 
             cluster = cleanup.enter_context(open_cluster(workers, scheduler, budget))
             if not source.parts and isinstance(reader, ArrayReader) and not schema.weights_in_file:
                 pieces = _spans(pieces[0], reader.expected_rows, cluster.threads)
-            shards = cluster.place(_shards(pieces, cluster.for_bounds))
             note = f"Ran on Dask (workers: {cluster.workers:,}, pieces: {len(pieces):,})."
         else:
             cleanup.enter_context(thread_limit(min(thread_count(), budget.threads)))
-            shards = LocalShards(_shards(pieces, budget.for_bounds))
             note = "Streamed the rows, as the job would not fit in memory."
-        notes = (*schema.head.notes, note, *_cautions(budget))
-        yield PartitionedTable(replace(schema.head, notes=notes), shards, budget)
+
+        def place(schema: Schema) -> Shards:
+            own = [replace(p, schema=replace(schema, options=p.schema.options)) for p in pieces]
+            if cluster:
+                return cluster.place(_shards(own, cluster.for_bounds))
+            return LocalShards(_shards(own, budget.for_bounds))
+
+        head = replace(schema.head, notes=(*schema.head.notes, note, *_cautions(budget)))
+        yield PartitionedTable.settled(replace(schema, head=head), place, budget)
+
+
+def _held_cells(head: Table, copies: bool) -> float:
+    """For each row in memory: its values, and its point where that is a copy."""
+    width = len(head.columns)
+    return (
+        width
+        + len(head.side)
+        + (width + _CATEGORY_CELLS * len(head.spellings)) * (copies or head.named)
+    )
 
 
 def _pieces(source: Source, schema: Schema, elsewhere: bool) -> list[FilePiece]:
@@ -143,8 +181,9 @@ def _cautions(budget: Budget) -> Iterator[str]:
 
 def _allow_open_files() -> None:
     """Each mapped shard holds a descriptor, and the usual soft limit is only 1,024."""
-    with suppress(ImportError, ValueError):
+    with suppress(ImportError, ValueError, OSError):
         import resource
 
-        hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-        resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        most = _MOST_OPEN if hard == resource.RLIM_INFINITY else hard
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, most), hard))

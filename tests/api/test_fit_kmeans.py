@@ -1,6 +1,5 @@
 import subprocess
 import sys
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,8 +8,6 @@ from plain_kmeans import blobs, same_groups, squares
 from scipy.cluster.vq import kmeans2
 
 import kseed
-from kseed.api import prepare
-from kseed.tabular.read import as_table
 
 TRIANGLE = [[0, 0], [12, 0], [0, 12]]
 X, TRUTH = blobs(TRIANGLE, [20, 60, 40])
@@ -140,14 +137,11 @@ def test_a_frame_keeps_its_rows_and_is_matched_by_name():
     assert (kseed.fit_kmeans(frame, 3, exclude="w", columns=None, missing="mean").labels >= 0).all()
 
 
-def test_the_callers_array_is_never_changed(monkeypatch):
-    monkeypatch.setattr(prepare, "_OVERWRITE_FROM", 0)
+def test_the_callers_array_is_never_changed():
     data = np.r_[[[np.nan, 0]], X]
     kept = data.copy()
-    expected = kseed.fit_kmeans(data, 3, scale="standard")
+    kseed.fit_kmeans(data, 3, scale="standard")
     np.testing.assert_array_equal(data, kept)
-    reused = kseed.fit_kmeans(replace(as_table(kept), disposable=True), 3, scale="standard")
-    assert (reused.labels == expected.labels).all()
 
 
 @pytest.mark.parametrize(

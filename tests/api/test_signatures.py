@@ -9,8 +9,29 @@ from kseed.cli.commands import kseed as commands
 
 ABOUT_FILES = {"file", "header", "delimiter", "decimal", "encoding", "sheet", "truth"}
 ABOUT_FILES |= {"memory", "workers", "scheduler", "quiet", "verbose", "json"}
-ABOUT_FILES |= {"labels", "out", "centers", "model", "plot", "embedding"}
-ABOUT_TABLES = {"columns", "exclude", "weights", "missing", "affinity"}
+ABOUT_FILES |= {
+    "labels",
+    "out",
+    "centers",
+    "model",
+    "plot",
+    "embedding",
+    "report",
+    "distance",
+    "confidence",
+}
+ABOUT_TABLES = {
+    "columns",
+    "exclude",
+    "weights",
+    "missing",
+    "affinity",
+    "describe",
+    "categories",
+    "na",
+}
+ABOUT_TABLES |= {"column_weights", "text", "embed", "embed_model", "transpose", "raw", "stability"}
+ABOUT_TABLES |= {"outliers", "min_size", "max_size", "balance", "scale", "metric", "knn"}
 
 
 def keywords(function):
@@ -42,4 +63,6 @@ def test_an_estimator_has_its_functions_keywords_and_defaults(estimator, functio
 
 
 def test_seeding_alone_takes_a_subset_of_the_fit():
-    assert keywords(kseed.choose_seeds).items() <= keywords(kseed.fit_kmeans).items()
+    assert (keywords(kseed.choose_seeds) | {"k": None}).items() <= keywords(
+        kseed.fit_kmeans
+    ).items()

@@ -57,8 +57,9 @@ def test_truth_is_scored_and_not_clustered():
 
 def test_a_dominant_column_points_to_scale():
     data = save_csv("data.csv", "grams,metres", X * [1000, 1])
-    assert "grams dominates" in run("kmeans", data, "-k", 3).err
-    assert "dominates" not in run("kmeans", data, "-k", 3, "--scale", "standard").err
+    assert "grams dominates" in run("kmeans", data, "-k", 3, "--raw").err
+    for fix in (["--raw", "--scale", "standard"], []):
+        assert "dominates" not in run("kmeans", data, "-k", 3, *fix).err
 
 
 def test_names_stay_text_in_an_ascii_terminal():
@@ -81,7 +82,7 @@ def test_many_clusters_and_columns_fit_a_narrow_terminal_without_colour():
 def test_verbose_lists_every_cluster_and_column():
     data = save_npy("x.npy", np.random.default_rng(0).random((100, 30)))
     summary = run("seed", data, "-k", 20, "-v").err
-    assert (summary.count("typical row"), "x30\n" in summary) == (20, True)
+    assert (summary.count("typical: row"), " x30" in summary) == (20, True)
 
 
 def test_a_terminal_gets_the_first_labels_and_how_to_save_the_rest():

@@ -122,7 +122,8 @@ def test_long_work_shows_progress_on_a_terminal_and_clears_it():
 def run_after_fit(step, *words):
     """Run `kseed kmeans`, and `step` once the clusters are found."""
     script = (
-        "import os, numpy, kseed.api.kmeans as api, kseed.cli.main\nreal = api.fit_kmeans\n"
+        "import functools, os, numpy, kseed.api.kmeans as api, kseed.cli.main\n"
+        "real = api.fit_kmeans\n@functools.wraps(real)\n"
         f"def fit(X, **options):\n found = real(X, **options)\n {step}\n return found\n"
         "api.fit_kmeans = fit\nkseed.cli.main.main()"
     )

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from kseed.cli import options
 from kseed.cli.parameters import CountOr, CountRange, column_list
+from kseed.features.preparation import CHOICES
 from kseed.features.scaling import SCALES
 from kseed.features.space import METRICS
 from kseed.kmeans.plan import REFINEMENTS
@@ -47,9 +48,14 @@ def test_an_unwritable_output_is_found_before_the_input_is_read():
 
 
 def test_choices_match_the_name_tables():
-    offered = options.METHODS, options.REFINEMENTS, options.SCALES, options.METRICS
+    offered = (
+        options.METHODS.choices,
+        options.REFINEMENTS.choices,
+        CHOICES["scale"],
+        CHOICES["metric"],
+    )
     for choice, names in zip(offered, (SEEDERS, REFINEMENTS, SCALES, METRICS), strict=True):
-        assert list(choice.choices) == list(names)
+        assert list(choice) == list(names)
 
 
 @given(st.text('0123456789.-+_e ²\n"a,\0', max_size=30))

@@ -21,7 +21,8 @@ X = blobs(TRIANGLE, 20)[0]
 
 
 def model_bytes(fit):
-    write_model(file := io.BytesIO(), fit.model)
+    model = fit.findings.saved_model() if hasattr(fit, "findings") else fit.model
+    write_model(file := io.BytesIO(), model)
     return file.getvalue()
 
 
@@ -87,7 +88,7 @@ def test_every_cut_and_every_changed_byte_is_refused(load):
 
 def test_a_newer_model_asks_for_an_upgrade(load):
     with pytest.raises(kseed.DataError, match="Upgrade"):
-        load(b"kseed model 2\nanything")
+        load(b"kseed model 3\nanything")
 
 
 @pytest.mark.parametrize(

@@ -3,15 +3,21 @@ import pytest
 from scipy.spatial.distance import cdist
 from sklearn.preprocessing import RobustScaler, StandardScaler, normalize
 
-from kseed.features.scaling import HeldValues, fit_space
+from kseed.api.prepare import prepare_held
+from kseed.features.preparation import Preparation
+from kseed.features.scaling import HeldValues, safe_unit
 from kseed.tabular.table import is_ordinary
 
 X = np.random.default_rng(0).lognormal(size=(101, 4)) * [1, 1e6, 1e-3, 1]
 
 
+def space_of(values, weights=None, **options):
+    return prepare_held(values, Preparation(weights=weights, **options)).space
+
+
 def projected(values, scale="none", metric="euclidean", weights=None, fill=False):
-    weights = np.ones(len(values)) if weights is None else weights
-    return fit_space(HeldValues(values, weights), scale, metric, fill).project(values)
+    missing = "mean" if fill else "skip"
+    return space_of(values, weights, scale=scale, metric=metric, missing=missing).project(values)
 
 
 @pytest.mark.parametrize(
@@ -28,7 +34,7 @@ def test_scales_match_scikit_learn_in_any_unit(scale, peer, unit):
 @pytest.mark.parametrize("scale", ["standard", "robust"])
 def test_constant_columns_vanish_and_centers_come_back(scale):
     values = np.c_[X, np.full(len(X), 0.1), np.arange(len(X)) == 3]
-    space = fit_space(HeldValues(values, np.ones(len(X))), scale, "euclidean", False)
+    space = space_of(values, scale=scale)
     rows = space.project(values)[0]
     assert not rows[:, 4].any()
     assert rows[:, 5].std() == pytest.approx(1)
@@ -76,5 +82,4 @@ def test_ordinary_values_need_no_unit_and_have_no_blank(dtype):
 @pytest.mark.parametrize("exponent", range(-320, 301, 20))
 def test_the_quick_check_agrees_with_the_full_one(exponent):
     values = X * 10.0**exponent
-    space = fit_space(HeldValues(values, np.ones(len(X))), "none", "euclidean", False)
-    assert space.is_identity or not is_ordinary(values)
+    assert safe_unit(HeldValues(values, np.ones(len(X)))) == 1 or not is_ordinary(values)

@@ -15,11 +15,11 @@ from sharded import assert_same_fit, fit_streamed, save_parts, sorted_frame
 import kseed
 from kseed.features.scaling import HeldValues
 from kseed.partitioned.backends import cache as stored
-from kseed.partitioned.backends.collection import HeldPiece
-from kseed.partitioned.shard import Shard
+from kseed.partitioned.shard import HeldPiece, Shard
 from kseed.partitioned.table import LocalShards
 from kseed.partitioned.values import ShardedValues
 from kseed.runtime.memory import container_room
+from kseed.tabular.table import Table
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_the_swap_search_gets_the_sample_that_it_gets_in_memory():
     frame = sorted_frame(100_000, 20)
     init = frame.iloc[:20].to_numpy()
     found = fit_streamed(save_parts(frame, kind="npy"), 20, init=init, memory=1e6)
-    assert_same_fit(*found, kseed.fit_kmeans(frame, 20, init=init))
+    assert_same_fit(*found, kseed.fit_kmeans(frame.to_numpy(), 20, init=init))
 
 
 @pytest.mark.parametrize(
@@ -117,7 +117,7 @@ def test_a_weights_file_is_streamed_beside_the_rows():
 @given(arrays(float, (9, 2), elements=st.floats(-1e9, 1e9)), st.booleans(), st.integers(0, 9))
 def test_quartiles_over_shards_are_exact(values, weighted, cut):
     weights = np.arange(9.0) % 4 if weighted else np.ones(9)
-    pieces = map(stored.Stored, np.split(values, [cut]), np.split(weights, [cut]))
+    pieces = map(Table(values, ("a", "b"), True, weights=weights).take, (slice(cut), slice(cut, 9)))
     shards = LocalShards([Shard(HeldPiece(rows), 0) for rows in pieces])
     expected = HeldValues(values, weights).quartiles(None)
     np.testing.assert_allclose(ShardedValues(shards, 2).quartiles(None), expected, atol=1e-6)
@@ -131,7 +131,7 @@ def test_spectral_labels_every_row_from_landmarks():
     np.testing.assert_array_equal(labels, truth)
     np.testing.assert_allclose(found.centers[1], X[truth == 1].mean(axis=0))
     np.testing.assert_allclose(found.cost, ((X - found.centers[truth]) ** 2).sum())
-    assert "20,000 weighted landmarks" in found.notes[-1]
+    assert "20,000 weighted landmarks" in " ".join(found.notes)
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,10 @@ import pytest
 from command import TRIANGLE, blobs
 
 import kseed
-from kseed.cli.findings import Findings
 from kseed.geometry.points import Points
 from kseed.geometry.projection import principal_components
-from kseed.report.figures import draw_clusters, draw_curves
+from kseed.report.drawing.figures import draw_clusters, draw_curves
+from kseed.report.findings import Findings
 
 
 def scene_of(X, k):

@@ -159,7 +159,7 @@ import kseed.runtime.compiled.readiness, numpy as np
 kseed.runtime.compiled.readiness.worth_loading = lambda seconds: True
 X = np.random.default_rng(0).normal(size=(60_000, 4)) + 20 * np.eye(4).repeat(15_000, axis=0)
 fit = kseed.fit_kmeans(X, 4)
-assert fit.sizes.tolist() == [15_000] * 4 and "NumPy alone" in fit.notes[-1], fit.notes
+assert fit.sizes.tolist() == [15_000] * 4 and "NumPy alone" in fit.notes[0], fit.notes
 """
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     subprocess.run([sys.executable, "-c", check], env=environment, check=True)

@@ -7,8 +7,8 @@ import pandas as pd
 from command import blobs
 
 import kseed
+from kseed.features.preparation import Preparation
 from kseed.partitioned.backends.files import open_partitioned
-from kseed.tabular.options import ReadOptions
 from kseed.tabular.sources.parts import find_parts, open_input
 
 WRITERS = {
@@ -43,7 +43,7 @@ def joined(folder):
 
 def fit_streamed(name, k, *, fit=kseed.fit_kmeans, weights=None, during=None, **options):
     """The fit and its labels. `during` runs between opening the input and fitting it."""
-    reading = ReadOptions(weights=weights, missing=options.get("missing", "skip"))
+    reading = Preparation.of(options | {"weights": weights}).reading
     placing = {key: options.pop(key) for key in ("memory", "scheduler") if key in options}
     with (
         open_input(name, find_parts(name)) as source,
@@ -52,7 +52,7 @@ def fit_streamed(name, k, *, fit=kseed.fit_kmeans, weights=None, during=None, **
         if during:
             during()
         found = fit(table, k, **options)
-        return found, np.concatenate(list(found.labels.blocks()))
+        return found, np.concatenate([block["cluster"] for block in found.labelling.blocks()])
 
 
 def assert_same_fit(found, labels, expected):

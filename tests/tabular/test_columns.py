@@ -49,7 +49,7 @@ def from_frame(frame, **options):
         ("stock", [f"{n + 50_000}{'' if n % 4 else 'A'}" for n in SCATTERED], "codes"),
         ("month", [f"{n % 12 + 1:02d}.2020" for n in ROWS], "dates"),
         ("phone", SCATTERED, None),
-        ("pipe ID", SCATTERED % 5, None),
+        ("campaign_id", SCATTERED % 5, "identifier"),
         ("patient number", SCATTERED % 5, None),
         ("lipid", SCATTERED, None),
         ("bearing", [f"{n % 360:03d}" for n in SCATTERED], None),
@@ -144,7 +144,7 @@ def test_the_columns_of_another_table():
     assert read("B,extra,a\n1,2,3\n", like=named).values.tolist() == [[3, 1]]
     assert read("7,8,w\n", like=named).values.tolist() == [[7, 8]]
     assert read("id,p,q\n1,7,8\n", like=unnamed).values.tolist() == [[7, 8]]
-    model = SimpleNamespace(columns=("x3", "x1"), named=False, input_width=3)
+    model = SimpleNamespace(columns=("x3", "x1"), named=False, input_width=3, kinds={}, na=())
     assert read("7,5,9\n", like=model).values.tolist() == [[9, 7]]
     assert read("7,8\n", like=model).values.tolist() == [[7, 8]]
     assert read("7,8\n", like=read("1,5\n", columns=("2", "1"))).values.tolist() == [[7, 8]]

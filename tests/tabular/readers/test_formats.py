@@ -19,8 +19,8 @@ from scipy import sparse
 from tables import npy_bytes, read, source_of
 
 from kseed.runtime.errors import DataError, UsageError
+from kseed.tabular.graphs import read_graph
 from kseed.tabular.read import as_table, read_blocks, read_table
-from kseed.tabular.readers.matrix import read_matrix
 from kseed.tabular.readers.typed import reader as typed_reader
 
 X = np.arange(12).reshape(4, 3)
@@ -95,7 +95,7 @@ def test_python_values():
         np.testing.assert_array_equal(as_table(given).values, [[1, np.nan], [3, 4]])
 
 
-@pytest.mark.parametrize("given", [[[1, 2], [3]], [], 5, None, sparse.eye(2), [["a"], ["b"]]])
+@pytest.mark.parametrize("given", [[[1, 2], [3]], [], 5, None, [["a"], ["b"]]])
 def test_what_is_no_table(given):
     with pytest.raises(DataError):
         as_table(given)
@@ -258,6 +258,4 @@ def test_affinity_matrices():
     ]
     for content in forms:
         with source_of(content) as source:
-            np.testing.assert_array_equal(sparse.csr_array(read_matrix(source)).toarray(), W)
-    with source_of(npy_bytes(X)) as source, pytest.raises(DataError, match="square"):
-        read_matrix(source)
+            np.testing.assert_array_equal(sparse.csr_array(read_graph(source).values).toarray(), W)

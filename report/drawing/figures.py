@@ -1,5 +1,6 @@
 """Figure files. Matplotlib is slow to load, so import this only to draw."""
 
+import io
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -10,9 +11,9 @@ from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from ..runtime.arrays import Floats
+from ...runtime.arrays import Floats
 from .formats import FORMATS, figure_format
 from .scene import COLOURS, Scene
 
@@ -28,14 +29,33 @@ _MOST_NUMBERED = 150
 
 
 def draw_clusters(file: BinaryIO, path: str, scene: Scene, spectrum: Floats | None = None) -> None:
+    _save(clusters_figure(scene, spectrum), file, path)
+
+
+def clusters_figure(
+    scene: Scene, spectrum: Floats | None = None, size: tuple[float, float] = (8, 6)
+) -> Figure:
     """The scatter of a clustering, and beside it the eigenvalues if there are any."""
-    with _figure(file, path, (8, 6) if spectrum is None else (11, 5.5)) as figure:
+    with _styled():
+        figure = _Figure(size if spectrum is None else (11, 5.5), layout="constrained")
         if spectrum is None:
-            _scatter(figure.subplots(), scene)
+            left = figure.subplots()
         else:
             left, right = figure.subplots(1, 2, width_ratios=[2, 1])
-            _scatter(left, scene)
             _spectrum(right, spectrum)
+        _scatter(left, scene)
+    return figure
+
+
+class _Figure(Figure):
+    def _repr_png_(self) -> bytes:
+        """A notebook shows it, although pyplot knows nothing of it."""
+        return png_of(self)
+
+
+def png_of(figure: Figure) -> bytes:
+    _save(figure, file := io.BytesIO(), "figure.png")
+    return file.getvalue()
 
 
 def draw_curves(
@@ -45,8 +65,9 @@ def draw_curves(
     curves: Mapping[str, Sequence[float]],
     recommended: int | None,
 ) -> None:
-    """Six curves over `ks` by title, one to a panel."""
-    with _figure(file, path, (12, 6.5)) as figure:
+    """Six curves over `ks` by title, each in a plot of its own."""
+    with _styled():
+        figure = Figure((12, 6.5), layout="constrained")
         verdict = f"Recommended k: {recommended}" if recommended else "No k beats a single cloud"
         figure.suptitle(verdict, fontweight="bold")
         for axes, (title, values) in zip(figure.subplots(2, 3).flat, curves.items(), strict=True):
@@ -55,14 +76,18 @@ def draw_curves(
                 axes.axvline(recommended, color="0.5", linestyle=":")
             axes.set(title=title, xlabel="k")
             _whole_ticks(axes)
+    _save(figure, file, path)
 
 
 @contextmanager
-def _figure(file: BinaryIO, path: str, size: tuple[float, float]) -> Iterator[Figure]:
+def _styled() -> Iterator[None]:
     with style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of glyphs that the font lacks, and of cramped layouts
-        figure = Figure(size, layout="constrained")
-        yield figure
+        yield
+
+
+def _save(figure: Figure, file: BinaryIO, path: str) -> None:
+    with _styled():
         figure.savefig(file, format=figure_format(path), metadata=FORMATS[figure_format(path)])
 
 
@@ -78,20 +103,49 @@ def _scatter(axes: Axes, scene: Scene) -> None:
         linewidths=0,
         rasterized=dots > 5000,
     )
-    if k > _MOST_NUMBERED:
-        axes.plot(*scene.centers.T, "k.", markersize=np.clip(80 / k**0.5, 1, 5), markeredgewidth=0)
-    else:
-        for cluster, (center, colour) in enumerate(zip(scene.centers, scene.colours, strict=True)):
-            _badge(axes, center, str(cluster), colour, 10 if k <= 20 else 6)
     sampled = f" ({dots:,} shown)" if dots < scene.rows else ""
     axes.set_title(f"{k:,} cluster{'s' * (k > 1)} in {scene.rows:,} rows{sampled}")
     axes.set(xlabel=scene.axis_names[0], ylabel=scene.axis_names[1])
+    for axis in scene.logarithmic:
+        axes.set(**{f"{'xy'[axis]}scale": "log"})
+        (axes.xaxis, axes.yaxis)[axis].set_major_formatter(StrMethodFormatter("{x:,.10g}"))
+    if scene.is_map:
+        squeeze = np.cos(np.radians(np.median(scene.dots[:, 1])))
+        axes.set_aspect(1 / max(squeeze, 0.15), adjustable="datalim")
+        axes.xaxis.set_major_formatter(lambda x, _: f"{x - 360 * (x > 180):g}°")
+        axes.yaxis.set_major_formatter(lambda y, _: f"{y:g}°" * (abs(y) <= 90))
+    if k > _MOST_NUMBERED:
+        axes.plot(*scene.centers.T, "k.", markersize=np.clip(80 / k**0.5, 1, 5), markeredgewidth=0)
+    else:
+        _number(axes, scene, 10 if k <= 20 else 6)
 
 
-def _badge(axes: Axes, center: Floats, text: str, colour: str, size: int) -> None:
-    ring = {"boxstyle": "circle,pad=0.2", "facecolor": "#FFFFFFDD", "edgecolor": colour}
-    x, y = center
-    axes.text(x, y, text, size=size, weight="bold", ha="center", va="center", bbox=ring)
+def _number(axes: Axes, scene: Scene, size: int) -> None:
+    """A number that would cover an earlier one moves aside, and keeps a line to its place."""
+    figure = axes.get_figure(root=True)
+    assert figure
+    figure.draw_without_rendering()
+    places = axes.transData.transform(scene.centers) * 72 / figure.dpi
+    width = size * (1.1 + 0.45 * len(str(len(places) - 1))) + 2
+    turns = np.arange(600)
+    steps = 0.4 * width * np.sqrt(turns)[:, None] * np.c_[np.cos(2.4 * turns), np.sin(2.4 * turns)]
+    for cluster, colour in enumerate(scene.colours):
+        gaps = np.linalg.norm((places[cluster] + steps)[:, None] - places[:cluster], axis=2)
+        shift = steps[(gaps >= width).all(axis=1).argmax()]
+        places[cluster] += shift
+        note = axes.annotate(
+            str(cluster),
+            tuple(scene.centers[cluster]),
+            tuple(shift),
+            textcoords="offset points",
+            size=size,
+            weight="bold",
+            ha="center",
+            va="center",
+            bbox={"boxstyle": "circle,pad=0.2", "facecolor": "#FFFFFFDD", "edgecolor": colour},
+            arrowprops={"arrowstyle": "-", "color": colour, "shrinkB": 0} if shift.any() else None,
+        )
+        note.set_in_layout(False)
 
 
 def _spectrum(axes: Axes, eigenvalues: Floats) -> None:

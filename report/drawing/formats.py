@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..runtime.errors import UsageError
+from ...runtime.errors import UsageError
 
 # Each with the metadata that would otherwise stamp the file with the time.
 FORMATS: dict[str, dict[str, None]] = {

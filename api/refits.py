@@ -1,0 +1,86 @@
+"""Further fits that explain one: on resampled rows, and with other numbers of clusters."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from ..geometry.distances import own_distances
+from ..geometry.nearest.search import Nearest
+from ..geometry.points import Points
+from ..kmeans.coreset import coreset
+from ..kmeans.plan import Plan
+from ..kmeans.solve import solve
+from ..report.fit import Fit
+from ..report.stability import overlaps
+from ..runtime.arrays import Floats, Indices
+from ..runtime.progress import announce, listening
+from ..runtime.threads import parallel_map
+
+Refit = Callable[[Points, np.random.Generator], Indices]
+
+_REFITS = 20  # the standard error of a score falls with their root; here it is 0.05 at most
+_FEWEST_ROWS, _ROWS_EACH = 4000, 50  # of the sample; more are slower, and make close clusters hold
+_MOST_KS = 60  # above this, the curve of other k takes longer than it is worth
+
+
+def stability(refit: Refit, fit: Fit, refits: int = _REFITS) -> Floats:
+    """Each cluster's mean overlap with its match in fits of bootstrap samples."""
+    (points, _), labels = fit.labelling.shown()
+    size, rng = max(_FEWEST_ROWS, _ROWS_EACH * fit.k), np.random.default_rng(0)
+    if len(points) > size:
+        rough = Nearest(labels, own_distances(points.rows, fit.model.centers, labels))
+        points, chosen = coreset(points, size, rng, rough)
+        labels = labels[chosen]
+
+    def measure(rng: np.random.Generator) -> Floats:
+        copies = np.bincount(rng.integers(len(points), size=len(points)), minlength=len(points))
+        drawn = replace(points, weights=points.weights * copies).take(copies > 0)
+        drawn = replace(drawn, weights=drawn.weights * (points.weights.sum() / drawn.weights.sum()))
+        with listening(None):
+            again = refit(drawn, rng)
+        return overlaps(labels[copies > 0], again, points.weights[copies > 0], fit.k)
+
+    announce("Refitting on resampled rows")
+    scores = np.array(parallel_map(measure, rng.spawn(refits)))
+    means: Floats = np.nansum(scores, axis=0) / np.maximum(1, np.isfinite(scores).sum(axis=0))
+    return means
+
+
+def kmeans_stability(plan: Plan, fit: Fit) -> Floats:
+    plan = replace(plan, sample=None, restarts=1)
+
+    def refit(points: Points, rng: np.random.Generator) -> Indices:
+        return solve(points, fit.k, _loosened(plan, fit, points), rng).labels
+
+    return stability(refit, fit)
+
+
+def _loosened(plan: Plan, fit: Fit, points: Points) -> Plan:
+    """Resampled rows come in lumps, so size limits give way by the heaviest of them."""
+    lump = float(points.weights.max())
+    return replace(
+        plan,
+        min_size=plan.min_size - lump if plan.min_size and plan.min_size > lump else None,
+        max_size=plan.max_size and plan.max_size + lump,
+        balance=None
+        if plan.balance is None
+        else min(0.99, plan.balance + lump * fit.k / points.weights.sum()),
+    )
+
+
+def other_ks(fit: Fit) -> dict[int, float]:
+    """For k around the fit's, the share of a sample's variance that k-means explains."""
+    from ..kmeans.choose.race import warm_starts
+
+    if fit.k > _MOST_KS or (
+        fit.prepared.space.spherical and fit.prepared.space.metric != "haversine"
+    ):
+        return {}
+    points = fit.prepared.sample(
+        max(_FEWEST_ROWS, _ROWS_EACH * fit.k), np.random.default_rng(0)
+    ).points
+    with listening(None):
+        found = warm_starts(replace(points, spherical=False), range(1, max(9, fit.k + 5)))
+    ks = [k for k in found if k >= fit.k - 7 and found[1].cost]
+    return {k: 1 - found[k].cost / found[1].cost for k in ks}

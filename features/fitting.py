@@ -1,0 +1,168 @@
+"""Fit a `Space` to a table. All that is automatic goes by a sample, wherever the rows are."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ..runtime.arrays import Floats, Indices, Matrix
+from ..runtime.errors import DataError, UsageError
+from ..runtime.threads import parallel_map
+from ..tabular.columns import Finder
+from ..tabular.identifiers import find_places
+from ..tabular.table import CATEGORY, DATE, Table, is_ordinary
+from .encoders.category import Category
+from .encoders.encoder import Encoder
+from .encoders.numbers import Numbers, untamed
+from .encoders.place import EARTH_KM, Place, are_places
+from .preparation import Preparation
+from .scaling import HeldValues, Values, explicit_numbers, safe_unit
+from .shapes import Shape
+from .space import METRICS, Space
+from .units import families, share_a_unit
+
+_MOST_SKIPPED = 0.1  # of the rows; past this, losing them harms more than filling their blanks
+
+
+def fit_space(head: Table, values: Values, draw: Callable[[], Table], how: Preparation) -> Space:
+    """`how` is `settled`. `draw` gives a sample in which every row counts the same."""
+    if head.is_sparse:
+        return _sparse_space(head, how)
+    words = [c for c, name in enumerate(head.columns) if head.kinds.get(name) == CATEGORY]
+    is_automatic = how.prepares or "auto" in (how.scale, how.missing) or how.metric == "haversine"
+    sample = draw() if is_automatic or words else head.take(slice(0))
+    gains, places = _gains(head, how), _places(sample, how)
+    taken = {*words, *(column for pair in places for column in pair)}
+    if places and len(head.columns) == 2 and how.metric in (None, "haversine"):
+        if how.column_weights:
+            raise UsageError("--column-weights does not go with places. Add --metric euclidean.")
+        return Space((Place(np.array(places[0])),), "haversine", 1 / EARTH_KM)
+
+    inputs = np.array([c for c in range(len(head.columns)) if c not in taken], np.intp)
+    cells = np.asfortranarray(sample.values[:, inputs], np.float64)
+    shapes = parallel_map(Shape.of, cells.T) if is_automatic else []
+    codes = np.array([shape.code * how.prepares for shape in shapes])
+    numbers = Numbers(inputs, code=codes if codes.any() else None)
+    fills = how.missing == "mean" or (
+        how.missing == "auto" and _costs_many(sample, numbers, places)
+    )
+    metric, encoders = how.metric or "euclidean", list[Encoder]()
+    if len(inputs):
+        if how.scale == "auto":
+            numbers = _scaled(numbers, shapes, sample, alone=not taken)
+        if fills and how.missing == "auto":
+            numbers = replace(numbers, fill=_middles(numbers, shapes))
+        if how.missing == "mean" or how.scale not in ("auto", "none"):
+            own = values.changed(partial(_cleaned, numbers)) if taken or codes.any() else values
+            is_mean, is_spherical = how.missing == "mean", METRICS[metric] is not None
+            numbers = explicit_numbers(own, numbers, str(how.scale), is_mean, is_spherical)
+        encoders.append(
+            replace(numbers, gain=None if (gains[inputs] == 1).all() else gains[inputs])
+        )
+    encoders += [_scaled_place(sample, pair, gains, fills) for pair in places]
+    for column in words:
+        if np.isnan(sample.values[:, column]).all():
+            raise DataError(f"Column {head.columns[column]!r} has no values. Use --exclude.")
+        spellings, is_filled = sample.spellings[head.columns[column]], how.missing != "skip"
+        own_codes = sample.values[:, column]
+        encoders.append(Category.fit(column, own_codes, spellings, is_filled, float(gains[column])))
+    is_bounded = head.ordinary or numbers.scale is not None or METRICS[metric] or not len(inputs)
+    needs_value = (how.prepares or how.missing == "auto") and bool(fills or words)
+    return Space(tuple(encoders), metric, 1.0 if is_bounded else safe_unit(values), needs_value)
+
+
+def _sparse_space(table: Table, how: Preparation) -> Space:
+    from .sparse import sparse_numbers
+
+    metric, gains, cells = (
+        how.metric or "euclidean",
+        _gains(table, how),
+        np.asarray(table.values.data),
+    )
+    numbers = sparse_numbers(
+        table.values, table.masses(), str(how.scale), metric, how.missing == "mean"
+    )
+    numbers = replace(numbers, gain=gains if how.column_weights else None)
+    is_bounded = METRICS[metric] or not len(cells) or is_ordinary(cells[:, None])
+    unit = 1.0 if is_bounded else safe_unit(HeldValues(cells[:, None], np.ones(len(cells))))
+    return Space((numbers,), metric, unit)
+
+
+def _gains(head: Table, how: Preparation) -> Floats:
+    """The factor on each column's lengths."""
+    gains = np.ones(len(head.columns))
+    for word, weight in how.column_weights.items():
+        gains[Finder(head.columns).many([word], "--column-weights")] = weight**0.5
+    return gains
+
+
+def _places(sample: Table, how: Preparation) -> list[tuple[int, int]]:
+    pairs = [
+        p
+        for p in find_places(sample.columns)
+        if not {sample.columns[c] for c in p} & set(sample.kinds)
+    ]
+    if how.metric == "haversine":
+        if len(sample.columns) != 2 or sample.kinds:
+            raise UsageError(
+                "--metric haversine needs two numeric columns. Name them with --columns LAT,LON."
+            )
+        return pairs or [(0, 1)]
+    if not how.prepares or how.metric is not None or how.scale != "auto":
+        return []
+    return [pair for pair in pairs if are_places(sample.values[:, pair]).all()]
+
+
+def _costs_many(sample: Table, numbers: Numbers, places: list[tuple[int, int]]) -> bool:
+    """Whether too many rows have a blank among their numbers."""
+    located = sample.values[:, [column for pair in places for column in pair]]
+    blanks = np.isnan(np.hstack([_cleaned(numbers, sample.values), located]))
+    return bool(
+        blanks.any(axis=1).mean() > _MOST_SKIPPED and blanks.shape[1] + len(sample.kinds) > 1
+    )
+
+
+def _cleaned(numbers: Numbers, block: Matrix) -> Matrix:
+    return Numbers(numbers.inputs, numbers.code).encode(block[:, numbers.inputs].astype(np.float64))
+
+
+def _scaled(numbers: Numbers, shapes: list[Shape], sample: Table, alone: bool) -> Numbers:
+    """Each column with an equal say, unless all share a unit and are `alone` in the table."""
+    names = [sample.columns[column] for column in numbers.inputs]
+    dates = [sample.kinds.get(name) == DATE for name in names]
+    if alone and (all(dates) or not any(dates)) and share_a_unit(names, shapes):
+        return numbers
+    groups = families(names, shapes)
+    related = {column for family in groups for column in family}
+    knees = [
+        shape.knee() if shape.is_skewed and column not in related and not dates[column] else 0.0
+        for column, shape in enumerate(shapes)
+    ]
+    offset, scale = np.transpose([s.standard(knee) for s, knee in zip(shapes, knees, strict=True)])
+    for family in groups:
+        scale[family] = scale[family].max() * np.sqrt(
+            np.mean((scale / scale[family].max())[family] ** 2)
+        )
+    knee = np.array(knees) if any(knees) else None
+    return replace(numbers, knee=knee, offset=offset, scale=scale, softened=True)
+
+
+def _middles(numbers: Numbers, shapes: list[Shape]) -> Floats:
+    """The value of each column that lies at the mean of the points."""
+    means = np.array([shape.values.mean() * shape.size for shape in shapes])
+    if numbers.knee is None or numbers.offset is None:
+        return means
+    is_tamed = numbers.knee > 0
+    return np.where(is_tamed, untamed(numbers.offset * is_tamed, numbers.knee), means)
+
+
+def _scaled_place(sample: Table, pair: tuple[int, int], gains: Floats, fills: bool) -> Place:
+    """With the say of two columns."""
+    inputs: Indices = np.array(pair)
+    points = Place(inputs).encode(sample.values[:, inputs].astype(np.float64))
+    points = points[np.isfinite(points).all(axis=1)]
+    if not len(points):
+        raise DataError(f"No row has a place in {sample.columns[pair[0]]!r}. Use --exclude.")
+    deviation = np.sqrt(points.var(axis=0).sum() / 2) or 1
+    return Place(inputs, points.mean(axis=0), float(deviation / gains[inputs].mean()), fills)

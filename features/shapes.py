@@ -1,0 +1,119 @@
+"""What a sample of one numeric column shows: a code for blanks, skew, and a fair scale."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..runtime.arrays import Floats
+from .encoders.numbers import tamed
+
+_FEW_VALUES = 7  # up to this many are scaled by their range, so that a rare flag stays light
+_RANGE = 2.4  # deviations; more, and an even flag splits the rows by itself
+_SKEWED = 1.0  # a lower limit would also bend columns that are merely uneven
+_TWO_GROUPS = 0.88  # one cut explains this share of two groups' variance, but less of a long tail's
+_MOST_NEGATIVE = 0.1  # a column with more negative values holds no amounts
+_FITTED_ROWS = 1000  # that the knee is fitted on
+
+
+@dataclass(frozen=True)
+class Shape:
+    """`values` ascend, without blanks or the `code`, and `size` has been divided out of them."""
+
+    values: Floats
+    size: float
+    code: float  # 0 for none
+
+    @classmethod
+    def of(cls, column: Floats) -> "Shape":
+        values = np.sort(column)
+        values = values[: np.count_nonzero(~np.isnan(values))]
+        if not len(values):
+            return cls(np.zeros(1), 1.0, 0.0)
+        code = _blank_code(values)
+        values = _without_wild(values[values > code] if code else values)
+        size = 2.0 ** min(int(np.frexp(max(-values[0], values[-1]))[1]), 1023)
+        return cls(values / size, size, code)
+
+    @cached_property
+    def distinct(self) -> int:
+        return 1 + int(np.count_nonzero(np.diff(self.values)))
+
+    @cached_property
+    def deviation(self) -> float:
+        return float(self.values.std() * self.size) if self.distinct > 1 else 0.0
+
+    @property
+    def span(self) -> float:
+        return float(self.values[-1] - self.values[0]) * self.size
+
+    @cached_property
+    def is_skewed(self) -> bool:
+        """Whether it holds amounts with a long tail, and not a small group beside a large one."""
+        values = self.values
+        if self.distinct <= _FEW_VALUES or (values < 0).mean() > _MOST_NEGATIVE:
+            return False
+        if _skew(values) <= _SKEWED:
+            return False
+        offsets, counts = values - values.mean(), np.arange(1, len(values))
+        between = offsets.cumsum()[:-1] ** 2 * len(values) / (counts * counts[::-1])
+        return bool(between.max() < _TWO_GROUPS * (offsets @ offsets))
+
+    def knee(self) -> float:
+        """The highest at which the logarithm has no skew left, or one near the least amount."""
+        values = self.values[:: -(-len(self.values) // _FITTED_ROWS)]
+        if not len(amounts := values[values > 0]):
+            return 0.0
+        low = np.log(max(amounts[len(amounts) // 10] / 2, -values[0] / 20, 1e-200))
+        high = np.log(self.values[-1])
+        for _ in range(8):
+            middle = (low + high) / 2
+            low, high = (
+                (low, middle) if _skew(tamed(values, np.exp(middle))) > 0 else (middle, high)
+            )
+        return float(np.exp(low) * self.size)
+
+    def standard(self, knee: float) -> tuple[float, float]:
+        """The offset and scale that give it an equal say, after any logarithm."""
+        if knee:
+            logarithms = tamed(self.values, knee / self.size)
+            return float(logarithms.mean()), float(logarithms.std())
+        scale = self.span / _RANGE if self.distinct <= _FEW_VALUES else self.deviation
+        return float(self.values.mean() * self.size), scale or self.size
+
+
+def _skew(values: Floats) -> float:
+    offsets = values - values.mean()
+    squares = offsets * offsets
+    return float((squares @ offsets) / len(values) / (squares.mean() ** 1.5 or 1))
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _without_wild(values: Floats) -> Floats:
+    """Less the few that lie far beyond all others, and would set the scale by themselves."""
+    edge = max(len(values) // 50, int(len(values) >= 20))
+    low, high = values[edge], values[-1 - edge]
+    if low == high or np.count_nonzero(np.diff(values)) < _FEW_VALUES:
+        return values
+    reach = 3 * float(high - low)
+    return values[
+        np.searchsorted(values, low - reach) : np.searchsorted(values, high + reach, "right")
+    ]
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _blank_code(values: Floats) -> float:
+    """A repeated negative value far below the others, such as -999, or else 0."""
+    code = float(values[0])
+    if code > -9 or len(values) < 4 or values[1] != code or values[-1] == code:
+        return 0.0
+    others = _without_wild(values[values > code])
+    gap, kinds = others[0] - code, 1 + np.count_nonzero(np.diff(others))
+    is_nines = re.fullmatch(r"-9+(\.9+)?", f"{code:.7g}") is not None
+    if is_nines and others[0] >= 0 and kinds > 1:
+        return code
+    is_far = gap > (others.std() / 2 if others[0] >= 0 else 2 * (others[-1] - others[0]))
+    return (
+        code if is_far and kinds > (1 if is_nines else 4) and (is_nines or code % 1 == 0) else 0.0
+    )

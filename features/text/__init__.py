@@ -1,0 +1,1 @@
+"""Documents to points: by their words, or by their meaning."""

@@ -1,0 +1,94 @@
+"""Documents by their words: TF-IDF, projected on the directions of the topics."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ...geometry.distances import squared_lengths
+from ...runtime.arrays import Floats, Mask, Matrix
+from ...runtime.errors import DataError
+from ..encoders.encoder import require, require_shape
+from .tokens import count_words
+from .topics import topic_axes
+
+_MOST_TERMS = 50_000  # the commonest; each is a row of the model's axes
+_MOST_UNSHARED = 0.2  # of the documents; if more share no word with another, lone words count too
+
+
+@dataclass(frozen=True)
+class Words:
+    """The vocabulary: each term, the word that shows it, its weight, and its row of `axes`."""
+
+    terms: Sequence[str]
+    names: Sequence[str]
+    weights: Floats
+    axes: Matrix
+
+    @classmethod
+    def fit(
+        cls, documents: Sequence[str], masses: Floats, axes: int, column: str
+    ) -> tuple["Words", Any]:
+        """With the TF-IDF rows, for `project`. A document of weight 0 has no say."""
+        counts, counted = count_words(documents), masses > 0
+        matrix = counts.matrix if counted.all() else counts.matrix[counted]
+        holders = np.bincount(matrix.indices, minlength=len(counts.terms))
+        if not holders.any():
+            raise DataError(
+                f"Column {column!r} has no usable word: only blanks, signs or filler. "
+                "Name a column of text with --text."
+            )
+        has_words = np.diff(matrix.indptr) > 0
+        unshared = (matrix @ (holders > 1).astype(np.float32) == 0)[has_words].mean()
+        kept = np.flatnonzero(holders > (unshared <= _MOST_UNSHARED))
+        kept = kept[np.argsort(-holders[kept], kind="stable")[:_MOST_TERMS]]
+        weights = 1 + np.log((1 + has_words.sum()) / (1 + holders[kept]))
+        terms, names = ([own[term] for term in kept.tolist()] for own in counts[1:])
+        rows = _weighed(counts.matrix[:, kept], weights)
+        return cls(terms, names, weights, topic_axes(rows, masses, axes)), rows
+
+    @property
+    def width(self) -> int:
+        return int(self.axes.shape[1])
+
+    def encode(self, documents: Sequence[str]) -> tuple[Matrix, Mask]:
+        return self.project(_weighed(count_words(documents, self._columns).matrix, self.weights))
+
+    def project(self, weighed: Any) -> tuple[Matrix, Mask]:
+        rows = weighed @ self.axes
+        lengths = np.sqrt(squared_lengths(rows.astype(np.float64)))
+        rows /= np.where(lengths > 0, lengths, 1)[:, None]
+        return rows, lengths > 0
+
+    def decode(self, centers: Floats) -> Floats:
+        """The TF-IDF rows of length 1 that come nearest to giving these points."""
+        axes = self.axes.astype(np.float64)
+        rows = (centers / squared_lengths(axes.T)) @ axes.T
+        rows /= np.sqrt(squared_lengths(rows))[:, None].clip(min=1e-300)
+        return rows
+
+    def describe(self) -> list[str]:
+        return [f"their words ({len(self.terms):,} in the vocabulary)"]
+
+    def check(self) -> None:
+        require_shape(self.weights, (len(self.terms),), "the vocabulary")
+        require_shape(self.axes, (len(self.terms), self.axes.shape[-1]), "the vocabulary")
+        is_text = all(isinstance(word, str) for word in (*self.terms, *self.names))
+        is_whole = len(self.names) == len(set(self.terms)) == len(self.terms)
+        is_sound = self.weights.min() > 0 and self.axes.dtype == np.float32
+        require(is_text and is_whole and is_sound, "its vocabulary is wrong")
+
+    @cached_property
+    def _columns(self) -> dict[str, int]:
+        return {term: column for column, term in enumerate(self.terms)}
+
+
+def _weighed(counts: Any, weights: Floats) -> Any:
+    """Rows of length 1, in which a repeated word counts by its logarithm. Overwrites `counts`."""
+    counts.sort_indices()
+    values = (1 + np.log(counts.data)) * weights[counts.indices]
+    rows = np.arange(counts.shape[0]).repeat(np.diff(counts.indptr))
+    counts.data[:] = values / np.sqrt(np.bincount(rows, values**2))[rows]
+    return counts

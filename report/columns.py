@@ -1,0 +1,151 @@
+"""What a group of rows holds in each column: means, and the shares of categories."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from operator import add
+from typing import NamedTuple
+
+import numpy as np
+
+from ..features.encoders.category import Category
+from ..features.encoders.place import Place
+from ..geometry.groups import any_rows
+from ..runtime.arrays import Floats, Indices
+from ..tabular.coding import date_of
+from ..tabular.table import CATEGORY, DATE, TEXT, Table, sample_size
+from .fit import Fit
+from .sums import Summer, Sums, cells_of, merged
+from .wording import numbers
+
+OTHER = "(other)"
+
+
+class Summary(NamedTuple):
+    """Of one group. A category's column has no mean, but `shares` of its filled cells."""
+
+    means: Floats
+    deviations: Floats
+    shares: dict[int, dict[str, float]]
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The fit's columns, then the described ones, summed up for the `chosen` clusters."""
+
+    fit: Fit
+    chosen: Indices
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return (*self.fit.columns[: self.used], *self._described)
+
+    @property
+    def used(self) -> int:
+        """How many of the columns had a say."""
+        return 0 if self._head.is_text else len(self.fit.columns)
+
+    @cached_property
+    def overall(self) -> Summary:
+        return self._summary(reduce(add, self._sums.values()))
+
+    def sums(self, cluster: int) -> Sums | None:
+        return self._sums.get(int(self._summer.groups[cluster]))
+
+    def of(self, cluster: int) -> Summary:
+        sums = self.sums(cluster)
+        if sums is None:
+            blank = np.full(len(self.names), np.nan)
+            return Summary(blank, blank, {column: {} for column in self.overall.shares})
+        summary = self._summary(sums)
+        for place in self.places:  # a mean of longitudes is no place
+            summary.means[place.inputs] = self._centers[cluster, place.inputs]
+        return summary
+
+    def differences(self, own: Summary) -> Floats:
+        """From the overall means, and the short way round the Earth."""
+        gaps, turns = own.means - self.overall.means, self._summer.longitudes
+        gaps[turns] = (gaps[turns] + 180) % 360 - 180
+        return gaps
+
+    def spelled(self, column: int, means: Sequence[float]) -> list[str]:
+        if self._head.kinds.get(self.names[column]) == DATE:
+            length = 10 if self.overall.deviations[column] > 3 else None
+            return [date_of(mean)[:length] or "-" for mean in means]
+        return numbers(means, np.nan_to_num(self.overall.deviations[column]))
+
+    def is_flag(self, column: int) -> bool:
+        """Whether it holds just 0 and 1, which are their own squares."""
+        mean, deviation = self.overall.means[column], self.overall.deviations[column]
+        return bool(0 < mean < 1 and abs(deviation**2 - mean * (1 - mean)) < 1e-9)
+
+    @property
+    def places(self) -> list[Place]:
+        return [encoder for encoder in self.fit.model.space.encoders if isinstance(encoder, Place)]
+
+    @property
+    def categories(self) -> Sequence[Category]:
+        return self._summer.categories
+
+    def cells(self, table: Table) -> Floats:
+        cells: Floats = cells_of(table, self.fit.model.space, self._described)
+        return cells
+
+    @property
+    def _head(self) -> Table:
+        return self.fit.prepared.source.head
+
+    @property
+    def _described(self) -> list[str]:
+        return [name for name in self._head.described if self._head.kinds.get(name) != TEXT]
+
+    @cached_property
+    def _centers(self) -> Floats:
+        return self.fit.model.space.restore(self.fit.model.centers)
+
+    @cached_property
+    def _sums(self) -> dict[int, Sums]:
+        return self.fit.labelling.fold(self._summer, merged)
+
+    @cached_property
+    def _summer(self) -> Summer:
+        source, space, width = self.fit.prepared.source, self.fit.model.space, len(self.names)
+        groups = np.full(self.fit.k, len(self.chosen))
+        groups[self.chosen] = np.arange(len(self.chosen))
+        if self._head.is_sparse:
+            return Summer(space, groups, (), (), np.zeros(width), np.ones(width), [])
+        words = [
+            c for c in range(self.used, width) if self._head.kinds.get(self.names[c]) == CATEGORY
+        ]
+        sample = source.take(any_rows(source.rows, sample_size(width) if words else 31))
+        cells = self.cells(sample).astype(np.float64)
+        categories = [encoder for encoder in space.encoders if isinstance(encoder, Category)]
+        categories += [
+            Category.fit(c, cells[:, c], sample.spellings[self.names[c]], True, 1)
+            for c in words
+            if not np.isnan(cells[:, c]).all()
+        ]
+        ordered = np.sort(cells, axis=0)
+        middles = np.count_nonzero(~np.isnan(cells), axis=0) // 2
+        origin = np.nan_to_num(ordered[middles.clip(max=len(cells) - 1), np.arange(width)])
+        exponents = np.frexp(np.nan_to_num(np.fmax.reduce(np.abs(cells), axis=0)))[1]
+        unit = np.where(np.abs(exponents) > 400, np.ldexp(0.5, exponents), 1.0)
+        longitudes = [int(place.inputs[1]) for place in self.places]
+        return Summer(space, groups, self._described, categories, origin, unit, longitudes)
+
+    @np.errstate(all="ignore")
+    def _summary(self, sums: Sums) -> Summary:
+        summer, moments = self._summer, sums.moments
+        counts, totals, squares = (
+            (sums.weight, *moments.toarray()) if self._head.is_sparse else moments
+        )
+        offsets = totals / counts
+        deviations = np.sqrt(np.maximum(squares / counts - offsets**2, 0)) * summer.unit
+        means, shares = summer.origin + offsets * summer.unit, {}
+        means[summer.longitudes] = (means[summer.longitudes] + 180) % 360 - 180
+        for category, weights in zip(summer.categories, sums.counts, strict=True):
+            column, names = int(category.inputs[0]), [*category.names, OTHER]
+            order = np.argsort(-weights[:-1], kind="stable")[: np.count_nonzero(weights[:-1])]
+            shares[column] = {names[i]: float(weights[i] / weights[:-1].sum()) for i in order}
+            means[column] = deviations[column] = np.nan
+        return Summary(means, deviations, shares)

@@ -1,0 +1,104 @@
+"""A clustering laid flat, for a figure file or the terminal to draw."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...features.model import Model
+from ...geometry.distances import squared_lengths
+from ...geometry.groups import any_rows, members, thinned
+from ...geometry.points import Points
+from ...geometry.projection import principal_components
+from ...geometry.rows import stored_width
+from ...runtime.arrays import Floats, Indices
+from ..text import printable
+
+# Okabe and Ito's palette for colour-blind readers, with grey in place of black.
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#777777", "#F0E442")
+_FEWEST_DOTS_EACH = 30  # a rare cluster stays in sight
+_SAMPLE_CELLS = 1 << 22
+
+
+@dataclass(frozen=True)
+class Scene:
+    """Some of the `rows` rows as (x, y) `dots`, and a dot in the midst of each cluster."""
+
+    dots: Floats
+    labels: Indices
+    centers: Floats
+    colours: list[str]
+    axis_names: tuple[str, str]
+    rows: int
+    is_map: bool = False  # longitude and latitude
+    logarithmic: tuple[int, ...] = ()  # the axes of skewed amounts
+
+
+def lay_flat(points: Points, labels: Indices, model: Model, most: int) -> Scene:
+    """Places as a map, two numbers as they are, one against the cluster, more as components."""
+    k, space, stored = len(model.centers), model.space, stored_width(points.rows)
+    sizes = np.bincount(labels, minlength=k)
+    most = min(most, max(10_000, 4 * _SAMPLE_CELLS // stored))
+    shown = thinned(labels, np.maximum(sizes * most / len(points), _FEWEST_DOTS_EACH), sizes)
+    names, labels, is_map = (
+        [printable(name, 60) for name in model.columns[:2]],
+        labels[shown],
+        False,
+    )
+    if len(model.columns) > 2 or model.kinds or points.sparse:
+        sample = points.take(any_rows(len(points), max(100, _SAMPLE_CELLS // stored)))
+        components = principal_components(sample, 2)
+        dots = components.project(points.rows[shown]) / space.unit
+        names = [f"component {i} ({s:.0%} of variance)" for i, s in enumerate(components.shares, 1)]
+    elif is_map := space.metric == "haversine":
+        axes = space.encoders[0].inputs[::-1]
+        dots, names = space.restore(points.at(shown))[:, axes], [names[axis] for axis in axes]
+        dots[:, 0] = _unbroken(dots[:, 0])
+    else:
+        dots = space.restore(points.at(shown))
+    if dots.shape[1] == 1:
+        dots = np.c_[dots, labels + np.random.default_rng(0).uniform(-0.3, 0.3, len(shown))]
+        names.append("cluster")
+    middles = np.array([_middle(dots[own] if len(own) else dots) for own in members(labels, k)])
+    knees = (
+        space.numbers.knee
+        if space.numbers and len(model.columns) <= 2 and not model.kinds
+        else None
+    )
+    bent: Any = (
+        [] if knees is None else np.flatnonzero((knees > 0) & (dots.min(axis=0)[: len(knees)] > 0))
+    )
+    colours = _colours(middles)
+    return Scene(
+        dots, labels, middles, colours, (names[0], names[1]), len(points), is_map, tuple(bent)
+    )
+
+
+def _unbroken(longitudes: Floats) -> Floats:
+    """Cut where the places leave the widest gap, if that is much wider than at the date line."""
+    ordered = np.sort(longitudes)
+    gaps = np.diff(ordered, prepend=ordered[-1] - 360)
+    if gaps.max() < max(2 * gaps[0], 90):
+        return longitudes
+    return np.where(longitudes < ordered[gaps.argmax()], longitudes + 360, longitudes)
+
+
+def _middle(dots: Floats) -> Floats:
+    """Where a cluster's number goes: on its dot nearest to its median, since a ring's is empty."""
+    offsets = dots - np.median(dots, axis=0)
+    offsets /= np.where(offsets.any(axis=0), np.abs(offsets).max(axis=0), 1)
+    middle: Floats = dots[squared_lengths(offsets).argmin()]
+    return middle
+
+
+def _colours(centers: Floats) -> list[str]:
+    """Each cluster takes the colour whose nearest earlier use is farthest away."""
+    places = centers - centers.min(axis=0)
+    places /= np.where(places.any(axis=0), places.max(axis=0), 1)
+    clearances = np.full((len(COLOURS), len(centers)), np.inf)
+    chosen = []
+    for cluster, place in enumerate(places):
+        colour = clearances[:, cluster].argmax()
+        clearances[colour] = np.minimum(clearances[colour], squared_lengths(places - place))
+        chosen.append(COLOURS[colour])
+    return chosen

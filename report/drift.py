@@ -1,0 +1,116 @@
+"""How new rows differ from those that a model was fitted on."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..features.baseline import UNUSUAL
+from ..features.encoders.category import Category
+from ..features.model import Assigned, Model
+from ..runtime.arrays import Floats, Mask
+from ..tabular.coding import date_of
+from ..tabular.table import Cells
+from .notes import NAME_LENGTH, skipped_note
+from .text import printable
+from .wording import count, listing, numbers, percent
+
+# Rises in a share of the rows that are worth a warning. Lower ones would warn of every new month.
+_MORE_UNUSUAL, _MORE_OUTSIDE, _MORE_BLANK = 0.04, 0.1, 0.2
+_CHANCE = 4  # standard errors
+_MOST_NAMED = 3
+
+
+class Drift:
+    """Counts, over blocks of new rows, what the model's baseline would not expect."""
+
+    def __init__(self, model: Model) -> None:
+        self._model, self._baseline = model, model.baseline
+        self.rows = self.skipped_rows = self.outlier_rows = self.filled_cells = self._unusual = 0
+        self._blanks, self._outside, self._sums = np.zeros((3, len(model.columns)))
+        self._categories = [e for e in model.space.encoders if isinstance(e, Category)]
+
+    @property
+    def unusual_rows(self) -> int | None:
+        return self._unusual if self._baseline else None
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def add(self, values: Cells, found: Assigned) -> None:
+        space, baseline, usable = self._model.space, self._baseline, ~np.isnan(found.distances)
+        self.rows += len(usable)
+        self.skipped_rows += int(np.count_nonzero(~usable))
+        self.outlier_rows += int(np.count_nonzero(found.labels[usable] < 0))
+        self.filled_cells += space.filled_cells(values, usable)
+        if baseline:
+            self._unusual += int(np.count_nonzero(found.distances > baseline.reach * (1 + 1e-6)))
+        if not baseline or baseline.low is None or hasattr(values, "nnz"):
+            return
+        values, ones = space.cleaned(values), np.ones(len(usable), np.float32)
+        outside = (values < baseline.low) | (values > baseline.high)
+        for own in self._categories:
+            outside[:, own.inputs[0]] = own.places(values[:, own.inputs[0]]) == own.width
+        self._outside += ones @ outside
+        if np.isnan(sums := ones @ values).any():
+            self._blanks += ones @ np.isnan(values)
+            sums = ones @ np.nan_to_num(values)
+        self._sums += sums
+
+    def notes(self) -> Iterator[str]:
+        if self.skipped_rows:
+            yield skipped_note(self.skipped_rows, self._model.space)
+        if self.outlier_rows:
+            yield f"Trimmed {count(self.outlier_rows, 'row')} beyond the fit's limit (label -1)."
+        if self.filled_cells:
+            yield f"Filled {count(self.filled_cells, 'blank cell')} with the fitted average."
+        labelled = self.rows - self.skipped_rows
+        if _has_risen(np.array(self._unusual), labelled, np.array(UNUSUAL), _MORE_UNUSUAL):
+            yield (
+                f"These rows are unlike the fitted ones: {percent(self._unusual / labelled)} lie "
+                f"farther from their center than {1 - UNUSUAL:.0%} of those did."
+            )
+        yield from self._column_notes()
+
+    def _column_notes(self) -> Iterator[str]:
+        baseline = self._baseline
+        if not baseline or baseline.blanks is None:
+            return
+        filled, usual = self.rows - self._blanks, np.full(len(self._blanks), UNUSUAL)
+        for own in self._categories:
+            usual[own.inputs] = max(UNUSUAL, 1 - own.shares.sum())
+        emptied = _has_risen(
+            self._blanks, self.rows, baseline.blanks.clip(min=UNUSUAL), _MORE_BLANK
+        )
+        moved = _has_risen(self._outside, filled, usual, _MORE_OUTSIDE)
+        shares = np.where(emptied, self._blanks / self.rows, self._outside / np.maximum(filled, 1))
+        columns = sorted(np.flatnonzero(emptied | moved).tolist(), key=lambda c: -shares[c])
+        names = [printable(self._model.columns[column], NAME_LENGTH) for column in columns]
+        for column, name in zip(columns[:_MOST_NAMED], names, strict=False):
+            if emptied[column]:
+                before = percent(baseline.blanks[column])
+                yield f"{name} is blank in {percent(shares[column])} of the rows, up from {before}."
+            else:
+                yield f"{name} has moved: {percent(shares[column])} {self._how(column)}."
+        if names[_MOST_NAMED:]:
+            yield f"These have changed too: {listing(names[_MOST_NAMED:], 12)}."
+
+    def _how(self, column: int) -> str:
+        baseline, name = self._baseline, self._model.columns[column]
+        assert baseline and baseline.low is not None and baseline.high is not None
+        if any(column in own.inputs for own in self._categories):
+            return "of its values are new"
+        figures = [
+            baseline.low[column],
+            baseline.high[column],
+            self._sums[column] / (self.rows - self._blanks[column]),
+        ]
+        is_date = name in self._model.dates
+        low, high, mean = [date_of(days)[:10] for days in figures] if is_date else numbers(figures)
+        unit = "" if is_date else ". Check its unit"
+        return f"lies outside the fitted {low} to {high}, and their mean is {mean}{unit}"
+
+
+def _has_risen(found: Floats, rows: float | Floats, usual: Floats, margin: float) -> Mask:
+    """Whether a count is above its usual share by the margin, and by more than chance."""
+    excess = found - usual * rows
+    risen: Mask = (excess > margin * rows) & (excess > _CHANCE * np.sqrt(usual * rows))
+    risen &= (found > 2) | (found == rows)
+    return risen

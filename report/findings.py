@@ -1,0 +1,195 @@
+"""What there is to say about a fit, worked out only when something asks."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..features.baseline import Baseline
+from ..features.model import Model
+from ..geometry.distances import own_distances
+from ..geometry.groups import any_rows
+from ..kmeans.dataset import Sample
+from ..runtime.arrays import Floats, Indices
+from ..tabular.table import TEXT, Table, sample_size
+from .agreement import Agreement, agreement
+from .columns import Columns
+from .drawing.scene import Scene, lay_flat
+from .fit import Fit
+from .notes import row_notes
+from .profiles import KEYWORD_ROWS, Profile, profiles_of
+from .scores import Silhouette
+from .stability import stability_note
+
+SILHOUETTE_ROWS = 600
+_WEAK = 0.25  # a silhouette; Kaufman and Rousseeuw see no substantial structure below it
+_SPECTRAL_KEYS = ("eigenvalues", "normalized_cut", "k_candidates", "recall")
+_WIDEST_SPARSE = 1000  # centers of more columns than this go only to --centers
+
+
+def input_report(table: Table, rows: int, skipped: int) -> dict[str, Any]:
+    """The keys that every command's JSON report has."""
+    return {
+        "rows": rows,
+        "skipped_rows": skipped,
+        "columns": table.columns,
+        "ignored_columns": table.ignored,
+    }
+
+
+def lists_centers(table: Table) -> bool:
+    return not (table.is_text or (table.is_sparse and len(table.columns) > _WIDEST_SPARSE))
+
+
+@dataclass(frozen=True)
+class Findings:
+    fit: Fit
+    _profiled: dict[int, tuple[Columns, list[Profile]]] = field(default_factory=dict)
+
+    @property
+    def read(self) -> dict[str, Any]:
+        source = self.fit.prepared.source
+        return input_report(source.head, source.rows, self.fit.skipped_rows)
+
+    @cached_property
+    def shown(self) -> tuple[Sample, Indices]:
+        return self.fit.labelling.shown()
+
+    @cached_property
+    def silhouette(self) -> float:
+        return Silhouette(self.shown[0].points, SILHOUETTE_ROWS).of(self.shown[1])
+
+    @cached_property
+    def stability(self) -> Floats | None:
+        measure = self.fit.origin.stability
+        return measure(self.fit) if measure else None
+
+    @cached_property
+    def agreement(self) -> Agreement | None:
+        truth = self.fit.prepared.source.head.truth
+        return None if truth is None else agreement(self.fit.labels, truth, self.fit.k)
+
+    @cached_property
+    def cautions(self) -> tuple[str, ...]:
+        """What happened to the rows."""
+        fit = self.fit
+        trimmed = fit.outlier_rows - fit.prepared.changes.wild_rows
+        return (
+            ()
+            if self.is_graph
+            else tuple(row_notes(fit.prepared, self.shown[0].points, fit.skipped_rows, trimmed))
+        )
+
+    @cached_property
+    def trust(self) -> tuple[str, ...]:
+        """How far the clusters and their profiles can be relied on."""
+        return tuple(self._trust())
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return (
+            self.fit.method_notes + self.cautions + self.trust + self.fit.prepared.source.head.notes
+        )
+
+    @property
+    def is_graph(self) -> bool:
+        """Whether the input had no features, so that the points are its eigenvectors."""
+        return bool(getattr(self.fit, "affinity", False))
+
+    def largest(self, most: int | None) -> Indices:
+        return largest(self.fit.sizes, most)
+
+    def columns(self, most: int | None = None) -> Columns:
+        return self._profiles(most)[0]
+
+    def profiles(self, most: int | None = None, stability: bool = False) -> list[Profile]:
+        """Of the `most` largest clusters."""
+        found = self._profiles(most)[1]
+        if (stability or self.fit.origin.shows_stability) and self.stability is not None:
+            return [replace(p, stability=float(self.stability[p.cluster])) for p in found]
+        return found
+
+    def scene(self, most: int = 100_000) -> Scene:
+        scene = lay_flat(self.shown[0].points, self.shown[1], self.fit.model, most)
+        return replace(scene, rows=int(self.fit.sizes.sum()))
+
+    def saved_model(self) -> Model:
+        """With what `assign` compares new rows with."""
+        model, source, ((points, _), labels) = self.fit.model, self.fit.prepared.source, self.shown
+        chosen = any_rows(len(points), sample_size(1))
+        squares = own_distances(points.rows[chosen], model.centers, labels[chosen])
+        values = None
+        if not (source.head.is_text or source.head.is_sparse):
+            values = model.space.cleaned(
+                source.take(any_rows(source.rows, sample_size(len(model.columns)))).values
+            )
+        weights = points.weights[chosen] if source.budget else None  # a coreset favours far rows
+        return replace(
+            model, baseline=Baseline.fit(model.space.restore_cost(squares), weights, values)
+        )
+
+    def report(self) -> dict[str, Any]:
+        """The `--json` report."""
+        fit = self.fit
+        optional = {key: getattr(fit, key, None) for key in ("seed_rows", *_SPECTRAL_KEYS)}
+        return {
+            "k": fit.k,
+            **self.read,
+            "preparation": fit.preparation,
+            "outlier_rows": fit.outlier_rows,
+            "filled_cells": fit.filled_cells,
+            "sizes": fit.sizes,
+            **(
+                {"centers": fit.centers.tolist()} if lists_centers(fit.prepared.source.head) else {}
+            ),
+            "cost": fit.cost,
+            "iterations": fit.iterations,
+            "converged": fit.converged,
+            **{key: value for key, value in optional.items() if value is not None},
+            "silhouette": self.silhouette,
+            **(vars(self.agreement) if self.agreement else {}),
+            "profiles": [
+                _given(p) | {"traits": list(map(_given, p.traits))} for p in self.profiles()
+            ],
+            "notes": self.notes,
+        }
+
+    def _profiles(self, most: int | None) -> tuple[Columns, list[Profile]]:
+        most = min(most or self.fit.k, self.fit.k)
+        if most not in self._profiled:
+            (sample, labels), columns = self.shown, Columns(self.fit, self.largest(most))
+            rows = sample.numbers(np.arange(len(labels)))
+            self._profiled[most] = columns, profiles_of(columns, (rows, labels))
+        return self._profiled[most]
+
+    def _trust(self) -> Iterator[str]:
+        fit, head = self.fit, self.fit.prepared.source.head
+        has_prose = TEXT in map(head.kinds.get, (head.columns[0], *head.described))
+        if has_prose and min(KEYWORD_ROWS, len(self.shown[1])) < fit.sizes.sum() - fit.outlier_rows:
+            yield "Keywords come from a sample of the rows."
+        if fit.origin.shows_stability and self.stability is not None:
+            yield stability_note(self.stability.tolist())
+        elif self._overlaps:
+            yield (
+                f"The clusters lie close together (silhouette {self.silhouette:.2f}). --stability "
+                "tells which of them hold."
+            )
+
+    @property
+    def _overlaps(self) -> bool:
+        """The silhouette judges round clusters, and is low for all clusters of documents."""
+        fit = self.fit
+        is_round = fit.iterations and fit.model.anchors is None and not fit.model.space.spherical
+        return bool(is_round and not math.isnan(self.silhouette) and self.silhouette < _WEAK)
+
+
+def largest(sizes: Indices, most: int | None) -> Indices:
+    """The numbers of the `most` largest clusters, in ascending order."""
+    return np.sort(np.argsort(-sizes, kind="stable")[:most])
+
+
+def _given(record: object) -> dict[str, Any]:
+    return {key: value for key, value in vars(record).items() if value is not None}

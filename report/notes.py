@@ -1,0 +1,117 @@
+"""What the user should know of how the rows were prepared."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..features.space import Space
+from ..geometry.groups import any_rows
+from ..geometry.points import Points
+from ..partitioned.dataset import Prepared
+from ..tabular.table import DATE
+from .text import printable
+from .wording import count, listing
+
+NAME_LENGTH = 30
+_DOMINANT = 0.9  # of the squared distances
+
+
+def row_notes(data: Prepared, points: Points, skipped: int, trimmed: int = 0) -> Iterator[str]:
+    """`points` are some that stand for all."""
+    changes, space = data.changes, data.space
+    if getattr(data, "is_sample", False) and len(data) + skipped < data.source.rows:
+        yield f"The topics were fitted on a sample of {len(data):,} documents."
+    if skipped:
+        yield skipped_note(skipped, space) + _remedy(data)
+    if changes.filled_cells:
+        yield f"Filled {count(changes.filled_cells, 'blank cell')} with the column's average."
+    if changes.wild_rows:
+        yield (
+            f"Gave {count(changes.wild_rows, 'wild row')}, far from all others, a label but no "
+            "say. --outliers none lets them count."
+        )
+    if trimmed:
+        yield f"Trimmed {count(trimmed, 'row')} that lay farthest from the centers (label -1)."
+    if data.how.scale == "none" and (dominant := _dominant(points, space)):
+        name = printable(data.source.head.columns[dominant[0]], NAME_LENGTH)
+        yield (
+            f"{name} dominates the distances ({dominant[1]:.0%}). To give each column an equal "
+            "say, use --scale standard."
+        )
+
+
+def skipped_note(skipped: int, space: Space) -> str:
+    cause = "a blank"
+    if space.text:
+        cause = "no usable word"
+    elif space.metric == "haversine":
+        cause = "no place"
+    elif space.spherical:
+        cause = "a blank or no direction"
+    elif space.numbers and space.numbers.fill is not None:
+        cause = "no value"
+    return f"Skipped {count(skipped, 'row')} with {cause} (label -1)."
+
+
+def _remedy(data: Prepared) -> str:
+    """Only where filling would give some of the skipped rows a label."""
+    source, space = data.source, data.space
+    if not space.numbers or space.numbers.fill is not None or source.head.is_sparse:
+        return ""
+    blanks = np.isnan(space.cleaned(source.take(any_rows(source.rows, 20_000)).values))
+    is_fillable = blanks[:, space.numbers.inputs].any(axis=1) & ~blanks.all(axis=1)
+    return " --missing mean fills blanks." if is_fillable.any() else ""
+
+
+def _dominant(points: Points, space: Space) -> tuple[int, float] | None:
+    """The column that makes up nearly all of the squared distances, and its share."""
+    numbers = space.numbers
+    if not numbers or numbers.gain is not None or space.spherical or points.sparse:
+        return None
+    sample = points.take(any_rows(len(points), max(64, (1 << 17) // points.width)))
+    shares, offsets = sample.weights / sample.weights.sum(), sample.rows - sample.at([0])
+    variances = shares @ (offsets - shares @ offsets) ** 2
+    widest = int(variances[: numbers.width].argmax())
+    if np.count_nonzero(variances) < 2 or variances[widest] < _DOMINANT * variances.sum():
+        return None
+    return int(numbers.inputs[widest]), float(variances[widest] / variances.sum())
+
+
+def preparation_of(data: Prepared) -> dict[str, str]:
+    """What was done to each column."""
+    head = data.source.head
+    done = zip(head.columns, data.space.describe(), strict=True)
+    return {name: "date in days, " * (head.kinds.get(name) == DATE) + what for name, what in done}
+
+
+def preparation_lines(data: Prepared, most: int | None) -> Iterator[str]:
+    """What was done to the columns, in a few sentences."""
+    space, steps = data.space, defaultdict[str, list[str]](list)
+    if space.text or space.metric == "haversine":
+        place = "Latitude and longitude are places on a sphere, and distances are in km."
+        yield f"Compared the texts by {space.describe()[0]}." if space.text else place
+        return
+    if data.source.head.is_sparse and space.is_identity:
+        return
+    for name, what in (done := preparation_of(data)).items():
+        for step in what.split(", "):
+            steps["category" if step.startswith("category") else step].append(name)
+
+    def named(step: str) -> str:
+        return listing([printable(name, NAME_LENGTH) for name in steps[step][:most]], None) + (
+            f" and {len(steps[step]) - most:,} more" if most and len(steps[step]) > most else ""
+        )
+
+    if "scaled" in steps:
+        tamed = (
+            f", with logarithms of the skewed {named('logarithm')}" if "logarithm" in steps else ""
+        )
+        yield f"Scaled the numbers to an equal say{tamed}. Results are in your units."
+    elif data.how.scale == "auto" and "as it is" in steps and len(done) > 1:
+        yield "The numbers seem to share a unit, so they are not scaled."
+    if "category" in steps:
+        yield f"Used as categories: {named('category')}."
+    for step in list(steps):
+        if step.endswith("a blank") or step.startswith("weight"):
+            yield f"{step[0].upper()}{step[1:]}: {named(step)}."

@@ -1,0 +1,1 @@
+"""The HTML page of `--report`, and the table that a notebook shows."""

@@ -1,0 +1,90 @@
+"""How a column's values spread in each cluster, from a sample, as places on a line of 100."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...features.encoders.numbers import tamed
+from ...geometry.groups import thinned
+from ...kmeans.dataset import Sample
+from ...runtime.arrays import Floats, Indices
+from ..columns import OTHER, Columns
+
+_ROWS_EACH = 2000
+_MOST_VALUES = 6  # of a category, each with a colour
+_QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
+
+
+class Spread(NamedTuple):
+    """By cluster: the quantiles' places and the median as text, or the shares of the `values`."""
+
+    name: str
+    boxes: dict[int, tuple[list[float], str]]
+    ends: list[str]
+    is_logarithmic: bool = False
+    values: tuple[str, ...] = ()
+    shares: dict[int, list[float]] | None = None
+    is_sampled: bool = False
+
+
+def distributions(
+    columns: Columns, shown: tuple[Sample, Indices], clusters: list[int], positions: list[int]
+) -> list[Spread]:
+    fit, (sample, labels) = columns.fit, shown
+    if not positions or fit.prepared.source.head.is_sparse:
+        return []
+    quotas = np.zeros(fit.k)
+    quotas[clusters] = _ROWS_EACH
+    kept = thinned(labels, quotas, np.bincount(labels, minlength=fit.k))
+    cells = columns.cells(fit.prepared.source.take(sample.numbers(kept)))[:, positions]
+    weights, is_sampled = (
+        sample.points.weights[kept],
+        len(kept) < fit.sizes[clusters].sum() - fit.outlier_rows,
+    )
+    found = []
+    for position, values in zip(positions, cells.T.astype(np.float64), strict=True):
+        if position in columns.overall.shares or columns.is_flag(position):
+            found.append(_shares(columns, position, clusters))
+        elif groups := {
+            c: own for c in clusters if (own := (labels[kept] == c) & ~np.isnan(values)).any()
+        }:
+            quantiles = {
+                cluster: np.quantile(
+                    values[own], _QUANTILES, method="inverted_cdf", weights=weights[own]
+                )
+                for cluster, own in groups.items()
+            }
+            found.append(_boxes(columns, position, quantiles)._replace(is_sampled=is_sampled))
+    return found
+
+
+def _boxes(columns: Columns, position: int, quantiles: dict[int, Floats]) -> Spread:
+    table, numbers = np.array(list(quantiles.values())), columns.fit.model.space.numbers
+    knee = 0.0
+    if numbers and numbers.knee is not None and position in numbers.inputs:
+        knee = float(numbers.knee[numbers.inputs == position][0])
+    places = tamed(table, knee) if knee else table / 2
+    places = 100 * (places - places.min()) / (np.ptp(places) or 1)
+    low, high, *medians = columns.spelled(position, [table.min(), table.max(), *table[:, 2]])
+    boxes = dict(zip(quantiles, zip(places.round(1).tolist(), medians, strict=True), strict=True))
+    return Spread(columns.names[position], boxes, [low, high], bool(knee))
+
+
+def _shares(columns: Columns, position: int, clusters: list[int]) -> Spread:
+    def of(cluster: int) -> dict[str, float]:
+        own = columns.of(cluster)
+        mean = float(own.means[position])
+        return own.shares.get(position, {"1": mean, "0": 1 - mean} if mean == mean else {})
+
+    by_cluster = {cluster: of(cluster) for cluster in clusters}
+    known = [value for value in columns.overall.shares.get(position, ("1", "0")) if value != OTHER]
+    known.sort(
+        key=lambda value: (
+            -max(own.get(value, 0) for own in by_cluster.values()) * (len(known) > _MOST_VALUES)
+        )
+    )
+    values = known[:_MOST_VALUES]
+    shares = {
+        cluster: [own.get(value, 0) for value in values] for cluster, own in by_cluster.items()
+    }
+    return Spread(columns.names[position], {}, [], values=tuple(values), shares=shares)

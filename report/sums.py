@@ -1,0 +1,124 @@
+"""Exact means and shares of each cluster, in the user's terms, from one pass over all rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..features.encoders.category import Category
+from ..features.space import Space
+from ..geometry.groups import members
+from ..partitioned.dataset import Labelled
+from ..runtime.arrays import Floats, Indices
+from ..runtime.threads import row_blocks
+
+TYPICAL_ROWS = 3
+
+
+@dataclass
+class Sums:
+    """Of one group's rows. Each column counts only where it is filled."""
+
+    weight: float
+    cost: float
+    moments: Any  # by column: the weight, and the sums of the offsets and of their squares
+    counts: list[Floats]  # by category: the weight of each value, of others, and of blanks
+    nearest: list[tuple[float, int]]  # the squared distances and numbers of the most typical rows
+
+    def __add__(self, other: "Sums") -> "Sums":
+        return Sums(
+            self.weight + other.weight,
+            self.cost + other.cost,
+            self.moments + other.moments,
+            [a + b for a, b in zip(self.counts, other.counts, strict=True)],
+            sorted(self.nearest + other.nearest)[:TYPICAL_ROWS],
+        )
+
+
+@dataclass(frozen=True)
+class Summer:
+    """Measures a block. Its columns are the table's own, then those that are only `described`.
+
+    Numbers are summed as (x - origin) / unit, which keeps their digits and stays in range.
+    """
+
+    space: Space
+    groups: Indices  # of each cluster; the last group takes those that are not asked for
+    described: Sequence[str]
+    categories: Sequence[Category]
+    origin: Floats
+    unit: Floats
+    longitudes: list[int]
+
+    @np.errstate(all="ignore")
+    def __call__(self, block: Labelled) -> dict[int, Sums]:
+        weights, table = block.table.masses(), block.table
+        count = int(self.groups.max()) + 1
+        groups = np.where(weights > 0, np.append(self.groups, count)[block.labels], count)
+        values = cells_of(table, self.space, self.described)
+        places = [own.places(values[:, own.inputs[0]]) for own in self.categories]
+        found = {}
+        for group, rows in enumerate(members(groups, count + 1)[:count]):
+            if len(rows):
+                own, squares = weights[rows], block.squares[rows]
+                best = np.argpartition(squares, min(TYPICAL_ROWS, len(rows)) - 1)[:TYPICAL_ROWS]
+                best = np.flatnonzero(squares <= squares[best].max())  # ties go to the first rows
+                best = best[np.argsort(squares[best], kind="stable")[:TYPICAL_ROWS]]
+                found[group] = Sums(
+                    float(own.sum()),
+                    float(own @ squares),
+                    self._moments(values, rows, own),
+                    [
+                        np.bincount(at[rows], own, category.width + 2).astype(np.float64)
+                        for at, category in zip(places, self.categories, strict=True)
+                    ],
+                    list(
+                        zip(
+                            squares[best].tolist(), (block.start + rows[best]).tolist(), strict=True
+                        )
+                    ),
+                )
+        return found
+
+    def _moments(self, values: Any, rows: Indices, weights: Floats) -> Any:
+        if hasattr(values, "nnz"):
+            return _sparse_moments(values[rows], weights)
+        moments, is_scaled = np.zeros((3, values.shape[1])), (self.unit != 1).any()
+        for at in row_blocks(len(rows), values.shape[1], 1 << 16):
+            own, offsets = weights[at], values.take(rows[at], axis=0) - self.origin
+            if self.longitudes:
+                offsets[:, self.longitudes] = (offsets[:, self.longitudes] + 180) % 360 - 180
+            if is_scaled:
+                offsets /= self.unit
+            sums, counts = own @ offsets, own.sum()
+            if np.isnan(sums).any():
+                counts = own @ ~(blanks := np.isnan(offsets))
+                offsets[blanks] = 0
+                sums = own @ offsets
+            moments[0] += counts
+            moments[1] += sums
+            moments[2] += own @ np.square(offsets, out=offsets)
+        return moments
+
+
+def cells_of(table: Any, space: Space, described: Sequence[str]) -> Any:
+    """The columns that profiles cover, with NaN for every kind of blank."""
+    if table.is_sparse:
+        return table.values
+    own = np.empty((table.rows, 0)) if table.is_text else space.cleaned(table.values)
+    return np.column_stack([own, *(table.side[name] for name in described)]) if described else own
+
+
+def _sparse_moments(rows: Any, weights: Floats) -> Any:
+    """Sparse too, and with no counts: every column is filled."""
+    from scipy import sparse
+
+    factors = sparse.csr_array(weights[None])
+    return sparse.vstack([factors @ rows, factors @ rows.power(2)], "csr")
+
+
+def merged(sums: dict[int, Sums], more: dict[int, Sums]) -> dict[int, Sums]:
+    for group, own in more.items():
+        sums[group] = sums[group] + own if group in sums else own
+    return sums

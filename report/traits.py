@@ -1,0 +1,102 @@
+"""What sets a cluster apart, and a short name made of that."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .columns import OTHER, Columns, Summary
+from .text import printable
+
+_MOST_TRAITS = 3
+_LEAST_STANDING = (
+    0.25  # deviations from the mean of all rows; less would name differences of chance
+)
+_STRONG = 1.25
+_NAME_LENGTH = 28
+
+
+@dataclass(frozen=True)
+class Trait:
+    """A column in the user's units. `standing` is in deviations from the mean of all rows.
+
+    For a category, the means are the shares of its `value`.
+    """
+
+    column: str
+    mean: float
+    deviation: float
+    overall_mean: float
+    standing: float
+    value: str | None = None
+
+
+@np.errstate(all="ignore")
+def traits_of(columns: Columns, own: Summary) -> tuple[Trait, ...]:
+    overall, used = columns.overall, slice(columns.used)
+    standings = columns.differences(own) / np.maximum(own.deviations, overall.deviations)
+    standings = np.nan_to_num(standings[used], posinf=0, neginf=0)
+    if columns.fit.prepared.source.head.is_sparse:  # a word says more by being there
+        standings = np.maximum(standings, 0)
+    found = [
+        Trait(columns.names[j], own.means[j], own.deviations[j], overall.means[j], standings[j])
+        for j in np.argsort(-np.abs(standings), kind="stable")[:_MOST_TRAITS]
+    ]
+    for column, shares in own.shares.items():
+        usual = overall.shares[column]
+        if column < columns.used and (named := shares.keys() - {OTHER}):
+            value = max(sorted(named), key=lambda value: shares[value] - usual[value])
+            share, deviation = shares[value], math.sqrt(max(0, shares[value] * (1 - shares[value])))
+            scale = max(deviation, math.sqrt(max(0, usual[value] * (1 - usual[value]))), 1e-9)
+            standing = (share - usual[value]) / scale
+            found.append(
+                Trait(columns.names[column], share, deviation, usual[value], standing, value)
+            )
+    found.sort(key=lambda trait: -abs(trait.standing))
+    return tuple(trait for trait in found[:_MOST_TRAITS] if abs(trait.standing) >= _LEAST_STANDING)
+
+
+def names_of(columns: Columns, traits: Sequence[Sequence[Trait]]) -> list[str]:
+    """Two traits each, and more or finer ones where clusters would share a name."""
+    places = {name: column for column, name in enumerate(columns.names)}
+    compass = {
+        column: sides
+        for place in columns.places[: len(columns.places) == 1]
+        for column, sides in zip(place.inputs, (("south", "north"), ("west", "east")), strict=True)
+    }
+
+    def words(trait: Trait, finely: bool) -> str:
+        column, name, is_high = (
+            places[trait.column],
+            printable(trait.column, _NAME_LENGTH),
+            bool(trait.standing > 0),
+        )
+        is_strong = finely and bool(abs(trait.standing) >= _STRONG)
+        if trait.value is not None:
+            return (
+                f"{'often ' * bool(trait.mean <= 0.5)}{name} {printable(trait.value, _NAME_LENGTH)}"
+            )
+        if column in compass:
+            return "far " * is_strong + compass[column][is_high]
+        if columns.is_flag(column):
+            often, seldom = (
+                "mostly" if trait.mean > 0.5 else "often",
+                "rarely" if trait.mean else "no",
+            )
+            return f"{often if is_high else seldom if trait.mean < 0.2 else 'less often'} {name}"
+        sides = ("early", "late") if trait.column in columns.fit.model.dates else ("low", "high")
+        return f"{'very ' * is_strong}{sides[is_high]} {name}"
+
+    def name(own: Sequence[Trait], most: int, finely: bool) -> str:
+        return ", ".join(words(trait, finely) for trait in own[:most]) or "near the average"
+
+    names = [name(own, 2, False) for own in traits]
+    for most, finely in ((3, False), (3, True)):
+        uses = Counter(names)
+        names = [
+            name(own, most, finely) if uses[n] > 1 else n
+            for n, own in zip(names, traits, strict=True)
+        ]
+    return names

@@ -1,0 +1,57 @@
+"""Numbers, counts and lists as people read them."""
+
+import math
+from collections.abc import Sequence
+
+_RESIDUE = 1e-9
+
+
+def number(value: float | None) -> str:
+    """About four significant digits, with no exponent at everyday sizes."""
+    if value is None or value != value:
+        return "-"
+    if 1000 <= abs(value) < 1e12:
+        return f"{value:,.{int(abs(value) < 1e4)}f}".removesuffix(".0")
+    return f"{value + 0.0:.4g}"  # the sum turns -0.0 into 0.0
+
+
+def count(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+
+
+def listing(items: Sequence[str], most: int | None) -> str:
+    """The first `most` items, and how many more there are."""
+    shown = items[:most]
+    rest = f" and {len(items) - len(shown):,} more" if len(shown) < len(items) else ""
+    return ", ".join(shown) + rest
+
+
+def numbers(values: Sequence[float], scale: float = 0) -> list[str]:
+    """Values that stand together, with the digits that tell them apart.
+
+    What is tiny beside them, or beside `scale`, is only rounding, and becomes 0.
+    """
+    finite = [value for value in values if math.isfinite(value)] or [0.0]
+    noise = _RESIDUE * max(scale, *map(abs, finite))
+    span = max(finite) - min(finite)
+
+    def spelled(value: float) -> str:
+        if not math.isfinite(value) or abs(value) <= noise:
+            return "0" if math.isfinite(value) else "-"
+        if span <= noise * 1e-6 or span == math.inf:
+            return number(value)
+        size, last = (math.floor(math.log10(own)) for own in (abs(value), span))
+        if size - last + 2 <= 4 or (last >= 1 and abs(value) < 1e12):
+            return number(value)
+        return f"{value:,.{1 - last}f}" if -4 <= size < 12 else f"{value:.{size - last + 2}g}"
+
+    return list(map(spelled, values))
+
+
+def percent(share: float) -> str:
+    """Never rounded to all or nothing."""
+    if share != share:
+        return "-"
+    if 0 < share < 0.00095 or 0.9995 <= share < 1 - 1e-9:
+        return "<0.1%" if share < 0.5 else ">99.9%"
+    return f"{share:.1%}" if 0 < share < 0.0095 or 0.995 <= share < 1 - 1e-9 else f"{share:.0%}"

@@ -1,0 +1,164 @@
+"""Numeric columns that measure nothing. The name suggests a reading, and the values must agree.
+
+The stronger the values' own evidence, the less the name has to say.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..runtime.arrays import Floats, Indices
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+|#")
+_AMOUNT = {"of", "per", "to", "since", "until", "count", "total", "sum", "mean", "avg"}
+_CODE = re.compile(r"(u|uu|gu)?id|identifier|code|key|ref|sku|isbn|ean|upc|ssn|fips|zip|plz")
+_JOINED_CODE = re.compile(r".{4,}(?<![aou])(?<!ac|br|gr)(?<!lip|sol|hum|cov)id|.{3,}(code|zip)")
+_NUMBER = re.compile(r"no|nr|#|.*(num|nbr|number)")
+_COUNTER = re.compile(r"index|idx|row|rownames|obs|seq|serial|case")
+_PHONE = re.compile(r"(tele)?phone|tel|mobile|fax")
+_DATE = re.compile(r".*(?<!up)(?<!candi)(date|datum|datetime|timestamp)|dob")
+_EVENT = re.compile(r".*time|ts|epoch|at|on|day|created|updated|modified|joined|born")
+_SERIALS, _RECENT_SERIALS = (10_000, 73_000), (36_500, 51_200)  # a spreadsheet's days
+_UNIX_SECONDS = (3e8, 4e9)  # from 1979 to 2096
+_SHORTEST_RUN, _LONG_RUN = 10, 100  # fewer evenly rising values may well be sorted measurements
+_CLASHES = 12  # so many equal pairs would be expected of measurements, and there are none
+
+
+def words_of(name: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(name)]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A column's sampled values that are not blank, and their rows."""
+
+    values: Floats
+    rows: Indices
+
+    @cached_property
+    def distinct(self) -> int:
+        return len(np.unique(self.values))
+
+    @property
+    def is_unique(self) -> bool:
+        return self.distinct >= 0.9 * len(self.values)
+
+    @property
+    def rises(self) -> bool:
+        return bool((self.values[1:] >= self.values[:-1]).all()) and self.distinct > 1
+
+    def within(self, low: float, high: float) -> bool:
+        return bool(low < self.values.min() and self.values.max() < high)
+
+    @property
+    def has_fixed_width(self) -> bool:
+        """Five digits or more, and as many in every value."""
+        low = self.values.min()
+        return bool(low >= 1e4 and self.values.max() < 10 ** (np.floor(np.log10(low)) + 1))
+
+    @property
+    def never_clashes(self) -> bool:
+        count, span = len(self.values), np.ptp(self.values) + 1
+        return bool(count**2 / 2 >= _CLASHES * span) and self.distinct == count
+
+    @property
+    def counts_rows(self) -> bool:
+        """Whether the values rise in step with the rows, perhaps with gaps or repeats."""
+        if len(self.values) < _SHORTEST_RUN or not self.rises:
+            return False
+        gained, passed = self.values - self.values[0], self.rows - self.rows[0]
+        slope = gained[-1] / passed[-1]
+        if (np.diff(gained) == np.diff(passed)).mean() >= 0.8 and self.distinct >= _SHORTEST_RUN:
+            return True
+        is_even = np.abs(gained - slope * passed).max() <= 0.1 * gained[-1]
+        is_telling = self.distinct >= _LONG_RUN or (self.values[0] in (0, 1) and slope >= 0.5)
+        return bool(is_even and is_telling and slope <= 3)
+
+    @property
+    def are_calendar_dates(self) -> bool:
+        """As yyyymmdd."""
+        if not self.within(19e6, 21e6):
+            return False
+        month, day = np.divmod(self.values % 10_000, 100)
+        return bool(((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)).all())
+
+    @property
+    def are_unix_times(self) -> bool:
+        low, high = _UNIX_SECONDS
+        return any(self.within(low * unit, high * unit) for unit in (1, 1e3, 1e6, 1e9))
+
+
+def why_no_measurement(names: Sequence[str], column: int, seen: Evidence) -> str | None:
+    """What a numeric column holds instead, if so."""
+    name = names[column]
+    if name in ("distance", "confidence") and any(map(_is_labels, names[:column][-2:])):
+        return "earlier labels"
+    if not len(seen.values):
+        return None
+    words = [word for word in words_of(name) if not word.isdigit()] or [""]
+    if _AMOUNT & set(words) and words[0] != "date":  # lines of code, revenue to date
+        words = [""]
+    if _holds_times(words, seen):
+        return "dates"
+    if (seen.values != np.rint(seen.values)).any() or not seen.within(-1e19, 1e19):
+        return None
+    if re.fullmatch(r"Unnamed: 0(\.\d+)*", name):
+        return "row index"
+    if _is_labels(name) and seen.values.min() >= -1:
+        return "earlier labels"
+    if seen.are_calendar_dates and (seen.distinct >= 5 or _DATE.fullmatch(words[-1])):
+        return "dates"
+    is_diameter = words[-1] == "id" and any([*words[:-1], "od"] == words_of(n) for n in names)
+    if not is_diameter and _is_named_code(words, seen):
+        return "identifier"
+    is_counter = _COUNTER.fullmatch(words[-1]) or _NUMBER.fullmatch(words[-1])
+    if seen.counts_rows or (len(words) == 1 and is_counter and seen.rises):
+        return "running number"
+    return "identifier" if seen.never_clashes else None
+
+
+def _is_labels(name: str) -> bool:
+    return re.fullmatch(r"cluster(_\d+)?", name) is not None
+
+
+def _holds_times(words: list[str], seen: Evidence) -> bool:
+    last = words[-1]
+    if _DATE.fullmatch(last) or words[0] == "date":
+        return seen.within(*_SERIALS) or seen.are_unix_times
+    if not _EVENT.fullmatch(last):
+        return False
+    # "joined" is a day, but "jobs created" is a count, and a time may be a duration.
+    is_day = not last.endswith("time") and (len(words) == 1 or last in ("at", "on"))
+    return (
+        seen.are_unix_times
+        or (is_day and seen.within(*_SERIALS))
+        or (not last.endswith("time") and seen.within(*_RECENT_SERIALS) and seen.distinct >= 50)
+    )
+
+
+def _is_named_code(words: list[str], seen: Evidence) -> bool:
+    last = words[-1]
+    if seen.within(-1, 2) and not seen.is_unique:  # a flag, such as has_id
+        return False
+    if _CODE.fullmatch(last) or _JOINED_CODE.fullmatch(last) or words[0] == "id":
+        return True
+    if any(map(_PHONE.fullmatch, words)):
+        return seen.within(1e8, np.inf)
+    # "patient number" may be a count, and NO is a gas.
+    is_qualified = len(words) > 1 or len(last) > len("number")
+    is_key = seen.has_fixed_width or (is_qualified and seen.is_unique)
+    return _NUMBER.fullmatch(last) is not None and is_key
+
+
+def find_places(names: Sequence[str]) -> list[tuple[int, int]]:
+    """Pairs of columns that are named as a latitude and its longitude."""
+    found: dict[tuple[str, ...], dict[int, int]] = {}
+    axes = {"lat": 0, "latitude": 0, "lon": 1, "lng": 1, "long": 1, "longitude": 1}
+    for column, name in enumerate(names):
+        words = words_of(name) if re.search("(?i)lat|lo?ng?", name) else []
+        for axis in {axes[word] for word in words if word in axes}:
+            found.setdefault(tuple(word for word in words if word not in axes), {})[axis] = column
+    return [(pair[0], pair[1]) for pair in found.values() if len(pair) == 2]

@@ -1,0 +1,63 @@
+"""A look at the first rows' text, so that no time goes into coding prose as categories."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..runtime.errors import UsageError
+from .identifiers import words_of
+from .options import ReadOptions
+from .readers.reader import Reader
+from .roles import Selection, nonempty
+from .table import CATEGORY, TEXT
+from .texts import Texts
+
+_MOST_NAMED_ROWS = 200_000  # a name for each of more rows would slow the reading
+_PREVIEW_ROWS = 5000
+_TELLING_ROWS = 200  # in fewer, a category's values need not repeat yet
+_PROSE_WORDS, _NAME_LENGTH = 3, 60
+_NAMING = {"id", "name", "title", "key", "code", "sku", "label"}
+
+
+def previewed(wanted: Selection, reader: Reader, options: ReadOptions) -> Selection:
+    """Tell prose and rows' names from categories."""
+    heading = reader.heading
+    unused = [c for c, why in wanted.ignored.items() if why in ("text", "codes", "row index")]
+    may_name = reader.expected_rows <= _MOST_NAMED_ROWS or options.transpose
+    if options.text is not None:
+        unused = []
+    coded = [c for c in (*wanted.features, *wanted.described) if wanted.kinds.get(c) == CATEGORY]
+    if not (columns := sorted({*coded, *unused * may_name})):
+        return wanted
+    block = next((block for block in reader.blocks((), columns) if len(block.values)), None)
+    cells = {
+        c: _filled(texts) for c, texts in zip(columns, block.texts if block else (), strict=False)
+    }
+    varied = [c for c, own in cells.items() if len(own) > 1 and len(set(own)) > 0.9 * len(own)]
+    kinds, ignored = dict(wanted.kinds), dict(wanted.ignored)
+    for column in varied:
+        if column in wanted.open:
+            ignored[column] = heading.not_numeric[column]
+        elif column in wanted.features and len(cells[column]) >= _TELLING_ROWS:
+            raise UsageError(
+                f"Nearly every row has its own value of {heading.names[column]!r}, so it is no "
+                "category. Leave it out, or cluster by its words with --text."
+            )
+    for column in set(wanted.described) & set(cells):
+        own = cells[column]
+        words = sum(len(cell.split()) + len(cell) * (not cell.isascii()) / 8 for cell in own)
+        if words >= _PROSE_WORDS * len(own) and len(set(own)) > min(20, len(own) / 2):
+            kinds[column] = TEXT
+    names = [c for c in varied if c in ignored and np.mean(list(map(len, cells[c]))) < _NAME_LENGTH]
+    names.sort(key=lambda c: not _NAMING & set(words_of(heading.names[c])))
+    key = names[0] if names and may_name else None
+    if key is not None:
+        kinds[key] = TEXT
+    features = tuple(column for column in wanted.features if column not in ignored)
+    found = replace(wanted, features=features, ignored=ignored, kinds=kinds, key=key)
+    return nonempty(replace(found, open=wanted.open - set(ignored)), heading)
+
+
+def _filled(texts: Texts) -> list[str]:
+    first = (texts.spellings[code] for code in texts.codes[:_PREVIEW_ROWS].tolist())
+    return [cell for cell in first if cell.strip()]

@@ -1,0 +1,163 @@
+"""Each column's role, as far as the heading and the user's options tell."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from ..runtime.errors import DataError, UsageError
+from .columns import Finder, listing
+from .options import ReadOptions
+from .readers.reader import Heading
+from .table import CATEGORY, DATE, TEXT, Table
+
+_WORDS = ("text", "categories", "codes")  # what a heading says of columns that may be categories
+
+
+class Columned(Protocol):
+    """A model or a table, whose columns another table must supply."""
+
+    @property
+    def columns(self) -> tuple[str, ...]: ...
+
+    @property
+    def named(self) -> bool: ...
+
+    @property
+    def input_width(self) -> int: ...
+
+    @property
+    def kinds(self) -> Mapping[str, str]: ...
+
+    @property
+    def na(self) -> tuple[str, ...]: ...
+
+    @property
+    def first_index(self) -> int | None: ...
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Positions of columns by role. The values may yet rule out the features that are `open`."""
+
+    features: tuple[int, ...]
+    ignored: dict[int, str]
+    kinds: dict[int, str]  # of those that are no numbers
+    open: frozenset[int] = frozenset()
+    weights: int | None = None
+    truth: int | None = None
+    described: tuple[int, ...] = ()
+    key: int | None = None  # it names the rows
+    spare: tuple[int, ...] = field(default=(), compare=False)  # left out, but still to be read
+
+
+def select(heading: Heading, options: ReadOptions, like: Columned | None) -> Selection:
+    finder, width = Finder(heading.names, heading.numbered), len(heading.names)
+    weights = None if options.weights is None else finder.one(options.weights, "--weights")
+    truth = None if options.truth is None else finder.one(options.truth, "--truth")
+    described = finder.many(options.describe, "--describe")
+    reserved = {weights, truth, *described, *finder.many(options.exclude, "--exclude")}
+    listed = () if isinstance(options.categories, str) else options.categories
+    coded = finder.many(listed, "--categories")
+    asked = finder.many(options.columns, "--columns")
+    if options.text is not None:
+        asked, reserved = [finder.one(options.text, "--text")], set()
+    free = [c for c in dict.fromkeys(asked + coded if asked else range(width)) if c not in reserved]
+
+    kinds = {c: DATE if why == "dates" else CATEGORY for c, why in heading.not_numeric.items()}
+    kinds |= dict.fromkeys(coded, CATEGORY) | dict.fromkeys(asked[: options.text is not None], TEXT)
+    may_use = _WORDS if options.categories == "all" or _is_automatic(heading, options) else ()
+    ignored = {
+        c: str(why)
+        for c in free
+        if not asked
+        and c not in coded
+        and (why := heading.not_numeric.get(c)) not in (None, *may_use)
+    }
+    features = [column for column in free if column not in ignored]
+    is_settled = bool(asked) or heading.plain
+    if like:
+        if not asked and (shared := _shared_columns(heading, like, features)):
+            features, ignored, is_settled = shared, {}, True
+        wanted = zip(features, like.columns, strict=False)
+        kinds = {c: like.kinds[name] for c, name in wanted if name in like.kinds}
+    if options.text is not None and features[0] in described:
+        described.remove(features[0])
+    undecided = frozenset(() if is_settled else set(features) - set(coded))
+    found = Selection(tuple(features), ignored, kinds, undecided, weights, truth, tuple(described))
+    return nonempty(found, heading)
+
+
+def _is_automatic(heading: Heading, options: ReadOptions) -> bool:
+    """Whether categories may come to a third of the columns, once identifiers are left out."""
+    words = sum(why in _WORDS for why in heading.not_numeric.values())
+    numbers = len(heading.names) - len(heading.not_numeric)
+    return options.categories == "auto" and heading.named and numbers <= 4 * words + 8
+
+
+def _shared_columns(heading: Heading, like: Columned, numeric: list[int]) -> list[int] | None:
+    """The columns of `like`, or None if they cannot be told before identifiers are left out."""
+    finder = Finder(heading.names)
+    found = [finder.named(name) for name in like.columns]
+    chosen = [column for column in found if column is not None]
+    if not (like.named and heading.named):
+        if labelled := _labelled(heading, like):
+            return labelled
+        if like.kinds and len(heading.names) == len(found):
+            return list(range(len(found)))
+        # A model of an unnamed table has positions for names. They hold if they pick among the
+        # columns, or if this table is as wide as that one.
+        is_choice = chosen != list(range(len(chosen))) or like.input_width == len(heading.names)
+        if is_choice and len(chosen) == len(found) and not isinstance(like, Table):
+            return chosen
+        return numeric if len(numeric) == len(found) else None
+    if lacking := [name for name, at in zip(like.columns, found, strict=True) if at is None]:
+        raise DataError(
+            f"No column is named {listing(lacking)}. The columns are {listing(heading.names)}. "
+            "Rename them, or list their stand-ins in order with --columns."
+        )
+    return chosen
+
+
+def _labelled(heading: Heading, like: Columned) -> list[int]:
+    """A DataFrame's default labels 0, 1, ... are names too, once they are out of order."""
+    if heading.named and not like.named:
+        names = [str(int(name[1:]) - 1) if name[1:].isdecimal() else "" for name in like.columns]
+        labels = {name: column for column, name in enumerate(heading.names)}
+    elif heading.numbered and like.named:
+        names, labels = list(like.columns), {str(c): c for c in range(len(heading.names))}
+    else:
+        return []
+    return [labels[name] for name in names] if set(names) <= set(labels) else []
+
+
+def nonempty(selection: Selection, heading: Heading) -> Selection:
+    if selection.features:
+        return selection
+    reasons = [f"{heading.names[c][:40]!r} ({why})" for c, why in selection.ignored.items()]
+    found = f" Left out: {', '.join(reasons[:8])}." if reasons else ""
+    text = " To cluster a column of text by its words, name it with --text."
+    raise DataError(
+        f"No numeric column is left to cluster.{found} If the table has one, check --delimiter, "
+        f"--decimal and --exclude.{text * ('text' in selection.ignored.values())}"
+    )
+
+
+def check_usage(options: ReadOptions) -> None:
+    """Refuse options that would contradict each other."""
+    given = {
+        "--columns": options.columns,
+        "--exclude": options.exclude,
+        "--categories": not isinstance(options.categories, str) or options.categories == "all",
+        "--weights": options.weights,
+        "--truth": options.truth,
+        "--describe": options.describe,
+        "--text": options.text is not None,
+        "--transpose": options.transpose,
+    }
+    clashes = {
+        "--text": ("--columns", "--exclude", "--categories"),
+        "--transpose": ("--categories", "--weights", "--truth", "--describe", "--text"),
+    }
+    for flag, others in clashes.items():
+        if given[flag] and (clash := [other for other in others if given[other]]):
+            raise UsageError(f"{clash[0]} does not go with {flag}. Leave one of them out.")
