@@ -11,7 +11,7 @@ from ..distances import origin_of, squared_lengths
 
 Relabel = Callable[[slice, Floats], None]
 
-_CALL_WORK = 4e9  # rows x centers x columns in one call: a small fraction of a second
+CALL_WORK = 4e9  # rows x centers x columns in one call: a small fraction of a second
 _SHARE_WORK = 2e7
 _MOST_SHARES = 16
 ROUND_UP = 1 + 2.0**-21  # outweighs the rounding of a sum in float32
@@ -27,14 +27,14 @@ class Relabelling(ABC):
     def __init__(self, rows: Matrix, centers: Floats, repeated: bool = False) -> None:
         (count, width), k = rows.shape, len(centers)
         self._rows, self._centers = rows, centers
-        self._origin, self._zoom = _frame(rows, centers)
+        self._origin, self._zoom = frame(rows, centers)
         self.labels: Indices = np.full(count, -1, np.int32)
         self._upper, self._lower = np.zeros((2, count), np.float32)
         # Each share of rows has sums of its own, so no result depends on which thread ran it.
         work = (k + 16) * (width + 8)
         pairs = min(count * work // _SHARE_WORK, count // (32 * k), _MOST_SHARES) // 2
         self._shares = int(2 * pairs) or (2 if count * work > _SHARE_WORK else 1)
-        rounds = -(-count * work // (self._shares * _CALL_WORK))
+        rounds = -(-count * work // (self._shares * CALL_WORK))
         self._blocks = row_blocks(count, 1, int(-(-count // (self._shares * rounds))))
 
     def fits(self, centers: Floats) -> bool:
@@ -79,7 +79,7 @@ class Relabelling(ABC):
         """
 
 
-def _frame(rows: Matrix, centers: Floats) -> tuple[Matrix, float]:
+def frame(rows: Matrix, centers: Floats) -> tuple[Matrix, float]:
     """An origin amid the centers, and a zoom by which they span about 2^20.
 
     That leaves float32 room on both sides. Rows are shifted faster in float32, where that is exact
