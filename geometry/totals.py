@@ -1,8 +1,6 @@
 """What a Lloyd step needs to know of a block of rows: sums, weights and cost per cluster."""
 
 from dataclasses import dataclass
-from functools import reduce
-from operator import add
 
 import numpy as np
 
@@ -10,6 +8,8 @@ from ..runtime.arrays import Floats, Indices
 from ..runtime.threads import parallel_map, row_blocks
 from .distances import own_distances, squared_lengths
 from .points import Points
+
+_FEW_SUMS = 1 << 12  # centers x columns
 
 
 @dataclass(frozen=True)
@@ -67,17 +67,28 @@ def cluster_totals(points: Points, labels: Indices, centers: Floats) -> Totals:
     if points.sparse:
         return sparse_totals(points, labels, own_distances(points.rows, centers, labels), k)
 
-    def total(at: slice) -> Totals:
+    # Among many centers, a block of rows in order of label needs sums for only a few.
+    order = np.argsort(labels, kind="stable") if centers.size > _FEW_SUMS else None
+
+    def total(block: slice) -> tuple[slice, Totals]:
+        at = block if order is None else order[block]
         own, weights = labels[at], points.weights[at]
+        first, count = (0, k) if order is None else (own[0], own[-1] - own[0] + 1)
         offsets = points.rows[at] - centers.take(own, axis=0)
-        costs = np.bincount(own, weights * squared_lengths(offsets), k)
+        own = own - np.intp(first)
+        costs = np.bincount(own, weights * squared_lengths(offsets), count)
         offsets *= weights[:, None]
         cells = (own[:, None] * width + np.arange(width)).ravel()
-        sums = np.bincount(cells, offsets.ravel(), k * width).reshape(k, width)
-        return Totals(sums, np.bincount(own, weights, k), costs)  # type: ignore[arg-type]
+        sums = np.bincount(cells, offsets.ravel(), count * width).reshape(count, width)
+        masses = np.bincount(own, weights, count)
+        return slice(first, first + count), Totals(sums, masses, costs)  # type: ignore[arg-type]
 
-    blocks = row_blocks(len(points), width, max(1 << 17, 32 * centers.size))
-    return reduce(add, parallel_map(total, blocks))
+    whole = Totals.zero(centers)
+    for span, part in parallel_map(total, row_blocks(len(points), width, 32 * _FEW_SUMS)):
+        whole.offsets[span] += part.offsets
+        whole.weights[span] += part.weights
+        whole.costs[span] += part.costs
+    return whole
 
 
 def sparse_totals(points: Points, labels: Indices, distances: Floats, k: int) -> Totals:

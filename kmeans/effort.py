@@ -1,8 +1,9 @@
 """How hard the default refinement tries, from the size of the job alone."""
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
-from ..geometry.nearest.work import search_work
+from ..geometry.nearest.work import is_wide, search_work
 from ..geometry.points import Points
 from ..geometry.rows import stored_width
 
@@ -20,6 +21,10 @@ _ROUND_CELLS = 4e4  # variants that fill this cost little more than one, as they
 _MOST_VARIANTS = 32
 _FREE_CELLS = 1.2e5  # variants for which even the smallest job has time
 
+_LISTED_K = 256  # above this, on wide rows, a list of near centers is a small share of them all
+_LISTED_ROWS = 100  # in the sample for each center; fewer leave more to the last Lloyd run
+_LISTED_WORK = 3e10  # of one step, times the rounds
+
 _SPARSE_COST = 30  # an entry of a sparse row takes as long as this many dense values
 _SPARSE_SAMPLE = 100_000  # rows with few entries are noisy, so a sample needs many
 _SPARSE_WORK = 3e8  # entries x clusters in all sweeps: a fifth of a second; more finds lower costs
@@ -29,10 +34,11 @@ _SPARSE_WORK = 3e8  # entries x clusters in all sweeps: a fifth of a second; mor
 class Effort:
     sample_rows: int  # the search runs on this many
     search_steps: float  # it starts no new swap after this many Lloyd steps; 0 skips the search
-    hasty_seeds: bool  # whether the seeder's default trials would outlast a short `max_iter`
+    hasty_seeds: bool  # whether the seeder's default trials would outlast the refinement
     retries: int  # failed small swaps that it shrugs off
     transfers: bool  # whether a search that also moves single rows comes first (see `regroup`)
     tolerance: float  # the last Lloyd run stops once a step gains less than this share of the cost
+    regroup: Literal["small", "sparse", "listed"] = "small"  # which one
     rounds: int = 0  # of that search, at most
     variants: int = 1  # in each round
 
@@ -44,6 +50,8 @@ def effort_for(
     if held and held.sparse:
         return _sparse_effort(rows, width, stored_width(held.rows), k, max_iter)
     effort = _swap_effort(rows, width, k, max_iter)
+    if k > _LISTED_K and is_wide(width, k) and effort.search_steps:
+        return _listed_effort(effort, rows, width, k)
     sample = effort.sample_rows
     cells = sample * k * (1 + min(width, sample) / 60)
     if cells > _SMALL_CELLS or sample > _SMALL_ROWS or k > _SMALL_K:
@@ -74,6 +82,19 @@ def _swap_effort(rows: int, width: int, k: int, max_iter: int | None) -> Effort:
     )
 
 
+def _listed_effort(effort: Effort, rows: int, width: int, k: int) -> Effort:
+    sample = _LISTED_ROWS * k if rows > 1.5 * _LISTED_ROWS * k else rows
+    return replace(
+        effort,
+        sample_rows=sample,
+        hasty_seeds=True,
+        transfers=True,
+        regroup="listed",
+        rounds=int(min(max(_LISTED_WORK / search_work(sample, width, k), 1), 8)),
+        tolerance=max(effort.tolerance, 1e-4),
+    )
+
+
 def _sparse_effort(rows: int, width: int, entries: int, k: int, max_iter: int | None) -> Effort:
     """A step takes time with a row's `entries`, and with the centers' columns."""
     effort = _swap_effort(rows, _SPARSE_COST * (entries + width // rows), k, max_iter)
@@ -82,4 +103,6 @@ def _sparse_effort(rows: int, width: int, entries: int, k: int, max_iter: int | 
     sample = max(_SPARSE_SAMPLE, 500 * k)
     sample = sample if rows > 1.5 * sample else rows
     rounds = int(min(max(_SPARSE_WORK / (sample * entries * (12 * k + 150)), 1 + (k > 50)), 8))
-    return replace(effort, sample_rows=sample, transfers=True, rounds=rounds, tolerance=2e-5)
+    return replace(
+        effort, sample_rows=sample, transfers=True, regroup="sparse", rounds=rounds, tolerance=2e-5
+    )

@@ -6,6 +6,7 @@ cost: with many columns, a large true cluster costs more than two small ones tha
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -13,10 +14,11 @@ import numpy as np
 
 from ..geometry.distances import distances_to, own_distances, squared_distances, squared_lengths
 from ..geometry.nearest.assignment import Assignment
-from ..geometry.nearest.search import assignment_for
+from ..geometry.nearest.search import assignment_for, kernels_import
 from ..geometry.points import Points
 from ..geometry.totals import Totals, means_of
 from ..runtime.arrays import Floats, Indices
+from ..runtime.errors import KernelError
 from ..runtime.progress import announce, listening
 from .effort import Effort
 from .lloyd import iterate
@@ -89,11 +91,19 @@ def swap_search(
 def _regrouped(
     points: Points, centers: Floats, rng: np.random.Generator, effort: Effort
 ) -> Floats | None:
-    if not points.sparse:
+    """The outcome of the search that suits this kind of job better, if it could be used."""
+    if effort.regroup == "small":
         return evolve(points, centers, rng, effort.variants, effort.rounds)
-    from .regroup.sparse import regroup_sparse
+    if effort.regroup == "sparse":
+        from .regroup.sparse import regroup_sparse
 
-    return regroup_sparse(points, centers, rng, effort.rounds)
+        return regroup_sparse(points, centers, rng, effort.rounds)
+    if kernels_import():
+        from .regroup.listed import regroup_listed
+
+        with suppress(KernelError):
+            return regroup_listed(points, centers, rng, effort.rounds)
+    return None
 
 
 class _Search:

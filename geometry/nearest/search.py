@@ -1,5 +1,6 @@
 """Each row's nearest center. The answer is that of direct subtraction, ties to the lowest index."""
 
+from importlib import import_module
 from typing import NamedTuple
 
 import numpy as np
@@ -54,14 +55,20 @@ def nearest_centers(rows: Rows, centers: Rows, repeats: float = 1) -> Nearest:
     return Nearest(labels, own_distances(rows, centers, labels))
 
 
-def _bounded(points: Points, work: float, margins: bool) -> Assignment:
-    may_prune = not margins and points.rows.size <= _PRUNED_VALUES
+def kernels_import() -> bool:
+    """Whether the kernels' modules load. If not, `kernel_faults` says why."""
     if not kernel_faults:
         try:
-            if not may_prune or readiness.worth_loading(work * _PRUNED_SECONDS):
-                from .bounded import BoundedSearch
-
-                return RunningAssignment(points, BoundedSearch)
+            import_module(".bounded", __package__)
         except Exception as error:  # a Numba that does not suit raises nearly anything
             kernel_faults.append(str(error))
+    return not kernel_faults
+
+
+def _bounded(points: Points, work: float, margins: bool) -> Assignment:
+    may_prune = not margins and points.rows.size <= _PRUNED_VALUES
+    if (not may_prune or readiness.worth_loading(work * _PRUNED_SECONDS)) and kernels_import():
+        from .bounded import BoundedSearch
+
+        return RunningAssignment(points, BoundedSearch)
     return RunningAssignment(points, PrunedSearch) if may_prune else Assignment(points)

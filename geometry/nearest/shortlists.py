@@ -1,4 +1,4 @@
-"""For thousands of centers: one rough search lists a few for each row, and later steps try those."""
+"""For thousands of centers: a rough search lists a few for each row, and later steps try those."""
 
 import numpy as np
 
@@ -30,7 +30,7 @@ def transfer(points: Points, labels: Indices, means: Floats, lists: Indices, swe
     origin, zoom = frame(rows, means)
     packed = pack_centers(means, origin, zoom, wide=True)
     masses, gain = np.bincount(labels, weights, k), 0.0
-    for at in row_blocks(*rows.shape, 1 << 25) * sweeps:
+    for at in row_blocks(len(rows), points.width, 1 << 25) * sweeps:
         gain += transfer_rows(rows, weights, at.start, at.stop, packed, lists, labels, masses)
     means[:] = packed.table[:k, : points.width] / np.float64(-2 * zoom) + origin
     return gain / zoom / zoom

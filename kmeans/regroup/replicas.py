@@ -53,9 +53,7 @@ class Replicas:
 
     def means(self, sums: Matrix) -> Matrix:
         """An empty cluster's center is the origin."""
-        totals = sums[..., :-1]
-        sizes = np.sqrt(np.vecdot(totals, totals))[..., None] if self.spherical else sums[..., -1:]
-        means: Matrix = totals / (sizes + TINY)
+        means: Matrix = sums[..., :-1] / (self._masses(sums) + TINY)
         return means
 
     def run(self, centers: Matrix, steps: int, transfers: int, judged: bool = True) -> Population:
@@ -90,7 +88,7 @@ class Replicas:
             probes[:, width] = np.vecdot(means, means)
             sums = reduce(np.add, parallel_map(step, blocks)) if blocks[1:] else step(blocks[0])
             means = self.means(sums)
-            masses = sums[:, -1:] if steps <= done < steps + transfers else None
+            masses = self._masses(sums) if steps <= done < steps + transfers else None
         costs = np.empty(0)
         if judged:
             shifts = means - probes[:, :width]
@@ -101,9 +99,28 @@ class Replicas:
             means.reshape(sets, k, -1), sums.reshape(sets, k, -1), costs, distances[:, 0]
         )
 
+    def _masses(self, sums: Matrix) -> Matrix:
+        """As a column: each cluster's weight, or on the sphere the length of its sum."""
+        if not self.spherical:
+            return sums[..., -1:]
+        lengths: Matrix = np.sqrt(np.vecdot(sums[..., :-1], sums[..., :-1]))[..., None]
+        return lengths
+
     def _allow_for_moves(self, scores: Matrix, member: Matrix, masses: Matrix, at: slice) -> None:
-        """A row of weight w adds D·W/(W+w) to a cluster of weight W, and D·W/(W-w) to its own."""
+        """A row of weight w adds D·W/(W+w) to a cluster of weight W, and D·W/(W-w) to its own.
+
+        On the sphere, that denominator t becomes the mean of t and the root of t² ∓ w·W·D.
+        """
         weights = self.weights[at]
+        if self.spherical:
+            masses = masses + (masses == 0)
+            signed = weights - 2 * weights * member
+            sizes = masses + signed
+            scores *= masses
+            scores /= np.maximum(
+                sizes + np.sqrt(np.abs(sizes**2 - signed * scores)), 1e-3 * weights
+            )
+            return
         if self._even:
             join = np.maximum(masses, 1)
             join /= join + 1

@@ -25,9 +25,9 @@ def worth_loading(seconds: float) -> bool:
 @cache
 def _wanted_before() -> bool:
     """Leaves a note in Numba's cache folder for the next process."""
-    import numba
+    with suppress(Exception):  # nowhere to write, or a Numba that does not suit
+        import numba
 
-    with suppress(OSError, RuntimeError):  # nowhere to write, so every process would compile
         note = Path(numba.njit(cache=True)(worth_loading).stats.cache_path, "kernels-wanted")
         if note.exists():
             return True

@@ -25,7 +25,9 @@ def list_near(
     for first in range(start, stop, SLOTS):
         for slot in range(SLOTS):
             upcoming[slot] = min(first + SLOTS + slot, stop - 1)
-            batch.lengths[slot] = _stage(rows, min(first + slot, stop - 1), packed, batch.staged[slot])
+            batch.lengths[slot] = _stage(
+                rows, min(first + slot, stop - 1), packed, batch.staged[slot]
+            )
             for center in range(0, len(factors), LANES):
                 simd.store(batch.lows[slot], center, simd.splat(0.0))
         bound_by_bytes(batch, table, packed, rows, upcoming)

@@ -1,0 +1,172 @@
+"""The searches for small jobs, for sparse rows and for many centers, and their parts."""
+
+import itertools
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from plain_kmeans import blobs, hard_points, same_groups, squares
+from scipy.sparse import csr_array
+from sklearn.datasets import load_iris
+
+import kseed
+from kseed.geometry.nearest.shortlists import shortlists, transfer
+from kseed.geometry.points import Points
+from kseed.geometry.sparse.rows import SparseRows
+from kseed.geometry.totals import cluster_means, cluster_totals
+from kseed.kmeans.effort import effort_for
+from kseed.kmeans.lloyd import run_lloyd
+from kseed.kmeans.plan import Plan
+from kseed.kmeans.regroup.partition import Partition
+from kseed.kmeans.regroup.replicas import Replicas
+from kseed.kmeans.regroup.ward import merged_by_sums
+from kseed.kmeans.solve import solve
+from kseed.kmeans.swap import swap_search
+from kseed.runtime.threads import thread_limit
+
+
+def plain_cost(rows, weights, labels, spherical=False):
+    cost = 0
+    for label in np.unique(labels):
+        own = labels == label
+        center = np.average(rows[own], axis=0, weights=weights[own])
+        center /= np.linalg.norm(center) if spherical else 1
+        cost += weights[own] @ squares(rows[own], [center])[:, 0]
+    return cost
+
+
+def best_move_gain(rows, weights, labels, spherical=False):
+    """The most that moving one row can lower the cost, as a share of it."""
+    moves = itertools.product(range(len(rows)), np.unique(labels))
+    tried = (np.where(np.arange(len(rows)) == row, label, labels) for row, label in moves)
+    least = min(plain_cost(rows, weights, moved, spherical) for moved in tried)
+    return 1 - least / plain_cost(rows, weights, labels, spherical)
+
+
+def directions(rows):
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+
+
+@given(seed=st.integers(0, 99), k=st.integers(1, 6), spherical=st.booleans())
+def test_ward_joins_the_cheapest_pair_each_time(seed, k, spherical):
+    rng = np.random.default_rng(seed)
+    rows, weights = directions(rng.normal(0.5, 1, (8, 4))), rng.lognormal(size=8)
+    labels = np.arange(8)
+    while len(kinds := np.unique(labels)) > k:
+        joined = (np.where(labels == a, b, labels) for a, b in itertools.combinations(kinds, 2))
+        labels = min(joined, key=lambda tried: plain_cost(rows, weights, tried, spherical))
+    sums = weights[:, None] * rows
+    homes = merged_by_sums((sums @ sums.T)[None], weights[None], k, spherical)[0]
+    assert same_groups(homes, labels) and homes.max() == k - 1
+
+
+@pytest.mark.parametrize("spherical", [False, True])
+def test_replicas_take_lloyd_steps_and_know_their_cost(spherical):
+    rng = np.random.default_rng(0)
+    points = Points(directions(rng.normal(size=(200, 3))), rng.uniform(0.5, 1.5, 200), spherical)
+    starts = points.rows[:15].reshape(3, 5, 3)
+    found = Replicas(points, np.float64).run(starts, 2, 0)
+    for start, centers, cost in zip(starts, found.centers, found.costs, strict=True):
+        np.testing.assert_allclose(centers, run_lloyd(points, start, 3).centers)
+        labels = run_lloyd(points, start, 2).labels
+        assert cost == pytest.approx(plain_cost(points.rows, points.weights, labels, spherical))
+
+
+@pytest.mark.parametrize(("k", "optimum"), [(3, 78.8514), (5, 46.4462), (10, 25.8341)])
+def test_the_proven_optima_of_iris(k, optimum):
+    costs = [kseed.fit_kmeans(load_iris().data, k, random_state=state).cost for state in range(10)]
+    assert sum(cost < optimum + 1e-4 for cost in costs) >= 9
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_few_wide_rows_need_no_restarts(metric):
+    X = np.random.default_rng(0).normal(size=(40, 2000))[np.arange(44) % 40]  # some repeat
+    once, often = (kseed.fit_kmeans(X, 5, metric=metric, restarts=r).cost for r in (1, 10))
+    assert once <= 1.001 * often
+
+
+@pytest.mark.parametrize("gap", [1e3, 1e5, 1e9])
+def test_a_far_group_does_not_blur_the_others(gap):
+    means = [*(8 * np.array(list(itertools.product(range(4), repeat=2)))), [gap, gap]]
+    X, truth = blobs(means, 20)
+    assert same_groups(kseed.fit_kmeans(X, 17, method="random", refine="swap").labels, truth)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "correlation"])
+@pytest.mark.parametrize("even", [True, False])
+def test_sparse_transfers_end_where_no_move_pays(metric, even):
+    rng = np.random.default_rng(1)
+    values = rng.uniform(10, 20, (12, 30)) * (rng.random((12, 30)) < 0.3)
+    weights = np.ones(12) if even else rng.uniform(0.3, 1.7, 12)
+    points = Points(SparseRows.of(csr_array(values), metric)[0], weights, metric != "euclidean")
+    partition, rows = Partition(points, 3), points.rows.dense()
+    partition.assign(np.arange(12) % 3, 3)
+    for _ in range(10):
+        partition.sweep()
+    assert best_move_gain(rows, weights, partition.labels, points.spherical) < 1e-5
+    unit = weights.mean() * (rows**2).sum(axis=1).mean()
+    expected = plain_cost(rows, weights, partition.labels, points.spherical)
+    assert partition.costs().sum() * unit == pytest.approx(expected, rel=1e-5)
+
+
+def test_short_documents_find_their_topics_on_any_threads(monkeypatch):
+    monkeypatch.setattr("kseed.kmeans.regroup.partition._BLOCK_WORK", 1e4)
+    rng, truth = np.random.default_rng(0), np.arange(3000) // 500
+    words = rng.integers(150, size=(3000, 8)) + 150 * truth[:, None]
+    matrix = csr_array((np.ones(words.size), words.ravel(), np.arange(3001) * 8))
+    points, fits = Points.unweighted(SparseRows.of(matrix, "cosine")[0], True), []
+    for threads in (1, 3):
+        with thread_limit(threads):
+            fits.append(solve(points, 6, Plan(), np.random.default_rng(0)))
+    assert same_groups(fits[0].labels, truth)
+    assert (fits[0].centers == fits[1].centers).all()
+
+
+def test_shortlists_hold_the_nearest_center():
+    rows = np.random.default_rng(0).normal(5, 1, (500, 70)).astype("f4")
+    centers = rows[:203] + 0.3 * np.random.default_rng(1).normal(size=(203, 70))
+    lists, nearest = shortlists(rows, centers), squares(rows, centers).argmin(axis=1)
+    assert np.mean(lists[:, 0] == nearest) > 0.9
+    assert np.mean((lists == nearest[:, None]).any(axis=1)) > 0.98
+
+
+def test_listed_transfers_end_where_no_move_pays():
+    rng = np.random.default_rng(2)
+    points = Points(rng.normal(100, 1, (20, 50)).astype("f4"), rng.uniform(0.5, 2, 20))
+    labels, rows = np.arange(20, dtype=np.int32) % 4, points.rows.astype(float)
+    means, before = cluster_means(points, labels, 4), plain_cost(rows, points.weights, labels)
+    gain = transfer(points, labels, means, shortlists(points.rows, means), 20)
+    assert before - gain == pytest.approx(plain_cost(rows, points.weights, labels), rel=1e-5)
+    assert best_move_gain(rows, points.weights, labels) < 1e-5
+    np.testing.assert_allclose(means, cluster_means(points, labels, 4), atol=1e-4)
+
+
+def test_many_centers_on_wide_rows_each_find_a_cluster():
+    means = np.random.default_rng(0).normal(0, 1.5, (300, 80))
+    X, truth = blobs(means, np.arange(300) % 20 + 3)
+    assert effort_for(*X.shape, 300, None).regroup == "listed"
+    fit = kseed.fit_kmeans(X.astype("f4"), 300)
+    assert fit.cost < 1.003 * plain_cost(X, np.ones(len(X)), truth)
+
+
+@given(case=hard_points(), k=st.integers(2, 40))
+def test_the_listed_search_copes_with_hard_rows(case, k):
+    points, rng = case
+    points = replace(points, rows=points.rows.astype(float))  # one type, so one compile
+    start = points.at(rng.integers(len(points), size=k))
+    effort = replace(effort_for(*points.rows.shape, k, None), regroup="listed", rounds=2)
+    found, before = swap_search(points, start, rng, effort), squares(points.rows, start).min(axis=1)
+    assert found.shape == start.shape
+    assert run_lloyd(points, found).cost <= points.weights @ before * (1 + 1e-6)
+
+
+def test_totals_of_many_centers():
+    rng = np.random.default_rng(3)
+    points = Points(rng.normal(size=(4000, 70)), rng.random(4000))
+    labels, centers = rng.integers(5, 95, 4000), rng.normal(size=(100, 70))
+    members = (labels == np.arange(100)[:, None]) * points.weights
+    totals, offsets = cluster_totals(points, labels, centers), points.rows - centers[labels]
+    np.testing.assert_allclose(totals.offsets, members @ offsets)
+    np.testing.assert_allclose(totals.costs, members @ (offsets**2).sum(axis=1))
