@@ -1,4 +1,4 @@
-"""Cut a graph into k clusters: components first, then eigenvectors, then labels."""
+"""Cut a graph into k clusters: by components or eigenvectors, unless centers do better."""
 
 from dataclasses import dataclass, replace
 
@@ -8,15 +8,16 @@ from ..geometry.points import Points
 from ..kmeans.plan import Plan
 from ..kmeans.solve import solve
 from ..runtime.arrays import Indices
+from .centers.nodes import Placed, Positions
+from .centers.rivals import Rival, better_rival
+from .count import likeliest_counts
 from .eigen.solve import ROUGH, Accuracy, Spectrum, smallest_eigenpairs
-from .graph.coarsen import WORKING_NODES, Level, coarsen
-from .graph.components import SPECK, Locate, merge_by_distance, merge_by_size
+from .graph.coarsen import Level, coarsen
+from .graph.components import Locate, merge_by_distance, merge_by_size
 from .graph.weighted import Graph
+from .labels.borders import lifted
 from .labels.embedding import Partition, with_k_clusters
-from .labels.estimate import MOST_CLUSTERS, rank_counts, vectors_to_estimate
 from .labels.labelling import best_partition, full_labels, vectors_wanted
-
-_NODES_PER_VECTOR = 20
 
 
 @dataclass(frozen=True)
@@ -45,25 +46,39 @@ class Cut:
     notes: tuple[str, ...]
 
 
-def cut_graph(graph: Graph, k: int | None, method: Method, locate: Locate | None = None) -> Cut:
+def cut_graph(
+    graph: Graph,
+    k: int | None,
+    method: Method,
+    locate: Locate | None = None,
+    positions: Positions | None = None,
+) -> Cut:
     """Exactly k clusters, or one per node if there are fewer. None estimates k."""
     level = coarsen(graph)
     last, components = level.coarsened_to(0, 0)
     count, notes = len(last.graph), []
-    candidates = () if k else _estimate(level, components, method)
-    if candidates:
+    placed = Placed(positions, *level.working(1)) if positions and len(graph) > 1 else None
+    candidates: tuple[int, ...] = ()
+    if not k:
+        rng = method.rng.spawn(1)[0]  # leaves the labels as they would be with k given
+        candidates = likeliest_counts(level, placed, method.plan, method.rough, rng)
         others = " and ".join(map(str, candidates[1:]))
         notes.append(f"Estimated k = {candidates[0]}{others and f'; runners-up: {others}'}.")
     k = min(k or candidates[0], len(graph))
+    working, places = level.working(vectors_wanted(k))
+    if placed and placed.level is not working:
+        placed = Placed(placed.positions, working, places)
     if count < k:
-        partition, spectrum = _by_eigenvectors(level, k, method)
+        partition, spectrum = _by_eigenvectors(level, working, k, method, placed)
         spectrum.values[:count] = 0
     else:
         partition = Partition(_by_components(graph, components, k, locate))
         spectrum = _null_space(graph, partition.labels, method)
-    if count > k:
-        rule = "by distance" if locate else "smallest first"
-        notes.append(f"The graph has {count:,} separate components, merged {rule} into {k}.")
+        if placed and (across := _across_sheets(level, partition, placed, method)):
+            partition = across
+        elif count > k:
+            rule = "by distance" if locate else "smallest first"
+            notes.append(f"The graph has {count:,} separate components, merged {rule} into {k}.")
     if not spectrum.converged:
         notes.append(
             f"The eigenvectors did not converge (residual {spectrum.residual:.1e}), "
@@ -73,37 +88,24 @@ def cut_graph(graph: Graph, k: int | None, method: Method, locate: Locate | None
     return Cut(partition, spectrum, normalized_cut, candidates, tuple(notes))
 
 
-def _estimate(level: Level, components: Indices, method: Method) -> tuple[int, ...]:
-    masses = np.bincount(components, level.graph.sizes)
-    if len(masses) >= min(MOST_CLUSTERS, len(level.graph)):
-        return (int(np.count_nonzero(masses >= SPECK * masses.max())),)
-    count = vectors_to_estimate(len(level.graph), len(masses))
-    working = _working_level(level, count)
-    rng = method.rng.spawn(1)[0]  # leaves the labels as they would be with k given
-    spectrum = smallest_eigenpairs(working, count, method.rough)
-    return rank_counts(working, spectrum, len(level.graph), method.plan, rng)
-
-
-def _working_level(level: Level, vectors: int) -> Level:
-    return level.coarsened_to(WORKING_NODES, _NODES_PER_VECTOR * vectors)[0]
-
-
-def _by_eigenvectors(level: Level, k: int, method: Method) -> tuple[Partition, Spectrum]:
+def _by_eigenvectors(
+    level: Level, working: Level, k: int, method: Method, placed: Placed | None
+) -> tuple[Partition, Spectrum]:
     if method.classic or k == len(level.graph):
         spectrum = smallest_eigenpairs(level, k, method.accuracy)
         points = Points(np.ascontiguousarray(spectrum.vectors), level.graph.sizes)
         fit = solve(points, k, method.plan, method.rng)
         return Partition(with_k_clusters(fit.labels, k), fit.iterations, fit.converged), spectrum
-    working = _working_level(level, vectors_wanted(k))
     spectrum = smallest_eigenpairs(working, vectors_wanted(k), method.rough)
     partition = best_partition(working, spectrum, k, method.plan, method.rng)
+    if placed and (rival := better_rival(placed, partition.labels, method.plan, method.rng)):
+        partition = _for_all_nodes(level, placed, rival)
     if working is level and method.accuracy == method.rough:
         return partition, spectrum.first(k)
     spectrum = smallest_eigenpairs(level, k, method.accuracy, spectrum)
-    if working is not level:
-        partition = replace(
-            partition, labels=full_labels(level, partition.labels, spectrum.vectors)
-        )
+    if len(partition.labels) < len(level.graph):
+        labels = full_labels(level, partition.labels, spectrum.vectors)
+        partition = replace(partition, labels=labels)
     return partition, spectrum
 
 
@@ -111,6 +113,29 @@ def _by_components(graph: Graph, components: Indices, k: int, locate: Locate | N
     if locate and 1 < k <= components.max():
         return merge_by_distance(components, graph.sizes, k, locate)
     return merge_by_size(components, graph.sizes, k)
+
+
+def _across_sheets(
+    level: Level, whole: Partition, placed: Placed, method: Method
+) -> Partition | None:
+    """Clusters that cut through components, where those are but the sheets of a column's values."""
+    if not (whole.labels.any() and placed.positions.in_sheets):
+        return None
+    labels = np.empty(len(placed.level.graph), whole.labels.dtype)
+    labels[placed.places] = whole.labels
+    rival = better_rival(placed, labels, method.plan, method.rng)
+    if rival and placed.level.graph.merged(rival.partition.labels).edges.nnz:
+        return _for_all_nodes(level, placed, rival)
+    return None
+
+
+def _for_all_nodes(level: Level, placed: Placed, rival: Rival) -> Partition:
+    if not placed.coarse:
+        return rival.partition
+    if not rival.mixture:
+        return replace(rival.partition, labels=lifted(level, rival.partition.labels))
+    labels = rival.mixture.label(placed.positions.rows)[placed.positions.order]
+    return Partition(with_k_clusters(labels, len(rival.mixture.centers)))
 
 
 def _null_space(graph: Graph, labels: Indices, method: Method) -> Spectrum:

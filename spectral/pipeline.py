@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -14,15 +15,21 @@ from ..runtime.errors import DataError, check_sigma, whole_number
 from ..runtime.progress import announce
 from ..seeding.contract import SeedOptions
 from ..seeding.methods import SEEDERS
+from .centers.nodes import Positions
 from .cut import Cut, Method, cut_graph
 from .graph.affinity import classic_graph, relative, tuned_graph
 from .graph.given import checked_distances
 from .graph.weighted import Graph, group_sums
 from .neighbours.distinct import distinct_rows
 from .neighbours.find import Neighbours, find_neighbours, neighbours_in
-from .neighbours.lookup import Lookup, distinct_among
+from .neighbours.hubs import has_hubs, without_hubs
+from .neighbours.leading import leading_rows
+from .neighbours.lookup import Lookup, coordinates, distinct_among
 from .neighbours.search import index_of, inverse
 
+# In more columns than a few, some neighbours are chance: it takes more of them, and a second look.
+_FEW_COLUMNS, _NEIGHBOURS, _WIDE_NEIGHBOURS = 6, 10, 15
+_MOST_SHARED = 50  # with a longer `knn`, counting common neighbours would outlast the search
 _STRETCHES = 100
 _BYTES_PER_NEIGHBOUR = 64  # at the peak, while the graph is made symmetric
 
@@ -60,9 +67,18 @@ def cut_points(
     if options.sigma is None and points.width - points.spherical == 1:
         chosen, kinds = _stretches(points, k or 0)
     weights = relative(group_sums(kinds, points.weights))
-    rows = points.rows if np.array_equal(chosen, np.arange(len(points))) else points.rows[chosen]
-    graph, order, recall = _graph(lambda n: find_neighbours(rows, n), weights, options, unit)
-    cut = cut_graph(graph, k, method, lambda nodes: index_of(points.rows[chosen[order[nodes]]]))
+    if not np.array_equal(chosen, np.arange(len(points))):
+        points = points.take(chosen)
+    rows = points.rows if options.sigma else leading_rows(points)
+    wide = options.sigma is None and rows.shape[1] > _FEW_COLUMNS
+    near = _neighbours(partial(find_neighbours, rows), len(rows), options, wide)
+    dimension = near.dimension
+    if wide and has_hubs(near):
+        near = without_hubs(rows, near)
+    graph, order, recall = _graph(near, weights, options, unit, wide), near.order, near.recall
+    positions = None if options.sigma else Positions(rows, order, near.nodes, dimension)
+    del near  # its distances are as large as the graph
+    cut = cut_graph(graph, k, method, lambda nodes: index_of(rows[order[nodes]]), positions)
     if recall is not None:
         note = f"The neighbour search was approximate: it found {recall:.0%} of them on a sample."
         cut = replace(cut, notes=(note, *cut.notes))
@@ -85,8 +101,12 @@ def cut_distances(
     if len(others):
         kinds[others] = index.search(distances[others], 1)[0][:, 0]
     sizes = relative(group_sums(kinds, weights))
-    graph = _graph(lambda n: neighbours_in(index, n), sizes, options, 1 / index.peak)[0]
-    cut = cut_graph(graph, k, method, lambda nodes: Lookup(distances, distinct[nodes]))
+    rows = None if options.sigma else coordinates(distances, distinct)
+    wide = rows is not None and rows.shape[1] > _FEW_COLUMNS
+    near = _neighbours(partial(neighbours_in, index), len(distinct), options, wide)
+    graph = _graph(near, sizes, options, 1 / index.peak, wide)
+    positions = None if rows is None else Positions(rows, near.order, near.nodes, near.dimension)
+    cut = cut_graph(graph, k, method, lambda nodes: Lookup(distances, distinct[nodes]), positions)
     return PointCut(cut, kinds, distinct, None)
 
 
@@ -106,21 +126,27 @@ def _stretches(points: Points, k: int) -> tuple[Indices, Indices]:
     return by_offset[np.unique(stretches[by_offset], return_index=True)[1]], stretches
 
 
+def _neighbours(
+    find: Callable[[int], Neighbours], rows: int, options: GraphOptions, wide: bool
+) -> Neighbours:
+    if rows == 1:
+        return Neighbours(np.zeros(1, int), np.empty((1, 0), int), np.empty((1, 0)))
+    usual = _WIDE_NEIGHBOURS if wide else _NEIGHBOURS
+    count = min(usual if options.knn is None else options.knn or rows, rows - 1)
+    _check_memory(rows, count)
+    return find(count)
+
+
 def _graph(
-    find: Callable[[int], Neighbours], weights: Floats, options: GraphOptions, unit: float
-) -> tuple[Graph, Indices, float | None]:
-    """The graph of the chosen points, which of them each node is, and the search's recall."""
-    if len(weights) == 1:
-        return Graph(csr_array((1, 1)), weights, weights), np.zeros(1, int), None
-    count = min(10 if options.knn is None else options.knn or len(weights), len(weights) - 1)
-    _check_memory(len(weights), count)
-    near = find(count)
+    near: Neighbours, weights: Floats, options: GraphOptions, unit: float, wide: bool
+) -> Graph:
     announce("building the graph")
+    if len(weights) == 1:
+        return Graph(csr_array((1, 1)), weights, weights)
     if options.sigma is None:
-        graph = tuned_graph(near, weights[near.order], options.mutual)
-    else:
-        graph = classic_graph(near, weights[near.order], options.sigma, options.mutual, unit)
-    return graph, near.order, near.recall
+        shared = wide and near.nodes.shape[1] <= _MOST_SHARED
+        return tuned_graph(near, weights[near.order], options.mutual, shared)
+    return classic_graph(near, weights[near.order], options.sigma, options.mutual, unit)
 
 
 def _check_memory(rows: int, neighbours: int) -> None:

@@ -12,6 +12,8 @@ from .weighted import Graph
 
 _SCALE_NEIGHBOUR = 7  # a row's local scale is its distance to this neighbour
 _ONE_WAY = 0.1  # the weight of an edge that only one of its ends asks for
+_HALVING_RANK = 3  # in the ranked graph, the neighbour that has half the weight of the nearest
+RANKED = 15
 _VANISHED = 1e-12  # beside a diagonal of 1, no eigensolver could see such an edge
 _FAINT = 1e-6
 _FARTHEST = 1e12  # in squared local scales; keeps the faintest edge within float32
@@ -47,10 +49,11 @@ def classic_graph(
     return Graph(edges, weights**2, weights)
 
 
-def tuned_graph(near: Neighbours, weights: Floats, mutual: bool) -> Graph:
+def tuned_graph(near: Neighbours, weights: Floats, mutual: bool, shared: bool = False) -> Graph:
     """W(i,j) = wi·wj·exp(-d²/(si·sj)) for local scales s, and less on one-way edges.
 
     With `mutual`, only the one-way edges of a spanning tree stay, lest the graph fall to dust.
+    With `shared`, each edge is multiplied by the share of neighbours that both its ends have.
     """
     count = near.nodes.shape[1]
     rank = min(_SCALE_NEIGHBOUR, count) - 1
@@ -65,6 +68,8 @@ def tuned_graph(near: Neighbours, weights: Floats, mutual: bool) -> Graph:
             spans = np.minimum(distances / scales[at, None] / scales.take(nodes), _FARTHEST)
         # The faint tail never vanishes, so an outlier stays tied to what is nearest.
         closeness = np.exp(-spans) + _FAINT / (1 + spans)
+        if shared:
+            closeness *= _overlaps(near.nodes, at)
         returned[at] = distances <= reaches.take(nodes)
         shares = np.where(returned[at], 0.5, _ONE_WAY)  # each end of a mutual edge brings half
         similarities[at] = closeness * shares * weights[at, None] * weights.take(nodes)
@@ -78,6 +83,28 @@ def tuned_graph(near: Neighbours, weights: Floats, mutual: bool) -> Graph:
     # A row's repeats are its nearest neighbours. Without a loop they would pass for a lone outlier.
     loops = weights * np.clip(weights - 1, 0, count)
     return Graph(edges + edges.T, loops, weights)
+
+
+def ranked_graph(neighbours: Indices) -> Graph:
+    """A graph whose weights fall gently with a neighbour's rank, whatever its distance."""
+    nodes = np.ascontiguousarray(neighbours[:, :RANKED])
+    weights = 1 / (1 + np.arange(nodes.shape[1], dtype=np.float32) / _HALVING_RANK)
+    edges = _directed(nodes, np.tile(weights, (len(nodes), 1)))
+    return Graph(edges + edges.T, np.zeros(len(nodes)), np.ones(len(nodes)))
+
+
+def _overlaps(nodes: Indices, at: slice) -> Floats:
+    """For each edge of these nodes, the share of its ends' nearest few that both have.
+
+    Each end counts among its own. A chance edge between two clusters shares few.
+    """
+    own = np.column_stack([np.arange(at.start, at.stop, dtype=nodes.dtype), nodes[at, :RANKED]])
+    theirs = nodes[:, :RANKED][nodes[at]].reshape(len(own), -1)
+    common = np.zeros(theirs.shape, bool)
+    for column in own.T:
+        common |= theirs == column[:, None]
+    shares: Floats = (common.reshape(*nodes[at].shape, -1).sum(axis=2) + 1) / own.shape[1]
+    return shares
 
 
 def _directed(nodes: Indices, values: Matrix) -> csr_array:

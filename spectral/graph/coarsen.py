@@ -10,6 +10,7 @@ from ...runtime.arrays import Indices
 from .weighted import Graph, strongest_columns
 
 WORKING_NODES = 25_000  # a larger graph is labelled at a coarser level
+_NODES_PER_VECTOR = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,10 @@ class Level:
         while len(level.graph) > nodes and level.coarser and len(level.coarser.graph) >= at_least:
             level, places = level.coarser, level.parents[places]
         return level, places
+
+    def working(self, vectors: int) -> tuple["Level", Indices]:
+        """The level at which to read so many eigenvectors, and where this one's nodes lie in it."""
+        return self.coarsened_to(WORKING_NODES, _NODES_PER_VECTOR * vectors)
 
 
 def coarsen(graph: Graph) -> Level:

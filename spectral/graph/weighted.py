@@ -46,6 +46,11 @@ class Graph:
         return self.strengths / self.volumes
 
     @property
+    def cut_share(self) -> float:
+        """The share of all weight that lies between nodes, not within them."""
+        return float(self.strengths.sum() / self.volumes.sum())
+
+    @property
     def evenness(self) -> float:
         """1 for nodes of equal size, falling to 1/n as one takes all: e to the entropy, over n."""
         shares = self.sizes / self.sizes.sum()
@@ -103,6 +108,13 @@ def membership(groups: Indices, dtype: DTypeLike = np.float64) -> csr_array:
 
 def group_sums(groups: Indices, values: Floats) -> Floats:
     return np.asarray(np.bincount(groups, values), np.float64)
+
+
+def group_means(rows: Matrix, groups: Indices, weights: Floats) -> Matrix:
+    """Each group's weighted mean row, in float32 unless the rows are float64."""
+    shares = membership(groups, np.promote_types(rows.dtype, np.float32))
+    shares.data *= weights / np.bincount(groups, weights)[groups]
+    return np.asarray(shares.T @ rows)
 
 
 def edge_sources(edges: csr_array) -> Indices:

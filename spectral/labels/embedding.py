@@ -13,6 +13,7 @@ from ...runtime.progress import listening
 from ...runtime.threads import parallel_map, row_blocks
 from ..graph.coarsen import Level
 from ..graph.weighted import membership
+from ..neighbours.leading import directions
 
 _KMEANS_NODES = 1500
 _NODES_PER_CLUSTER = 4
@@ -47,7 +48,7 @@ def mean_directions(vectors: Matrix, groups: Indices, sizes: Floats) -> Matrix:
     shares = membership(groups, vectors.dtype)
     shares.data *= sizes / totals[groups]
     blocks = row_blocks(*vectors.shape)
-    return np.asarray(sum(shares[at].T @ _directions(vectors[at]) for at in blocks))
+    return np.asarray(sum(shares[at].T @ directions(vectors[at]) for at in blocks))
 
 
 def nearest_directions(vectors: Matrix, centers: Matrix, k: int) -> Indices:
@@ -55,14 +56,10 @@ def nearest_directions(vectors: Matrix, centers: Matrix, k: int) -> Indices:
     centers = centers.astype(vectors.dtype)
     halves = squared_lengths(centers) / 2
     labels = parallel_map(
-        lambda at: (_directions(vectors[at]) @ centers.T - halves).argmax(axis=1),
+        lambda at: (directions(vectors[at]) @ centers.T - halves).argmax(axis=1),
         row_blocks(*vectors.shape),
     )
     return with_k_clusters(np.concatenate(labels), k)
-
-
-def _directions(rows: Matrix) -> Matrix:
-    return rows / (np.sqrt(squared_lengths(rows)) + np.finfo(rows.dtype).tiny)[:, None]
 
 
 def with_k_clusters(labels: Indices, k: int) -> Indices:

@@ -16,12 +16,20 @@ from ..eigen.solve import Spectrum
 from ..graph.coarsen import Level
 from ..graph.weighted import Graph
 from .borders import lifted, redrawn
-from .embedding import Partition, cluster_directions, mean_directions, nearest_directions
+from .embedding import (
+    Partition,
+    cluster_directions,
+    mean_directions,
+    nearest_directions,
+    with_k_clusters,
+)
 from .merging import mergers
+from .regroup import badness, regrouped
 
-_DIFFUSION_TIMES = (0.125, 0.25, 0.5, 1, 2, 4)  # in units of 1/λ(k+1)
-_EVENNESS_POWER = 5  # steep, since cutting off a speck is cheap and useless
+_DIFFUSION_TIMES = 0.125, 4  # the shortest and longest, in units of 1/λ(k+1)
+_FEW_CLUSTERS = 32  # with more, errors average out: fewer candidates lose little and save much
 _LENIENCE = 1.3  # votes lower a cut by about this factor without making it truer
+_SLICING = 4  # a normalized cut this many times the lowest was made only to even the sizes
 
 
 def vectors_wanted(k: int) -> int:
@@ -33,12 +41,13 @@ def best_partition(
     level: Level, spectrum: Spectrum, k: int, plan: Plan, rng: np.random.Generator
 ) -> Partition:
     """The candidate that cuts least, allowing for how uneven it is. Needs over k eigenvectors."""
-    graph = level.graph
-    # Redrawing first keeps a ragged border from hiding a good partition.
-    return min(
-        _candidates(level, spectrum, k, plan, rng),
-        key=lambda candidate: _badness(graph, redrawn(graph, candidate.labels)),
-    )
+    scored = []
+    for candidate, smooth in _candidates(level, spectrum, k, plan, rng):
+        announce("labelling")
+        clusters = level.graph.merged(smooth)
+        scored.append((badness(clusters), float(clusters.conductances.sum()), candidate))
+    limit = _SLICING * min(cut for _, cut, _ in scored)
+    return min(scored, key=lambda entry: (entry[1] > limit, entry[0]))[2]
 
 
 def full_labels(level: Level, coarse_labels: Indices, vectors: Matrix) -> Indices:
@@ -49,32 +58,46 @@ def full_labels(level: Level, coarse_labels: Indices, vectors: Matrix) -> Indice
     graph, voted = level.graph, lifted(level, coarse_labels)
     centers = mean_directions(vectors, voted, graph.sizes)
     nearest = nearest_directions(vectors, centers, len(centers))
-    return nearest if _badness(graph, nearest) < _LENIENCE * _badness(graph, voted) else voted
-
-
-def _badness(graph: Graph, labels: Indices) -> float:
-    """The share of all edge weight that is cut, and steeply more for uneven clusters."""
-    announce("labelling")
-    clusters = graph.merged(labels)
-    cut = float(clusters.strengths.sum() / clusters.volumes.sum())
-    return cut / clusters.evenness**_EVENNESS_POWER
+    truer = badness(graph.merged(nearest)) < _LENIENCE * badness(graph.merged(voted))
+    return nearest if truer else voted
 
 
 def _candidates(
     level: Level, spectrum: Spectrum, k: int, plan: Plan, rng: np.random.Generator
-) -> Iterator[Partition]:
-    values, vectors = spectrum.values, spectrum.vectors
-    most = len(values)
+) -> Iterator[tuple[Partition, Indices]]:
+    """Partitions, and their labels once redrawn, so that no ragged border hides a good one."""
+    graph, values, vectors = level.graph, spectrum.values, spectrum.vectors
+    most, once, few, starts = len(values), replace(plan, restarts=1), k <= _FEW_CLUSTERS, []
     # A short time weighs all eigenvectors alike, which favours even clusters. A long one leaves
     # the first k, as in the textbook method.
-    for time in _DIFFUSION_TIMES:
+    shortest, longest = _DIFFUSION_TIMES
+    for time in np.geomspace(
+        longest, shortest, plan.restarts + 2 if few else -(-plan.restarts // 4)
+    ):
         fading = np.exp(-time * values / (values[k] + 1e-12)).astype(vectors.dtype)
-        yield cluster_directions(level, vectors * fading, k, plan, rng)
-    once = replace(plan, restarts=1)
-    for count in sorted({min(k + 2, most), min(2 * k, most), most}):
-        pieces = cluster_directions(level, vectors[:, :count], count, once, rng)
-        labels = redrawn(level.graph, pieces.labels)
-        for parts, places in mergers(level.graph.merged(labels)):
+        found = cluster_directions(level, vectors * fading, k, once, rng)
+        starts.append(redrawn(graph, found.labels))
+        yield found, starts[-1]
+    for count in sorted({min(k + 2, most), min(2 * k, most), most}) if few else [most]:
+        found = cluster_directions(level, vectors[:, :count], count, once, rng)
+        own = redrawn(graph, found.labels)
+        pieces = graph.merged(own)
+        for parts, places in mergers(pieces):
             if len(parts) == k:
-                yield replace(pieces, labels=places[labels])
+                starts.append(redrawn(graph, places[own]))
+                yield replace(found, labels=places[own]), starts[-1]
                 break
+    if few:
+        labels = _best_regrouping(pieces, own, starts, k)[own]
+        yield replace(found, labels=labels), redrawn(graph, labels)
+
+
+def _best_regrouping(pieces: Graph, own: Indices, partitions: list[Indices], k: int) -> Indices:
+    """Labels for the pieces, by a search from each partition. `own` gives each node's piece."""
+    starts = {}
+    for labels in partitions:
+        votes = np.bincount(own * k + labels, minlength=len(pieces) * k).reshape(-1, k)
+        start = with_k_clusters(votes.argmax(axis=1), k)
+        starts[(start[:, None] == start).tobytes()] = start
+    found = (regrouped(pieces, start) for start in starts.values())
+    return min(found, key=lambda labels: badness(pieces.merged(labels)))

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...geometry.groups import any_rows
 from ...runtime.arrays import Floats, Indices, Matrix
 from .search import Index, Scan, index_of
 
@@ -18,6 +19,17 @@ class Neighbours:
     nodes: Indices
     distances: Floats  # squared
     recall: float | None = None  # the share of true neighbours that an approximate search found
+
+    @property
+    def dimension(self) -> float:
+        """That of the rows around a typical one, from how fast its neighbours recede.
+
+        After Levina and Bickel (2004).
+        """
+        distances = self.distances[any_rows(len(self.distances), 1000), :10] + np.finfo(float).tiny
+        logs = np.log(distances)
+        rate = np.median((logs[:, -1:] - logs).sum(axis=1)) / max(1, logs.shape[1] - 1)
+        return 2 / float(rate) if rate > 0 else np.inf
 
 
 def find_neighbours(rows: Matrix, count: int) -> Neighbours:

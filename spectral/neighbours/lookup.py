@@ -2,10 +2,13 @@
 
 import numpy as np
 
+from ...geometry.groups import any_rows
 from ...runtime.arrays import Floats, Indices, Matrix
 from ...runtime.threads import parallel_map, row_blocks
 
 _NIL = 1e-150  # of the peak; the square of anything less would underflow
+_LANDMARKS, _MOST_AXES = 500, 64
+_FAINT_AXIS = 1e-9  # of the first axis's variance: rounding
 
 
 class Lookup:
@@ -31,6 +34,21 @@ class Lookup:
         blocks = row_blocks(len(self.rows if queries is None else queries), len(self.distances))
         found, squares = zip(*parallel_map(answer, blocks), strict=True)
         return np.vstack(found), np.vstack(squares)
+
+
+def coordinates(distances: Matrix, rows: Indices) -> Floats:
+    """Points whose distances are nearly those among `rows`, by landmark MDS."""
+    landmarks = any_rows(len(rows), _LANDMARKS)
+    squares = distances[np.ix_(rows, rows[landmarks])].astype(np.float64)
+    squares = (squares / (squares.max() or 1)) ** 2
+    squares -= squares[landmarks].mean(axis=0)
+    squares -= squares.mean(axis=1, keepdims=True)
+    variances, axes = np.linalg.eigh(-squares[landmarks])
+    # Distances that no points have give negative variances, and positive ones as meaningless.
+    real = variances > max(-variances[0], _FAINT_AXIS * variances[-1])
+    real[:-_MOST_AXES], real[-1] = False, True
+    points: Floats = squares @ (axes[:, real] / np.sqrt(np.maximum(variances[real], _NIL)))
+    return points
 
 
 def distinct_among(distances: Matrix, rows: Indices) -> Indices:

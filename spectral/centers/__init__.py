@@ -1,0 +1,1 @@
+"""Clusters around centers, which compete with the cuts that eigenvectors find."""

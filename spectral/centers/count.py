@@ -1,0 +1,105 @@
+"""Estimate the number of clusters from the rows: as a mixture, or once they are smoothed."""
+
+import math
+
+import numpy as np
+
+from ...geometry.distances import squared_distances
+from ...geometry.groups import any_rows
+from ...geometry.points import Points
+from ...kmeans.plan import Plan
+from ...runtime.arrays import Floats, Indices
+from ...runtime.progress import announce, listening
+from ..graph.weighted import group_means
+from .agglomerate import agglomerate, cut_into_pieces, likelihood_price
+from .mixture import fit_mixture
+from .nodes import Placed
+from .rivals import merged_to, piece_count, stray_limit
+from .valleys import saddles
+
+_FIRST_PIECES, _MOST_PIECES = 1500, 9000  # Ward's tree takes their square in time and memory
+_PIECES_PER_CLUSTER, _ROWS_PER_CLUSTER = 3, 8
+_COARSE_STEP, _FINE_TRIES = 1.15, 10
+_LLOYD_STEPS = 2
+_SCORED_ROWS = 2000
+_THRIFT = 0.015  # the silhouette that e times as many clusters must gain
+_CLEAR_SADDLE, _CLEAR_SHARE = 0.75, 0.9  # this share of the clusters must have no higher saddle
+_HOARDED = 0.7  # a cluster with more of the weight gains a high silhouette from any far speck
+
+
+def mixture_count(placed: Placed, guess: int, plan: Plan, rng: np.random.Generator) -> int | None:
+    """The likeliest number of round clusters, if a valley surrounds nearly every one."""
+    points = placed.sample
+    if (count := piece_count(len(points), max(guess, 8))) < 3:
+        return None
+    with listening(None):
+        pieces, own = cut_into_pieces(placed, count, plan, rng)
+    price, limit = likelihood_price(pieces), stray_limit(points, guess)
+    each = (points.width + 2 + math.log(len(points))) * float(points.weights.mean())
+    steps = enumerate(agglomerate(pieces, price))
+    names = min((rise - each * merges, merges, names) for merges, (names, rise) in steps)[2]
+    k = int(np.count_nonzero(np.bincount(names, pieces.masses) >= limit))
+    if k < 2 or not (start := merged_to(points, pieces, own, k, price)):
+        return None
+    inliers = points.take(start[0])
+    labels = fit_mixture(inliers, start[1]).label(inliers.rows)
+    highest = saddles(inliers, labels, k).max(axis=1)
+    return k if np.mean(highest < _CLEAR_SADDLE) >= _CLEAR_SHARE else None
+
+
+def silhouettes(placed: Placed) -> dict[int, float]:
+    """How well some numbers of clusters suit the smoothed rows, with a slight bias to few."""
+    scores = _sweep(placed, _FIRST_PIECES)
+    cramped = scores and 2 * max(scores, key=scores.__getitem__) > max(scores)
+    finer = len(placed.level.graph) > _FIRST_PIECES and max(scores, default=0) < _most(placed)
+    return _sweep(placed, _MOST_PIECES) if cramped and finer else scores
+
+
+def _most(placed: Placed) -> int:
+    return len(placed.places) // _ROWS_PER_CLUSTER
+
+
+def _sweep(placed: Placed, most_pieces: int) -> dict[int, float]:
+    """Cut Ward's tree of a coarse level at ever more clusters, and then finely around the best."""
+    from scipy.cluster.hierarchy import fcluster, linkage
+
+    points = placed.smoothed
+    level, places = placed.level.coarsened_to(most_pieces, 0)
+    pieces = Points(group_means(points.rows, places, points.weights), level.graph.sizes)
+    top = min(len(pieces) // _PIECES_PER_CLUSTER, _most(placed))
+    if top < 2:
+        return {}
+    tree = linkage(pieces.rows, "ward")
+    sample = points.take(any_rows(len(points), _SCORED_ROWS))
+    scores: dict[int, float] = {}
+
+    def score(counts: Floats) -> int:
+        for k in sorted(set(counts.round().clip(2, top).astype(int).tolist()) - set(scores)):
+            announce("estimating k", k, top)
+            centers = _settled(pieces, fcluster(tree, k, "maxclust"))
+            scores[k] = _silhouette(sample, centers) - _THRIFT * math.log(k)
+        return max(scores, key=scores.__getitem__)
+
+    best = score(_COARSE_STEP ** np.arange(math.log(top, _COARSE_STEP) + 1))
+    score(np.geomspace(best / _COARSE_STEP, best * _COARSE_STEP, _FINE_TRIES))
+    return scores
+
+
+def _settled(pieces: Points, labels: Indices) -> Floats:
+    for left in reversed(range(_LLOYD_STEPS + 1)):
+        labels = np.unique(labels, return_inverse=True)[1]
+        centers = group_means(pieces.rows, labels, pieces.weights).astype(np.float64)
+        if left:
+            labels = squared_distances(pieces.rows, centers).argmin(axis=1)
+    return centers
+
+
+def _silhouette(points: Points, centers: Floats) -> float:
+    """The mean of 1 - a/b, for a row's distances a and b to its two nearest centers."""
+    distances, rows = squared_distances(points.rows, centers), np.arange(len(points))
+    nearest = rows, distances.argmin(axis=1)
+    own, distances[nearest] = distances[nearest], np.inf
+    ratios = np.sqrt(own / (distances.min(axis=1) + np.finfo(float).tiny))
+    largest = np.bincount(nearest[1], points.weights).max() / points.weights.sum()
+    discount = np.interp(largest, [_HOARDED, 1], [1, 0.3]) if len(centers) > 1 else 0
+    return float(discount * np.average(1 - ratios, weights=points.weights))

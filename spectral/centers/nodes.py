@@ -1,0 +1,113 @@
+"""Where a graph's nodes lie."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import diags_array
+
+from ...geometry.distances import origin_of, squared_lengths
+from ...geometry.groups import any_rows
+from ...geometry.points import Points
+from ...geometry.projection import Components, principal_components
+from ...geometry.totals import weighted_mean
+from ...runtime.arrays import Indices, Matrix
+from ..graph.affinity import ranked_graph
+from ..graph.coarsen import Level
+from ..graph.weighted import group_means
+from ..neighbours.leading import FEWEST_COMPONENTS, directions, projected
+
+# More rounds draw each cluster to a point, and in the end into its neighbours.
+_ROUNDS, _COARSE_ROUNDS = 12, 4
+_BULK, _REACH = 0.99, 3  # rows are drawn in to this multiple of that quantile of their distances
+_SAMPLE_ROWS = 4000
+_FEW_VALUES, _SHEET_SAMPLE_ROWS = 20, 500
+_DIRECTED_COLUMNS = 32  # in fewer, several clusters lie in one direction from the mean
+_SAME_LENGTH = 1.05  # of squares; embeddings that were rounded to bytes vary this much
+
+
+@dataclass(frozen=True)
+class Positions:
+    """Node i lies at `rows[order[i]]`. `dimension` is that of the rows around a typical one."""
+
+    rows: Matrix
+    order: Indices
+    neighbours: Indices
+    dimension: float
+
+    @cached_property
+    def directional(self) -> bool:
+        """Whether the rows are wide and of one length, as embeddings are."""
+        sample = self.rows[any_rows(len(self.rows), _SAMPLE_ROWS)]
+        lengths = squared_lengths(sample.astype(np.float64))
+        spread = sample.var(axis=0, dtype=np.float64).sum()  # a large offset evens lengths too
+        alike = lengths.max() < min(_SAME_LENGTH * lengths.min(), 100 * spread)
+        return bool(alike and sample.shape[1] >= _DIRECTED_COLUMNS)
+
+    @cached_property
+    def in_sheets(self) -> bool:
+        """Whether a column has so few values that the graph may fall into one sheet for each."""
+        sample = np.sort(self.rows[any_rows(len(self.rows), _SHEET_SAMPLE_ROWS)], axis=0)
+        steps = np.count_nonzero(sample[1:] != sample[:-1], axis=0)
+        return bool(((steps > 0) & (steps < min(_FEW_VALUES, len(sample) // 10))).any())
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A `level` of a graph whose nodes have positions. `places` gives each one's node in it."""
+
+    positions: Positions
+    level: Level
+    places: Indices
+
+    @property
+    def coarse(self) -> bool:
+        return len(self.level.graph) < len(self.places)
+
+    @cached_property
+    def sample(self) -> Points:
+        """One row for each node of the level, with the node's weight: no cluster is missed."""
+        members = np.empty(len(self.level.graph), np.intp)
+        shuffled = np.random.default_rng(0).permutation(len(self.places))
+        members[self.places[shuffled]] = shuffled
+        return Points(self.positions.rows[self.positions.order[members]], self.level.graph.sizes)
+
+    def leading(self, rows: Matrix, count: int) -> Matrix:
+        """Rows in the sample's first `count` principal components, if that is fewer columns."""
+        if count >= rows.shape[1] or count > FEWEST_COMPONENTS:
+            return rows
+        return projected(rows, self._components, count)
+
+    @cached_property
+    def _components(self) -> Components:
+        few = self.sample.take(any_rows(len(self.sample), _SAMPLE_ROWS))
+        found = principal_components(Points(_drawn_in(few.rows), few.weights), FEWEST_COMPONENTS)
+        return replace(found, mean=origin_of(few.rows))
+
+    @cached_property
+    def smoothed(self) -> Points:
+        """The level's rows, each averaged with its neighbours again and again.
+
+        That takes out a row's own noise and keeps what its neighbourhood shares.
+        """
+        graph, rows = ranked_graph(self.positions.neighbours), self.sample.rows
+        if self.coarse:
+            groups = np.empty_like(self.places)
+            groups[self.positions.order] = self.places
+            rows = group_means(self.positions.rows, groups, np.ones(len(groups)))
+            graph = graph.merged(self.places)
+        rows = _drawn_in(self.leading(rows, FEWEST_COMPONENTS))
+        rows -= weighted_mean(Points(rows, self.sample.weights))
+        walk = diags_array(1 / graph.volumes) @ (graph.edges + diags_array(graph.loops))
+        walk = walk.astype(rows.dtype)
+        for _ in range(_COARSE_ROUNDS if self.coarse else _ROUNDS):
+            rows = walk @ rows
+        return Points(directions(rows) if self.positions.directional else rows, self.sample.weights)
+
+
+def _drawn_in(rows: Matrix) -> Matrix:
+    """The rows about their midst, at a scale of 1. Wild ones are drawn in, lest they drag all."""
+    offsets: Matrix = rows - origin_of(rows).astype(np.promote_types(rows.dtype, np.float32))
+    lengths = np.sqrt(np.einsum("ij,ij->i", offsets, offsets, dtype=np.float64))
+    offsets /= np.maximum(lengths, _REACH * np.quantile(lengths, _BULK) or 1)[:, None]
+    return offsets

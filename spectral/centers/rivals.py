@@ -1,0 +1,152 @@
+"""Fit clusters around centers, and choose between them and the graph's own cut."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...geometry.points import Points
+from ...kmeans.lloyd import run_lloyd
+from ...kmeans.plan import Plan
+from ...kmeans.solve import solve
+from ...runtime.arrays import Indices, Mask
+from ...runtime.progress import announce, listening
+from ..graph.weighted import Graph
+from ..labels.borders import redrawn
+from ..labels.embedding import Partition, with_k_clusters
+from .agglomerate import (
+    Price,
+    agglomerate,
+    cut_into_pieces,
+    groups_of,
+    likelihood_price,
+    scatter_price,
+)
+from .mixture import Groups, Mixture, fit_mixture
+from .nodes import Placed
+from .valleys import saddles
+
+_MOST_SPARE_PIECES = 500  # merging takes their square in time and memory
+_ROWS_PER_PIECE = 3
+_LLOYD_STEPS = 30
+# A group of fewer rows than this share, within these bounds, is taken for outliers.
+_STRAY_SHARE, _STRAY_ROWS = 0.002, (4, 11)
+# Cuts below a floor are about equally good. Sheets make gaps that mean nothing, so they raise it.
+_FLOOR, _SHEET_FLOOR, _SHEET_NODES = 1e-5, 1e-2, 3000
+_LIKELIHOOD_SAY = 0.3  # of up to one nat a row; more would let centers cut through shapes
+_LENIENCE = 1.35  # smoothed embeddings cut up to this much more than the graph, yet are truer
+
+
+@dataclass(frozen=True)
+class Rival:
+    """Clusters of a level's nodes. `mixture`, if any, labels the rows of finer levels."""
+
+    partition: Partition
+    mixture: Mixture | None = None
+
+
+def better_rival(
+    placed: Placed, own: Indices, plan: Plan, rng: np.random.Generator
+) -> Rival | None:
+    """Clusters around centers, or None where the graph's `own` clusters are better."""
+    announce("comparing with centers")
+    graph, k = placed.level.graph, int(own.max()) + 1
+    with listening(None):
+        best = _best_mixture(placed, own, plan, rng)
+        if not placed.positions.directional:
+            return best
+        fit = solve(placed.smoothed, k, replace(plan, refine="swap", restarts=1), rng)
+    smoothed = Partition(with_k_clusters(fit.labels, k), fit.iterations, fit.converged)
+    leader = best.partition.labels if best else own
+    if _uneven_cut(graph, smoothed.labels) < _LENIENCE * _uneven_cut(graph, leader):
+        return Rival(smoothed)
+    return best
+
+
+def _best_mixture(
+    placed: Placed, own: Indices, plan: Plan, rng: np.random.Generator
+) -> Rival | None:
+    """Compare by log(cut + floor) + the highest saddle + a little for a worse likelihood.
+
+    The graph's clusters may have any shape, so they get no credit for valleys along straight lines.
+    """
+    graph, k = placed.level.graph, int(own.max()) + 1
+    mixtures, kept = _mixtures(placed, k, plan, rng)
+    inliers, floor = placed.sample.take(kept), _FLOOR
+    if placed.positions.in_sheets:
+        floor = _SHEET_FLOOR * min(1, _SHEET_NODES / len(placed.places)) ** 0.5
+    rivals = [Rival(Partition(m.label(placed.sample.rows)), m) for m in mixtures]
+    rivals = [r for r in rivals if np.bincount(r.partition.labels[kept], minlength=k).all()]
+    if not rivals:
+        return None
+    labellings = [own, *(rival.partition.labels for rival in rivals)]
+    cuts = np.array([graph.merged(labels).cut_share for labels in labellings])
+    highest = [1, *(saddles(inliers, labels[kept], k).max() for labels in labellings[1:])]
+    nats = np.array([_nats(inliers, labels[kept]) for labels in labellings])
+    scores = np.log(cuts + floor) + highest + _LIKELIHOOD_SAY * np.minimum(nats - nats.min(), 1)
+    return [None, *rivals][int(scores.argmin())]
+
+
+def piece_count(rows: int, k: int) -> int:
+    """How many pieces to merge down to k clusters."""
+    return min(k + min(2 * k + 4, _MOST_SPARE_PIECES), rows // _ROWS_PER_PIECE)
+
+
+def stray_limit(points: Points, k: int) -> float:
+    """The weight below which a group is outliers, not one of k clusters."""
+    total = float(points.weights.sum())
+    return min(float(np.clip(_STRAY_SHARE * total, *_STRAY_ROWS)), total / k / 2)
+
+
+def merged_to(
+    points: Points, pieces: Groups, own: Indices, k: int, price: Price
+) -> tuple[Mask, Groups] | None:
+    """Which points are no outliers, and the k groups of those. `own` gives each point's piece."""
+    limit, found = stray_limit(points, k), None
+    # A light landmark stands for a rare cluster, so each node counts as one row at least.
+    masses = np.bincount(own, np.maximum(points.weights, 1))
+    for merges, (names, _) in enumerate(agglomerate(pieces, price)):
+        solid: Mask = np.bincount(names, masses) >= limit
+        if solid.sum() == k:
+            found = names, solid
+        if len(pieces) - merges <= k:
+            break
+    if not found:
+        return None
+    names, solid = found
+    kept = solid[names[own]]
+    return kept, groups_of(points.take(kept), (solid.cumsum() - 1)[names[own[kept]]])
+
+
+def _mixtures(
+    placed: Placed, k: int, plan: Plan, rng: np.random.Generator
+) -> tuple[list[Mixture], Mask]:
+    """One with free sizes and spreads, and k-means, which oddly shaped clusters mislead less.
+
+    Also returns which points neither took for outliers.
+    """
+    mixtures: list[Mixture] = []
+    points = placed.sample
+    kept = np.ones(len(points), bool)
+    if (count := piece_count(len(points), k)) < k:
+        return mixtures, kept
+    pieces, own = cut_into_pieces(placed, count, plan, rng)
+    if start := merged_to(points, pieces, own, k, likelihood_price(pieces)):
+        mixtures.append(fit_mixture(points.take(start[0]), start[1]))
+        kept &= start[0]
+    if start := merged_to(points, pieces, own, k, scatter_price):
+        fit = run_lloyd(points.take(start[0]), start[1].centers, _LLOYD_STEPS)
+        mixtures.append(Mixture.even(fit.centers))
+        kept &= start[0]
+    return mixtures, kept
+
+
+def _nats(points: Points, labels: Indices) -> float:
+    """What a row costs under the mixture with these clusters, but for a constant."""
+    groups = groups_of(points, np.unique(labels, return_inverse=True)[1])
+    prices = likelihood_price(groups)(groups.masses, groups.scatters)
+    return float(prices.sum() / groups.masses.sum())
+
+
+def _uneven_cut(graph: Graph, labels: Indices) -> float:
+    clusters = graph.merged(redrawn(graph, labels))
+    return clusters.cut_share / clusters.evenness

@@ -1,0 +1,61 @@
+"""Wide rows in their leading principal components, where neighbours are truer and found sooner."""
+
+import numpy as np
+
+from ...geometry.distances import squared_lengths
+from ...geometry.groups import any_rows
+from ...geometry.points import Points
+from ...geometry.projection import Components, principal_components
+from ...geometry.rows import dense
+from ...runtime.arrays import Matrix
+from ...runtime.progress import announce
+from ...runtime.threads import parallel_map, row_blocks
+
+FEWEST_COMPONENTS = 64  # fewer would drop more noise, and blur hundreds of clusters together
+_MOST_COMPONENTS = 256
+_KEPT_SHARE = 0.75  # of the variance; the rest is mostly noise in images and embeddings
+_CAPPED = 16  # components that count no more than the next, lest far clusters hide near ones
+_SAMPLE_ROWS, _SPARSE_SAMPLE_ROWS = 2000, 50_000
+_RESOLVED = 1e-10  # of the first variance; rounding decides the axes of smaller ones
+
+
+def leading_rows(points: Points) -> Matrix:
+    """Dense rows to find neighbours among: the points' own, unless half the columns will do."""
+    if points.width <= 2 * FEWEST_COMPONENTS:
+        return dense(points.rows) if points.sparse else points.rows
+    announce("finding principal components")
+    if points.sparse:
+        sample = points.take(any_rows(len(points), _SPARSE_SAMPLE_ROWS))
+        rows: Matrix = principal_components(sample, FEWEST_COMPONENTS).project(points.rows)
+    else:
+        sample = points.take(any_rows(len(points), _SAMPLE_ROWS))
+        components = principal_components(sample, _MOST_COMPONENTS)
+        count = _enough(components)
+        if count > min(len(sample), points.width) // 2:
+            return points.rows
+        rows = projected(points.rows, components, count)
+    return directions(rows) if points.spherical else rows
+
+
+def projected(rows: Matrix, components: Components, count: int) -> Matrix:
+    """The rows in the first `count` components, in float64 only if they are."""
+    dtype = np.promote_types(rows.dtype, np.float32)
+    mean, axes = components.mean.astype(dtype), components.axes[:, :count].astype(dtype)
+    return np.concatenate(
+        parallel_map(lambda at: (rows[at] - mean) @ axes, row_blocks(*rows.shape))
+    )
+
+
+def directions(rows: Matrix) -> Matrix:
+    """The rows scaled to length 1. A row of zeros stays."""
+    return rows / (np.sqrt(squared_lengths(rows)) + np.finfo(rows.dtype).tiny)[:, None]
+
+
+def _enough(components: Components) -> int:
+    """How many components to keep; all columns' worth where rounding has blurred them."""
+    shares = components.shares
+    if not shares[:FEWEST_COMPONENTS][-1] > _RESOLVED * shares[0]:
+        return len(components.axes)
+    kept = np.minimum(shares, shares[:_CAPPED][-1]).cumsum()
+    wanted = _KEPT_SHARE * (kept[-1] + max(0, 1 - shares.sum()))
+    return max(FEWEST_COMPONENTS, int(np.searchsorted(kept, wanted)))
