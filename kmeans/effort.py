@@ -6,6 +6,7 @@ from typing import Literal
 from ..geometry.nearest.work import is_wide, search_work
 from ..geometry.points import Points
 from ..geometry.rows import stored_width
+from .regroup.replicas import FEW_ROWS
 
 _SAMPLE_WORK = 2e9  # one step on the sample: about a hundredth of a second
 _SEARCH_WORK = 2e11  # of a whole search, about a second; more finds slightly lower costs
@@ -53,13 +54,13 @@ def effort_for(
     if k > _LISTED_K and is_wide(width, k) and effort.search_steps:
         return _listed_effort(effort, rows, width, k)
     sample = effort.sample_rows
-    cells = sample * k * (1 + min(width, sample) / 60)
+    cells = sample * k * (1 + (sample if width > 2 * sample else width) / 60)
     if cells > _SMALL_CELLS or sample > _SMALL_ROWS or k > _SMALL_K:
         return effort
     variants = int(min(max(_ROUND_CELLS / cells, 1), _MOST_VARIANTS))
     tries = _FREE_CELLS / cells + 10 * (k + 12) / k
-    if width > 2 * sample:  # the search runs in the rows' span, so it has time to spare
-        variants, tries = max(variants, 8), 32 * max(variants, 8)
+    if sample <= min(width, FEW_ROWS):  # such rows have many optima, and their span is small
+        variants, tries = max(variants, 16), 24 * max(variants, 16)
     rounds = int(min(max(tries / variants, 5), 24))
     return replace(effort, transfers=True, rounds=rounds, variants=variants)
 

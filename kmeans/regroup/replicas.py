@@ -16,6 +16,8 @@ from .ward import TINY
 
 _BLOCK_CELLS = 1 << 17  # distances that stay in the cache
 _CROWDED = 3000  # (rows a cluster)² over the columns, from which one row hardly moves its center
+FEW_ROWS = 128  # up to this many, with as many columns, transfers made together clash too often
+_SINGLE_STEPS = 3  # steps of single transfers in place of each step of many
 
 
 class Population(NamedTuple):
@@ -44,6 +46,7 @@ class Replicas:
         count, width = points.rows.shape
         self.rows, self.weights = points.rows.astype(dtype), points.weights.astype(dtype)
         self.spherical, self._even = points.spherical, not np.ptp(self.weights)
+        self._singly = count <= min(width, FEW_ROWS)
         self._lifted = np.ones((width + 2, count), dtype)
         self._lifted[:width], self._lifted[-1] = -2 * self.rows.T, squared_lengths(self.rows)
         self._weighted = np.ones((count, width + 1), dtype)
@@ -64,6 +67,7 @@ class Replicas:
         (sets, k, width), count = centers.shape, len(self.rows)
         if (count / k) ** 2 > _CROWDED * width:
             steps, transfers = steps + transfers, 0
+        transfers *= _SINGLE_STEPS if self._singly else 1
         blocks = [
             _Block(at, self._lifted[:, at], self._weighted[at])
             for at in row_blocks(count, min(sets * k, 512), _BLOCK_CELLS)
@@ -71,14 +75,18 @@ class Replicas:
         probes = np.ones((sets * k, width + 2), self.rows.dtype)
         distances = np.empty((sets, 1, count), self.rows.dtype)
         members = np.empty((sets * k, count), self.rows.dtype) if transfers else None
-        means, masses = centers.reshape(-1, width), None
+        means, transferring = centers.reshape(-1, width), False
 
         def step(block: _Block) -> Matrix:
             scores = probes @ block.lifted
             member = scores if members is None else members[:, block.at]
-            if masses is not None:
-                self._allow_for_moves(scores, member, masses, block.at)
             by_set = scores.reshape(sets, k, -1)
+            if transferring and self._singly:
+                self._allow_exactly(scores, member, self._masses(sums))
+                _move_singly(by_set, member.reshape(sets, k, -1))
+                return member @ block.weighted
+            if transferring:
+                self._allow_for_moves(scores, member, sums[:, -1:], block.at)
             nearest = np.minimum.reduce(by_set, 1, keepdims=True, out=distances[..., block.at])
             np.equal(by_set, nearest, out=member.reshape(sets, k, -1))
             return member @ block.weighted
@@ -86,15 +94,16 @@ class Replicas:
         for done in range(1, steps + transfers + judged + 1):
             probes[:, :width] = means
             probes[:, width] = np.vecdot(means, means)
-            sums = reduce(np.add, parallel_map(step, blocks)) if blocks[1:] else step(blocks[0])
-            means = self.means(sums)
-            masses = self._masses(sums) if steps <= done < steps + transfers else None
+            sums: Matrix = (
+                reduce(np.add, parallel_map(step, blocks)) if blocks[1:] else step(blocks[0])
+            )
+            means, transferring = self.means(sums), steps <= done < steps + transfers
         costs = np.empty(0)
         if judged:
             shifts = means - probes[:, :width]
-            pulls = np.vecdot(sums[:, :-1], means) if self.spherical else sums[:, -1]
+            gains = np.vecdot(shifts, shifts) * self._masses(sums)[:, 0]
             costs = np.vecdot(distances[:, 0], self.weights, dtype=float)
-            costs -= (np.vecdot(shifts, shifts) * pulls).reshape(sets, k).sum(axis=1)
+            costs -= gains.reshape(sets, k).sum(axis=1)
         return Population(
             means.reshape(sets, k, -1), sums.reshape(sets, k, -1), costs, distances[:, 0]
         )
@@ -109,18 +118,8 @@ class Replicas:
     def _allow_for_moves(self, scores: Matrix, member: Matrix, masses: Matrix, at: slice) -> None:
         """A row of weight w adds D·W/(W+w) to a cluster of weight W, and D·W/(W-w) to its own.
 
-        On the sphere, that denominator t becomes the mean of t and the root of t² ∓ w·W·D.
+        On the sphere that is only rough. Overwrites `member`.
         """
-        weights = self.weights[at]
-        if self.spherical:
-            masses = masses + (masses == 0)
-            signed = weights - 2 * weights * member
-            sizes = masses + signed
-            scores *= masses
-            scores /= np.maximum(
-                sizes + np.sqrt(np.abs(sizes**2 - signed * scores)), 1e-3 * weights
-            )
-            return
         if self._even:
             join = np.maximum(masses, 1)
             join /= join + 1
@@ -128,8 +127,26 @@ class Replicas:
             member += join
             scores *= member
             return
+        weights = self.weights[at]
         member *= -2 * weights
         member += weights
         member += masses
         scores /= np.maximum(member, weights / 2, out=member)
         scores *= masses + (masses == 0)
+
+    def _allow_exactly(self, scores: Matrix, member: Matrix, masses: Matrix) -> None:
+        """The same. On the sphere, t = W ± w gives way to its mean with the root of t² ∓ w·W·D."""
+        signed = self.weights - 2 * self.weights * member
+        sizes = masses + signed
+        scores *= masses
+        if self.spherical:
+            sizes = (sizes + np.sqrt(np.abs(sizes**2 - signed * scores))) / 2
+        scores /= np.maximum(sizes, 1e-2 * self.weights)
+
+
+def _move_singly(scores: Matrix, member: Matrix) -> None:
+    """Each cluster takes in only the one row that gains most, of those that like it best."""
+    lowest = scores.min(axis=1, keepdims=True)
+    gains = (scores == lowest) * ((scores * member).sum(axis=1, keepdims=True) - lowest)
+    moves = (gains == gains.max(axis=2, keepdims=True)) & (gains > 0)
+    np.copyto(member, moves, where=moves.any(axis=1, keepdims=True))
