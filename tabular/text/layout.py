@@ -87,14 +87,15 @@ def find_layout(file: TextFile, options: ReadOptions) -> Layout:
     rows, names = outline.first_rows, _names(outline)
     regular = (row.length for row in rows if len(row.cells) <= outline.shape.width)
     width = len(names) or max(regular, default=rows[0].length)
-    columns = list(zip(*((row.cells + [""] * width)[:width] for row in rows), strict=True))
+    data = [row for row in rows if row.cells != names] or rows  # joined files repeat the header
+    columns = list(zip(*((row.cells + [""] * width)[:width] for row in data), strict=True))
     heading = _heading(names, columns)
     numeric = {c: cells for c, cells in enumerate(columns) if c not in heading.not_numeric}
     decimal = options.decimal or choose_decimal(numeric.values(), outline.delimiter, file.name)
     notes = _notes(outline, decimal, file.encoding)
     if decimal and not options.decimal:
         notes += _thousands_note(numeric.values(), decimal)
-    filled = [c for c, cells in numeric.items() if 2 * sum(map(bool, cells)) >= len(rows)]
+    filled = [c for c, cells in numeric.items() if 2 * sum(map(bool, cells)) >= len(data)]
     row_bytes = sum(len(row.text) for row in rows) / len(rows)
     return Layout(
         replace(heading, notes=notes),

@@ -62,6 +62,8 @@ class Outputs:
         try:
             yield self._files[flag]
         except OSError as error:
+            if os.name == "nt" and error.errno == errno.EINVAL and flag not in self._drafts:
+                raise BrokenPipeError from error  # which Windows calls an invalid argument
             if error.errno not in NO_ROOM:
                 raise
             with explained(f"{flag} {self._paths[flag]}"):

@@ -119,6 +119,7 @@ OTHERS = {
     "colons": ("a\tb\n1.5\t: \n: c\t2\n3\t4\n5\t6\n", [[1.5, NAN], [NAN, 2], [3, 4], [5, 6]]),
     "True as a name": ("true,pred\n1.5,2\n3,4\n", [[1.5, 2], [3, 4]]),
     "R's counts": ("ctl,low,high\nw,1,20,3\nx,4,5,6\n", [[1, 20, 3], [4, 5, 6]]),
+    "booleans in joined files": ("a,b\n1.5,True\n2,False\n" * 2, [[1.5, 1], [2, 0]] * 2),
     "a blank first": ("NA,2\n3,4\n5,6\n", [[NAN, 2], [3, 4], [5, 6]]),
     "a blank last": ("n,a\nw,1\nx,2\nAnn Lee,\n", [[1], [2], [NAN]]),
     "a class called average": ("q,a\naverage,1\ngood,5\naverage,2\n", [[1], [5], [2]]),
