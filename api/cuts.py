@@ -10,7 +10,9 @@ from ..geometry.distances import own_distances
 from ..geometry.points import Points
 from ..geometry.totals import cluster_means
 from ..kmeans.dataset import Sample
+from ..kmeans.plan import Plan
 from ..kmeans.solution import Solution
+from ..kmeans.solve import solve
 from ..partitioned.budget import spectral_row_bytes
 from ..partitioned.dataset import Prepared
 from ..partitioned.held import HeldTable
@@ -27,6 +29,7 @@ from .prepare import prepare_held
 from .result import model_of, present
 
 _MOST_LANDMARKS = 200_000  # more would draw finer borders, in proportionally more time
+_SCOUTS, _ROUGH_CENTERS = 5000, 32
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,13 @@ def fit_rows(data: Prepared, job: Job) -> dict[str, Any]:
 def _landmarks(data: Prepared, job: Job) -> Sample:
     assert isinstance(data, ShardedPoints)
     most = data.budget.sample_rows(spectral_row_bytes(data.width, 8))
-    return data.sample(min(most, _MOST_LANDMARKS), job.method.rng)
+    rng = job.method.rng
+    if len(data) <= (size := min(most, _MOST_LANDMARKS)):
+        return data.sample(size, rng)
+    # Drawn about rough centers, a rare cluster gets enough landmarks not to pass for outliers.
+    scouts = data.sample(min(size, _SCOUTS), rng).points
+    rough = solve(scouts, _ROUGH_CENTERS, Plan(refine="kmeans2", max_iter=3), rng)
+    return data.sample(size, rng, rough.centers)
 
 
 def fit_graph(X: Any, job: Job, weights: Any, affinity: bool) -> dict[str, Any]:

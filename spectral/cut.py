@@ -74,7 +74,7 @@ def cut_graph(
     else:
         partition = Partition(_by_components(graph, components, k, locate))
         spectrum = _null_space(graph, partition.labels, method)
-        if placed and (across := _across_sheets(level, partition, placed, method)):
+        if placed and (across := _across_components(level, partition, placed, method)):
             partition = across
         elif count > k:
             rule = "by distance" if locate else "smallest first"
@@ -115,11 +115,11 @@ def _by_components(graph: Graph, components: Indices, k: int, locate: Locate | N
     return merge_by_size(components, graph.sizes, k)
 
 
-def _across_sheets(
+def _across_components(
     level: Level, whole: Partition, placed: Placed, method: Method
 ) -> Partition | None:
-    """Clusters that cut through components, where those are but the sheets of a column's values."""
-    if not (whole.labels.any() and placed.positions.in_sheets):
+    """Better clusters, where components may be a column's sheets or clumps of near repeats."""
+    if not (whole.labels.any() and (placed.positions.in_sheets or placed.positions.directional)):
         return None
     labels = np.empty(len(placed.level.graph), whole.labels.dtype)
     labels[placed.places] = whole.labels

@@ -12,6 +12,7 @@ from ..geometry.points import Points
 from ..kmeans.lloyd import run_lloyd
 from ..runtime.arrays import Floats, Indices, Matrix
 from ..runtime.errors import DataError, check_sigma, whole_number
+from ..runtime.memory import free_memory
 from ..runtime.progress import announce
 from ..seeding.contract import SeedOptions
 from ..seeding.methods import SEEDERS
@@ -151,11 +152,7 @@ def _graph(
 
 def _check_memory(rows: int, neighbours: int) -> None:
     needed = rows * neighbours * _BYTES_PER_NEIGHBOUR
-    if needed < 1e8:
-        return
-    import psutil
-
-    if needed > (free := psutil.virtual_memory().available):
+    if needed >= 1e8 and needed > (free := free_memory()):
         raise DataError(
             f"A graph of {rows:,} rows with {neighbours:,} neighbours each needs about "
             f"{needed / 1e9:,.1f} GB of memory, and {free / 1e9:.1f} GB is free. "

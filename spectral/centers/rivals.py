@@ -34,6 +34,7 @@ _STRAY_SHARE, _STRAY_ROWS = 0.002, (4, 11)
 _FLOOR, _SHEET_FLOOR, _SHEET_NODES = 1e-5, 1e-2, 3000
 _LIKELIHOOD_SAY = 0.3  # of up to one nat a row; more would let centers cut through shapes
 _LENIENCE = 1.35  # smoothed embeddings cut up to this much more than the graph, yet are truer
+_CLUMP_FLOOR = 0.05  # topics cut about this much; clumps of near repeats must not win by cutting less
 
 
 @dataclass(frozen=True)
@@ -57,9 +58,11 @@ def better_rival(
         fit = solve(placed.smoothed, k, replace(plan, refine="swap", restarts=1), rng)
     smoothed = Partition(with_k_clusters(fit.labels, k), fit.iterations, fit.converged)
     leader = best.partition.labels if best else own
-    if _uneven_cut(graph, smoothed.labels) < _LENIENCE * _uneven_cut(graph, leader):
-        return Rival(smoothed)
-    return best
+    ours, theirs = (graph.merged(redrawn(graph, labels)) for labels in (smoothed.labels, leader))
+    evener = ours.evenness / theirs.evenness
+    close = ours.cut_share < _LENIENCE * evener * theirs.cut_share
+    fuller = ours.cut_share + _CLUMP_FLOOR < evener * (theirs.cut_share + _CLUMP_FLOOR)
+    return Rival(smoothed) if close or fuller else best
 
 
 def _best_mixture(
@@ -145,8 +148,3 @@ def _nats(points: Points, labels: Indices) -> float:
     groups = groups_of(points, np.unique(labels, return_inverse=True)[1])
     prices = likelihood_price(groups)(groups.masses, groups.scatters)
     return float(prices.sum() / groups.masses.sum())
-
-
-def _uneven_cut(graph: Graph, labels: Indices) -> float:
-    clusters = graph.merged(redrawn(graph, labels))
-    return clusters.cut_share / clusters.evenness

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 
-from ...runtime.arrays import Indices, Matrix
+from ...geometry.rows import Rows
+from ...runtime.arrays import Indices
 from .search import index_of
 
 
-def anchor_finder(anchors: Matrix) -> Callable[[Matrix], Indices]:
+def anchor_finder(anchors: Rows) -> Callable[[Rows], Indices]:
     """A function from rows to their nearest anchors. Keep it: it holds an index of them."""
     index = index_of(anchors)
     return lambda rows: index.order[index.search(rows, 1)[0][:, 0]]

@@ -3,13 +3,16 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ...runtime.arrays import Indices, Matrix
+from ...geometry.rows import Rows, stored_width
+from ...runtime.arrays import Indices, Mask, Matrix
 from ...runtime.threads import parallel_map, row_blocks
 
+_MULTIPLIERS = 2 * np.random.default_rng(0).integers(1 << 63, size=3, dtype=np.uint64) + 1
 
-def distinct_rows(rows: Matrix) -> tuple[Indices, Indices]:
+
+def distinct_rows(rows: Rows) -> tuple[Indices, Indices]:
     """The first row of each kind, in order, and each row's position among those."""
-    blocks = row_blocks(len(rows), rows.shape[1], 1 << 16)
+    blocks = row_blocks(len(rows), stored_width(rows), 1 << 16)
     hashes = np.concatenate(parallel_map(lambda at: _hashes(rows[at]), blocks))
     everyone = np.arange(len(rows))
     if np.diff(np.sort(hashes)).all():
@@ -18,15 +21,36 @@ def distinct_rows(rows: Matrix) -> tuple[Indices, Indices]:
     first = np.full(kinds.max() + 1, len(rows))
     np.minimum.at(first, kinds, everyone)
     original = first[kinds]
-    equal = parallel_map(lambda at: (rows[at] == rows[original[at]]).all(axis=1), blocks)
+    equal = parallel_map(lambda at: _equal(rows[at], rows[original[at]]), blocks)
     original = np.where(np.concatenate(equal), original, everyone)  # hashes can collide
     is_first = original == everyone
     return np.flatnonzero(is_first), (np.cumsum(is_first) - 1)[original]
 
 
-def _hashes(rows: Matrix) -> NDArray[np.uint64]:
-    bits = np.add(rows, 0.0, dtype=np.float64).view(np.uint64)  # adding 0 turns -0 into 0
+def _equal(a: Rows, b: Rows) -> Mask:
+    if isinstance(a, np.ndarray) or isinstance(b, np.ndarray):
+        return np.asarray(np.all(a == b, axis=1))
+    return np.asarray(np.diff((a.matrix != b.matrix).indptr) == 0)
+
+
+def _hashes(rows: Rows) -> NDArray[np.uint64]:
+    if isinstance(rows, np.ndarray):
+        hashes: NDArray[np.uint64] = _bits(rows) @ _factors(np.arange(rows.shape[1]))
+        return hashes
+    terms = _bits(rows.matrix.data) * _factors(rows.matrix.indices)
+    return np.asarray(np.diff(np.r_[np.uint64(0), terms.cumsum()][rows.matrix.indptr]))
+
+
+def _bits(values: Matrix) -> NDArray[np.uint64]:
+    bits = np.add(values, 0.0, dtype=np.float64).view(np.uint64)  # adding 0 turns -0 into 0
     bits ^= bits >> 32  # round numbers differ only in their high bits, which a product loses
-    factors = np.random.default_rng(0).integers(1 << 63, size=rows.shape[1], dtype=np.uint64)
-    hashes: NDArray[np.uint64] = bits @ (2 * factors + 1)
-    return hashes
+    return bits
+
+
+def _factors(columns: Indices) -> NDArray[np.uint64]:
+    """An odd number for each column that looks random. A table would grow with empty columns."""
+    factors = columns.astype(np.uint64) + 1
+    for multiplier in _MULTIPLIERS:
+        factors *= multiplier
+        factors ^= factors >> 32
+    return factors | np.uint64(1)

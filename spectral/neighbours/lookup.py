@@ -1,10 +1,13 @@
 """Neighbours read from a matrix of distances."""
 
+from typing import Any
+
 import numpy as np
 
 from ...geometry.groups import any_rows
 from ...runtime.arrays import Floats, Indices, Matrix
 from ...runtime.threads import parallel_map, row_blocks
+from .products import lowest
 
 _NIL = 1e-150  # of the peak; the square of anything less would underflow
 _LANDMARKS, _MOST_AXES = 500, 64
@@ -21,19 +24,17 @@ class Lookup:
         self.order: Indices = np.arange(len(rows))
         self.peak = float(distances[rows[0]].max()) or 1
 
-    def search(self, queries: Matrix | None, count: int) -> tuple[Indices, Floats]:
+    def search(self, queries: Any, count: int) -> tuple[Indices, Floats]:
         def answer(at: slice) -> tuple[Indices, Floats]:
             block = self.distances[self.rows[at]] if queries is None else queries[at]
             squares = np.clip(block[:, self.rows] / np.float64(self.peak), _NIL, 1 / _NIL) ** 2
             if queries is None:
                 squares[np.arange(len(squares)), self.order[at]] = 0
-            found = squares.argpartition(count - 1, axis=1)[:, :count]
-            found = np.take_along_axis(found, np.take_along_axis(squares, found, 1).argsort(), 1)
-            return found.astype(np.int32), np.take_along_axis(squares, found, 1)
+            return lowest(squares, count)
 
         blocks = row_blocks(len(self.rows if queries is None else queries), len(self.distances))
         found, squares = zip(*parallel_map(answer, blocks), strict=True)
-        return np.vstack(found), np.vstack(squares)
+        return np.vstack(found, dtype=np.int32), np.vstack(squares)
 
 
 def coordinates(distances: Matrix, rows: Indices) -> Floats:

@@ -32,6 +32,14 @@ def closest(queries: Matrix, rows: Matrix, pool: Indices, count: int) -> tuple[I
     return np.take_along_axis(found, order, 1), np.take_along_axis(distances, order, 1)
 
 
+def lowest(distances: Floats, count: int) -> tuple[Indices, Floats]:
+    """The columns of each row's `count` lowest distances, lowest first, and those distances."""
+    columns = _contenders(distances, count)
+    values = np.take_along_axis(distances, columns, 1)
+    order = values.argsort(axis=1, kind="stable")[:, :count]
+    return np.take_along_axis(columns, order, 1), np.take_along_axis(values, order, 1)
+
+
 def _shortlist(queries: Matrix, rows: Matrix, pool: Indices, count: int) -> Indices:
     """Each query's `count` nearest among `rows[pool]`, nearest first but for near ties."""
     origin = origin_of(queries).astype(np.promote_types(rows.dtype, np.float32))

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
+from ...geometry.distances import sparse_targets
 from ...geometry.nearest.products import nearest_labels
+from ...geometry.rows import Rows
 from ...runtime.arrays import Floats, Indices, Matrix
 from ...runtime.progress import announce
 from ...runtime.threads import parallel_map, row_blocks, thread_count
 from .cells import draw_cells
-from .products import closest
+from .products import closest, lowest
 
 Task = TypeVar("Task")
 
@@ -25,15 +27,18 @@ class Index(Protocol):
     exact: bool
     order: Indices  # the rows with near ones together, which makes all later work cache-friendly
 
-    def search(self, queries: Matrix | None, count: int) -> tuple[Indices, Floats]:
+    def search(self, queries: Any, count: int) -> tuple[Indices, Floats]:
         """Each query's nearest rows as places in `order`, nearest first, and squared distances.
 
-        None stands for the index's own rows, taken in its `order`.
+        Queries are dense or sparse as its rows are. None stands for the index's
+        own rows, taken in its `order`.
         """
 
 
-def index_of(rows: Matrix, neighbours: int = 1) -> Index:
+def index_of(rows: Rows, neighbours: int = 1) -> Index:
     """The quickest kind of index for these rows. Sizes alone decide."""
+    if not isinstance(rows, np.ndarray):
+        return SparseScan(rows)
     count, width = rows.shape
     if neighbours > count // 8:
         return Scan(rows)
@@ -81,6 +86,25 @@ class Scan:
         return _collect(
             lambda at: (at, *closest(rows[at], self.rows, self.order, count)),
             row_blocks(len(rows), max(count, 64), 64 * _BLOCK),
+            len(rows),
+            count,
+        )
+
+
+class SparseScan:
+    """Every query against every row, in time that grows with their entries."""
+
+    exact = True
+
+    def __init__(self, rows: Rows) -> None:
+        self.rows, self.targets = rows, sparse_targets(rows)
+        self.order: Indices = np.arange(len(rows))
+
+    def search(self, queries: Any, count: int) -> tuple[Indices, Floats]:
+        rows: Any = self.rows if queries is None else queries
+        return _collect(
+            lambda at: (at, *lowest(self.targets.block_distances(rows[at]), count)),
+            row_blocks(len(rows), len(self.rows), 1 << 19),
             len(rows),
             count,
         )
