@@ -20,6 +20,8 @@ def likeliest_counts(
     """The estimate of k, and its runners-up."""
     scores = silhouettes(placed) if placed else {}
     ranked = sorted(scores, key=scores.__getitem__, reverse=True)
+    if placed and ranked and placed.positions.directional:
+        return tuple(ranked[:_SHOWN])
     guess = ranked[0] if ranked else 0
     if not (placed and ranked) or placed.positions.dimension < _THIN_DIMENSION:
         ranked = [*_by_graph(level, plan, accuracy, rng), *ranked]

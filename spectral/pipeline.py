@@ -22,7 +22,7 @@ from .graph.affinity import classic_graph, relative, tuned_graph
 from .graph.given import checked_distances
 from .graph.weighted import Graph, group_sums
 from .neighbours.distinct import distinct_rows
-from .neighbours.find import Neighbours, find_neighbours, neighbours_in
+from .neighbours.find import Neighbours, find_neighbours, neighbours_in, sparse_neighbours
 from .neighbours.hubs import has_hubs, without_hubs
 from .neighbours.leading import leading_rows
 from .neighbours.lookup import Lookup, coordinates, distinct_among
@@ -72,7 +72,11 @@ def cut_points(
         points = points.take(chosen)
     rows = points.rows if options.sigma else leading_rows(points)
     wide = options.sigma is None and rows.shape[1] > _FEW_COLUMNS
-    near = _neighbours(partial(find_neighbours, rows), len(rows), options, wide)
+    reduced = points.sparse and rows.shape[1] < points.width
+    find = partial(sparse_neighbours, points.rows) if reduced else find_neighbours
+    near = _neighbours(partial(find, rows), len(rows), options, wide)
+    if reduced and has_hubs(near):  # short rows are near all others
+        near = find_neighbours(rows, near.nodes.shape[1])
     dimension = near.dimension
     if wide and has_hubs(near):
         near = without_hubs(rows, near)

@@ -63,9 +63,7 @@ def _sweep(placed: Placed, most_pieces: int) -> dict[int, float]:
     """Cut Ward's tree of a coarse level at ever more clusters, and then finely around the best."""
     from scipy.cluster.hierarchy import fcluster, linkage
 
-    points = placed.smoothed
-    level, places = placed.level.coarsened_to(most_pieces, 0)
-    pieces = Points(group_means(points.rows, places, points.weights), level.graph.sizes)
+    points, pieces = placed.smoothed, placed.pieces(most_pieces)
     top = min(len(pieces) // _PIECES_PER_CLUSTER, _most(placed))
     if top < 2:
         return {}

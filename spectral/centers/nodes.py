@@ -22,7 +22,7 @@ _ROUNDS, _COARSE_ROUNDS = 12, 4
 _BULK, _REACH = 0.99, 3  # rows are drawn in to this multiple of that quantile of their distances
 _SAMPLE_ROWS = 4000
 _FEW_VALUES, _SHEET_SAMPLE_ROWS = 20, 500
-_DIRECTED_COLUMNS = 32  # in fewer, several clusters lie in one direction from the mean
+_DIRECTED_COLUMNS = 10  # in fewer, several clusters lie in one direction from the mean
 _SAME_LENGTH = 1.05  # of squares; embeddings that were rounded to bytes vary this much
 
 
@@ -71,6 +71,13 @@ class Placed:
         shuffled = np.random.default_rng(0).permutation(len(self.places))
         members[self.places[shuffled]] = shuffled
         return Points(self.positions.rows[self.positions.order[members]], self.level.graph.sizes)
+
+    def pieces(self, most: int, at_least: int = 0) -> Points:
+        """The means of the smoothed rows at a coarser level."""
+        level, places = self.level.coarsened_to(most, at_least)
+        return Points(
+            group_means(self.smoothed.rows, places, self.smoothed.weights), level.graph.sizes
+        )
 
     def leading(self, rows: Matrix, count: int) -> Matrix:
         """Rows in the sample's first `count` principal components, if that is fewer columns."""

@@ -27,14 +27,18 @@ from .valleys import saddles
 
 _MOST_SPARE_PIECES = 500  # merging takes their square in time and memory
 _ROWS_PER_PIECE = 3
-_LLOYD_STEPS = 30
+_LLOYD_STEPS, _POLISH_STEPS = 30, 4
+_PIECES, _PIECES_PER_CLUSTER = 1500, 4
 # A group of fewer rows than this share, within these bounds, is taken for outliers.
 _STRAY_SHARE, _STRAY_ROWS = 0.002, (4, 11)
 # Cuts below a floor are about equally good. Sheets make gaps that mean nothing, so they raise it.
 _FLOOR, _SHEET_FLOOR, _SHEET_NODES = 1e-5, 1e-2, 3000
 _LIKELIHOOD_SAY = 0.3  # of up to one nat a row; more would let centers cut through shapes
 _LENIENCE = 1.35  # smoothed embeddings cut up to this much more than the graph, yet are truer
-_CLUMP_FLOOR = 0.05  # topics cut about this much; clumps of near repeats must not win by cutting less
+_SLICED = 0.1  # a larger cut may run through a round cluster, which a mixture would keep whole
+_CLUMP_FLOOR = (
+    0.05  # topics cut about this much; clumps of near repeats must not win by cutting less
+)
 
 
 @dataclass(frozen=True)
@@ -52,17 +56,31 @@ def better_rival(
     announce("comparing with centers")
     graph, k = placed.level.graph, int(own.max()) + 1
     with listening(None):
-        best = _best_mixture(placed, own, plan, rng)
         if not placed.positions.directional:
-            return best
-        fit = solve(placed.smoothed, k, replace(plan, refine="swap", restarts=1), rng)
-    smoothed = Partition(with_k_clusters(fit.labels, k), fit.iterations, fit.converged)
-    leader = best.partition.labels if best else own
-    ours, theirs = (graph.merged(redrawn(graph, labels)) for labels in (smoothed.labels, leader))
-    evener = ours.evenness / theirs.evenness
-    close = ours.cut_share < _LENIENCE * evener * theirs.cut_share
-    fuller = ours.cut_share + _CLUMP_FLOOR < evener * (theirs.cut_share + _CLUMP_FLOOR)
-    return Rival(smoothed) if close or fuller else best
+            return _best_mixture(placed, own, plan, rng)
+        smoothed = _smoothed_partition(placed, k, plan, rng)
+        topics = graph.merged(redrawn(graph, smoothed.labels))
+        sound = topics.cut_share < _SLICED and _holds_up(topics, graph, own)
+        best = None if sound else _best_mixture(placed, own, plan, rng)
+    if sound or _holds_up(topics, graph, best.partition.labels if best else own):
+        return Rival(smoothed)
+    return best
+
+
+def _smoothed_partition(placed: Placed, k: int, plan: Plan, rng: np.random.Generator) -> Partition:
+    """k-means on the smoothed rows. Those of a piece nearly agree, so the search runs on pieces."""
+    points, pieces = placed.smoothed, placed.pieces(_PIECES, _PIECES_PER_CLUSTER * k)
+    start = solve(pieces, k, replace(plan, refine="swap", restarts=1), rng)
+    fit = run_lloyd(points, start.centers, min(plan.max_iter or _POLISH_STEPS, _POLISH_STEPS))
+    return Partition(with_k_clusters(fit.labels, k), start.iterations, start.converged)
+
+
+def _holds_up(topics: Graph, graph: Graph, labels: Indices) -> bool:
+    """Whether `topics` cut little more than these labels, allowing for how uneven each is."""
+    other = graph.merged(redrawn(graph, labels))
+    evener = topics.evenness / other.evenness
+    close = topics.cut_share < _LENIENCE * evener * other.cut_share
+    return close or topics.cut_share + _CLUMP_FLOOR < evener * (other.cut_share + _CLUMP_FLOOR)
 
 
 def _best_mixture(
