@@ -24,11 +24,13 @@ def squared_lengths(rows: Rows) -> Floats:
 
 def ordered_squares(offsets: Floats) -> Floats:
     """Each column's squared length, summed as the kernels sum it: rounding can decide a tie."""
-    squares, whole = offsets**2, len(offsets) // 4 * 4
-    lanes = np.zeros((4, offsets.shape[1]))
-    for first in range(0, whole, 4):
-        lanes += squares[first : first + 4]
-    total: Floats = (lanes[0] + lanes[1]) + (lanes[2] + lanes[3])
+    squares, whole = offsets**2, len(offsets) // 8 * 8
+    lanes = np.zeros((8, offsets.shape[1]))
+    for first in range(0, whole, 8):
+        lanes += squares[first : first + 8]
+    while half := len(lanes) // 2:
+        lanes = lanes[:half] + lanes[half:]
+    total: Floats = lanes[0]
     for rest in squares[whole:]:
         total += rest
     return total

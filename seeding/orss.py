@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from ..geometry.distances import distances_to
+from ..geometry.distances import distances_to, squared_distances
 from ..geometry.points import Points
-from ..geometry.totals import weighted_mean
+from ..runtime.arrays import Floats
 from .contract import SeedOptions, Seeds
 from .draws import draw
 from .growth import grow
 from .similarity import log_remoteness, seed_by_remoteness
+
+_PROPOSALS = 16  # pairs at a time; about a quarter are accepted
 
 
 def orss(points: Points, k: int, rng: np.random.Generator, options: SeedOptions) -> Seeds:
@@ -16,12 +18,25 @@ def orss(points: Points, k: int, rng: np.random.Generator, options: SeedOptions)
     trials = options.trials or 1
     if remoteness := log_remoteness(options):
         return Seeds(seed_by_remoteness(points, k, rng, remoteness, trials))
-    # Summed over y, a pair's mass is w(x)·(S + T·|x-m|²), so its first row takes only one pass.
-    shares = points.weights / points.weights.sum()
-    from_mean = distances_to(points.rows, weighted_mean(points))
-    masses = shares * (shares @ from_mean + from_mean)
-    seeds = draw(masses if masses.any() else shares, rng).tolist()
-    ceilings = 2.001 * (from_mean + from_mean[seeds[0]])  # by the triangle inequality
-    if trials != 1:
-        seeds = grow(points, seeds, min(k, 2), rng, 1, ceilings)
+    pivot = draw(points.weights, rng).tolist()
+    distances = distances_to(points.rows, points.at(pivot)[0])
+    if not (points.weights * distances).any():
+        return Seeds(pivot)
+    seeds = _far_pair(points, distances, rng)[:k]
+    ceilings = 2.001 * (distances + distances[seeds].min())  # by the triangle inequality
     return Seeds(grow(points, seeds, k, rng, trials, ceilings))
+
+
+def _far_pair(points: Points, distances: Floats, rng: np.random.Generator) -> list[int]:
+    """An exact draw by rejection, from the rows' squared `distances` d to any one point.
+
+    Pairs are proposed by w(x)·w(y)·(d(x) + d(y)), and |x-y|² is at most twice that sum.
+    """
+    while True:
+        far = draw(points.weights * distances, rng, _PROPOSALS)
+        other = draw(points.weights, rng, _PROPOSALS)
+        gaps = squared_distances(points.rows[far], points.rows[other]).diagonal()
+        accepted = gaps > 2 * (distances[far] + distances[other]) * rng.random(_PROPOSALS)
+        if accepted.any():
+            pair = [int(rows[accepted.argmax()]) for rows in (far, other)]
+            return pair if rng.random() < 0.5 else pair[::-1]

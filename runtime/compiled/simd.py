@@ -4,7 +4,6 @@ A vector has `LANES` values and fills two of the processor's widest registers. L
 take a flat index into a C-ordered float32 array, and check nothing.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
@@ -17,18 +16,11 @@ from .simd_ir import (
     VECTOR,
     address,
     call,
+    fold,
     operation,
-    shuffle,
     spread,
     vector_type,
 )
-
-
-def _fold(builder: Any, vector: Any, combine: Callable[[Any, Any], Any]) -> Any:
-    while half := vector.type.count // 2:
-        halves = (shuffle(builder, vector, vector, [*range(i, i + half)]) for i in (0, half))
-        vector = combine(*halves)
-    return builder.extract_element(vector, INT(0))
 
 
 @operation(vector_type)
@@ -108,13 +100,13 @@ def first(builder: Any, a: Any) -> Any:
 @operation(types.float32)
 def least(builder: Any, a: Any) -> Any:
     """The lowest lane."""
-    return _fold(builder, a, lambda x, y: builder.select(builder.fcmp_ordered("<", x, y), x, y))
+    return fold(builder, a, lambda x, y: builder.select(builder.fcmp_ordered("<", x, y), x, y))
 
 
 @operation(types.float32)
 def total(builder: Any, a: Any) -> Any:
     """The sum of the lanes."""
-    return _fold(builder, a, builder.fadd)
+    return fold(builder, a, builder.fadd)
 
 
 @operation(types.int64)

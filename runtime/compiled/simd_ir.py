@@ -62,6 +62,13 @@ def spread(builder: Any, number: Any, lanes: int) -> Any:
     return shuffle(builder, single, single, [0] * lanes)
 
 
+def fold(builder: Any, vector: Any, combine: Callable[[Any, Any], Any]) -> Any:
+    while half := vector.type.count // 2:
+        halves = (shuffle(builder, vector, vector, [*range(i, i + half)]) for i in (0, half))
+        vector = combine(*halves)
+    return builder.extract_element(vector, INT(0))
+
+
 def call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     kind = ir.FunctionType(result, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)

@@ -4,8 +4,9 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 
-from .simd_ir import FLOAT, INT, LANES, address, call, operation, shuffle, spread, vector_type
+from .simd_ir import FLOAT, INT, LANES, address, call, fold, operation, shuffle, spread, vector_type
 
 SQUARE = 8  # the side of the blocks that get transposed
 
@@ -18,6 +19,22 @@ def value(builder: Any, rows: Any, index: Any) -> Any:
         return builder.fpext(cell, ir.DoubleType())
     single = builder.extract_element(_floats(builder, spread(builder, cell, 1)), INT(0))
     return builder.fpext(single, ir.DoubleType())
+
+
+@operation(types.float64)
+def ordered_squares(
+    builder: Any, rows: Any, start: Any, centers: Any, facing: Any, count: Any
+) -> Any:
+    """The sum of `count` squared differences in float64: in `SQUARE` lanes, then by halves."""
+    kind, cells = ir.VectorType(ir.DoubleType(), SQUARE), ir.VectorType(rows.type.pointee, SQUARE)
+    sums = cgutils.alloca_once(builder, kind)
+    builder.store(kind(None), sums)
+    with cgutils.for_range_slice(builder, count.type(0), count, count.type(SQUARE)) as (column, _):
+        x = builder.load(address(builder, rows, builder.add(start, column), cells), align=1)
+        c = builder.load(address(builder, centers, builder.add(facing, column), kind), align=1)
+        offsets = builder.fsub(builder.fpext(_floats(builder, x), kind), c)
+        builder.store(builder.fadd(builder.load(sums), builder.fmul(offsets, offsets)), sums)
+    return fold(builder, builder.load(sums), builder.fadd)
 
 
 @operation(vector_type)

@@ -6,6 +6,7 @@ import numpy as np
 
 from ....runtime.compiled import simd_rows
 from ....runtime.compiled.jit import strict_subroutine, subroutine
+from ....runtime.compiled.simd_rows import SQUARE
 from .bounds import DOWN, FAR, UP
 from .tile import Array, PackedCenters
 
@@ -13,23 +14,13 @@ from .tile import Array, PackedCenters
 @strict_subroutine
 def direct_distance(rows: Array, row: int, centers: Array, center: int) -> float:
     """Squared, and summed in the order of `distances.ordered_squares`."""
-    width, a, b, c, d = rows.shape[1], 0.0, 0.0, 0.0, 0.0
-    first, own, whole = row * width, center * width, width // 4 * 4
-    for column in range(0, whole, 4):
-        a += _square(rows, first + column, centers, own + column)
-        b += _square(rows, first + column + 1, centers, own + column + 1)
-        c += _square(rows, first + column + 2, centers, own + column + 2)
-        d += _square(rows, first + column + 3, centers, own + column + 3)
-    distance = (a + b) + (c + d)
+    width = rows.shape[1]
+    start, facing, whole = row * width, center * width, width // SQUARE * SQUARE
+    distance: float = simd_rows.ordered_squares(rows, start, centers, facing, whole)
     for column in range(whole, width):
-        distance += _square(rows, first + column, centers, own + column)
+        offset = simd_rows.value(rows, start + column) - centers[center, column]
+        distance += offset * offset
     return distance
-
-
-@strict_subroutine
-def _square(rows: Array, cell: int, centers: Array, facing: int) -> Any:
-    offset = simd_rows.value(rows, cell) - simd_rows.value(centers, facing)
-    return offset * offset
 
 
 @subroutine
