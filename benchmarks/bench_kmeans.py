@@ -14,7 +14,7 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 from superkmeans import SuperKMeans
 from timing import KSEED, best_time, print_table, process_cost
-from workloads import cost_of, embeddings, mixture, public_set
+from workloads import SKLEARN_SCRIPT, cost_of, embeddings, mixture, public_set
 
 import kseed
 
@@ -22,11 +22,6 @@ LABELLED = ["s1", "s3", "a1", "a3", "unbalance", "d31", "dim032", "birch1"]
 UNLABELLED = ["u1060", "pcb3038", "d15112", "pla85900", "letter", "skin", "pendigits"]
 IRIS_OPTIMA = {3: 78.8514, 5: 46.4462, 10: 25.8341}
 STATES = range(20)
-SCRIPT = """
-import sys, pandas, sklearn.cluster
-model = sklearn.cluster.KMeans(int(sys.argv[2]), random_state=0).fit(pandas.read_csv(sys.argv[1]))
-pandas.Series(model.labels_).to_csv(sys.stdout, index=False, header=False)
-"""
 
 
 def true_means(X, truth):
@@ -93,7 +88,7 @@ def whole_process():
             path = Path(folder, "data.csv")
             pd.DataFrame(X).add_prefix("x").to_csv(path, index=False)
             ours = process_cost([KSEED, "kmeans", path, "-k", str(k)])[0]
-            peer = process_cost([sys.executable, "-c", SCRIPT, path, str(k)])[0]
+            peer = process_cost([sys.executable, "-c", SKLEARN_SCRIPT, path, str(k)])[0]
         cost = kseed.fit_kmeans(X, k).cost / KMeans(k, random_state=0).fit(X).inertia_
         yield k, ours, peer, peer / ours, f"{cost:.5f}"
 

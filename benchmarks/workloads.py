@@ -5,6 +5,12 @@ from pathlib import Path
 import numpy as np
 from scipy.sparse import coo_array
 
+SKLEARN_SCRIPT = """
+import sys, pandas, sklearn.cluster
+model = sklearn.cluster.KMeans(int(sys.argv[2]), random_state=0).fit(pandas.read_csv(sys.argv[1]))
+pandas.Series(model.labels_).to_csv(sys.stdout, index=False, header=False)
+"""
+
 
 def mixture(rows: int, columns: int, clusters: int, dtype: str = "f8", seed: int = 0):
     """Rows and true labels of Gaussian clusters with unequal sizes and spreads that overlap."""

@@ -46,14 +46,19 @@ def distances_to(rows: Rows, point: Floats) -> Floats:
     """Each row's squared distance to one point, by direct subtraction."""
     if not isinstance(rows, np.ndarray):
         return sparse_targets(point[None]).distances(rows)[:, 0]
-    distances = np.empty(len(rows))
+    distances, blocks = np.empty(len(rows)), row_blocks(*rows.shape)
+    # NumPy would subtract the point from one short row at a time, but copies of it in one run.
+    copies = np.tile(point, (blocks[0].stop, 1)) if blocks[4:] and len(point) < 100 else None
 
     def measure(at: slice) -> None:
-        offsets = rows[at].astype(np.float64)
-        offsets -= point
+        if copies is None:
+            offsets = rows[at].astype(np.float64)
+            offsets -= point
+        else:
+            offsets = rows[at] - copies[: at.stop - at.start]
         distances[at] = squared_lengths(offsets)
 
-    parallel_map(measure, row_blocks(*rows.shape))
+    parallel_map(measure, blocks)
     return distances
 
 

@@ -20,7 +20,7 @@ def orss(points: Points, k: int, rng: np.random.Generator, options: SeedOptions)
         return Seeds(seed_by_remoteness(points, k, rng, remoteness, trials))
     pivot = draw(points.weights, rng).tolist()
     distances = distances_to(points.rows, points.at(pivot)[0])
-    if not (points.weights * distances).any():
+    if not points.weights @ distances:
         return Seeds(pivot)
     seeds = _far_pair(points, distances, rng)[:k]
     ceilings = 2.001 * (distances + distances[seeds].min())  # by the triangle inequality
