@@ -127,7 +127,8 @@ def main() -> None:
         name for name in ("uv", "micromamba", platform.emulator) if not shutil.which(name)
     ]:
         parser.error(f"install {' and '.join(lacking)} first; see --help")
-    for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):  # they describe this machine
+    # Two describe this machine, and without bytecode each start of Python takes many seconds.
+    for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PYTHONDONTWRITEBYTECODE"):
         os.environ.pop(name, None)
     python = install(platform, options.work.resolve() / options.platform)
     pytest = [*python, "-m", "pytest", "-p", "no:cacheprovider", f"--timeout={SECONDS_PER_TEST}"]
