@@ -147,7 +147,6 @@ class TableBuilder:
             {names[column]: reason for column, reason in sorted(selection.ignored.items())},
             weights,
             notes=self.reader.heading.notes,
-            disposable=values.flags.writeable,
             ordinary=ordinary,
             input_width=len(names),
             part_rows=tuple(parts),

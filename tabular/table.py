@@ -34,7 +34,6 @@ class Table:
     weights: Floats | None = None  # NaN for a blank
     truth: NDArray[np.str_] | None = None
     notes: tuple[str, ...] = ()
-    disposable: bool = False  # whether `values` may be overwritten
     ordinary: bool = False  # known to have no blank, and values of no extreme size
     input_width: int = 0  # counting the columns that were left out
     part_rows: tuple[int, ...] = ()  # each part's rows, as far as they were read

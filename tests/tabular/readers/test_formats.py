@@ -74,7 +74,6 @@ def test_an_npy_file_is_mapped_and_never_changed():
         assert sum(len(block.values) for block in read_blocks(source)) == 500_000
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        assert table.disposable
         table.values[:] = 0
         assert source.path.read_bytes() == content
     assert peak < 0.6 * len(content)
@@ -84,7 +83,7 @@ def test_the_callers_data_is_borrowed_and_protected():
     mine = np.ones((5, 2))
     table = as_table(mine)
     assert np.shares_memory(table.values, mine)
-    assert not table.disposable
+    assert not table.values.flags.writeable
     assert mine.flags.writeable
 
 
