@@ -80,3 +80,30 @@ def documents(rows: int, length: int, topics: int = 60, words: int = 60_000, see
     keys = np.log(np.arange(words) + 50.0) + rng.normal(0, 1.5, (topics, words))
     orders = np.vstack([keys.argsort(axis=1), np.arange(words)])
     return coo_array((np.ones(len(owner)), (owner, orders[topic, ranks]))).tocsr()
+
+
+def customers(rows: int, numbers: int = 10, categories: int = 5, segments: int = 8, seed: int = 0):
+    """A DataFrame and its segments. The numbers have mixed units, and a third are skewed amounts.
+    Each category has 3 to 12 values, and a segment takes its own value 60% of the time."""
+    import pandas as pd
+
+    rng = np.random.default_rng(seed)
+    X, truth = mixture(rows, numbers, segments, seed=seed)
+    X = (X - X.mean(axis=0)) / X.std(axis=0)
+    X[:, ::3] = np.exp(X[:, ::3])
+    frame = pd.DataFrame((X * 10.0 ** rng.uniform(0, 4, numbers)).round(2))
+    frame.columns = [f"amount_{chr(97 + column)}" for column in frame]
+    for column, count in enumerate(rng.integers(3, 13, categories)):
+        own = rng.integers(count, size=segments)[truth]
+        codes = np.where(rng.random(rows) < 0.6, own, rng.integers(count, size=rows))
+        frame[f"kind_{chr(97 + column)}"] = np.array([f"type {c}" for c in "ABCDEFGHIJKL"])[codes]
+    return frame, truth
+
+
+def messages(rows: int, length: int = 12, topics: int = 20, seed: int = 0) -> list[str]:
+    """`documents` as text, with made-up words of three syllables."""
+    counts = documents(rows, length, topics, seed=seed)
+    syllables = [a + b for a in "bdfgklmnprstvz" for b in "aeiou"]
+    words = np.array([a + b + c for a in syllables for b in syllables for c in syllables], object)
+    words = np.random.default_rng(seed).permutation(words)[counts.indices]
+    return [" ".join(own) for own in np.split(words, counts.indptr[1:-1])]

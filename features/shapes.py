@@ -12,6 +12,7 @@ from .encoders.numbers import tamed
 _FEW_VALUES = 7  # up to this many are scaled by their range, so that a rare flag stays light
 _RANGE = 2.4  # deviations; more, and an even flag splits the rows by itself
 _SKEWED = 1.0  # a lower limit would also bend columns that are merely uneven
+_MILD = 1.5  # up to this skew, a column is bent only as far as that limit
 _TWO_GROUPS = 0.88  # one cut explains this share of two groups' variance, but less of a long tail's
 _MOST_NEGATIVE = 0.1  # a column with more negative values holds no amounts
 _FITTED_ROWS = 1000  # that the knee is fitted on
@@ -61,17 +62,19 @@ class Shape:
         return bool(between.max() < _TWO_GROUPS * (offsets @ offsets))
 
     def knee(self) -> float:
-        """The highest at which the logarithm has no skew left, or one near the least amount."""
+        """The highest at which the logarithm has little skew left, or one near the least amount.
+
+        A mild skew is mostly kept: a full cure would stretch the low values into a false group.
+        """
         values = self.values[:: -(-len(self.values) // _FITTED_ROWS)]
         if not len(amounts := values[values > 0]):
             return 0.0
         low = np.log(max(amounts[len(amounts) // 10] / 2, -values[0] / 20, 1e-200))
-        high = np.log(self.values[-1])
+        high, allowed = np.log(self.values[-1]), _SKEWED * min(1, (_MILD / _skew(self.values)) ** 2)
         for _ in range(8):
             middle = (low + high) / 2
-            low, high = (
-                (low, middle) if _skew(tamed(values, np.exp(middle))) > 0 else (middle, high)
-            )
+            is_skewed = _skew(tamed(values, np.exp(middle))) > allowed
+            low, high = (low, middle) if is_skewed else (middle, high)
         return float(np.exp(low) * self.size)
 
     def standard(self, knee: float) -> tuple[float, float]:

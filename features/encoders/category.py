@@ -11,8 +11,8 @@ from ...tabular.settle import MOST_VALUES
 from .encoder import require, require_shape
 from .numbers import weighting
 
-# Two values then lie 2 deviations apart. More, and categories split the rows by themselves.
-_HEIGHT = 1.4
+# Two values then lie 1.7 deviations apart. More, and categories split the rows by themselves.
+_HEIGHT = 1.2
 
 
 @dataclass(frozen=True)
