@@ -28,15 +28,12 @@ def prepare_documents(
     if how.embed:
         from ..features.text.meaning import Meaning
 
-        text = Meaning.of(how.embed_model)
-        rows, usable = text.encode(documents)
+        text, rows, usable = Meaning.fit(documents, weights, how.embed_model, k)
     else:
-        from ..features.text.topics import axes_for
         from ..features.text.words import Words
 
         announce("Counting words")
-        text, weighed = Words.fit(documents, weights, axes_for(k), table.columns[0])
-        rows, usable = text.project(weighed)
+        text, rows, usable = Words.fit(documents, weights, table.columns[0], k)
     if table.weights is not None:
         usable &= ~np.isnan(table.weights)
     if not (fitted := usable & (weights > 0)).any():

@@ -1,15 +1,16 @@
 """Documents by their meaning: a sentence model's embeddings. This needs the `embed` extra."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...runtime.arrays import Floats, Mask, Matrix
+from ...runtime.arrays import Floats, Indices, Mask, Matrix
 from ...runtime.errors import DataError, UsageError
 from ..encoders.encoder import require
+from .smoothing import check_map, smoothed, smoothing_map
 
 if TYPE_CHECKING:
     from .sentences import SentenceModel
@@ -23,12 +24,22 @@ class Meaning:
 
     model: str
     digest: str
-    width: int
+    smoothing: Matrix
 
     @classmethod
-    def of(cls, name: str | None) -> "Meaning":
+    def fit(
+        cls, documents: Sequence[str], masses: Floats, name: str | None, k: int | None
+    ) -> tuple["Meaning", Matrix, Mask]:
+        """With what `encode` gives for these documents. One of weight 0 has no say."""
         found = _loaded(DEFAULT_MODEL if name is None else str(name))
-        return cls(found.name, found.digest, found.embed(["a"]).shape[1])
+        rows, places = _distinct_embeddings(found, documents)
+        counted = np.unique(places[(masses > 0) & (places > 0)])
+        meaning = cls(found.name, found.digest, smoothing_map(rows[counted], k))
+        return meaning, smoothed(rows, meaning.smoothing)[places], places > 0
+
+    @property
+    def width(self) -> int:
+        return int(self.smoothing.shape[1])
 
     @property
     def names(self) -> list[str]:
@@ -40,13 +51,8 @@ class Meaning:
                 f"{self.model} is not the sentence model that these clusters were fitted with. "
                 "Give that one with --embed-model, or fit them again."
             )
-        texts = [" ".join(document.split()) for document in documents]
-        places = {text: place for place, text in enumerate(dict.fromkeys(["", *texts]))}
-        rows = np.zeros((len(places), self.width), np.float32)
-        if len(places) > 1:
-            rows[1:] = found.embed(list(places)[1:])
-        own = np.array([places[text] for text in texts], np.intp)
-        return rows[own], own > 0
+        rows, places = _distinct_embeddings(found, documents)
+        return smoothed(rows, self.smoothing)[places], places > 0
 
     def decode(self, centers: Floats) -> Floats:
         return centers
@@ -55,8 +61,17 @@ class Meaning:
         return [f"their meaning ({self.model})"]
 
     def check(self) -> None:
-        kinds = [type(getattr(self, field.name)) for field in fields(self)]
-        require(kinds == [str, str, int], "its sentence model is wrong")
+        check_map(self.smoothing, len(self.smoothing) - 1)
+        require(type(self.model) is type(self.digest) is str, "its sentence model is wrong")
+
+
+def _distinct_embeddings(
+    model: "SentenceModel", documents: Sequence[str]
+) -> tuple[Matrix, Indices]:
+    """With each document's place among them. The empty text has place 0."""
+    texts = [" ".join(document.split()) for document in documents]
+    places = {text: place for place, text in enumerate(dict.fromkeys(["", *texts]))}
+    return model.embed(list(places)), np.array([places[text] for text in texts], np.intp)
 
 
 @lru_cache(1)

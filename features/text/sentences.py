@@ -31,9 +31,8 @@ class SentenceModel:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
         self.digest = digest.hexdigest()
         settings = onnxruntime.SessionOptions()
-        settings.intra_op_num_threads = settings.inter_op_num_threads = (
-            1  # batches run side by side
-        )
+        # Batches run side by side, each on one thread.
+        settings.intra_op_num_threads = settings.inter_op_num_threads = 1
         settings.log_severity_level = 4
         onnxruntime.disable_telemetry_events()
         try:

@@ -20,9 +20,10 @@ _POWER_STEPS = 5  # more change the leading directions too little to matter
 _UNKNOWN_K, _MOST_AXES = 100, 300  # each is a number for every word in the model
 
 
-def axes_for(k: int | None) -> int:
-    """A few more than the topics. Further ones hold more noise than signal."""
-    return _UNKNOWN_K if k is None else min(k + 5 + k // 8, _MOST_AXES)
+def axes_for(k: int | None, documents: int) -> int:
+    """A few more than the topics. Further ones hold mostly noise, unless the documents are many."""
+    spare = 5 + min(documents // 200, 50)
+    return min(_UNKNOWN_K, 4 * spare) if k is None else min(k + k // 8 + spare, _MOST_AXES)
 
 
 def topic_axes(rows: Any, weights: Floats, count: int) -> Matrix:

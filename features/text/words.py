@@ -11,8 +11,9 @@ from ...geometry.distances import squared_lengths
 from ...runtime.arrays import Floats, Mask, Matrix
 from ...runtime.errors import DataError
 from ..encoders.encoder import require, require_shape
+from .smoothing import check_map, smoothed, smoothing_map
 from .tokens import count_words
-from .topics import topic_axes
+from .topics import axes_for, topic_axes
 
 _MOST_TERMS = 50_000  # the commonest; each is a row of the model's axes
 _MOST_UNSHARED = 0.2  # of the documents; if more share no word with another, lone words count too
@@ -26,12 +27,13 @@ class Words:
     names: Sequence[str]
     weights: Floats
     axes: Matrix
+    smoothing: Matrix
 
     @classmethod
     def fit(
-        cls, documents: Sequence[str], masses: Floats, axes: int, column: str
-    ) -> tuple["Words", Any]:
-        """With the TF-IDF rows, for `project`. A document of weight 0 has no say."""
+        cls, documents: Sequence[str], masses: Floats, column: str, k: int | None
+    ) -> tuple["Words", Matrix, Mask]:
+        """With what `encode` gives for these documents. One of weight 0 has no say."""
         counts, counted = count_words(documents), masses > 0
         matrix = counts.matrix if counted.all() else counts.matrix[counted]
         holders = np.bincount(matrix.indices, minlength=len(counts.terms))
@@ -47,20 +49,19 @@ class Words:
         weights = 1 + np.log((1 + has_words.sum()) / (1 + holders[kept]))
         terms, names = ([own[term] for term in kept.tolist()] for own in counts[1:])
         rows = _weighed(counts.matrix[:, kept], weights)
-        return cls(terms, names, weights, topic_axes(rows, masses, axes)), rows
+        axes = topic_axes(rows, masses, axes_for(k, len(has_words)))
+        points, usable = _projected(rows, axes)
+        smoothing = smoothing_map(points[usable & counted], k)
+        return cls(terms, names, weights, axes, smoothing), smoothed(points, smoothing), usable
 
     @property
     def width(self) -> int:
         return int(self.axes.shape[1])
 
     def encode(self, documents: Sequence[str]) -> tuple[Matrix, Mask]:
-        return self.project(_weighed(count_words(documents, self._columns).matrix, self.weights))
-
-    def project(self, weighed: Any) -> tuple[Matrix, Mask]:
-        rows = weighed @ self.axes
-        lengths = np.sqrt(squared_lengths(rows.astype(np.float64)))
-        rows /= np.where(lengths > 0, lengths, 1)[:, None]
-        return rows, lengths > 0
+        rows = _weighed(count_words(documents, self._columns).matrix, self.weights)
+        points, usable = _projected(rows, self.axes)
+        return smoothed(points, self.smoothing), usable
 
     def decode(self, centers: Floats) -> Floats:
         """The TF-IDF rows of length 1 that come nearest to giving these points."""
@@ -75,6 +76,7 @@ class Words:
     def check(self) -> None:
         require_shape(self.weights, (len(self.terms),), "the vocabulary")
         require_shape(self.axes, (len(self.terms), self.axes.shape[-1]), "the vocabulary")
+        check_map(self.smoothing, self.width)
         is_text = all(isinstance(word, str) for word in (*self.terms, *self.names))
         is_whole = len(self.names) == len(set(self.terms)) == len(self.terms)
         is_sound = self.weights.min() > 0 and self.axes.dtype == np.float32
@@ -92,3 +94,10 @@ def _weighed(counts: Any, weights: Floats) -> Any:
     rows = np.arange(counts.shape[0]).repeat(np.diff(counts.indptr))
     counts.data[:] = values / np.sqrt(np.bincount(rows, values**2))[rows]
     return counts
+
+
+def _projected(weighed: Any, axes: Matrix) -> tuple[Matrix, Mask]:
+    rows = weighed @ axes
+    lengths = np.sqrt(squared_lengths(rows.astype(np.float64)))
+    rows /= np.where(lengths > 0, lengths, 1)[:, None]
+    return rows, lengths > 0

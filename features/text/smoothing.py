@@ -1,0 +1,69 @@
+"""A linear map that moves each text's vector towards those of similar texts.
+
+Rows that are averaged over a neighbour graph cluster better, as the wording drops out and the
+topic stays. A new text is not in that graph, so we keep the linear map that best predicts them.
+"""
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array
+
+from ...geometry.groups import any_rows
+from ...runtime.arrays import Indices, Matrix
+from ...runtime.threads import parallel_map, row_blocks
+from ..encoders.encoder import require_shape
+
+_SAMPLE_ROWS = 6000  # all pairs of them are compared
+_NEIGHBOURS = 15  # at most; more would join small topics
+_STEPS = 8  # of averaging; more blur close topics, and fewer leave more of the wording
+_RIDGE = 0.1  # of the mean variance; less lets the map learn single texts
+_USUAL_TOPICS = 10
+
+
+def smoothing_map(rows: Matrix, k: int | None) -> Matrix:
+    """For rows of length 1: the map, with its offset as a last row."""
+    rows = rows[any_rows(len(rows), _SAMPLE_ROWS)]
+    rows = rows[
+        list({row.tobytes(): at for at, row in enumerate(rows)}.values())
+    ]  # copies add nothing
+    unchanged = np.eye(rows.shape[1] + 1, rows.shape[1], dtype=np.float32)
+    if (count := min(_NEIGHBOURS, len(rows) // (5 * (k or _USUAL_TOPICS)))) < 2:
+        return unchanged
+    mean = rows.mean(axis=0)
+    smooth = _directions(centered := rows - mean)
+    nearest = _neighbours(smooth, count + 1)
+    starts = np.arange(0, nearest.size + 1, count + 1)
+    links = csr_array((np.ones(nearest.size, np.float32), nearest.ravel(), starts), [len(rows)] * 2)
+    walk = diags_array(1 / (links := links + links.T).sum(axis=1)) @ links
+    for _ in range(_STEPS):
+        smooth = walk @ smooth
+    moments = (centered.T @ centered).astype(np.float64)
+    moments += (_RIDGE * moments.trace() / len(moments) or 1) * np.eye(len(moments))
+    linear = np.linalg.solve(moments, centered.T @ _directions(smooth))
+    return np.vstack([linear, -mean @ linear]).astype(np.float32) if linear.any() else unchanged
+
+
+def smoothed(rows: Matrix, mapping: Matrix) -> Matrix:
+    # In float64, the rounding hardly depends on which rows are mapped together.
+    wide, found = mapping.astype(np.float64), np.empty_like(rows)
+
+    def convert(at: slice) -> None:
+        found[at] = _directions(rows[at] @ wide[:-1] + wide[-1])
+
+    parallel_map(convert, row_blocks(*rows.shape))
+    return found
+
+
+def check_map(mapping: Matrix, width: int) -> None:
+    require_shape(mapping, (width + 1, width), "smoothing")
+
+
+def _neighbours(rows: Matrix, count: int) -> Indices:
+    def search(at: slice) -> Indices:
+        return np.argpartition(rows[at] @ rows.T, -count)[:, -count:].copy()
+
+    return np.concatenate(parallel_map(search, row_blocks(len(rows), len(rows), 1 << 21)))
+
+
+def _directions(rows: Matrix) -> Matrix:
+    directions: Matrix = rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(min=1e-30)
+    return directions
