@@ -55,6 +55,8 @@ def prepare_windows(home: Path) -> list[str]:
 
 def prepare_arm(home: Path) -> list[str]:
     """Tests start Python again, which a script in place of the ARM program lets them do."""
+    # On QEMU 7.2's default processor, which has SME, NumPy's own matrix products come out wrong.
+    os.environ.setdefault("QEMU_CPU", "neoverse-n1")
     program, starter = home / f"bin/python{PYTHON}", home / "bin/python-emulated"
     starter.write_text(
         f'#!/bin/sh\nexec qemu-aarch64-static -L /usr/aarch64-linux-gnu -0 "$0" "{program}" "$@"\n'

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -30,7 +31,7 @@ class ArrayReader:
     source: Source | None = None
     mapping: mmap.mmap | None = None
 
-    @property
+    @cached_property
     def heading(self) -> Heading:
         return Heading.of(None, self.array.shape[1], plain=True)
 

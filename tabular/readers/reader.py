@@ -31,12 +31,14 @@ class Heading:
     @classmethod
     def of(cls, header: Sequence[str] | None, width: int, **facts: Any) -> "Heading":
         """Missing names become x1, x2, ... and repeated ones get a suffix."""
-        given = [" ".join(name.split()) for name in header or ()]
+        if header is None:
+            return cls(tuple(f"x{i}" for i in range(1, width + 1)), False, **facts)
+        given = [" ".join(name.split()) for name in header]
         given += [""] * (width - len(given))
         taken: Counter[str] = Counter()
         names = [claim_name(name or f"x{i + 1}", taken) for i, name in enumerate(given)]
-        indexed = header is not None and width > 1 and given[0] in _INDEX_NAMES
-        return cls(tuple(names), header is not None, indexed=indexed, **facts)
+        indexed = width > 1 and given[0] in _INDEX_NAMES
+        return cls(tuple(names), True, indexed=indexed, **facts)
 
 
 class Block(NamedTuple):
