@@ -8,9 +8,10 @@ import numpy as np
 from ..features.space import Space
 from ..geometry.nearest.search import assignment_for, nearest_centers
 from ..geometry.points import Points
-from ..kmeans.choose.evidence import Support, leading_view, measure_support, recommend
+from ..kmeans.choose.evidence import Support, measure_support, recommend
 from ..kmeans.choose.race import SeederRuns, race, warm_starts
 from ..kmeans.choose.sweep import SWEEP_ROWS
+from ..kmeans.choose.view import leading_view
 from ..kmeans.coreset import coreset
 from ..kmeans.lloyd import evaluate, run_lloyd
 from ..kmeans.plan import Plan
@@ -78,7 +79,7 @@ def compare_clusterings(
             silhouette.of(labels),
             calinski_harabasz(points, labels, best.centers, squares),
             davies_bouldin(points, labels, best.centers, squares),
-            **vars(measure_support(view, best.labels)),
+            **vars(measure_support(view, best.labels[view.rows])),
             seeders=seeders,
         )
 

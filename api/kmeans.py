@@ -187,10 +187,9 @@ def _solved(
 
 
 def _automatic_k(data: Prepared, plan: Plan, rng: np.random.Generator) -> int:
-    from ..kmeans.choose.auto import choose_k
-    from ..kmeans.choose.sweep import SWEEP_ROWS
+    from ..kmeans.choose.auto import AUTO_ROWS, choose_k
 
-    return choose_k(data.sample(SWEEP_ROWS, rng).points, rng)
+    return choose_k(data.sample(AUTO_ROWS, rng).points, rng, plan.trim)
 
 
 def generator(random_state: int | None) -> np.random.Generator:

@@ -105,8 +105,11 @@ def _effort(data: Dataset, k: int, plan: Plan) -> Effort:
 def _seeds(points: Points, k: int, plan: Plan, rng: np.random.Generator) -> Seeds:
     seeder, options = SEEDERS[plan.method], plan.seed_options
     by_default = (plan.method, plan.trials, plan.refine) == ("kmeans++", None, "swap")
-    if not (by_default and _effort(HeldPoints(Sample(points)), k, plan).hasty_seeds):
+    effort = _effort(HeldPoints(Sample(points)), k, plan)
+    if not (by_default and effort.hasty_seeds) or (plan.trim and effort.search_steps):
         return seeder(points, k, rng, options)
+    if effort.search_steps:  # it gains more than the trials would
+        return seeder(points, k, rng, replace(options, trials=1))
     note = "So low a --max-iter skips the swap search and the seeder's trials (see --trials)."
     return Seeds(seeder(points, k, rng, replace(options, trials=1)).rows, (note,))
 

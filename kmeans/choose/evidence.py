@@ -5,22 +5,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...geometry.distances import squared_lengths
+from ...geometry.distances import squared_distances, squared_lengths
 from ...geometry.groups import members
 from ...geometry.points import Points
-from ...geometry.projection import principal_components
 from ...geometry.totals import cluster_means
 from ...runtime.arrays import Floats, Indices
+from .view import View
 
 FEWEST_ROWS_EACH = 3
-_MOST_COMPONENTS = 32
-_ROWS_PER_COMPONENT = 10
 _PRIOR_ROWS = 3  # a tiny cluster's spread leans on that of the others
 _RIDGE = 0.01  # keeps a column of few distinct values from passing for clusters
-_FEWEST_STEPS = 4  # a column with fewer holds categories, not rounded measures
-_FEW_KINDS = 10  # more distinct rows than this, all of categories, are a grid as well
 _LUCKY_ROWS = 6  # k-means finds groups of this size that look twice as separate as they are
 _LEAST_EVIDENCE = 0.02  # what cutting a uniform cloud into hexagons gains
+_NEIGHBOURS = 16  # a farther center is hardly ever the least separate
+_TAIL = 0.1  # less of the weight than this may be the far end of a skewed cloud
 _SPLIT_BELL, _CLEAR_GAP = 1.5, 2.0  # separations: of parts of one Gaussian, and of two at 4 sigma
 
 
@@ -36,6 +34,10 @@ class Support:
     evidence: float
     distinctness: float
 
+    @property
+    def backed(self) -> bool:
+        return self.evidence > _LEAST_EVIDENCE
+
     def merit(self, k: int) -> float:
         """What the rule maximises. The less distinct the clusters, the more it prefers few."""
         return float(self.evidence * self.distinctness**2 * k ** (self.distinctness - 1.05))
@@ -43,50 +45,60 @@ class Support:
 
 def recommend(supports: Mapping[int, Support]) -> int | None:
     """The k of most merit, or None where no k beats a single cloud."""
-    backed = [k for k, support in supports.items() if support.evidence > _LEAST_EVIDENCE]
+    backed = [k for k, support in supports.items() if support.backed]
     return max(backed, key=lambda k: supports[k].merit(k), default=None)
 
 
-def leading_view(sample: Points) -> Points:
-    """The sample in as many principal components as its rows can pin down, scaled to about 1."""
-    most = np.clip(len(sample) // _ROWS_PER_COMPONENT, 2, _MOST_COMPONENTS)
-    sample = _unrounded(sample)
-    components = principal_components(sample, int(most))
-    real = max(1, np.count_nonzero(components.shares > 1e-12))
-    rows = replace(components, axes=components.axes[:, :real]).project(sample.rows)
-    shares = np.maximum(sample.weights / sample.weights.sum(), 1e-100)
-    return Points(rows / (np.abs(rows).max() or 1), shares)
-
-
-def measure_support(view: Points, labels: Indices) -> Support:
-    """The support for `labels` on a `leading_view`."""
+def measure_support(view: View, labels: Indices, to_beat: float = -np.inf) -> Support:
+    """The support for labels of the view's points. Short of a merit `to_beat`, it is rough."""
     labels = np.unique(labels, return_inverse=True)[1]
-    k = int(labels.max()) + 1
-    if not 1 < k <= len(view) // FEWEST_ROWS_EACH:
+    k, points = int(labels.max()) + 1, view.points
+    if not 1 < k <= len(points) // FEWEST_ROWS_EACH:
         return Support(0.0, 0.0)
-    centers = cluster_means(view, labels, k)
-    residuals = replace(view, rows=view.rows - centers[labels])
+    shares = np.bincount(labels, points.weights).astype(np.float64)
+    per_row = points.weights @ points.weights  # 1/n, or more where weights are uneven
+    luck = (k - 1) * 4 * per_row + np.sqrt(per_row)
+    base = _category_gain(view, labels, shares) + shares @ np.log(shares) - luck
+    evidence = float(base + (_gaussian_gain(view.measures, labels, k) if view.measures else 0))
+    if Support(evidence, 1).merit(k) < to_beat:
+        return Support(evidence, 0.0)
+    centers = cluster_means(points, labels, k)
+    residuals = replace(points, rows=points.rows - centers[labels])
     trust = np.interp(_separations(residuals, labels, centers), [_SPLIT_BELL, _CLEAR_GAP], [0.1, 1])
-    return Support(_evidence(view, residuals, labels, k), float(view.weights @ trust[labels]))
+    clear = shares @ (trust == 1) - shares.max()  # the weight that stands clear of the bulk
+    if view.tamed and evidence > _LEAST_EVIDENCE and clear < _TAIL:
+        tamed = float(base + _gaussian_gain(view.tamed, labels, k))
+        evidence = evidence if tamed > _LEAST_EVIDENCE else tamed  # it was only the skew
+    return Support(evidence, float(shares @ trust))
 
 
-def _unrounded(sample: Points) -> Points:
-    """Spread each value over its column's step, so that a grid of ratings is not all clusters."""
-    steps = np.diff(np.sort(sample.rows.astype(np.float64), axis=0), axis=0)
-    graded = np.count_nonzero(steps, axis=0) >= _FEWEST_STEPS
-    if not graded.any() and len(np.unique(sample.rows, axis=0)) > _FEW_KINDS:
-        graded = steps.any(axis=0)
-    step = np.where(graded, steps.min(axis=0, where=steps > 0, initial=np.inf), 0)
-    shifts = np.random.default_rng(0).uniform(-0.5, 0.5, sample.rows.shape)
-    return replace(sample, rows=sample.rows + shifts * step)
+def _category_gain(view: View, labels: Indices, shares: Floats) -> float:
+    """What the labels tell of each category, less luck.
+
+    Cutting along a category that goes with nothing else gains just what the labels cost.
+    """
+    gain, weights, k = 0.0, view.points.weights, len(shares)
+    for codes in view.categories.T:
+        levels = np.bincount(codes, weights).astype(np.float64)
+        joint = np.bincount(labels * len(levels) + codes, weights).astype(np.float64)
+        told = _entropy(levels) + _entropy(shares) - _entropy(joint)
+        cells = min((k - 1) * (len(levels) - 1), int(np.count_nonzero(joint)))
+        gain += max(0, told - cells * float(weights @ weights))
+    return gain
 
 
-def _evidence(view: Points, residuals: Points, labels: Indices, k: int) -> float:
-    """Log-likelihood gained over one Gaussian, less the labels' price and what luck would gain.
+def _entropy(shares: Floats) -> float:
+    return float(-shares[shares > 0] @ np.log(shares[shares > 0]))
+
+
+def _gaussian_gain(view: Points, labels: Indices, k: int) -> float:
+    """Log-likelihood gained over one Gaussian, less what luck would gain.
 
     The clusters are Gaussians that share one shape, each at a scale of its own.
     """
     n, width = view.rows.shape
+    residuals = replace(view, rows=view.rows - cluster_means(view, labels, k)[labels])
+    view = replace(view, rows=view.rows - view.weights @ view.rows)
     shares, counts = np.bincount(labels, view.weights), np.bincount(labels)
     within, whole = _covariance(residuals) * n / (n - k), _covariance(view) * n / (n - 1)
     ridge = np.eye(width) * (_RIDGE * within.trace() + 1e-14 * whole.trace()) / width
@@ -99,10 +111,7 @@ def _evidence(view: Points, residuals: Points, labels: Indices, k: int) -> float
 
     narrowing = np.linalg.slogdet(whole).logabsdet - np.linalg.slogdet(within).logabsdet
     gain = (narrowing - width * shares @ np.log(scales)) / 2
-    label_price = -shares @ np.log(shares)
-    per_row = view.weights @ view.weights  # 1/n, or more where weights are uneven
-    luck = (k - 1) * (width / 2 + 4) * per_row + np.sqrt(per_row)
-    return float(gain - label_price - luck)
+    return float(gain - (k - 1) * width / 2 * (view.weights @ view.weights))
 
 
 def _covariance(centered: Points) -> Floats:
@@ -117,16 +126,26 @@ def _separations(residuals: Points, labels: Indices, centers: Floats) -> Floats:
     Small clusters are discounted, since any few rows that were picked for being close look tight.
     """
     k, counts = len(centers), np.bincount(labels)
-    squares, reaches = np.empty((2, k, k))
+    own, other = _neighbours(centers)
+    lines, starts = centers[other] - centers[own], own.searchsorted(np.arange(k + 1))
+    squares, reaches = squared_lengths(lines), np.empty(len(own))
     for cluster, rows in enumerate(members(labels, k)):
-        lines, weights = centers - centers[cluster], residuals.weights[rows]
-        squares[cluster] = squared_lengths(lines)
-        # This is the deviation along each line, times that line's length.
-        reaches[cluster] = np.sqrt(weights @ (residuals.rows[rows] @ lines.T) ** 2 / weights.sum())
+        at, weights = slice(starts[cluster], starts[cluster + 1]), residuals.weights[rows]
+        reaches[at] = weights @ (residuals.rows[rows] @ lines[at].T) ** 2
+    # This is the deviation along each line, times that line's length.
+    reaches = np.sqrt(reaches / np.bincount(labels, residuals.weights)[own])
     chance = np.bincount(labels, squared_lengths(residuals.rows)) / counts**2
-    real = np.maximum(squares - np.add.outer(chance, chance), 0)
+    real = np.maximum(squares - chance[own] - chance[other], 0)
     with np.errstate(divide="ignore", invalid="ignore"):
-        separations = np.sqrt(real * squares) / (reaches + reaches.T)
-    np.fill_diagonal(separations, np.inf)
-    least: Floats = np.nan_to_num(separations).min(axis=1) / (1 + _LUCKY_ROWS / counts)
-    return least
+        separations = np.sqrt(real * squares) / (reaches + reaches[np.argsort(other * k + own)])
+    least: Floats = np.minimum.reduceat(np.nan_to_num(separations), starts[:-1])
+    return least / (1 + _LUCKY_ROWS / counts)
+
+
+def _neighbours(centers: Floats) -> tuple[Indices, Indices]:
+    """Pairs of near centers, both ways round and in ascending order."""
+    k, squares = len(centers), squared_distances(centers, centers)
+    np.fill_diagonal(squares, np.inf)
+    count = min(_NEIGHBOURS, k - 1)
+    other, own = squares.argpartition(count - 1)[:, :count], np.arange(k)[:, None]
+    return np.divmod(np.union1d(own * k + other, other * k + own), k)

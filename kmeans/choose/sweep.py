@@ -14,7 +14,7 @@ from ..cuts import along_long_axis, cut_gains
 from ..lloyd import run_lloyd
 from ..solution import Solution
 
-SWEEP_ROWS = 10_000
+SWEEP_ROWS = 10_000  # more show smaller clusters, in proportionally more time
 _LLOYD_STEPS = 8
 
 
@@ -39,8 +39,13 @@ def split_up(points: Points, top: int) -> Iterator[Solution]:
         yield solution
 
 
-def merge_down(points: Points, solution: Solution, bottom: int) -> Iterator[Solution]:
-    """Solutions for each lower k down to `bottom`. Each merges the pair that loses least."""
+def merge_down(
+    points: Points, solution: Solution, bottom: int, stride: float = 0
+) -> Iterator[Solution]:
+    """Solutions for lower k down to `bottom`. Each merges the pairs that lose least.
+
+    That is one pair, or a `stride` of the clusters if that is more.
+    """
     start = len(solution.centers)
     while (k := len(solution.centers)) > bottom:
         announce("Trying fewer clusters", start - k, start - bottom)
@@ -49,8 +54,14 @@ def merge_down(points: Points, solution: Solution, bottom: int) -> Iterator[Solu
             pair_weights = 1 / np.add.outer(1 / weights, 1 / weights)
         losses = squared_distances(solution.centers, solution.centers) * pair_weights
         np.fill_diagonal(losses, np.inf)
-        kept, merged = np.unravel_index(losses.argmin(), losses.shape)
-        solution = _settle(points, np.where(solution.labels == merged, kept, solution.labels))
+        clusters, partners = np.arange(k), losses.argmin(axis=1)
+        least = losses[clusters, partners]
+        mutual = (partners[partners] == clusters) & (clusters < partners)
+        mutual[least.argmin()] |= not mutual.any()
+        kept = clusters[mutual][np.argsort(least[mutual], kind="stable")]
+        kept = kept[: np.clip(int(stride * k), 1, k - bottom)]
+        clusters[partners[kept]] = kept
+        solution = _settle(points, clusters[solution.labels])
         yield solution
 
 

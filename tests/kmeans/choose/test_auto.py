@@ -68,3 +68,81 @@ def test_endless_fine_structure_does_not_give_endless_clusters(width):
 def test_weights_can_make_clusters_of_even_rows():
     x = np.linspace(0, 20, 400)
     assert chosen(x[:, None], np.exp(-((x - 5) ** 2)) + np.exp(-((x - 15) ** 2))) == 2
+
+
+def flags(codes):
+    return 1.4 * np.eye(codes.max() + 1)[codes]
+
+
+def survey(rng, rows, questions, faithful):
+    kinds = np.arange(rows) % 3
+    answers = np.where(rng.random((questions, rows)) < faithful, kinds, rng.integers(3, size=(questions, rows)))
+    return np.column_stack([flags(codes) for codes in answers])
+
+
+def segments(each):
+    X = blobs([[0, 0, 0], [8, 0, 5], [0, 8, 9]], each)[0]
+    return X / X.std(axis=0)
+
+
+def test_copies_of_rows_are_no_clusters():
+    rng = np.random.default_rng(0)
+    assert chosen(segments(60).repeat(rng.geometric(0.1, 180), axis=0)) == 3
+    assert chosen(rng.normal(size=(150, 1)).repeat(10, axis=0)) == 1
+    assert chosen(survey(rng, 150, 10, 0.6).repeat(10, axis=0)) == 3
+
+
+def test_a_crowd_of_equal_rows_is_a_cluster():
+    assert chosen(np.r_[blobs([[8, 8, 8]], 300)[0], np.zeros((200, 3))]) == 2
+
+
+@pytest.mark.parametrize("width", [1, 4])
+@pytest.mark.parametrize("law", ["lognormal", "exponential", "pareto"])
+def test_skew_alone_is_one_cloud(law, width):
+    assert chosen(getattr(np.random.default_rng(0), law)(2, size=(800, width))) == 1
+
+
+def test_skewed_columns_do_not_hide_clusters():
+    assert chosen(np.c_[segments(200), np.random.default_rng(0).lognormal(0, 0.5, (600, 2))]) == 3
+
+
+def test_categories_and_flags_that_go_with_nothing_add_no_clusters():
+    rng = np.random.default_rng(0)
+    unrelated = np.column_stack([flags(rng.integers(levels, size=600)) for levels in (3, 2, 5)])
+    unrelated[:60, :3] = unrelated[60:, :3].mean(axis=0)  # filled blanks
+    assert chosen(np.c_[segments(200), unrelated]) == 3
+    assert chosen(np.c_[segments(200), 2.4 * (rng.random((600, 3)) < [0.02, 0.1, 0.5])]) == 3
+    assert chosen(np.c_[rng.normal(size=(600, 2)), unrelated]) == 1
+
+
+@pytest.mark.parametrize(("faithful", "k"), [(0.9, 3), (0.7, 3), (0, 1)])
+def test_a_survey_has_as_many_clusters_as_kinds_of_people(faithful, k):
+    assert chosen(survey(np.random.default_rng(0), 400, 5, faithful)) == k
+
+
+def test_hundreds_of_clusters_on_a_grid_are_found():
+    assert chosen(blobs(14 * np.mgrid[:20, :15].reshape(2, -1).T, 15)[0]) == 300
+
+
+def test_embeddings_get_their_topics_and_not_the_parts_of_those():
+    rng = np.random.default_rng(0)
+    parts = rng.normal(size=(4, 256)).repeat(8, axis=0) + 0.5 * rng.normal(size=(32, 256))
+    X = blobs(parts, 25, 1.5)[0]
+    assert chosen(X / np.linalg.norm(X, axis=1, keepdims=True)) == 4
+
+
+def test_trimmed_rows_have_no_say_in_k():
+    wild = np.random.default_rng(0).normal(size=(6, 3)) * 1e4
+    points = Points.unweighted(np.r_[segments(100), wild])
+    assert choose_k(points, np.random.default_rng(0), trim=0.02) == 3
+
+
+def test_sparse_rows_get_a_k_and_a_comparison():
+    from scipy.sparse import csr_array
+
+    import kseed
+
+    rates = 0.01 + 0.5 * np.kron(np.eye(4, 12), np.ones((50, 25)))
+    X = csr_array(np.random.default_rng(0).poisson(rates).astype(float))
+    assert kseed.fit_kmeans(X, "auto", metric="cosine").k == 4
+    assert kseed.compare(X, range(2, 7), metric="cosine").recommended_k == 4

@@ -1,0 +1,103 @@
+"""A sample as the rule for k sees it: without copies, unrounded, and in a few components."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...geometry.points import Points
+from ...geometry.projection import principal_components
+from ...runtime.arrays import Floats, Indices, Matrix
+from .columns import Columns, columns_of, unskewed
+
+_MOST_COMPONENTS = 32
+_ROWS_PER_COMPONENT = 10
+_FEW_KINDS = 10  # up to so many distinct rows, if they are repeated, are each a cluster
+_BY_CHANCE = 0.1  # rows that would coincide less often than this are copies
+_CROWD = 0.05  # equal rows that are such a share of all are a group, such as the inactive
+
+
+@dataclass(frozen=True)
+class View:
+    """`points` are the sample's `rows`, scaled to about 1, with weights that sum to 1.
+
+    The columns of numbers alone make `measures`, and with logarithms for skewed ones, `tamed`.
+    """
+
+    rows: Indices
+    points: Points
+    measures: Points | None
+    tamed: Points | None
+    categories: Indices
+
+
+def leading_view(sample: Points) -> View:
+    everyone, no_codes = np.arange(len(sample)), np.empty((len(sample), 0), np.intp)
+    if sample.sparse:
+        points = _leading(sample)
+        rows = _uncopied(_kinds(points.rows))
+        points = _shares(points.take(rows))
+        return View(rows, points, points, None, no_codes[rows])
+    values = sample.rows.astype(np.float64)
+    kinds = _kinds(values)
+    if kinds.max() < min(_FEW_KINDS, len(sample) // 3):
+        points = _leading(sample)
+        return View(everyone, points, points, None, no_codes)
+    columns = columns_of(values)
+    rows = _uncopied(kinds) if _has_copies(values, kinds, columns) else everyone
+    # Each value is spread over its column's step, so that a grid of ratings is not all clusters.
+    values = values[rows]
+    values += np.random.default_rng(0).uniform(-0.5, 0.5, values.shape) * columns.steps
+    weights, categories = sample.weights[rows], columns.categories[rows]
+    points = _leading(Points(values, weights))
+    if not columns.measured.any():
+        return View(rows, points, None, None, categories)
+    numbers = values[:, columns.measured]
+    measures = _leading(Points(numbers, weights)) if categories.size else points
+    logs = unskewed(numbers)
+    return View(
+        rows,
+        points,
+        measures,
+        None if logs is None else _leading(Points(logs, weights)),
+        categories,
+    )
+
+
+def _leading(sample: Points) -> Points:
+    """In as many principal components as the rows can pin down."""
+    most = np.clip(len(sample) // _ROWS_PER_COMPONENT, 2, _MOST_COMPONENTS)
+    components = principal_components(sample, int(most))
+    real = max(1, np.count_nonzero(components.shares > 1e-12))
+    rows = replace(components, axes=components.axes[:, :real]).project(sample.rows)
+    return _shares(Points(rows / (np.abs(rows).max() or 1), sample.weights))
+
+
+def _shares(points: Points) -> Points:
+    return replace(points, weights=np.maximum(points.weights / points.weights.sum(), 1e-100))
+
+
+def _kinds(values: Matrix) -> Indices:
+    """A number for each row, the same for equal ones."""
+    whole = np.ascontiguousarray(values + 0.0).view(f"V{8 * values.shape[1]}")
+    return np.unique(whole.ravel(), return_inverse=True)[1]
+
+
+def _has_copies(values: Floats, kinds: Indices, columns: Columns) -> bool:
+    """Whether equal rows are one thing listed again: the values are too fine to meet by chance."""
+    if not columns.measured.any() and np.median(np.bincount(kinds)) < 3:
+        return False  # people of one kind give the same answers
+    spans = np.ptp(np.quantile(values[:, columns.measured], [0.02, 0.98], axis=0), axis=0)
+    steps = columns.steps[columns.measured]
+    chances = [((np.bincount(codes) / len(codes)) ** 2).sum() for codes in columns.categories.T]
+    return bool((kinds.max() + 1) * np.prod(np.r_[steps / (spans + steps), chances]) < _BY_CHANCE)
+
+
+def _uncopied(kinds: Indices) -> Indices:
+    """One row of each kind, and of a crowd as many as it outnumbers the usual kind."""
+    counts = np.bincount(kinds)
+    kept = np.where(counts > _CROWD * len(kinds), counts // np.median(counts), 1).clip(1)
+    if len(counts) <= _FEW_KINDS:
+        kept = counts
+    order = np.argsort(kinds, kind="stable")
+    turns = np.arange(len(kinds)) - (counts.cumsum() - counts)[kinds[order]]
+    return np.sort(order[turns < kept[kinds[order]]])
