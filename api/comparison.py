@@ -8,6 +8,7 @@ import numpy as np
 from ..features.space import Space
 from ..geometry.nearest.search import assignment_for, nearest_centers
 from ..geometry.points import Points
+from ..kmeans.choose.embeddings import best_silhouette, is_embedding
 from ..kmeans.choose.evidence import Support, measure_support, recommend
 from ..kmeans.choose.race import SeederRuns, race, warm_starts
 from ..kmeans.choose.sweep import SWEEP_ROWS
@@ -16,6 +17,7 @@ from ..kmeans.coreset import coreset
 from ..kmeans.lloyd import evaluate, run_lloyd
 from ..kmeans.plan import Plan
 from ..report.scores import Silhouette, calinski_harabasz, davies_bouldin
+from ..runtime.arrays import Indices
 from ..runtime.progress import announce, listening
 from ..runtime.threads import parallel_map
 
@@ -65,6 +67,8 @@ def compare_clusterings(
     starts = warm_starts(sample, ks)
     generators = dict(zip(starts, rng.spawn(len(starts)), strict=True))
 
+    labellings: dict[int, Indices] = {}
+
     def assess(k: int) -> Candidate:
         announce("Scoring k", k, max(starts))
         with listening(None):
@@ -73,6 +77,7 @@ def compare_clusterings(
             rough = min(starts[k], raced, key=lambda solution: solution.cost)
             best = run_lloyd(sample, rough.centers, None if sample is points else _POLISH_STEPS)
         labels, squares = nearest_centers(points.rows, best.centers)
+        labellings[k] = best.labels
         return Candidate(
             k,
             float(space.restore_cost(points.weights @ squares)),
@@ -84,7 +89,9 @@ def compare_clusterings(
         )
 
     candidates = parallel_map(assess, starts)
-    chosen = recommend({c.k: Support(c.evidence, c.distinctness) for c in candidates})
+    supports = {c.k: Support(c.evidence, c.distinctness) for c in candidates}
+    if (chosen := recommend(supports)) and is_embedding(sample):
+        chosen = best_silhouette(sample, {k: labellings[k] for k in supports if supports[k].backed})
     notes = {
         f"Centers were fitted on a sample of {len(sample):,} rows.": sample is not points,
         f"Seeders ran on {len(raced_on):,} rows, for {_RACE_STEPS} steps at most.": raced_on

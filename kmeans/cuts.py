@@ -4,14 +4,17 @@ import numpy as np
 
 from ..geometry.distances import squared_lengths
 from ..geometry.points import Points
+from ..geometry.projection import principal_components
 from ..runtime.arrays import Floats
 
 _POWER_STEPS = 3
 
 
 def along_long_axis(cluster: Points) -> Floats:
-    """Each dense row's offset from the mean, in about the direction in which they vary most."""
+    """Each row's offset from the mean, in about the direction in which they vary most."""
     weights = cluster.weights
+    if cluster.sparse:
+        return principal_components(cluster, 1).project(cluster.rows)[:, 0]
     offsets = cluster.rows - cluster.at([0])  # equal rows then give exact zeros
     offsets -= weights @ offsets / weights.sum()
     axis = offsets[squared_lengths(offsets).argmax()]

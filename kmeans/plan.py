@@ -18,7 +18,8 @@ class Plan:
     """The command's method options. `sigma` is in the units of the points.
 
     `trim` is the share of the weight that gets no say. `min_size` and `max_size` limit a cluster's
-    weight, and `balance` is the share by which that may differ from the mean.
+    weight, and `balance` is the share by which that may differ from the mean. `tol` is
+    scikit-learn's: see `stopping.py`.
     """
 
     method: str = "kmeans++"
@@ -33,6 +34,7 @@ class Plan:
     min_size: float | None = None
     max_size: float | None = None
     balance: float | None = None
+    tol: float | None = None
 
     def __post_init__(self) -> None:
         choice(SEEDERS, self.method, "--method")
@@ -55,6 +57,8 @@ class Plan:
             raise UsageError("--method random makes one draw per seed: leave out --trials.")
         if log_remoteness(self.seed_options) and self.method != "orss":
             raise UsageError("--similarity applies to ORSS only: add --method orss.")
+        if self.tol is not None and not (isinstance(self.tol, Real) and self.tol >= 0):
+            raise UsageError(f"tol must be a number of at least 0, not {self.tol!r}.")
         if self.limited:
             self._check_limits()
 

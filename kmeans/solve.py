@@ -17,6 +17,7 @@ from .lloyd import EXPECTED_STEPS, LloydRun, expected_steps, iterate, solution_o
 from .plan import Plan
 from .sizes.limits import PackingError, allowed_ks, limits_for, load_of
 from .solution import Solution, is_cheaper
+from .stopping import iterate_to_tol
 from .swap import swap_search
 from .trimming.fit import trimmed_solution, trimmed_steps
 from .trimming.held import TrimmedAssignment
@@ -131,6 +132,8 @@ def _finish(data: Dataset, centers: Floats, plan: Plan) -> Solution:
     rows = trimmed_steps(data, plan.trim, k, expected) if plan.trim else data.steps(k, expected)
     if plan.refine == "none":
         run = LloydRun(centers, rows.step(centers), 0, False)
+    elif plan.tol is not None:
+        run = iterate_to_tol(data, rows, centers, max_iter, plan.tol)
     else:
         tolerance = _effort(data, k, plan).tolerance if plan.refine == "swap" else 0
         run = iterate(rows, centers, max_iter, tolerance)

@@ -7,6 +7,7 @@ import numpy as np
 from ...geometry.distances import squared_distances
 from ...geometry.groups import any_rows
 from ...geometry.points import Points
+from ...runtime.arrays import Indices
 from ..coreset import coreset
 from ..solution import Solution
 from ..trimming.radius import trusted_rows
@@ -63,8 +64,8 @@ class _Sweep:
     def best(self) -> int:
         return recommend(self._supports) or 1
 
-    def backed(self) -> list[Solution]:
-        return [self._solutions[k] for k, support in self._supports.items() if support.backed]
+    def backed(self) -> dict[int, Indices]:
+        return {k: self._solutions[k].labels for k, own in self._supports.items() if own.backed}
 
     def assess(self, solutions: Iterable[Solution]) -> None:
         for solution in solutions:

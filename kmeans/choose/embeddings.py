@@ -4,7 +4,7 @@ Evidence then rises with k without end, and a few components do not show which l
 The silhouette in all columns does.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from ...geometry.distances import squared_lengths
 from ...geometry.groups import members
 from ...geometry.points import Points
 from ...runtime.arrays import Floats, Indices
-from ..solution import Solution
 
 _FEWEST_COLUMNS = 200  # with fewer, silhouettes rise until there is a cluster for each column
 _THRIFT = 0.08  # twice the clusters must have about this much higher a silhouette
@@ -26,16 +25,13 @@ def is_embedding(sample: Points) -> bool:
     return bool(lengths.max() < 1.1 * lengths.min())
 
 
-def best_silhouette(sample: Points, solutions: Sequence[Solution]) -> int:
-    """The k of the solution whose labels have the best silhouette, with a lean towards few."""
+def best_silhouette(sample: Points, labellings: Mapping[int, Indices]) -> int:
+    """The k whose labels have the best silhouette, with a lean towards few."""
     rows = sample.rows.astype(np.float64)
     rows -= rows.mean(axis=0)
     rows = (rows / (np.abs(rows).max() or 1)).astype(np.float32)
     weights = sample.weights / sample.weights.sum()
-    merits = {
-        (k := len(solution.centers)): _silhouette(rows, weights, solution.labels) / k**_THRIFT
-        for solution in solutions
-    }
+    merits = {k: _silhouette(rows, weights, own) / k**_THRIFT for k, own in labellings.items()}
     return max(merits, key=merits.__getitem__)
 
 

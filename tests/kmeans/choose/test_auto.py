@@ -76,7 +76,9 @@ def flags(codes):
 
 def survey(rng, rows, questions, faithful):
     kinds = np.arange(rows) % 3
-    answers = np.where(rng.random((questions, rows)) < faithful, kinds, rng.integers(3, size=(questions, rows)))
+    answers = np.where(
+        rng.random((questions, rows)) < faithful, kinds, rng.integers(3, size=(questions, rows))
+    )
     return np.column_stack([flags(codes) for codes in answers])
 
 
