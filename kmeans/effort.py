@@ -15,12 +15,14 @@ _TRIAL_ROWS = 1000  # comparing k-means++ trials takes as long as labelling this
 _SWAP_STEPS = 15  # a budget for fewer cannot pay for even one swap
 
 # Small jobs, in distances of few columns. NumPy takes about half a nanosecond for one.
-_SMALL_CELLS = 1e6  # of one step; above this, steps with bounds are faster
+_SMALL_CELLS = 1.5e6  # of one step; above this, steps with bounds are faster
 _SMALL_ROWS = 6000  # above this they are too, and single rows hardly move their centers
 _SMALL_K = 150  # merges take time with the cube of k
 _ROUND_CELLS = 4e4  # variants that fill this cost little more than one, as they share calls
-_MOST_VARIANTS = 32
-_FREE_CELLS = 1.2e5  # variants for which even the smallest job has time
+_ROUND_CENTERS = 12  # so do variants with this many centers in all, as they share reading the rows
+_MOST_VARIANTS, _MOST_ROUNDS = 32, 24
+_FREE_CELLS = 7e4  # variants for which even the smallest job has time
+_TRIES = 10  # further variants, in all rounds; more find slightly lower costs
 
 _LISTED_K = 256  # above this, on wide rows, a list of near centers is a small share of them all
 _LISTED_ROWS = 100  # in the sample for each center; fewer leave more to the last Lloyd run
@@ -54,14 +56,14 @@ def effort_for(
     if k > _LISTED_K and is_wide(width, k) and effort.search_steps:
         return _listed_effort(effort, rows, width, k)
     sample = effort.sample_rows
-    cells = sample * k * (1 + (sample if width > 2 * sample else width) / 60)
+    cells = sample * k * (1 + (sample if width > 2 * sample else width) / 30)
     if cells > _SMALL_CELLS or sample > _SMALL_ROWS or k > _SMALL_K:
         return effort
-    variants = int(min(max(_ROUND_CELLS / cells, 1), _MOST_VARIANTS))
-    tries = _FREE_CELLS / cells + 10 * (k + 12) / k
+    variants = int(min(max(_ROUND_CELLS / cells, _ROUND_CENTERS / k, 1), 4 * k, _MOST_VARIANTS))
+    tries = _FREE_CELLS / cells + _TRIES * (k + _ROUND_CENTERS) / k
+    rounds = int(min(max(tries / variants, 4), max(k + 2, _MOST_ROUNDS / variants), _MOST_ROUNDS))
     if sample <= min(width, FEW_ROWS):  # such rows have many optima, and their span is small
-        variants, tries = max(variants, 16), 24 * max(variants, 16)
-    rounds = int(min(max(tries / variants, 5), 24))
+        variants, rounds = max(variants, _MOST_VARIANTS // 2), _MOST_ROUNDS
     return replace(effort, transfers=True, rounds=rounds, variants=variants)
 
 

@@ -17,8 +17,9 @@ from ...runtime.progress import announce
 from .replicas import Population, Replicas
 from .ward import merged_by_sums
 
-_SHRINK = 0.78  # of the centers added, from round to round; faster leaves fewer fresh starts
+_SHRINK = 0.7  # of the centers added, per round, at the fastest; less leaves fewer fresh starts
 _OUTWARD = 0.4  # a new center starts this far along from an old one to one of its far rows
+_WHIM = 0.7  # the most deviation of the log masses in merges; more finds rarer optima, less often
 _SAME = 3e-5  # of the cost: variants that differ by less count as the same optimum
 _AGREEING = 0.4  # the search ends once this share of a round's variants found the best again,
 _LEAST_AGREEING = 3  # and at least this many
@@ -72,9 +73,9 @@ def _search(
         if not best.costs[0] > floor:
             return best
         announce("Swapping centers", done, rounds)
-        added = max(2, k // 20, int(k * _SHRINK**done))
+        added = max(2, k // 20, int(k * max(_SHRINK**done, 0.02 ** (done / rounds))))
         sums = replicas.run(_grown(replicas, best, rng, variants, added), 2, 2, judged=False).sums
-        trials = replicas.run(replicas.means(_merged(sums, k, replicas.spherical)), 2, 3)
+        trials = replicas.run(replicas.means(_merged(sums, k, replicas.spherical, rng)), 2, 3)
         winner = int(trials.costs.argmin())
         if trials.costs[winner] < best.costs[0] * (1 - _SAME):
             agreeing = 0
@@ -83,6 +84,8 @@ def _search(
         agreeing += int(np.count_nonzero(trials.costs < best.costs[0] * (1 + _SAME)))
         if agreeing >= max(_LEAST_AGREEING, _AGREEING * variants):
             break
+    if np.count_nonzero(np.abs(trials.costs / best.costs[0] - 1) < _SAME / 30) >= _LEAST_AGREEING:
+        return best  # they would not agree so closely on their way
     for _ in range(_MOST_POLISHES):
         before, after = best, replicas.run(best.centers, 1, 3)
         best = after if after.costs[0] < before.costs[0] else before
@@ -107,8 +110,11 @@ def _grown(
     return grown
 
 
-def _merged(sums: Matrix, k: int, spherical: bool) -> Matrix:
+def _merged(sums: Matrix, k: int, spherical: bool, rng: np.random.Generator) -> Matrix:
+    """The sums of k clusters. Later variants merge more at random, or all would end alike."""
     exact: Any = sums.astype(float)
-    homes = merged_by_sums(exact[..., :-1] @ exact[..., :-1].mT, exact[..., -1], k, spherical)
+    whims = np.arange(len(sums))[:, None] * (_WHIM / len(sums))
+    bias = np.exp(whims * rng.normal(size=sums.shape[:2]))
+    homes = merged_by_sums(exact[..., :-1] @ exact[..., :-1].mT, exact[..., -1], k, spherical, bias)
     joined: Matrix = (homes[:, None] == np.arange(k)[:, None]).astype(sums.dtype) @ sums
     return joined

@@ -40,14 +40,19 @@ def merged(distances: Floats, masses: Floats, k: int, spherical: bool) -> Indice
     return numbers[each[:, None], homes]
 
 
-def merged_by_sums(gram: Floats, masses: Floats, k: int, spherical: bool) -> Indices:
-    """The same from the products of the clusters' weighted sums, and their weights."""
+def merged_by_sums(
+    gram: Floats, masses: Floats, k: int, spherical: bool, bias: Floats | float = 1.0
+) -> Indices:
+    """The same from the products of the clusters' weighted sums, and their weights.
+
+    A `bias` multiplies each cluster's mass, and so its reluctance to merge.
+    """
     if spherical:
         masses = np.sqrt(np.abs(gram.diagonal(axis1=1, axis2=2)))
     inverse = (masses > 0) / (masses + TINY)
     products = gram * inverse[:, None] * inverse[..., None]
     lengths = products.diagonal(axis1=1, axis2=2)
-    return merged(lengths[:, None] + lengths[..., None] - 2 * products, masses, k, spherical)
+    return merged(lengths[:, None] + lengths[..., None] - 2 * products, masses * bias, k, spherical)
 
 
 def _in_space(
