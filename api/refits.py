@@ -26,19 +26,25 @@ _MOST_KS = 60  # above this, the curve of other k takes longer than it is worth
 
 def stability(refit: Refit, fit: Fit, refits: int = _REFITS) -> Floats:
     """Each cluster's mean overlap with its match in fits of bootstrap samples."""
-    (points, _), labels = fit.labelling.shown()
+    sample, labels = fit.labelling.shown()
+    points, chosen = sample.points, np.arange(len(labels))
     size, rng = max(_FEWEST_ROWS, _ROWS_EACH * fit.k), np.random.default_rng(0)
     if len(points) > size:
         rough = Nearest(labels, own_distances(points.rows, fit.model.centers, labels))
         points, chosen = coreset(points, size, rng, rough)
         labels = labels[chosen]
+    encode = None
+    if text := fit.model.space.text:  # its axes are fitted to the topics, and would prop them up
+        documents = fit.prepared.source.take(sample.numbers(chosen)).values[:, 0].tolist()
+        encode = text.refitter(documents, fit.k)
 
     def measure(rng: np.random.Generator) -> Floats:
         copies = np.bincount(rng.integers(len(points), size=len(points)), minlength=len(points))
-        drawn = replace(points, weights=points.weights * copies).take(copies > 0)
-        drawn = replace(drawn, weights=drawn.weights * (points.weights.sum() / drawn.weights.sum()))
+        weights = points.weights * copies
+        weights *= points.weights.sum() / weights.sum()
         with listening(None):
-            again = refit(drawn, rng)
+            rows = encode(weights) if encode else points.rows
+            again = refit(Points(rows, weights, points.spherical).take(copies > 0), rng)
         return overlaps(labels[copies > 0], again, points.weights[copies > 0], fit.k)
 
     announce("Refitting on resampled rows")

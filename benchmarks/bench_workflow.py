@@ -1,4 +1,4 @@
-"""Start-up, choosing k, `compare`, `assign`, and what the summary costs."""
+"""Start-up, choosing k, `compare` and `assign`."""
 
 import sys
 import tempfile
@@ -11,10 +11,6 @@ from timing import KSEED, best_time, print_table, process_cost
 from workloads import mixture, public_set
 
 import kseed
-from kseed.cli.summary import fit_summary
-from kseed.cli.terminal import console, render
-from kseed.report.findings import Findings
-from kseed.tabular.sources.source import open_source
 
 BLOBS = Path(__file__).parent.parent / "sample_data" / "blobs.csv"
 KNOWN_K = ["s1", "s3", "a1", "a3", "unbalance", "d31", "r15", "dim032", "hepta", "tetra"]
@@ -48,7 +44,6 @@ def run(data: Path) -> None:
         single_clouds()
         compare(Path(scratch))
         assign(Path(scratch))
-        summary_share(Path(scratch))
 
 
 def start_up() -> None:
@@ -134,24 +129,4 @@ def assign(scratch: Path) -> None:
         "assign on a CSV, k = 20, whole process",
         ["rows", "kseed s", "pandas + predict s", "ratio", "kseed MB", "pandas MB"],
         map(row, [1, 10]),
-    )
-
-
-def summary_share(scratch: Path) -> None:
-    def row(rows: int, columns: int, k: int) -> list:
-        X = mixture(rows, columns, k, "f4")[0]
-        np.save(data := scratch / "summary.npy", X)
-        whole, _ = process_cost([KSEED, "kmeans", data, "-k", str(k)], repeats=2)
-        fit = kseed.fit_kmeans(X, k, refine="none")
-        with open_source(str(data)) as source:
-            part, _ = best_time(
-                lambda: render(console(), fit_summary(Findings(fit), source, False))
-            )
-        return [f"{rows:,} x {columns}, k = {k}", whole, part, f"{part / whole:.1%}"]
-
-    jobs = [(5000, 16, 5), (1_000_000, 3, 3), (1_000_000, 16, 20), (100_000, 384, 10)]
-    print_table(
-        "Profiles and scores in a default kmeans run on NPY",
-        ["data", "whole process s", "summary s", "share"],
-        (row(*job) for job in jobs),
     )

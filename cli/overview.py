@@ -11,7 +11,7 @@ from ..report.notes import NAME_LENGTH
 from ..report.overview import Overview
 from ..report.profiles import Profile
 from ..report.text import printable
-from ..report.wording import percent
+from ..report.wording import amount, percent
 from .terminal import Column, Parts, console, fitting, line, wide_tables
 
 _MOST_COLUMNS = 40  # more never fit on a line
@@ -27,6 +27,8 @@ def overview(findings: Findings, most: int | None) -> Parts:
         ("rows", *(f"{profile.size:,}" for profile in profiles), f"{findings.fit.sizes.sum():,}"),
         ("share", *(percent(profile.share) for profile in profiles), ""),
     ]
+    if profiles[0].weight is not None:
+        fixed.append(("weight", *(amount(profile.weight or 0) for profile in profiles), ""))
     if profiles[0].stability is not None:
         fixed.append(("stability", *(f"{profile.stability:.2f}" for profile in profiles), ""))
     ranked = [] if findings.is_graph else table.ranked

@@ -61,6 +61,9 @@ class TextEncoder(Protocol):
     def encode(self, documents: Sequence[str]) -> tuple[Matrix, Mask]:
         """The rows, and which of them have a direction."""
 
+    def refitter(self, documents: Sequence[str], k: int) -> Callable[[Floats], Matrix]:
+        """From these documents' weights to their rows, under an encoder fitted anew."""
+
     def decode(self, centers: Floats) -> Floats: ...
 
     def describe(self) -> list[str]: ...

@@ -34,6 +34,7 @@ class Profile:
     typical_texts: tuple[str, ...] | None = None
     keywords: list[str] | None = None
     described: dict[str, Any] | None = None
+    weight: float | None = None
     stability: float | None = None
     typical_rows: tuple[int, ...] = field(default=(), repr=False)
 
@@ -82,6 +83,7 @@ def profiles_of(columns: Columns, shown: tuple[Indices, Indices]) -> list[Profil
                 else None,
                 words,
                 described[at] or None,
+                None if head.weights is None else sums[cluster].weight,
                 typical_rows=typical[cluster],
             )
         )

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..runtime.arrays import Floats, Indices
-from .wording import listing
 
 HOLDS, DISSOLVES = 0.75, 0.6  # Hennig's limits for a valid cluster and for a mere pattern
+
+_MOST_NAMED = 12
 
 
 def overlaps(labels: Indices, again: Indices, weights: Floats, k: int) -> Floats:
@@ -21,9 +22,8 @@ def overlaps(labels: Indices, again: Indices, weights: Floats, k: int) -> Floats
 
 
 def verdict(stability: float) -> str:
-    return (
-        "holds" if stability >= HOLDS else "is doubtful" if stability >= DISSOLVES else "dissolves"
-    )
+    shown = round(stability, 2)
+    return "holds" if shown >= HOLDS else "is doubtful" if shown >= DISSOLVES else "dissolves"
 
 
 def stability_note(stabilities: Sequence[float]) -> str:
@@ -34,9 +34,12 @@ def stability_note(stabilities: Sequence[float]) -> str:
     if len(groups["holds"]) == len(stabilities):
         return "Every cluster holds when the rows are resampled."
     plurals = {"holds": "hold", "is doubtful": "are doubtful", "dissolves": "dissolve"}
-    parts = [
-        f"clusters {listing(own, 12)} {plurals[verb]}" if own[1:] else f"cluster {own[0]} {verb}"
-        for verb, own in groups.items()
-        if own
-    ]
+
+    def clause(verb: str, own: list[str]) -> str:
+        if len(own) == 1:
+            return f"cluster {own[0]} {verb}"
+        which = f"clusters {', '.join(own)}" if len(own) <= _MOST_NAMED else f"{len(own)} clusters"
+        return f"{which} {plurals[verb]}"
+
+    parts = [clause(verb, own) for verb, own in groups.items() if own]
     return f"When the rows are resampled, {'; '.join(parts)}. Rely only on those that hold."

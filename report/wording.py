@@ -55,3 +55,8 @@ def percent(share: float) -> str:
     if 0 < share < 0.00095 or 0.9995 <= share < 1 - 1e-9:
         return "<0.1%" if share < 0.5 else ">99.9%"
     return f"{share:.1%}" if 0 < share < 0.0095 or 0.995 <= share < 1 - 1e-9 else f"{share:.0%}"
+
+
+def amount(value: float) -> str:
+    """A total, in which whole units count."""
+    return f"{value:,.0f}" if 1000 <= value < 1e15 else f"{value:.4g}"

@@ -1,6 +1,6 @@
 """Documents by their meaning: a sentence model's embeddings. This needs the `embed` extra."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -53,6 +53,10 @@ class Meaning:
             )
         rows, places = _distinct_embeddings(found, documents)
         return smoothed(rows, self.smoothing)[places], places > 0
+
+    def refitter(self, documents: Sequence[str], k: int) -> Callable[[Floats], Matrix]:
+        rows, places = _distinct_embeddings(_loaded(self.model), documents)
+        return lambda masses: smoothed(rows[places], smoothing_map(rows[places[masses > 0]], k))
 
     def decode(self, centers: Floats) -> Floats:
         return centers

@@ -16,7 +16,7 @@ _SAMPLE_ROWS = 6000  # all pairs of them are compared
 _NEIGHBOURS = 15  # at most; more would join small topics
 _STEPS = 8  # of averaging; more blur close topics, and fewer leave more of the wording
 _RIDGE = 0.1  # of the mean variance; less lets the map learn single texts
-_USUAL_TOPICS = 10
+_FEWEST_TOPICS = 3  # assumed while k is unknown; more would leave clumps of near repeats
 
 
 def smoothing_map(rows: Matrix, k: int | None) -> Matrix:
@@ -26,7 +26,7 @@ def smoothing_map(rows: Matrix, k: int | None) -> Matrix:
         list({row.tobytes(): at for at, row in enumerate(rows)}.values())
     ]  # copies add nothing
     unchanged = np.eye(rows.shape[1] + 1, rows.shape[1], dtype=np.float32)
-    if (count := min(_NEIGHBOURS, len(rows) // (5 * (k or _USUAL_TOPICS)))) < 2:
+    if (count := min(_NEIGHBOURS, len(rows) // (5 * (k or _FEWEST_TOPICS)))) < 2:
         return unchanged
     mean = rows.mean(axis=0)
     smooth = _directions(centered := rows - mean)

@@ -1,6 +1,6 @@
 """Documents by their words: TF-IDF, projected on the directions of the topics."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -62,6 +62,15 @@ class Words:
         rows = _weighed(count_words(documents, self._columns).matrix, self.weights)
         points, usable = _projected(rows, self.axes)
         return smoothed(points, self.smoothing), usable
+
+    def refitter(self, documents: Sequence[str], k: int) -> Callable[[Floats], Matrix]:
+        counts = _weighed(count_words(documents, self._columns).matrix, self.weights)
+
+        def refit(masses: Floats) -> Matrix:
+            points = _projected(counts, topic_axes(counts, masses, self.width))[0]
+            return smoothed(points, smoothing_map(points[masses > 0], k))
+
+        return refit
 
     def decode(self, centers: Floats) -> Floats:
         """The TF-IDF rows of length 1 that come nearest to giving these points."""

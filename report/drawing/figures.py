@@ -113,7 +113,7 @@ def _scatter(axes: Axes, scene: Scene) -> None:
         squeeze = np.cos(np.radians(np.median(scene.dots[:, 1])))
         axes.set_aspect(1 / max(squeeze, 0.15), adjustable="datalim")
         axes.xaxis.set_major_formatter(lambda x, _: f"{x - 360 * (x > 180):g}°")
-        axes.yaxis.set_major_formatter(lambda y, _: f"{y:g}°" * (abs(y) <= 90))
+        axes.yaxis.set_major_formatter(lambda y, _: f"{y:g}°" if abs(y) <= 90 else "")
     if k > _MOST_NUMBERED:
         axes.plot(*scene.centers.T, "k.", markersize=np.clip(80 / k**0.5, 1, 5), markeredgewidth=0)
     else:

@@ -14,7 +14,7 @@ from ..notes import preparation_lines
 from ..overview import Overview
 from ..stability import stability_note, verdict
 from ..text import printable
-from ..wording import count, percent
+from ..wording import amount, count, percent
 from .distributions import distributions
 
 _MOST_CLUSTERS = 500  # of more, the largest
@@ -112,7 +112,13 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"percent": percent, "verdict": verdict, "short": _short, "counted": count}
+    templates.filters |= {
+        "percent": percent,
+        "amount": amount,
+        "verdict": verdict,
+        "short": _short,
+        "counted": count,
+    }
     return templates
 
 

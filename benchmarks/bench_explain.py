@@ -1,0 +1,83 @@
+"""What the summary, `--stability` and `--report` cost."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from sklearn.cluster import KMeans
+from timing import KSEED, best_time, print_table, process_cost
+from workloads import mixture
+
+import kseed
+from kseed.cli.summary import fit_summary
+from kseed.cli.terminal import console, render
+from kseed.report.findings import Findings
+from kseed.report.stability import overlaps
+from kseed.tabular.sources.source import open_source
+
+
+def run(_: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        summary_share(Path(scratch))
+        report(Path(scratch))
+    stability()
+
+
+def summary_share(scratch: Path) -> None:
+    def row(rows: int, columns: int, k: int) -> list:
+        X = mixture(rows, columns, k, "f4")[0]
+        np.save(data := scratch / "summary.npy", X)
+        whole, _ = process_cost([KSEED, "kmeans", data, "-k", str(k)], repeats=2)
+        fit = kseed.fit_kmeans(X, k, refine="none")
+        with open_source(str(data)) as source:
+            part, _ = best_time(
+                lambda: render(console(), fit_summary(Findings(fit), source, False))
+            )
+        return [f"{rows:,} x {columns}, k = {k}", whole, part, f"{part / whole:.1%}"]
+
+    jobs = [(5000, 16, 5), (1_000_000, 3, 3), (1_000_000, 16, 20), (100_000, 384, 10)]
+    print_table(
+        "Profiles and scores in a default kmeans run on NPY",
+        ["data", "whole process s", "summary s", "share"],
+        (row(*job) for job in jobs),
+    )
+
+
+def report(scratch: Path) -> None:
+    import pyarrow as pa
+    import pyarrow.csv
+
+    X, page = mixture(1_000_000, 16, 20)[0].round(6), scratch / "report.html"
+    np.save(scratch / "rows.npy", X)
+    table = pa.table({f"c{j}": column for j, column in enumerate(X.T)})
+    pyarrow.csv.write_csv(table, scratch / "rows.csv")
+
+    def row(kind: str) -> list:
+        command = [KSEED, "kmeans", scratch / f"rows.{kind.lower()}", "-k", "20"]
+        plain, full = process_cost(command)[0], process_cost([*command, "--report", page])[0]
+        return [kind, plain, full, full / plain, page.stat().st_size / 1e6]
+
+    print_table(
+        "--report on 1M x 16, k = 20, whole process",
+        ["input", "plain s", "with --report s", "times", "page MB"],
+        map(row, ["CSV", "NPY"]),
+    )
+
+
+def stability(k: int = 10) -> None:
+    X, rng = mixture(100_000, 16, k)[0], np.random.default_rng(0)
+
+    def loop() -> np.ndarray:
+        labels, scores = KMeans(k, random_state=0).fit_predict(X), []
+        for seed in range(20):
+            drawn = rng.integers(len(X), size=len(X))
+            again = KMeans(k, random_state=seed).fit_predict(X[drawn])
+            scores.append(overlaps(labels[drawn], again, np.ones(len(X)), k))
+        return np.mean(scores, axis=0)
+
+    ours, peer = best_time(lambda: kseed.fit_kmeans(X, k).stability)[0], best_time(loop)[0]
+    print_table(
+        f"A fit and its stability (20 refits) on 100k x 16, k = {k}, in Python",
+        ["kseed s", "scikit-learn loop s", "ratio"],
+        [[ours, peer, peer / ours]],
+    )
