@@ -75,6 +75,7 @@ def fit_kmeans(
     refine: str = "swap",
     init: Any = None,
     max_iter: int | None = None,
+    tol: float | None = None,
     restarts: int = 1,
     sample: int | None = None,
     min_size: float | None = None,
@@ -115,6 +116,7 @@ def fit_kmeans(
         refine: "swap", "kmeans2" (Lloyd steps alone) or "none".
         init: k starting centers, in place of seeds.
         max_iter: The most Lloyd steps on all rows. It shortens the swap search too.
+        tol: As in scikit-learn, it ends the last Lloyd run. By default the job's size decides.
         restarts: Keep the best of this many runs.
         sample: Fit on this many rows, then label all.
         min_size, max_size: Limits on each cluster's rows, or on its weight with `weights`.
@@ -143,7 +145,7 @@ def fit_kmeans(
     """
     how, call = Preparation.of(locals()), call_of(fit_kmeans, locals())
     plan = Plan(method, trials, similarity, sigma, refine, max_iter, restarts, sample, how.trim)
-    plan = _limited(_checked(plan), min_size, max_size, balance)
+    plan = _limited(_checked(replace(plan, tol=tol)), min_size, max_size, balance)
     _check_k(k, init, max_size)
     rng, has_limits = generator(random_state), (min_size, max_size, balance) != (None, None, None)
     with thread_limit(threads):

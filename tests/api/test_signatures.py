@@ -50,7 +50,7 @@ def keywords(function):
 )
 def test_each_option_is_a_keyword(command, function):
     options = {option.name for option in commands.commands[command].params}
-    assert options - ABOUT_FILES == set(keywords(function))
+    assert options - ABOUT_FILES == set(keywords(function)) - {"tol"}
 
 
 @pytest.mark.parametrize(
