@@ -8,8 +8,8 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
-from itertools import count
+from functools import cache, lru_cache
+from itertools import chain, count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,24 +56,27 @@ def count_words(documents: Sequence[str], known: Mapping[str, int] | None = None
         (np.ones(len(numbers), np.float32), numbers, starts), (len(documents), len(pieces))
     )
 
-    terms, uses = dict[str, int](), np.bincount(numbers, minlength=len(pieces)).tolist()
-    best: dict[int, tuple[int, str]] = {}
-    rows, columns = [], []
-    for piece, number in pieces.items():
-        for word in _words(piece.decode(errors="ignore")):
-            term = _stem(word)
-            if (
-                column := terms.setdefault(term, len(terms)) if known is None else known.get(term)
-            ) is None:
-                continue
-            rows.append(number)
-            columns.append(column)
-            if known is None:
-                best[column] = max(best.get(column, (0, "")), (uses[number], word))
-    shape = len(pieces), len(terms if known is None else known)
+    found_terms = list(map(_terms, pieces))
+    rows = np.arange(len(pieces)).repeat(list(map(len, found_terms)))
+    pairs = list(chain.from_iterable(found_terms))
+    terms = known or {}
+    best: dict[str, tuple[int, str]] = {}
+    if known is None:
+        uses = np.bincount(numbers, minlength=len(pieces))[rows].tolist()
+        for (term, word), used in zip(pairs, uses, strict=True):
+            best[term] = max(best.get(term, (0, "")), (used, word))
+        terms = {term: column for column, term in enumerate(best)}
+    columns = np.array([terms.get(term, -1) for term, _ in pairs], np.intp)
+    rows, columns, shape = rows[columns >= 0], columns[columns >= 0], (len(pieces), len(terms))
     matrix = by_piece @ csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape)
     matrix.sort_indices()
-    return Counts(matrix, list(terms), [best[column][1] for column in range(len(terms))])
+    return Counts(matrix, list(best), [word for _, word in best.values()])
+
+
+@lru_cache(1 << 17)  # each block of a long input meets mostly the same pieces
+def _terms(piece: bytes) -> tuple[tuple[str, str], ...]:
+    """Each with the word that it came from."""
+    return tuple((_stem(word), word) for word in _words(piece.decode(errors="ignore")))
 
 
 def _words(piece: str) -> Iterator[str]:
