@@ -28,6 +28,7 @@ _LISTED_K = 256  # above this, on wide rows, a list of near centers is a small s
 _LISTED_ROWS = 100  # in the sample for each center; fewer leave more to the last Lloyd run
 _LISTED_WORK = 3e10  # of one step, times the rounds
 
+_FILLED = 12  # up to this many columns an entry, dense steps are faster and find lower costs
 _SPARSE_COST = 30  # an entry of a sparse row takes as long as this many dense values
 _SPARSE_SAMPLE = 100_000  # rows with few entries are noisy, so a sample needs many
 _SPARSE_WORK = 3e8  # entries x clusters in all sweeps: a fifth of a second; more finds lower costs
@@ -50,7 +51,7 @@ def effort_for(
     rows: int, width: int, k: int, max_iter: int | None, held: Points | None = None
 ) -> Effort:
     """`held` has the points if they are in memory."""
-    if held and held.sparse:
+    if held and not is_filled(held):
         return _sparse_effort(rows, width, stored_width(held.rows), k, max_iter)
     effort = _swap_effort(rows, width, k, max_iter)
     if k > _LISTED_K and is_wide(width, k) and effort.search_steps:
@@ -65,6 +66,11 @@ def effort_for(
     if sample <= min(width, FEW_ROWS):  # such rows have many optima, and their span is small
         variants, rounds = max(variants, _MOST_VARIANTS // 2), _MOST_ROUNDS
     return replace(effort, transfers=True, rounds=rounds, variants=variants)
+
+
+def is_filled(points: Points) -> bool:
+    """Whether the rows have so many entries that a sample of them is searched as dense rows."""
+    return points.width <= _FILLED * stored_width(points.rows)
 
 
 def _swap_effort(rows: int, width: int, k: int, max_iter: int | None) -> Effort:
@@ -107,5 +113,11 @@ def _sparse_effort(rows: int, width: int, entries: int, k: int, max_iter: int | 
     sample = sample if rows > 1.5 * sample else rows
     rounds = int(min(max(_SPARSE_WORK / (sample * entries * (12 * k + 150)), 1 + (k > 50)), 8))
     return replace(
-        effort, sample_rows=sample, transfers=True, regroup="sparse", rounds=rounds, tolerance=2e-5
+        effort,
+        sample_rows=sample,
+        hasty_seeds=True,
+        transfers=True,
+        regroup="sparse",
+        rounds=rounds,
+        tolerance=2e-5,
     )

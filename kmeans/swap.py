@@ -7,6 +7,7 @@ cost: with many columns, a large true cluster costs more than two small ones tha
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -16,11 +17,12 @@ from ..geometry.distances import distances_to, own_distances, squared_distances,
 from ..geometry.nearest.assignment import Assignment
 from ..geometry.nearest.search import assignment_for, kernels_import
 from ..geometry.points import Points
+from ..geometry.rows import dense
 from ..geometry.totals import Totals, means_of
 from ..runtime.arrays import Floats, Indices
 from ..runtime.errors import KernelError
 from ..runtime.progress import announce, listening
-from .effort import Effort
+from .effort import Effort, is_filled
 from .lloyd import iterate
 from .regroup.population import evolve
 from .regroup.ward import merge_costs, merged
@@ -56,6 +58,8 @@ def swap_search(
     """
     if (k := len(centers)) == 1:
         return centers
+    if points.sparse and effort.regroup != "sparse" and is_filled(points):
+        points = replace(points, rows=np.ascontiguousarray(dense(points.rows)))
     if effort.transfers and not factory:
         found = _regrouped(points, centers, rng, effort)
         if found is not None:
@@ -92,12 +96,12 @@ def _regrouped(
     points: Points, centers: Floats, rng: np.random.Generator, effort: Effort
 ) -> Floats | None:
     """The outcome of the search that suits this kind of job better, if it could be used."""
-    if effort.regroup == "small":
-        return evolve(points, centers, rng, effort.variants, effort.rounds)
-    if effort.regroup == "sparse":
+    if points.sparse:
         from .regroup.sparse import regroup_sparse
 
         return regroup_sparse(points, centers, rng, effort.rounds)
+    if effort.regroup == "small":
+        return evolve(points, centers, rng, effort.variants, effort.rounds)
     if kernels_import():
         from .regroup.listed import regroup_listed
 

@@ -25,32 +25,32 @@ def grow_exhaustively(points: Points, seeds: list[int], k: int) -> list[int]:
     while (
         len(seeds) < k and (D := nearest_centers(points.rows, points.rows[seeds]).distances).any()
     ):
-        scored, bounds = TrialRows(points.rows, points.weights, D), np.full(len(points), np.inf)
+        trial_rows, bounds = TrialRows(points.rows, points.weights, D), np.full(len(points), np.inf)
         # Once a far outlier has its seed, the rest is lost in this unit: start again.
         while True:
             announce("Picking seeds", len(seeds), k)
-            bounds[scored.distances == 0] = -np.inf
-            row, distances = _best_row(points, scored, bounds)
+            bounds[trial_rows.distances == 0] = -np.inf
+            row, distances = _best_row(points, trial_rows, bounds)
             seeds.append(row)
-            scored.distances = np.minimum(scored.distances, distances)
-            if len(seeds) == k or scored.remaining < 1e-20:
+            trial_rows.distances = np.minimum(trial_rows.distances, distances)
+            if len(seeds) == k or trial_rows.remaining < 1e-20:
                 break
     return seeds
 
 
-def _best_row(points: Points, scored: TrialRows, bounds: Floats) -> tuple[int, Floats]:
+def _best_row(points: Points, trial_rows: TrialRows, bounds: Floats) -> tuple[int, Floats]:
     """Tighten `bounds` until the highest is an exact gain. Returns that row and its distances."""
     state = np.full(len(points), _STALE)
-    exact, batch = lru_cache(4)(partial(_exact, points, scored)), 2 * _BLOCK
+    exact, batch = lru_cache(4)(partial(_exact, points, trial_rows)), 2 * _BLOCK
     while state[top := int(bounds.argmax())] != _EXACT:
         if state[top] == _ROUGH:
             distances = exact(top)
             twins = distances == 0
-            bounds[twins] = scored.weights @ np.maximum(scored.distances - distances, 0)
+            bounds[twins] = trial_rows.weights @ np.maximum(trial_rows.distances - distances, 0)
             state[twins] = _EXACT
         else:
             stale = _highest(bounds, np.flatnonzero((state == _STALE) & (bounds >= 0)), batch)
-            bounds[stale] = _gain_bounds(scored, points.rows[stale])
+            bounds[stale] = _gain_bounds(trial_rows, points.rows[stale])
             state[stale] = _ROUGH
             batch = min(batch + 2 * _BLOCK, 8 * _BLOCK)
     return top, exact(top)
@@ -61,18 +61,18 @@ def _highest(values: Floats, among: Indices, count: int) -> Indices:
 
 
 @np.errstate(over="ignore")
-def _exact(points: Points, scored: TrialRows, row: int) -> Floats:
-    return distances_to(points.rows, points.at([row])[0]) / scored.unit
+def _exact(points: Points, trial_rows: TrialRows, row: int) -> Floats:
+    return distances_to(points.rows, points.at([row])[0]) / trial_rows.unit
 
 
-def _gain_bounds(scored: TrialRows, candidates: Rows) -> Floats:
-    error = scored.float32_error()
+def _gain_bounds(trial_rows: TrialRows, candidates: Rows) -> Floats:
+    error = trial_rows.float32_error()
     dtype = np.float64 if error is None else np.float32
-    current, weights = scored.distances.astype(dtype), scored.weights.astype(dtype)
+    current, weights = trial_rows.distances.astype(dtype), trial_rows.weights.astype(dtype)
 
     def costs(block: slice) -> Floats:
         total = np.zeros(block.stop - block.start)
-        measure = scored.measurer(candidates[block], error is not None)
+        measure = trial_rows.measurer(candidates[block], error is not None)
         scratch: Matrix = np.empty(_TILE, dtype)
         for at in row_blocks(len(current), _BLOCK, _TILE):
             after = measure(
@@ -82,4 +82,4 @@ def _gain_bounds(scored: TrialRows, candidates: Rows) -> Floats:
         return total
 
     rough = np.concatenate(parallel_map(costs, row_blocks(len(candidates), 1, _BLOCK)))
-    return scored.cost - rough + (error or 1e-9 * scored.cost)
+    return trial_rows.cost - rough + (error or 1e-9 * trial_rows.cost)

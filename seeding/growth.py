@@ -60,16 +60,16 @@ def _grow_plainly(
 def grow_by_draws(draws: Draws, k: int, trials: int) -> list[int]:
     """Draw several steps' candidates at a time, so that one product serves them all."""
     seeds = draws.seeds
-    scored: TrialRows | None = None
+    trial_rows: TrialRows | None = None
     while len(seeds) < k:
         announce("Picking seeds", len(seeds), k)
         steps = min(len(seeds), 2 * (k - len(seeds)), max(1, _BATCH // trials))
         batch = draws.take(trials * steps)
         if batch is None:
             break
-        if trials > 1 and (scored is None or scored.remaining < 0.4):
-            scored = _choose_trial_rows(draws, k, trials)
-        seeds += _pick(draws.points.rows[batch.rows], batch, scored, trials, k - len(seeds))
+        if trials > 1 and (trial_rows is None or trial_rows.remaining < 0.4):
+            trial_rows = _choose_trial_rows(draws, k, trials)
+        seeds += _pick(draws.points.rows[batch.rows], batch, trial_rows, trials, k - len(seeds))
     return seeds
 
 
@@ -83,10 +83,12 @@ def _choose_trial_rows(draws: Draws, k: int, trials: int) -> TrialRows:
     return TrialRows(points.rows[sample.rows], weights, sample.distances)
 
 
-def _pick(rows: Rows, batch: Batch, scored: TrialRows | None, trials: int, most: int) -> list[int]:
-    """Use up a batch. Each pick lowers the others' D, which rejects some of them."""
+def _pick(
+    rows: Rows, batch: Batch, trial_rows: TrialRows | None, trials: int, most: int
+) -> list[int]:
+    """Use up a batch of draws. Each pick lowers the others' D, which rejects some of them."""
     survives = squared_distances(rows, rows) > batch.thresholds if len(rows) > trials else None
-    table = _TrialDistances(scored, rows) if scored else None
+    table = _TrialDistances(trial_rows, rows) if trial_rows else None
     waiting = np.arange(len(rows))
     picks: list[int] = []
     while len(waiting) >= trials and len(picks) < most:
@@ -101,18 +103,21 @@ def _pick(rows: Rows, batch: Batch, scored: TrialRows | None, trials: int, most:
 class _TrialDistances:
     """The distances from one batch of candidates to the trial rows."""
 
-    def __init__(self, scored: TrialRows, candidates: Rows) -> None:
-        rough = scored.float32_error() is not None
-        self._scored = scored
-        self._table = np.empty((len(candidates), len(scored.weights)), "f4" if rough else "f8")
-        self._weights = scored.weights.astype(self._table.dtype)
+    def __init__(self, trial_rows: TrialRows, candidates: Rows) -> None:
+        rough = trial_rows.float32_error() is not None
+        self._trial_rows = trial_rows
+        self._table = np.empty((len(candidates), len(trial_rows.weights)), "f4" if rough else "f8")
+        self._weights = trial_rows.weights.astype(self._table.dtype)
 
-        fill, blocks = scored.measurer(candidates, rough), row_blocks(len(scored.weights), 1, 2048)
+        fill, blocks = (
+            trial_rows.measurer(candidates, rough),
+            row_blocks(len(trial_rows.weights), 1, 2048),
+        )
         parallel_map(lambda at: fill(at, self._table[:, at]), blocks)
 
     def admit_best(self, candidates: Indices) -> int:
         after = self._table[candidates]
-        np.minimum(after, self._scored.distances.astype(after.dtype), out=after)
+        np.minimum(after, self._trial_rows.distances.astype(after.dtype), out=after)
         best = int((after @ self._weights).argmin())
-        self._scored.distances = np.maximum(after[best], 0, dtype=np.float64)
+        self._trial_rows.distances = np.maximum(after[best], 0, dtype=np.float64)
         return int(candidates[best])

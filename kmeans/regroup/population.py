@@ -75,7 +75,7 @@ def _search(
         announce("Swapping centers", done, rounds)
         added = max(2, k // 20, int(k * max(_SHRINK**done, 0.02 ** (done / rounds))))
         sums = replicas.run(_grown(replicas, best, rng, variants, added), 2, 2, judged=False).sums
-        trials = replicas.run(replicas.means(_merged(sums, k, replicas.spherical, rng)), 2, 3)
+        trials = replicas.run(_merged(replicas, sums, best, rng), 2, 3)
         winner = int(trials.costs.argmin())
         if trials.costs[winner] < best.costs[0] * (1 - _SAME):
             agreeing = 0
@@ -110,11 +110,17 @@ def _grown(
     return grown
 
 
-def _merged(sums: Matrix, k: int, spherical: bool, rng: np.random.Generator) -> Matrix:
-    """The sums of k clusters. Later variants merge more at random, or all would end alike."""
+def _merged(replicas: Replicas, sums: Matrix, best: Population, rng: np.random.Generator) -> Matrix:
+    """Each variant's k centers. Later variants are merged and placed more at random.
+
+    Otherwise all would end alike, whether or not a better optimum lies near.
+    """
     exact: Any = sums.astype(float)
-    whims = np.arange(len(sums))[:, None] * (_WHIM / len(sums))
-    bias = np.exp(whims * rng.normal(size=sums.shape[:2]))
-    homes = merged_by_sums(exact[..., :-1] @ exact[..., :-1].mT, exact[..., -1], k, spherical, bias)
-    joined: Matrix = (homes[:, None] == np.arange(k)[:, None]).astype(sums.dtype) @ sums
-    return joined
+    (_, k, width), whims = best.centers.shape, np.arange(len(sums))[:, None] / len(sums)
+    bias = np.exp(_WHIM * whims * rng.normal(size=sums.shape[:2]))
+    gram = exact[..., :-1] @ exact[..., :-1].mT
+    homes = merged_by_sums(gram, exact[..., -1], k, replicas.spherical, bias)
+    centers = replicas.means((homes[:, None] == np.arange(k)[:, None]).astype(sums.dtype) @ sums)
+    deviation = np.sqrt(best.costs[0] / len(replicas.rows) / width)
+    centers += deviation * whims[..., None] ** 2 * rng.standard_normal(centers.shape, np.float32)
+    return centers

@@ -6,7 +6,7 @@ from ...geometry.distances import squared_lengths
 from ...geometry.nearest.search import nearest_centers
 from ...geometry.points import Points
 from ...geometry.totals import means_of
-from ...runtime.arrays import Floats
+from ...runtime.arrays import Floats, Indices
 from ...runtime.progress import announce
 from .partition import Partition
 from .ward import merged_by_sums
@@ -28,12 +28,12 @@ def regroup_sparse(
         return None
     partition, failures = Partition(points, k), 0
     partition.assign(best, k)
-    costs = partition.costs()
+    costs, count = partition.costs(), k + min(2 * k, max(_MOST_PARTS, k // 10))
     for done in range(rounds):
         announce("Splitting and merging clusters", done, rounds)
-        shares = np.maximum(costs, 1e-30)
-        parts = 1 + rng.multinomial(min(2 * k, max(_MOST_PARTS, k // 10)), shares / shares.sum())
-        partition.assign((parts.cumsum() - parts)[best] + rng.integers(parts[best]), parts.sum())
+        # The first round starts afresh: a seed's few words say little about the topics.
+        cut = _cut(best, costs, count, rng) if done else rng.integers(count, size=len(best))
+        partition.assign(cut, count)
         for _ in range(_SWEEPS):
             partition.sweep()
         homes = merged_by_sums(partition.gram()[None], partition.masses[None], k, points.spherical)
@@ -55,3 +55,11 @@ def regroup_sparse(
         if before - cost <= _SETTLED * cost:
             break
     return means_of(points, partition.labels, centers)
+
+
+def _cut(labels: Indices, costs: Floats, count: int, rng: np.random.Generator) -> Indices:
+    """Labels of `count` random parts of the clusters, more of them where the cost is."""
+    shares = np.maximum(costs, 1e-30)
+    parts = 1 + rng.multinomial(count - len(costs), shares / shares.sum())
+    cut: Indices = (parts.cumsum() - parts)[labels] + rng.integers(parts[labels])
+    return cut

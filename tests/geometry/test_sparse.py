@@ -104,17 +104,19 @@ def test_seeds_and_lloyd_steps(metric, options, monkeypatch):
 
 
 @pytest.mark.parametrize("metric", METRICS)
-def test_the_default_fit(metric):
-    pair = twins(topics(3), metric)
+@pytest.mark.parametrize("blanks", [0, 200])
+def test_the_default_fit(metric, blanks):
+    pair = twins(np.pad(topics(3), [(0, 0), (0, blanks)]), metric)
     ours, theirs = (solve(points, 4, Plan(), np.random.default_rng(0)) for points in pair)
-    assert ours.cost == pytest.approx(theirs.cost, rel=2e-3)  # the two searches differ
+    assert ours.cost == pytest.approx(theirs.cost, rel=2e-3)  # the two searches may differ
     np.testing.assert_allclose(cluster_means(pair[0], ours.labels, 4), ours.centers, atol=1e-9)
 
 
 @pytest.mark.parametrize("metric", METRICS)
-def test_more_clusters_than_distinct_rows(metric):
-    points = twins(np.tile(topics(0, 3) / 10, (7, 1)), metric)[0]
-    for init in (None, np.random.default_rng(0).random((5, 40))):
+@pytest.mark.parametrize("blanks", [0, 200])
+def test_more_clusters_than_distinct_rows(metric, blanks):
+    points = twins(np.pad(np.tile(topics(0, 3) / 10, (7, 1)), [(0, 0), (0, blanks)]), metric)[0]
+    for init in (None, np.random.default_rng(0).random((5, 40 + blanks))):
         found = solve(points, 5, Plan(), np.random.default_rng(0), init)
         assert found.converged and len(found.centers) == 3 and found.cost < 1e-20
 

@@ -1,4 +1,4 @@
-"""Measure a row of the batch against its candidates: centers with bounds under its ceiling."""
+"""Measure a row of the batch against its candidates: centers whose bound is under its ceiling."""
 
 from typing import Any
 

@@ -27,7 +27,7 @@ class Rounded(NamedTuple):
 
 
 class ByteTable(NamedTuple):
-    """A packed's table t, rounded, and room for a batch's rows."""
+    """The packed centers' table t, rounded, and room for a batch's rows."""
 
     centers: Rounded  # the words are laid out as [vector of centers, word, lane]
     sizes: Array  # at least |t"|
@@ -55,20 +55,20 @@ def new_byte_table(packed: PackedCenters) -> ByteTable:
 
 @subroutine
 def bound_by_bytes(
-    batch: RowBatch, coarse: ByteTable, packed: PackedCenters, rows: Array, upcoming: Array
+    batch: RowBatch, table: ByteTable, packed: PackedCenters, rows: Array, upcoming: Array
 ) -> None:
     """Raise the batch's `lows` and set the `highs`. The `upcoming` of the `rows` are fetched."""
-    words, depth = coarse.rows.words, packed.table.shape[1] // PER_WORD
+    words, depth = table.rows.words, packed.table.shape[1] // PER_WORD
     for slot in range(SLOTS):
         step, error, _ = _round(batch.staged[slot], words[slot * depth :], True)
-        coarse.rows.steps[slot], coarse.rows.errors[slot] = step, error
-        simd.store(coarse.highs, slot * LANES, simd.splat(np.inf))
+        table.rows.steps[slot], table.rows.errors[slot] = step, error
+        simd.store(table.highs, slot * LANES, simd.splat(np.inf))
     for first in range(0, len(packed.table), LANES):
-        a = b = c = d = e = f = simd.load(coarse.starts, first)
+        a = b = c = d = e = f = simd.load(table.starts, first)
         ahead = upcoming[min(first // LANES, len(upcoming) - 1)] * rows.shape[1]
         for word in range(depth):
             simd_rows.prefetch(rows, ahead + word * PER_WORD)
-            t = simd.load(coarse.centers.words, first * depth + word * LANES)
+            t = simd.load(table.centers.words, first * depth + word * LANES)
             a = simd_words.multiply_add(simd.broadcast(words, word), t, a)
             b = simd_words.multiply_add(simd.broadcast(words, word + depth), t, b)
             c = simd_words.multiply_add(simd.broadcast(words, word + 2 * depth), t, c)
@@ -76,16 +76,16 @@ def bound_by_bytes(
             e = simd_words.multiply_add(simd.broadcast(words, word + 4 * depth), t, e)
             f = simd_words.multiply_add(simd.broadcast(words, word + 5 * depth), t, f)
         for slot, sums in enumerate((a, b, c, d, e, f)):
-            _record(simd_words.floats(sums), slot, first, batch, coarse, packed)
+            _record(simd_words.floats(sums), slot, first, batch, table, packed)
 
 
 @subroutine
 def byte_ceiling(
-    batch: RowBatch, coarse: ByteTable, slot: int, packed: PackedCenters, runner_up: bool
+    batch: RowBatch, table: ByteTable, slot: int, packed: PackedCenters, runner_up: bool
 ) -> Any:
     """An upper bound on a row's distance to its nearest center, or to the next one."""
     lengths = simd.broadcast(batch.lengths, slot)
-    highs = distance_bound(simd.load(coarse.highs, slot * LANES), lengths, packed.error)
+    highs = distance_bound(simd.load(table.highs, slot * LANES), lengths, packed.error)
     best = simd.least(highs)
     if not runner_up:
         return min(best, batch.ceilings[slot])
@@ -113,19 +113,19 @@ def _round(values: Array, words: Array, biased: bool) -> Any:
 
 @subroutine
 def _record(
-    products: Any, slot: int, first: int, batch: RowBatch, coarse: ByteTable, packed: PackedCenters
+    products: Any, slot: int, first: int, batch: RowBatch, table: ByteTable, packed: PackedCenters
 ) -> None:
     """Turn one row's products with a vector of centers into bounds."""
-    centers, rows, lows = coarse.centers, coarse.rows, batch.lows[slot]
+    centers, rows, lows = table.centers, table.rows, batch.lows[slot]
     unit = simd.multiply(simd.load(centers.steps, first), simd.broadcast(rows.steps, slot))
     score = simd.multiply_add(products, unit, simd.load(packed.lengths, first))
     error = simd.multiply_add(
-        simd.load(coarse.sizes, first),
+        simd.load(table.sizes, first),
         simd.broadcast(rows.errors, slot),
         simd.multiply(simd.load(centers.errors, first), simd.splat(np.sqrt(batch.lengths[slot]))),
     )
     length = simd.broadcast(batch.lengths, slot)
     low = distance_bound(simd.subtract(score, error), length, -packed.error)
     simd.store(lows, first, simd.maximum(low, simd.load(lows, first)))
-    high = simd.minimum(simd.add(score, error), simd.load(coarse.highs, slot * LANES))
-    simd.store(coarse.highs, slot * LANES, high)
+    high = simd.minimum(simd.add(score, error), simd.load(table.highs, slot * LANES))
+    simd.store(table.highs, slot * LANES, high)

@@ -15,7 +15,7 @@ SLOTS = 6  # twelve accumulators: as many as fit in sixteen registers
 
 
 class RowBatch(NamedTuple):
-    """Each array has an entry for each slot. Lengths and scores are those of a `PackedCenters`."""
+    """Each array has an entry for each slot. Lengths and scores are in the centers' frame."""
 
     rows: Array  # their numbers
     staged: Array  # their values x'

@@ -32,7 +32,7 @@ def relabel_wide(
     changes: Array,
 ) -> None:
     """Update the labels and bounds of rows `start` to `stop`, and any `changes` (see `tally`)."""
-    queue, batch, coarse = np.empty(_QUEUE, np.int64), new_batch(packed), new_byte_table(packed)
+    queue, batch, table = np.empty(_QUEUE, np.int64), new_batch(packed), new_byte_table(packed)
     candidates, scores = np.empty(len(packed.table) + 1, np.int64), aligned(len(packed.table))
     for first in range(start, stop, _QUEUE):
         count = prune_by_rows(first, min(first + _QUEUE, stop), motion, bounds, queue)
@@ -40,7 +40,7 @@ def relabel_wide(
             count = prune_by_groups(queue[:count], motion, bounds)
         taken = 0
         while taken < count:
-            slots, taken = _fill(rows, queue[:count], taken, packed, motion, bounds, batch, coarse)
+            slots, taken = _fill(rows, queue[:count], taken, packed, motion, bounds, batch, table)
             for slot in range(slots):
                 row = batch.rows[slot]
                 former = np.int64(bounds.labels[row])
@@ -60,7 +60,7 @@ def _fill(
     motion: Motion,
     bounds: Bounds,
     batch: RowBatch,
-    coarse: ByteTable,
+    table: ByteTable,
 ) -> tuple[int, int]:
     """Stage the next rows, with few candidates. Returns the slots used and the rows taken."""
     slots = 0
@@ -71,7 +71,7 @@ def _fill(
     if first_step or count_candidates(batch, slots) * _CANDIDATE_COST > SLOTS * (
         len(packed.table) + LANES
     ):
-        bound_by_bytes(batch, coarse, packed, rows, queue[min(taken + 2, len(queue) - 1) :])
+        bound_by_bytes(batch, table, packed, rows, queue[min(taken + 2, len(queue) - 1) :])
         for slot in range(slots):
-            batch.ceilings[slot] = byte_ceiling(batch, coarse, slot, packed, first_step)
+            batch.ceilings[slot] = byte_ceiling(batch, table, slot, packed, first_step)
     return slots, taken
