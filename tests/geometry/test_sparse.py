@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from scipy.sparse import coo_array, csr_array
 from scipy.spatial.distance import cdist
 
-from kseed.features.space import Space
 from kseed.geometry.distances import distances_to, own_distances, squared_distances
 from kseed.geometry.nearest.search import nearest_centers
 from kseed.geometry.points import Points
@@ -24,8 +23,11 @@ METRICS = ["euclidean", "cosine", "correlation"]
 
 def twins(values, metric, weights=None):
     rows, usable = SparseRows.of(csr_array(values), metric)
-    full, expected = Space(metric=metric).project(values)
-    assert (usable == expected).all()
+    full = values - values.mean(axis=1, keepdims=True) * (metric == "correlation")
+    if metric != "euclidean":
+        lengths = np.linalg.norm(full, axis=1)
+        assert (usable == (lengths > 0)).all()
+        full = (full / np.where(usable, lengths, 1)[:, None]).round(12)
     weights = (np.ones(len(values)) if weights is None else weights)[usable]
     return [Points(kind[usable], weights, metric != "euclidean") for kind in (rows, full)]
 
