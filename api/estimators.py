@@ -1,124 +1,200 @@
 """kseed in scikit-learn's terms. This needs the `sklearn` extra."""
 
+import logging
+import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
+from ..features.model import Assigned, Model
 from ..geometry.distances import squared_distances
-from ..geometry.nearest.search import Nearest
 from ..runtime.arrays import Floats, Indices, Matrix
+from ..runtime.errors import DataError
 from ..runtime.threads import thread_limit
 from .kmeans import choose_seeds, fit_kmeans
 from .result import Clustering
 from .spectral import fit_spectral
 
 try:
-    from sklearn import base
+    from sklearn import base, exceptions
     from sklearn.utils import validation
+
+    from .estimator_terms import canonical, runs_of, seed_of, starts_of
 except ImportError as error:
     raise ImportError("This needs scikit-learn: pip install 'kseed[sklearn]'") from error
 
-_DTYPES = [np.float64, np.float32]
-_CANONICAL_UP_TO = 2000  # rows; sorting more would show in the time of a fit
+_INPUT = {"dtype": [np.float64, np.float32], "accept_sparse": "csr"}
+_log = logging.getLogger("kseed")
 
 
 class _Clusterer(base.ClusterMixin, base.BaseEstimator):  # type: ignore[misc]
     """Parameters other than `n_clusters` are passed on as keywords of the same name."""
 
-    _cluster: Callable[..., Clustering]
-
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Cluster the rows of `X`. `y` is ignored."""
-        X = validation.validate_data(self, X, dtype=_DTYPES)
+        X = validation.validate_data(self, X, **_INPUT)
         weights = validation._check_sample_weight(sample_weight, X, dtype=np.float64)
-        rows, weights, places = _canonical(X, weights)
-        options = self.get_params() | {"random_state": _seed(self.random_state)}
-        fit = self._cluster(rows, options.pop("n_clusters"), weights=weights, **options)
+        options = self.get_params() | {"random_state": seed_of(self.random_state), "raw": True}
+        fit, places = self._fit(X, weights, options.pop("n_clusters"), options)
         self.model_, self.labels_ = fit.model, fit.labels[places]
-        self.cluster_centers_, self.n_clusters_ = fit.centers, fit.k
+        self.cluster_centers_, self.n_clusters_ = self._centers_of(fit).astype(X.dtype), fit.k
         self.inertia_, self.n_iter_ = fit.cost, max(1, fit.iterations)
+        self._fitted_centers = self.cluster_centers_.copy()
         return self
 
     def predict(self, X: Any) -> Indices:
         """The cluster of each row."""
-        return self._nearest(X).labels
+        return self._assigned(X).labels
 
-    def _nearest(self, X: Any) -> Nearest:
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        if tags.transformer_tags:
+            tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    def _fit(
+        self, X: Any, weights: Floats, k: Any, options: dict[str, Any]
+    ) -> tuple[Clustering, Indices | slice]:
+        """The fit, and where its labels of the rows of `X` are."""
+        raise NotImplementedError
+
+    def _centers_of(self, fit: Clustering) -> Floats:
+        centers: Floats = fit.centers
+        return centers
+
+    def _model(self) -> Model:
+        model: Model = self.model_
+        return model
+
+    def _assigned(self, X: Any) -> Assigned:
         values = self._checked(X)
         with thread_limit(self.threads):
-            return Nearest(*self.model_.assign(values)[:2])
+            return self._model().assign(values)
 
-    def _checked(self, X: Any) -> Matrix:
+    def _checked(self, X: Any) -> Any:
         validation.check_is_fitted(self)
-        values: Matrix = validation.validate_data(self, X, dtype=_DTYPES, order="C", reset=False)
-        return values
+        return validation.validate_data(self, X, **_INPUT, order="C", reset=False)
 
 
 class KMeans(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, _Clusterer):  # type: ignore[misc]
-    """`fit_kmeans` as an estimator. `n_clusters` may be "auto"; `n_clusters_` is the outcome."""
+    """scikit-learn's `KMeans`, with the keywords of `fit_kmeans` too.
 
-    _cluster = staticmethod(fit_kmeans)
+    `n_clusters` may be "auto", or None with `max_size`; `n_clusters_` is the outcome. By default,
+    given centers are refined by Lloyd steps alone, and seeds by the swap search.
+    """
 
     def __init__(
         self,
-        n_clusters: int | str = 8,
+        n_clusters: int | str | None = 8,
         *,
+        init: Any = None,
+        n_init: int | str = "auto",
+        max_iter: int | None = None,
+        tol: float | None = None,
+        verbose: int = 0,
+        random_state: Any = 0,
+        copy_x: bool = True,
+        algorithm: str = "lloyd",
         method: str = "kmeans++",
         trials: int | str | None = None,
         similarity: Any = None,
         sigma: float | None = None,
-        refine: str = "swap",
-        init: Any = None,
-        max_iter: int | None = None,
+        refine: str | None = None,
         restarts: int = 1,
         sample: int | None = None,
-        scale: str = "none",
+        min_size: float | None = None,
+        max_size: float | None = None,
+        balance: str | float | None = None,
+        outliers: str | float | None = None,
+        scale: str | None = None,
         metric: str | None = None,
-        random_state: Any = 0,
         threads: int | None = None,
     ) -> None:
-        self.n_clusters, self.method, self.trials, self.refine = n_clusters, method, trials, refine
-        self.init, self.max_iter, self.restarts, self.sample = init, max_iter, restarts, sample
-        self.similarity, self.sigma, self.scale, self.metric = similarity, sigma, scale, metric
-        self.random_state, self.threads = random_state, threads
+        self.n_clusters, self.init, self.n_init, self.max_iter = n_clusters, init, n_init, max_iter
+        self.tol, self.verbose, self.copy_x, self.algorithm = tol, verbose, copy_x, algorithm
+        self.method, self.trials, self.similarity, self.sigma = method, trials, similarity, sigma
+        self.refine, self.restarts, self.sample, self.outliers = refine, restarts, sample, outliers
+        self.min_size, self.max_size, self.balance = min_size, max_size, balance
+        self.scale, self.metric, self.random_state, self.threads = (
+            scale,
+            metric,
+            random_state,
+            threads,
+        )
 
-    def transform(self, X: Any) -> Floats:
+    def transform(self, X: Any) -> Matrix:
         """Each row's distance to each center, after `scale` and `metric`."""
-        values, space = self._checked(X), self.model_.space
-        squares = squared_distances(space.project(values)[0], self.model_.centers)
-        distances: Floats = np.sqrt(squares, out=squares) / space.unit
-        return distances
+        values, model = self._checked(X), self._model()
+        centers = np.resize(model.centers, (len(self.cluster_centers_), model.centers.shape[1]))
+        squares = squared_distances(model.space.project(values)[0], centers)
+        distances = np.sqrt(squares, out=squares) / model.space.unit
+        return distances.astype(values.dtype, copy=False)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
-        """Minus the cost of `X`, so that higher is better."""
-        squares = self._nearest(X).distances
-        return -float(np.nansum(squares * validation._check_sample_weight(sample_weight, squares)))
+        """Minus the cost of `X`, so that higher is better. Trimmed rows cost nothing."""
+        labels, squares, _ = self._assigned(X)
+        weights = validation._check_sample_weight(sample_weight, squares)
+        return -float(squares[labels >= 0] @ weights[labels >= 0])
+
+    def _fit(
+        self, X: Any, weights: Floats, k: Any, options: dict[str, Any]
+    ) -> tuple[Clustering, Indices | slice]:
+        if isinstance(k, int | np.integer) and k > X.shape[0]:
+            raise DataError(f"n_clusters={k} is more than the rows of X (n_samples={X.shape[0]}).")
+        del options["verbose"], options["copy_x"]  # X is never changed
+        self._n_init = starts_of(self.init, options.pop("n_init"))
+        # Limits might part the copies of one row.
+        limited = (self.min_size, self.max_size, self.balance) != (None, None, None)
+        rows, weights, places = (X, weights, slice(None)) if limited else canonical(X, weights)
+
+        def run(keywords: dict[str, Any]) -> Clustering:
+            fit = fit_kmeans(rows, k, weights=weights, **keywords)
+            if self.verbose:
+                _log.info("A run ended at inertia %g after %d steps.", fit.cost, fit.iterations)
+            return fit
+
+        return min(map(run, runs_of(X, k, self._n_init, options)), key=lambda fit: fit.cost), places
+
+    def _centers_of(self, fit: Clustering) -> Floats:
+        """Scripts count on n_clusters rows, so too few centers are repeated."""
+        k = self.n_clusters if isinstance(self.n_clusters, int | np.integer) else fit.k
+        if fit.k < k:
+            message = f"X has too few distinct rows for n_clusters={k}: only {fit.k} are used."
+            warnings.warn(message, exceptions.ConvergenceWarning, 3)
+        return np.resize(fit.centers, (k, fit.centers.shape[1]))
+
+    def _model(self) -> Model:
+        """Scripts sort or replace `cluster_centers_`, and expect predictions to follow."""
+        model, centers = super()._model(), np.asarray(self.cluster_centers_)
+        if np.array_equal(centers, self._fitted_centers):
+            return model
+        return replace(model, centers=model.space.project(centers.astype(float))[0], prices=None)
 
     @property
     def _n_features_out(self) -> int:
-        return self.n_clusters_
+        return len(self.cluster_centers_)
 
 
 class Spectral(_Clusterer):
     """`fit_spectral` as an estimator that can also label new rows. None estimates `n_clusters`."""
 
-    _cluster = staticmethod(fit_spectral)
-
     def __init__(
         self,
         n_clusters: int | None = None,
         *,
-        knn: int = 10,
+        knn: int | None = None,
         sigma: float | None = None,
         mutual: bool = False,
         method: str = "kmeans++",
         trials: int | str | None = None,
         max_iter: int | None = None,
         restarts: int | None = None,
-        scale: str = "none",
-        metric: str = "euclidean",
+        scale: str | None = None,
+        metric: str | None = None,
         random_state: Any = 0,
         threads: int | None = None,
     ) -> None:
@@ -127,32 +203,24 @@ class Spectral(_Clusterer):
         self.method, self.scale, self.metric = method, scale, metric
         self.random_state, self.threads = random_state, threads
 
+    def _fit(
+        self, X: Any, weights: Floats, k: Any, options: dict[str, Any]
+    ) -> tuple[Clustering, Indices | slice]:
+        rows, weights, places = canonical(X, weights)
+        return fit_spectral(rows, k, weights=weights, **options), places
+
+    def _checked(self, X: Any) -> Any:
+        values = super()._checked(X)
+        is_dense = isinstance(self.model_.anchors, np.ndarray)
+        return values.toarray() if is_dense and not isinstance(values, np.ndarray) else values
+
 
 def sklearn_init(method: str = "kmeans++", **options: Any) -> Callable[..., Matrix]:
     """A seeder as the `init=` of scikit-learn's `KMeans`. `options` go to `choose_seeds`."""
     return partial(_seed_rows, method=method, **options)
 
 
-def _seed_rows(X: Matrix, n_clusters: int, random_state: Any, **options: Any) -> Matrix:
-    picks = choose_seeds(X, n_clusters, random_state=_seed(random_state), **options)
-    return X[np.resize(picks, n_clusters)]  # scikit-learn wants k even from fewer distinct rows
-
-
-def _seed(random_state: Any) -> int:
-    """An integer as it is, or one drawn from None or a RandomState."""
-    if isinstance(random_state, int | np.integer):
-        return int(random_state)
-    return int(validation.check_random_state(random_state).randint(2**31 - 1))
-
-
-def _canonical(X: Matrix, weights: Floats) -> tuple[Matrix, Floats, Indices | slice]:
-    """Few rows, sorted and repeated as often as whole weights say, and where each row went.
-
-    scikit-learn asks that a weight of 2 give the very result of a repeated row, in any order.
-    """
-    copies = np.maximum(weights, 1)
-    if copies.sum() > _CANONICAL_UP_TO or (weights % 1).any() or weights.min() < 0:
-        return X, weights, slice(None)
-    order = np.lexsort(X.T)
-    sources = order.repeat(copies[order].astype(np.intp))
-    return X[sources], np.minimum(weights[sources], 1), np.unique(sources, return_index=True)[1]
+def _seed_rows(X: Any, n_clusters: int, random_state: Any, **options: Any) -> Matrix:
+    picks = choose_seeds(X, n_clusters, random_state=seed_of(random_state), **options)
+    rows = X[np.resize(picks, n_clusters)]  # scikit-learn wants k even from fewer distinct rows
+    return rows if isinstance(rows, np.ndarray) else np.asarray(rows.toarray())

@@ -11,7 +11,7 @@ from .columns import Columns, columns_of, unskewed
 
 _MOST_COMPONENTS = 32
 _ROWS_PER_COMPONENT = 10
-_FEW_KINDS = 10  # up to so many distinct rows, if they are repeated, are each a cluster
+_FEW_KINDS = 10  # up to so many distinct rows, all of categories, are each a cluster
 _BY_CHANCE = 0.1  # rows that would coincide less often than this are copies
 _CROWD = 0.05  # equal rows that are such a share of all are a group, such as the inactive
 
@@ -38,11 +38,10 @@ def leading_view(sample: Points) -> View:
         points = _shares(points.take(rows))
         return View(rows, points, points, None, no_codes[rows])
     values = sample.rows.astype(np.float64)
-    kinds = _kinds(values)
-    if kinds.max() < min(_FEW_KINDS, len(sample) // 3):
+    kinds, columns = _kinds(values), columns_of(values)
+    if kinds.max() < _FEW_KINDS and not columns.measured.any():
         points = _leading(sample)
         return View(everyone, points, points, None, no_codes)
-    columns = columns_of(values)
     rows = _uncopied(kinds) if _has_copies(values, kinds, columns) else everyone
     # Each value is spread over its column's step, so that a grid of ratings is not all clusters.
     values = values[rows]

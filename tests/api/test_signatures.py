@@ -31,7 +31,6 @@ ABOUT_TABLES = {
     "na",
 }
 ABOUT_TABLES |= {"column_weights", "text", "embed", "embed_model", "transpose", "raw", "stability"}
-ABOUT_TABLES |= {"outliers", "min_size", "max_size", "balance", "scale", "metric", "knn"}
 
 
 def keywords(function):
@@ -59,6 +58,8 @@ def test_each_option_is_a_keyword(command, function):
 )
 def test_an_estimator_has_its_functions_keywords_and_defaults(estimator, function):
     wanted = {name: v for name, v in keywords(function).items() if name not in {"k", *ABOUT_TABLES}}
+    if "refine" in wanted:
+        wanted["refine"] = None  # it follows from `init`
     assert wanted.items() <= keywords(estimator).items()
 
 

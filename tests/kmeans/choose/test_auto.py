@@ -148,3 +148,7 @@ def test_sparse_rows_get_a_k_and_a_comparison():
     X = csr_array(np.random.default_rng(0).poisson(rates).astype(float))
     assert kseed.fit_kmeans(X, "auto", metric="cosine").k == 4
     assert kseed.compare(X, range(2, 7), metric="cosine").recommended_k == 4
+
+
+def test_one_column_of_even_ratings_is_one_cloud():
+    assert chosen(np.random.default_rng(0).integers(1, 8, (600, 1)).astype(float)) == 1
