@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from command import KSEED, run, save_npy
+from command import KSEED, posix, run, save_npy
 from sharded import joined, names_in, save_parts, sorted_frame
 
 from kseed.tabular.read import read_table
@@ -92,7 +92,7 @@ def test_a_bad_part_is_named_and_nothing_is_written(way, text, message):
     save_parts(sorted_frame())
     Path("parts/part2.csv").write_text(text)
     error = run("kmeans", "parts", "-k", 3, *way, "--labels", "l", "--out", "o", code=1).err
-    assert "parts/part2.csv" in error
+    assert str(Path("parts/part2.csv")) in error
     assert message in error
     assert names_in(".") == ["parts"]
 
@@ -113,6 +113,7 @@ def test_bad_usage(words, message):
     assert message in run(*words, save_parts(sorted_frame(40)), "-k", 2, code=2).err
 
 
+@posix
 def test_a_full_temporary_disk_is_explained_and_leaves_nothing():
     import resource
 

@@ -69,7 +69,7 @@ def blobs(centers, sizes, spreads=1.0, seed=0):
 
 def save_csv(name, header, X):
     rows = [header, *(",".join(map(str, row)) for row in np.asarray(X).tolist())]
-    Path(name).write_text("\n".join(rows) + "\n", encoding="utf-8")
+    Path(name).write_text("\n".join(rows) + "\n", encoding="utf-8", newline="")
     return name
 
 
