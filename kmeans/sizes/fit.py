@@ -32,7 +32,7 @@ _SEARCH_STEPS, _SEARCH_WORK = 120, 2e10  # more find slightly lower costs
 _FEWEST_STEPS = 100  # fewer do not pay for one swap
 _TOLERANCE = 2e-5  # centers within limits creep for hundreds of steps that gain less
 _MOST_PASSES = 25  # Lloyd steps on many rows, which start from a sample's last
-_NEARLY_EQUAL = 0.05  # of a usual weight; closer shares take trades of rows far from the borders
+_NEARLY_EQUAL = 0.05  # of the mean weight; closer shares take trades of rows far from the borders
 _UNTYING = 1e-6  # of the mean cost: how far prices may be from the best
 
 
@@ -125,7 +125,7 @@ def _pack(border: Border, centers: Floats, labels: Indices, limits: Limits) -> t
     """Change the labels until the limits hold. Equal sizes give way to what weights allow."""
     load, (lows, highs) = limits.load, border.limits
     rows, weights = border.points.rows.astype(np.float64), border.points.weights
-    least = load.unit or _NEARLY_EQUAL * float(np.median(weights))
+    least = load.unit or _NEARLY_EQUAL * load.total / load.rows
     stretch = 0 if load.unit or limits.low < limits.high else least
     while True:
         low, high = (

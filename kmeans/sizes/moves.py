@@ -122,8 +122,8 @@ def _list_afresh(moves: Moves, pieces: Pieces, entries: Entries, a: int, b: int)
 
 
 @subroutine
-def cheapest_piece(moves: Moves, pieces: Pieces, entries: Entries, a: int, b: int) -> int:
-    """The piece to move from a to b, or -1. This makes `least` exact for the pair."""
+def refresh(moves: Moves, pieces: Pieces, entries: Entries, a: int, b: int) -> None:
+    """Make the pair's `head` its cheapest piece, if it has any, and its `least` exact."""
     entry = moves.head[a, b]
     while entry >= 0 and pieces.mass[entries.piece[entry]] == 0:
         entry = entries.following[entry]
@@ -132,8 +132,6 @@ def cheapest_piece(moves: Moves, pieces: Pieces, entries: Entries, a: int, b: in
         _list_afresh(moves, pieces, entries, a, b)
         entry = moves.head[a, b]
     moves.least[a, b] = entries.key[entry] if entry >= 0 else np.inf
-    piece: int = entries.piece[entry] if entry >= 0 else -1
-    return piece
 
 
 @subroutine

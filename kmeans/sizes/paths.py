@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...runtime.compiled.jit import kernel, subroutine
-from .moves import Array, Entries, Moves, Pieces, cheapest_piece, move
+from .moves import Array, Entries, Moves, Pieces, move, refresh
 
 DONE, FULL, PAUSED = range(3)
 _VISITS = 1 << 26  # of pairs in one call, so that Ctrl-C is heard
@@ -87,17 +87,44 @@ def _search(moves: Moves, flow: Flow, wanted: int) -> int:
 
 
 @subroutine
-def _capacity(moves: Moves, pieces: Pieces, entries: Entries, flow: Flow, b: int) -> float:
-    """How much the path to `b` can carry at no cost: nothing, if a key on it was out of date."""
-    k, mass = len(flow.quotas), -flow.surplus[b]
+def _first_hop(moves: Moves, pieces: Pieces, entries: Entries, flow: Flow, b: int) -> int:
+    """The hops before b that pass on one row are one move. Returns where the first of them ends.
+
+    A sliver of that row on the way would otherwise be refilled, and limit each path for ever.
+    """
+    k, a = len(flow.quotas), flow.parent[b]
+    row = pieces.row[entries.piece[moves.head[a, b]]]
+    while (
+        0 <= flow.parent[a] < k and pieces.row[entries.piece[moves.head[flow.parent[a], a]]] == row
+    ):
+        a, b = flow.parent[a], a
+    return b
+
+
+@subroutine
+def _is_current(moves: Moves, pieces: Pieces, entries: Entries, flow: Flow, b: int) -> bool:
+    """Whether no key on the path to `b` was out of date. This brings them all up to date."""
+    k, current = len(flow.quotas), True
     while flow.parent[b] >= 0:
         a = flow.parent[b]
-        if max(a, b) == k:
-            mass = min(mass, _quota_room(flow, a, b))
-        else:
-            piece = cheapest_piece(moves, pieces, entries, a, b)
-            mass = min(mass, pieces.mass[piece]) if moves.least[a, b] <= flow.key[b] else 0.0
+        if max(a, b) < k:
+            refresh(moves, pieces, entries, a, b)
+            current &= moves.least[a, b] <= flow.key[b]
         b = a
+    return current
+
+
+@subroutine
+def _capacity(moves: Moves, pieces: Pieces, entries: Entries, flow: Flow, b: int) -> float:
+    """How much the path to `b` can carry at no cost."""
+    k, mass = len(flow.quotas), -flow.surplus[b]
+    while flow.parent[b] >= 0:
+        if max(flow.parent[b], b) == k:
+            mass = min(mass, _quota_room(flow, flow.parent[b], b))
+        else:
+            b = _first_hop(moves, pieces, entries, flow, b)
+            mass = min(mass, pieces.mass[entries.piece[moves.head[flow.parent[b], b]]])
+        b = flow.parent[b]
     most: float = min(mass, flow.surplus[b])
     return most
 
@@ -109,8 +136,14 @@ def _carry(moves: Moves, pieces: Pieces, entries: Entries, flow: Flow, b: int, m
     while flow.parent[b] >= 0:
         a = flow.parent[b]
         if max(a, b) < k:
-            move(moves, pieces, entries, entries.piece[moves.head[a, b]], b, mass)
-            cheapest_piece(moves, pieces, entries, a, b)
+            hop = _first_hop(moves, pieces, entries, flow, b)
+            a = flow.parent[hop]
+            piece = entries.piece[moves.head[a, hop]]
+            rest = pieces.mass[piece] - mass
+            move(
+                moves, pieces, entries, piece, b, mass if rest > flow.crumb else pieces.mass[piece]
+            )
+            refresh(moves, pieces, entries, a, hop)
         elif mass < _quota_room(flow, a, b):
             flow.quotas[min(a, b)] += mass if a < b else -mass
         else:
@@ -141,7 +174,8 @@ def level_loads(moves: Moves, pieces: Pieces, entries: Entries, flow: Flow) -> i
             if flow.surplus[b] < -flow.crumb and flow.parent[b] >= 0:
                 if not _has_room(moves, pieces, entries, flow, b):
                     return FULL
-                mass, found = _capacity(moves, pieces, entries, flow, b), found + 1
+                current, found = _is_current(moves, pieces, entries, flow, b), found + 1
+                mass = _capacity(moves, pieces, entries, flow, b) if current else 0.0
                 if mass > 0:
                     _carry(moves, pieces, entries, flow, b, mass)
                     carried += 1

@@ -152,7 +152,7 @@ def test_weights_are_the_load(whole, balance, many, request):
     loads, mean = np.bincount(found.labels, weights), weights.sum() / 6
     assert found.masses == pytest.approx(loads)
     assert np.abs(loads - mean).max() <= (
-        balance * mean or (0.99 if whole else 0.05 * np.median(weights))
+        balance * mean or (0.99 if whole else 0.05 * weights.mean())
     )
     excess = 1.2 if many else 1.1  # the border has only a few dozen rows to trade
     assert found.cost < excess * least_cost(squares(X, found.centers), weights, loads, loads)
@@ -211,3 +211,12 @@ def test_limits_that_clash_with_the_data_are_refused(limits, weights, message):
 def test_limits_that_make_no_sense_are_refused(plan):
     with pytest.raises(UsageError):
         Plan(**plan)
+
+
+@pytest.mark.parametrize("sliver", [1e-15, 1e-10])
+def test_a_sliver_of_a_row_does_not_hold_up_the_rest(sliver):
+    rows, centers = np.array([[0.0]]), np.array([[0.0], [1], [2], [3]])
+    for order in itertools.permutations(range(3)):
+        loads = np.r_[0.25, np.array([sliver, 0.5, 0.25 - sliver])[list(order)]]
+        shares = transport(rows, np.ones(1), centers, (loads, loads), np.zeros(4), np.zeros(1, int))
+        assert shares.totals.weights == pytest.approx(loads)
