@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from ...geometry.distances import squared_distances
+from ...geometry.distances import squared_lengths
 from ...geometry.groups import any_rows
 from ...geometry.points import Points
 from ...kmeans.plan import Plan
-from ...runtime.arrays import Floats, Indices
+from ...runtime.arrays import Floats, Indices, Matrix
 from ...runtime.progress import announce, listening
 from ..graph.weighted import group_means
 from .agglomerate import agglomerate, cut_into_pieces, likelihood_price
@@ -83,21 +83,31 @@ def _sweep(placed: Placed, most_pieces: int) -> dict[int, float]:
     return scores
 
 
-def _settled(pieces: Points, labels: Indices) -> Floats:
+def _settled(pieces: Points, labels: Indices) -> Matrix:
+    """The centers after a few Lloyd steps."""
     for left in reversed(range(_LLOYD_STEPS + 1)):
-        labels = np.unique(labels, return_inverse=True)[1]
-        centers = group_means(pieces.rows, labels, pieces.weights).astype(np.float64)
+        labels = (np.bincount(labels) > 0).cumsum()[labels] - 1
+        centers = group_means(pieces.rows, labels, pieces.weights)
         if left:
-            labels = squared_distances(pieces.rows, centers).argmin(axis=1)
+            labels = _scores(pieces.rows, centers).argmin(axis=1)
     return centers
 
 
-def _silhouette(points: Points, centers: Floats) -> float:
+def _scores(rows: Matrix, centers: Matrix) -> Matrix:
+    """Squared distances less each row's squared length. Smoothed rows lie about 0."""
+    scores: Matrix = rows @ (-2 * centers.T)
+    scores += squared_lengths(centers)
+    return scores
+
+
+def _silhouette(points: Points, centers: Matrix) -> float:
     """The mean of 1 - a/b, for a row's distances a and b to its two nearest centers."""
-    distances, rows = squared_distances(points.rows, centers), np.arange(len(points))
-    nearest = rows, distances.argmin(axis=1)
-    own, distances[nearest] = distances[nearest], np.inf
-    ratios = np.sqrt(own / (distances.min(axis=1) + np.finfo(float).tiny))
+    scores, rows = _scores(points.rows, centers), np.arange(len(points))
+    nearest = rows, scores.argmin(axis=1)
+    own, scores[nearest] = scores[nearest], np.inf
+    next_best, lengths = scores[rows, scores.argmin(axis=1)], squared_lengths(points.rows)
+    blur = np.finfo(scores.dtype).eps * (lengths + 1e-12)
+    ratios = np.sqrt(np.maximum(own + lengths, blur) / np.maximum(next_best + lengths, blur))
     largest = np.bincount(nearest[1], points.weights).max() / points.weights.sum()
     discount = np.interp(largest, [_HOARDED, 1], [1, 0.3]) if len(centers) > 1 else 0
     return float(discount * np.average(1 - ratios, weights=points.weights))

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import diags_array
 
-from ...geometry.distances import origin_of, squared_lengths
+from ...geometry.distances import origin_of
 from ...geometry.groups import any_rows
 from ...geometry.points import Points
 from ...geometry.projection import Components, principal_components
@@ -15,15 +15,14 @@ from ...runtime.arrays import Indices, Matrix
 from ..graph.affinity import ranked_graph
 from ..graph.coarsen import Level
 from ..graph.weighted import group_means
-from ..neighbours.leading import FEWEST_COMPONENTS, directions, projected
+from ..neighbours.leading import FEWEST_COMPONENTS, directions, of_one_length, projected
 
 # More rounds draw each cluster to a point, and in the end into its neighbours.
 _ROUNDS, _COARSE_ROUNDS = 12, 4
 _BULK, _REACH = 0.99, 3  # rows are drawn in to this multiple of that quantile of their distances
 _SAMPLE_ROWS = 4000
 _FEW_VALUES, _SHEET_SAMPLE_ROWS = 20, 500
-_DIRECTED_COLUMNS = 10  # in fewer, several clusters lie in one direction from the mean
-_SAME_LENGTH = 1.05  # of squares; embeddings that were rounded to bytes vary this much
+_DIRECTED_COLUMNS = 7  # in fewer, several clusters lie in one direction from the mean
 
 
 @dataclass(frozen=True)
@@ -38,11 +37,7 @@ class Positions:
     @cached_property
     def directional(self) -> bool:
         """Whether the rows are wide and of one length, as embeddings are."""
-        sample = self.rows[any_rows(len(self.rows), _SAMPLE_ROWS)]
-        lengths = squared_lengths(sample.astype(np.float64))
-        spread = sample.var(axis=0, dtype=np.float64).sum()  # a large offset evens lengths too
-        alike = lengths.max() < min(_SAME_LENGTH * lengths.min(), 100 * spread)
-        return bool(alike and sample.shape[1] >= _DIRECTED_COLUMNS)
+        return self.rows.shape[1] >= _DIRECTED_COLUMNS and of_one_length(self.rows)
 
     @cached_property
     def in_sheets(self) -> bool:

@@ -115,7 +115,7 @@ def piece_count(rows: int, k: int) -> int:
 def stray_limit(points: Points, k: int) -> float:
     """The weight below which a group is outliers, not one of k clusters."""
     total = float(points.weights.sum())
-    return min(float(np.clip(_STRAY_SHARE * total, *_STRAY_ROWS)), total / k / 2)
+    return min(float(np.clip(_STRAY_SHARE * total, *_STRAY_ROWS)), total / k / 6)
 
 
 def merged_to(

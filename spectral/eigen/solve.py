@@ -22,6 +22,7 @@ _DENSE_NODES = 400
 _MOST_ROUNDS = 100
 _POLYNOMIAL_FROM = 4e-3  # below this eigenvalue, multigrid is the quicker filter
 _NEGLIGIBLE = 1e-11  # eigenvalues that rounding cannot tell from 0
+_MANY_VECTORS = 100  # with more, their products outweigh all else, and float32 halves that
 _CHUNK_CELLS = 1 << 22
 
 
@@ -29,14 +30,15 @@ _CHUNK_CELLS = 1 << 22
 class Accuracy:
     """How far to refine eigenpairs, and the means that suit it."""
 
-    tolerance: float  # for eigenvalues and squared residuals, as a share of the block's largest
+    tolerance: float  # for squared residuals, as a share of the block's largest eigenvalue
+    last_change: float  # the same for eigenvalues in the last round; what is left is far less
     dtype: type[np.floating[Any]]
     spare: int  # further columns, which hasten the wanted ones
     gain: float  # of one polynomial filter; too much drowns the last columns in rounding
 
 
-ROUGH = Accuracy(1e-2, np.float32, 2, 50)
-PRECISE = Accuracy(1e-7, np.float64, 8, 1e5)
+ROUGH = Accuracy(1e-2, 0.15, np.float32, 2, 50)
+PRECISE = Accuracy(1e-7, 1e-7, np.float64, 8, 1e5)
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,9 @@ def smallest_eigenpairs(
     for left in reversed(range(_MOST_ROUNDS)):
         before, values = values, _refine(level, vectors, values, accuracy)
         allowed = max(accuracy.tolerance * values[-1], _NEGLIGIBLE)
-        settled = (before - values)[:count].max() <= allowed
+        settled = (before - values)[:count].max() <= max(
+            accuracy.last_change * values[-1], _NEGLIGIBLE
+        )
         if settled or not left:
             residual = _residuals(graph, vectors, values)[:count].max()
             if converged := settled and residual**2 <= allowed:
@@ -128,13 +132,15 @@ def _refine(level: Level, vectors: Matrix, values: Floats, accuracy: Accuracy) -
 def _rayleigh_ritz(graph: Graph, vectors: Matrix, largest: float) -> Floats:
     """Turn the columns, in place, into the best eigenvectors in their span. Returns the values."""
     source = _precise_enough(vectors, largest)
+    dtype = source.dtype if vectors.shape[1] > _MANY_VECTORS else np.float64
 
     def project(at: slice, band: csr_array) -> Floats:
-        own = source[at].astype(np.float64, copy=False)
-        images = graph.strengths[at, None] * own - band @ source
-        return np.array([own.T @ images, own.T @ (graph.volumes[at, None] * own)])
+        own = source[at].astype(dtype, copy=False)
+        images = graph.strengths[at, None].astype(dtype) * own - band @ source
+        scaled = np.sqrt(graph.volumes[at, None]).astype(dtype) * own
+        return np.array([own.T @ images, scaled.T @ scaled])
 
-    stiffness, mass = np.sum(graph.map_bands(project), axis=0)
+    stiffness, mass = sum(graph.map_bands(project), np.zeros((2, 1, 1)))
     whitening = np.linalg.inv(np.linalg.cholesky(mass))
     values, rotation = np.linalg.eigh(whitening @ stiffness @ whitening.T)
     rotation = (whitening.T @ rotation).astype(vectors.dtype)
@@ -151,9 +157,11 @@ def _residuals(graph: Graph, vectors: Matrix, values: Floats) -> Floats:
     source = _precise_enough(vectors, values[-1])
 
     def squares(at: slice, band: csr_array) -> Floats:
-        diagonals = graph.strengths[at, None] - graph.volumes[at, None] * values
-        errors: Floats = diagonals * source[at] - band @ source
-        return 1 / graph.volumes[at] @ errors**2
+        errors = graph.volumes[at, None].astype(source.dtype) * -values.astype(source.dtype)
+        errors += graph.strengths[at, None].astype(source.dtype)
+        errors *= source[at]
+        errors -= band @ source
+        return np.asarray((1 / graph.volumes[at]).astype(source.dtype) @ errors**2, np.float64)
 
     norms: Floats = np.sqrt(np.sum(graph.map_bands(squares), axis=0))
     return norms

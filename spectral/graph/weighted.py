@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from ...runtime.arrays import Floats, Indices, Mask, Matrix
 from ...runtime.threads import parallel_map, row_blocks
@@ -15,6 +15,7 @@ from ...runtime.threads import parallel_map, row_blocks
 Result = TypeVar("Result")
 
 _BAND_EDGES = 1 << 17
+_FEW_GROUPS = 150  # for no more, a dense table of their edges is the quicker
 _ALOOF = 0.1  # of the median conductance
 
 
@@ -80,8 +81,19 @@ class Graph:
     def merged(self, groups: Indices) -> "Graph":
         """The graph with one node per group. Cuts and volumes stay as they were."""
         members, fine = membership(groups, self.edges.dtype), self.edges
-        renamed = csr_array((fine.data, members.indices[fine.indices], fine.indptr), members.shape)
-        edges = members.T.tocsr() @ renamed
+        count = members.shape[1]
+
+        def total(at: slice, band: csr_array) -> Floats:
+            cells = (members.indices[at] * count).repeat(np.diff(band.indptr))
+            cells += members.indices.take(band.indices)
+            return np.asarray(np.bincount(cells, band.data, count**2), np.float64)
+
+        if count <= _FEW_GROUPS:
+            table = np.sum(self.map_bands(total), axis=0).reshape(count, count)
+            edges = csr_array(table.astype(fine.dtype))
+        else:
+            renamed = fine.data, members.indices[fine.indices], fine.indptr
+            edges = members.T.tocsr() @ csr_array(renamed, members.shape)
         loops = group_sums(groups, self.loops) + edges.diagonal()
         edges.data[edges.indices == edge_sources(edges)] = 0
         edges.eliminate_zeros()
@@ -112,9 +124,9 @@ def group_sums(groups: Indices, values: Floats) -> Floats:
 
 def group_means(rows: Matrix, groups: Indices, weights: Floats) -> Matrix:
     """Each group's weighted mean row, in float32 unless the rows are float64."""
-    shares = membership(groups, np.promote_types(rows.dtype, np.float32))
-    shares.data *= weights / np.bincount(groups, weights)[groups]
-    return np.asarray(shares.T @ rows)
+    totals, starts = np.bincount(groups, weights), np.arange(len(groups) + 1)
+    shares = (weights / totals[groups]).astype(np.promote_types(rows.dtype, np.float32))
+    return np.asarray(csc_array((shares, groups, starts), (len(totals), len(groups))) @ rows)
 
 
 def edge_sources(edges: csr_array) -> Indices:

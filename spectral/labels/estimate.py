@@ -37,7 +37,7 @@ def rank_counts(
     graph, most = level.graph, len(spectrum.values)
     pieces = cluster_directions(level, spectrum.vectors, most, replace(plan, restarts=1), rng)
     parts = graph.merged(redrawn(graph, pieces.labels))
-    cuts = {len(clusters): clusters for clusters, _ in mergers(parts)}
+    cuts = {int(places.max()) + 1: parts.merged(places) for places in mergers(parts)}
     shrink = min(1, _LARGE_GRAPH / nodes)
 
     def difficulty(k: int) -> float:

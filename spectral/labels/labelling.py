@@ -28,19 +28,23 @@ from .regroup import badness, regrouped
 
 _DIFFUSION_TIMES = 0.125, 4  # the shortest and longest, in units of 1/λ(k+1)
 _FEW_CLUSTERS = 32  # with more, errors average out: fewer candidates lose little and save much
+_MANY_CLUSTERS = 250  # with more, a few dozen further eigenvectors change little
 _LENIENCE = 1.3  # votes lower a cut by about this factor without making it truer
 _SLICING = 4  # a normalized cut this many times the lowest was made only to even the sizes
 
 
 def vectors_wanted(k: int) -> int:
     """How many eigenvectors `best_partition` can use."""
-    return k + int(np.clip(2 * k, 10, 50))
+    return k if k > _MANY_CLUSTERS else k + int(np.clip(2 * k, 10, 50))
 
 
 def best_partition(
     level: Level, spectrum: Spectrum, k: int, plan: Plan, rng: np.random.Generator
 ) -> Partition:
-    """The candidate that cuts least, allowing for how uneven it is. Needs over k eigenvectors."""
+    """The candidate that cuts least, allowing for how uneven it is."""
+    if len(spectrum.values) == k:
+        quick = replace(plan, restarts=1, trials=plan.trials or 1)
+        return cluster_directions(level, spectrum.vectors, k, quick, rng)
     scored = []
     for candidate, smooth in _candidates(level, spectrum, k, plan, rng):
         announce("labelling")
@@ -82,8 +86,8 @@ def _candidates(
         found = cluster_directions(level, vectors[:, :count], count, once, rng)
         own = redrawn(graph, found.labels)
         pieces = graph.merged(own)
-        for parts, places in mergers(pieces):
-            if len(parts) == k:
+        for places in mergers(pieces):
+            if places.max() + 1 == k:
                 starts.append(redrawn(graph, places[own]))
                 yield replace(found, labels=places[own]), starts[-1]
                 break

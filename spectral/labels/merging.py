@@ -5,19 +5,24 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...runtime.arrays import Indices
-from ..graph.weighted import Graph, edge_sources
+from ..graph.weighted import Graph, edge_sources, group_sums
 
 
-def mergers(parts: Graph) -> Iterator[tuple[Graph, Indices]]:
-    """The graph of parts before and after each merger, and where the first parts lie in it."""
+def mergers(parts: Graph) -> Iterator[Indices]:
+    """Each part's cluster, before and after each merger of two that are linked."""
     places = np.arange(len(parts))
-    yield parts, places
-    while parts.edges.nnz:
-        a, b = edge_sources(parts.edges), parts.edges.indices
-        leaving = parts.strengths[a] + parts.strengths[b] - 2 * parts.edges.data
-        together = leaving / (parts.volumes[a] + parts.volumes[b])
-        best = (parts.conductances[a] + parts.conductances[b] - together).argmax()
+    a, b, links = edge_sources(parts.edges), parts.edges.indices, parts.edges.data
+    yield places
+    while len(links):
+        volumes = group_sums(places, parts.volumes)
+        count = len(volumes)
+        table = np.bincount(a * count + b, links, count**2).reshape(count, count)
+        (a, b), strengths = np.nonzero(table), table.sum(axis=1)
+        links, conductances = table[a, b], strengths / volumes
+        together = (strengths[a] + strengths[b] - 2 * links) / (volumes[a] + volumes[b])
+        best = (conductances[a] + conductances[b] - together).argmax()
         kept, absorbed = sorted((a[best], b[best]))
-        groups = np.insert(np.arange(len(parts) - 1), absorbed, kept)
-        parts, places = parts.merged(groups), groups[places]
-        yield parts, places
+        groups = np.insert(np.arange(count - 1), absorbed, kept)
+        apart = groups[a] != groups[b]
+        a, b, links, places = groups[a[apart]], groups[b[apart]], links[apart], groups[places]
+        yield places

@@ -63,7 +63,7 @@ def test_each_level_keeps_its_cut_and_the_last_is_the_components(seed, nodes, de
 @given(st.integers(0, 999))
 def test_a_merger_is_the_best_among_linked_pairs(seed):
     W = random_graph(seed, 8, 0.5)
-    _, (_, places), *_ = mergers(as_graph(W))
+    _, places, *_ = mergers(as_graph(W))
     nodes = np.arange(8)
     cuts = [
         normalized_cut(W, np.where(nodes == a, b, nodes)) for a, b in np.argwhere(np.triu(W, 1))
