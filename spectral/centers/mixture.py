@@ -15,6 +15,7 @@ Result = TypeVar("Result")
 
 _PRIOR_ROWS = 3  # a tiny cluster's spread leans on that of the others
 _MOST_STEPS, _STEP_WORK = 15, 2e9  # EM's steps, and their rows x clusters x (columns + 64) in all
+_TIGHTEST = 1e-290  # a spread whose inverse still fits float64
 _SETTLED = 1e-3  # the squared move of a center, in its cluster's variance
 
 
@@ -42,7 +43,7 @@ class Groups:
 
 def spreads(masses: Floats, scatters: Floats, prior: float) -> Floats:
     """Each group's mean squared distance from its true center."""
-    return (scatters + prior) / (masses + _PRIOR_ROWS - 1)
+    return np.maximum((scatters + prior) / (masses + _PRIOR_ROWS - 1), _TIGHTEST)
 
 
 @dataclass(frozen=True)

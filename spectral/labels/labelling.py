@@ -43,8 +43,7 @@ def best_partition(
 ) -> Partition:
     """The candidate that cuts least, allowing for how uneven it is."""
     if len(spectrum.values) == k:
-        quick = replace(plan, restarts=1, trials=plan.trials or 1)
-        return cluster_directions(level, spectrum.vectors, k, quick, rng)
+        return cluster_directions(level, spectrum.vectors, k, replace(plan, restarts=1), rng)
     scored = []
     for candidate, smooth in _candidates(level, spectrum, k, plan, rng):
         announce("labelling")

@@ -30,7 +30,7 @@ def regrouped(pieces: Graph, start: Indices) -> Indices:
         cuts = cut + 2 * (ties[everyone, labels, None] - ties)
         terms = entr(sizes)
         left = terms.sum() + entr(np.abs(sizes[labels] - shares)) - terms[labels]
-        entropies = left[:, None] + entr(np.abs(sizes + shares[:, None])) - terms
+        entropies = left[:, None] + entr(sizes + shares[:, None]) - terms
         scores = np.log(np.maximum(cuts, tiny)) - EVENNESS_POWER * entropies
         scores[everyone, labels] = np.inf
         scores[(rested > step) | (np.bincount(labels)[labels] == 1)] = np.inf
@@ -39,7 +39,7 @@ def regrouped(pieces: Graph, start: Indices) -> Indices:
             break
         for cluster, sign in ((labels[piece], -1), (target, 1)):
             ties[:, cluster] += sign * links[piece]
-            sizes[cluster] += sign * shares[piece]
+            sizes[cluster] = abs(sizes[cluster] + sign * shares[piece])  # rounding may pass 0
         labels[piece], cut = target, cuts[piece, target]
         rested[piece] = step + len(pieces) // _RESTING_SHARE
         if scores[piece, target] < lowest:

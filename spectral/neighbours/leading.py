@@ -1,5 +1,8 @@
 """Wide rows in their leading principal components, where neighbours are truer and found sooner."""
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 
 from ...geometry.distances import distances_to, squared_lengths
@@ -19,17 +22,26 @@ _CAPPED = 16  # components that count no more than the next, lest far clusters h
 _SAMPLE_ROWS, _SPARSE_SAMPLE_ROWS = 2000, 50_000
 _LENGTH_SAMPLE_ROWS = 200
 _SAME_LENGTH = 1.05  # of squares; embeddings that were rounded to bytes vary this much
+_SPARSE_COLUMNS = 30_000  # each takes 4 kB while the components are found
+_LARGEST_SINGLE = 1e15  # sums of the squares of larger values may overflow float32
 _RESOLVED = 1e-10  # of the first variance; rounding decides the axes of smaller ones
 
 
 def leading_rows(points: Points) -> Matrix:
     """Dense rows to find neighbours among: the points' own, unless half the columns will do."""
+    if (
+        not points.sparse
+        and points.rows.dtype == np.float32
+        and _peak(points.rows) > _LARGEST_SINGLE
+    ):
+        points = replace(points, rows=dense(points.rows))
     if points.width <= 2 * FEWEST_COMPONENTS:
         return dense(points.rows) if points.sparse else points.rows
     announce("finding principal components")
     if points.sparse:
-        sample = points.take(any_rows(len(points), _SPARSE_SAMPLE_ROWS))
-        rows: Matrix = principal_components(sample, FEWEST_COMPONENTS).project(points.rows)
+        narrow = replace(points, rows=_in_main_columns(points.rows))
+        sample = narrow.take(any_rows(len(points), _SPARSE_SAMPLE_ROWS))
+        rows: Matrix = principal_components(sample, FEWEST_COMPONENTS).project(narrow.rows)
     else:
         sample = points.take(any_rows(len(points), _SAMPLE_ROWS))
         components = principal_components(sample, _MOST_COMPONENTS)
@@ -60,6 +72,20 @@ def of_one_length(rows: Rows) -> bool:
 def directions(rows: Matrix) -> Matrix:
     """The rows scaled to length 1. A row of zeros stays."""
     return rows / (np.sqrt(squared_lengths(rows)) + np.finfo(rows.dtype).tiny)[:, None]
+
+
+def _in_main_columns(rows: Any) -> Rows:
+    """Sparse rows in the columns with the largest sums of squares."""
+    energies = np.bincount(rows.matrix.indices, rows.matrix.data**2, rows.shape[1])
+    count = int(np.clip(np.count_nonzero(energies), 1, _SPARSE_COLUMNS))
+    narrow: Rows = replace(
+        rows, matrix=rows.matrix[:, np.sort((-energies).argsort(kind="stable")[:count])]
+    )
+    return narrow
+
+
+def _peak(rows: Matrix) -> float:
+    return float(max(rows.max(), -rows.min()))
 
 
 def _enough(components: Components) -> int:

@@ -21,6 +21,24 @@ def three_lines(seed):
     return np.column_stack([np.random.default_rng(seed).uniform(0, 3, 120), truth + 1]), truth
 
 
+def topics(k, size, noise=1.0):
+    """Rows like sentence embeddings: of length 1, with variance that falls off along the axes."""
+    rng, truth = np.random.default_rng(0), np.repeat(np.arange(k), size)
+    rows = rng.normal(size=(k, 200))[truth] + noise * rng.normal(size=(len(truth), 200))
+    rows /= np.arange(1, 201) ** 0.4
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True), truth
+
+
+def ari(labels, truth):
+    """The adjusted Rand index, from the pairs that each labelling and both put together."""
+    both, ours, theirs = (
+        (np.unique(groups, return_counts=True)[1] ** 2).sum() - len(truth)
+        for groups in (labels * (truth.max() + 1) + truth, labels, truth)
+    )
+    chance = float(ours) * theirs / len(truth) / (len(truth) - 1)
+    return (both - chance) / ((ours + theirs) / 2 - chance)
+
+
 def agreement(labels, truth):
     """The share of rows on which two labellings into two clusters agree."""
     share = np.mean(labels == truth)
