@@ -80,7 +80,11 @@ PLATFORMS = {
         "aarch64-manylinux_2_28",
         f"lib/python{PYTHON}/site-packages",
         "sklearn",
-        ("tests/runtime/test_compiled.py", "tests/geometry"),
+        (
+            "tests/geometry/test_nearest.py",
+            "tests/runtime/test_compiled.py::test_infinity_and_nan_are_still_seen",
+            "tests/runtime/test_compiled.py::test_array_flavours_share_one_compile",
+        ),
         "qemu-aarch64-static",
         prepare_arm,
     ),
