@@ -5,7 +5,17 @@ from typing import Any
 
 import click
 
-HEADINGS = ("Usual", "Columns", "Preparation", "Text", "Method", "Sizes", "Output", "File", "Scale")
+HEADINGS = {
+    "Usual": "Usual options",
+    "Columns": "Which columns count",
+    "Preparation": "Preparing a table",
+    "Text": "Documents",
+    "Method": "The method",
+    "Sizes": "Limits on size",
+    "Output": "Output",
+    "File": "Reading the file",
+    "Scale": "Threads, memory and Dask",
+}
 
 
 class Option(click.Option):
@@ -16,10 +26,11 @@ class Option(click.Option):
 
 class Command(click.Command):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for heading in HEADINGS:
-            own = (p for p in self.get_params(ctx) if getattr(p, "heading", "Output") == heading)
+        options = [p for p in self.get_params(ctx) if isinstance(p, click.Option)]
+        for heading, title in HEADINGS.items():
+            own = (p for p in options if getattr(p, "heading", "Output") == heading)
             if records := list(filter(None, (option.get_help_record(ctx) for option in own))):
-                with formatter.section(f"{heading} options"):
+                with formatter.section(title):
                     formatter.write_dl(records)
 
 

@@ -24,6 +24,7 @@ def profile_frame(findings: Findings) -> Any:
             "name": profile.name,
             "rows": profile.size,
             "share": profile.share,
+            "weight": profile.weight,
             "stability": profile.stability,
             "keywords": profile.keywords and ", ".join(profile.keywords),
             "typical_row": profile.typical_row,

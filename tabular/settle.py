@@ -38,7 +38,7 @@ def settle(
             ignored[column] = "text"
         elif column in kinds:
             if not is_category(cells[filled], options.categories == "all"):
-                ignored[column] = heading.not_numeric[column]
+                ignored[column] = heading.not_numeric.get(column, "codes")
         elif not bad and (why := _why(heading, column, Evidence(cells[filled], rows[filled]))):
             doubts[column] = why
         if 2 * count < len(cells):

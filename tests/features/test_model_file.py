@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from command import TRIANGLE, blobs
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import kseed
@@ -36,9 +36,9 @@ def load(tmp_path_factory):
     return from_bytes
 
 
-def forged(change):
-    """The spectral fixture with a changed header, under a checksum that matches."""
-    first, header, rest = (FIXTURES / "spectral-1.kseed").read_bytes().split(b"\n", 2)
+def forged(change, name="spectral-1"):
+    """A fixture with a changed header, under a checksum that matches."""
+    first, header, rest = (FIXTURES / f"{name}.kseed").read_bytes().split(b"\n", 2)
     change(header := json.loads(header))
     content = b"\n".join([first, json.dumps(header).encode(), rest[:-4]])
     return content + zlib.crc32(content).to_bytes(4, "little")
@@ -67,6 +67,24 @@ def test_a_saved_model_repeats_the_fit_and_its_own_bytes(fit, values, options, t
 def test_version_1_models_still_open(kind, labels):
     rows = pd.DataFrame({"B": [0.2, 0.1, 9.5, np.nan], "a": [-300, 9800, 450, 20]})
     assert kseed.load_model(FIXTURES / f"{kind}-1.kseed").assign(rows).tolist() == labels
+
+
+NEW_ROWS = pd.DataFrame(
+    {
+        "spend": [3, 900, 40, -999],
+        "plan": ["basic", "PRO", "team", "new"],
+        "joined": ["2020-01-05", "2024-03-01", "2022-02-02", "2020-02-01"],
+        "lat": [52.1, 52.1, 52.03, 52.13],
+        "lon": [5.12, 5.25, 5.08, 5.02],
+        "message": ["parcel late", "reset my password", "refund the invoice", "app crashes"],
+    }
+)
+VERSION_2 = {"table-2": [0, 2, 1, 0], "territories-2": [1, 0, 3, 2], "words-2": [0, 2, 1, 3]}
+
+
+@pytest.mark.parametrize("name", VERSION_2)
+def test_version_2_models_still_open(name):
+    assert kseed.load_model(FIXTURES / f"{name}.kseed").assign(NEW_ROWS).tolist() == VERSION_2[name]
 
 
 @pytest.mark.parametrize("choice", [{"columns": ["1"]}, {"exclude": ["3"]}])
@@ -118,3 +136,19 @@ def test_any_header_is_refused_or_gives_a_working_model(load, key, value):
 
     with suppress(kseed.DataError):
         assert len(load(forged(change)).assign(X)) == len(X)
+
+
+@settings(max_examples=400)
+@given(st.sampled_from(sorted(VERSION_2)), st.randoms(), JSON | st.booleans())
+def test_any_value_in_a_version_2_header_is_refused_or_works(load, name, random, value):
+    def change(part):
+        key = random.choice(list(part) if isinstance(part, dict) else range(len(part)))
+        if isinstance(part[key], dict | list) and part[key] and random.random() < 0.85:
+            change(part[key])
+        else:
+            part[key] = value
+
+    with suppress(kseed.DataError):
+        saved = load(forged(change, name))
+        assert (len(saved.assign(NEW_ROWS)), len(saved.centers)) == (4, len(saved.model.centers))
+        saved.drift(NEW_ROWS)

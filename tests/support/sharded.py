@@ -42,7 +42,8 @@ def joined(folder):
 
 
 def fit_streamed(name, k, *, fit=kseed.fit_kmeans, weights=None, during=None, **options):
-    """The fit and its labels. `during` runs between opening the input and fitting it."""
+    """The fit, its labels and perhaps its profile. `during` runs between opening and fitting."""
+    profiled = options.pop("profiled", False)
     reading = Preparation.of(options | {"weights": weights}).reading
     placing = {key: options.pop(key) for key in ("memory", "scheduler") if key in options}
     with (
@@ -52,7 +53,8 @@ def fit_streamed(name, k, *, fit=kseed.fit_kmeans, weights=None, during=None, **
         if during:
             during()
         found = fit(table, k, **options)
-        return found, np.concatenate([block["cluster"] for block in found.labelling.blocks()])
+        labels = np.concatenate([block["cluster"] for block in found.labelling.blocks()])
+        return (found, labels, found.profile()) if profiled else (found, labels)
 
 
 def assert_same_fit(found, labels, expected):

@@ -1,0 +1,117 @@
+"""What `--scale auto` and `--missing auto` do to a table's numbers."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from command import TRIANGLE, blobs
+from hypothesis import given
+from hypothesis import strategies as st
+from segments import ari, people
+
+import kseed
+from kseed.features.encoders.numbers import Numbers
+
+PEOPLE, TRUTH = people()
+
+
+def test_mixed_units_get_an_equal_say_and_centers_come_back():
+    fit = kseed.fit_kmeans(PEOPLE, 3)
+    assert ari(TRUTH, fit.labels) > 0.98
+    np.testing.assert_allclose(fit.centers, PEOPLE.groupby(fit.labels).mean(), rtol=1e-3)
+
+
+@given(st.lists(st.integers(-8, 8), min_size=3, max_size=3))
+def test_the_units_of_unlike_columns_do_not_matter(powers):
+    frame = PEOPLE * 10.0 ** np.array(powers)
+    if "scaled" in (fit := kseed.fit_kmeans(frame, 3)).preparation["age"]:
+        assert ari(TRUTH, fit.labels) > 0.98
+    else:  # the spreads came out alike
+        assert frame.std().max() < 8 * frame.std().min()
+
+
+def test_raw_and_matrices_are_taken_as_they_are():
+    raw, matrix = kseed.fit_kmeans(PEOPLE, 3, raw=True), kseed.fit_kmeans(PEOPLE.to_numpy(), 3)
+    np.testing.assert_array_equal(raw.centers, matrix.centers)
+    assert ari(TRUTH, raw.labels) < 0.2
+    assert "income dominates" in " ".join(raw.notes)
+
+
+@pytest.mark.parametrize(
+    ("names", "spreads"),
+    [
+        (["length", "width", "height"], [1, 2, 3]),
+        (["x", "y", "z"], [1, 1, 20]),
+        (["PC1", "PC2", "PC3"], [50, 5, 0.1]),
+    ],
+)
+def test_columns_of_one_unit_are_left_alone(names, spreads):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(0, spreads, (200, 3)), columns=names)
+    assert set(kseed.fit_kmeans(frame, 2).preparation.values()) == {"as it is"}
+
+
+def test_a_long_tail_takes_no_clusters():
+    X, truth = blobs([[1, 1], [5, 1], [1, 5]], 200, 0.6)
+    fit = kseed.fit_kmeans(pd.DataFrame(np.exp(X), columns=["spend", "calls"]), 3)
+    assert ari(truth, fit.labels) > 0.95
+    assert "logarithm" in fit.preparation["spend"]
+
+
+def test_rare_flags_take_no_clusters():
+    flags = np.random.default_rng(1).random((len(PEOPLE), 5)) < 0.03
+    frame = PEOPLE.join(pd.DataFrame(flags, columns=list("vwpqr")))
+    assert ari(TRUTH, kseed.fit_kmeans(frame, 3).labels) > 0.98
+
+
+def test_a_column_weight_multiplies_squared_distances():
+    X = blobs(TRIANGLE, 30)[0]
+    weighted = kseed.fit_kmeans(pd.DataFrame(X, columns=["x", "y"]), 3, column_weights={"x": 4})
+    assert weighted.cost == pytest.approx(kseed.fit_kmeans(X * [2, 1], 3).cost)
+
+
+@pytest.mark.parametrize(("share", "is_filled"), [(0.01, False), (0.15, True)])
+def test_blanks_are_filled_once_skipping_costs_many_rows(share, is_filled):
+    frame = PEOPLE.mask(np.random.default_rng(0).random(PEOPLE.shape) < share)
+    frame.iloc[0] = np.nan
+    fit, blanks = kseed.fit_kmeans(frame, 3), frame.isna()
+    skipped = blanks.all(axis=1) if is_filled else blanks.any(axis=1)
+    np.testing.assert_array_equal(fit.labels == -1, skipped)
+    assert fit.filled_cells == blanks[~skipped].sum().sum()
+    np.testing.assert_array_equal(fit.assign(frame), fit.labels)
+
+
+@pytest.mark.parametrize(("code", "options"), [(-999, {}), (-200, {}), (777, {"na": ["777"]})])
+def test_a_code_for_a_blank_is_a_blank(code, options):
+    is_blank = np.arange(len(PEOPLE)) % 6 == 0
+    coded, blank = (PEOPLE.assign(age=PEOPLE.age.mask(is_blank, v)) for v in (code, np.nan))
+    found = kseed.fit_kmeans(coded, 3, **options)
+    np.testing.assert_array_equal(found.labels, kseed.fit_kmeans(blank, 3).labels)
+    assert found.profile()["age"].between(20, 75).all()
+
+
+def test_a_repeated_low_measurement_is_no_code():
+    cold = np.random.default_rng(0).normal(5, 8, len(PEOPLE)).round().clip(min=-10)
+    assert "blank" not in kseed.fit_kmeans(PEOPLE.assign(temp=cold), 3).preparation["temp"]
+
+
+@given(st.floats(-1e9, 1e9), st.floats(0, 100), st.booleans())
+def test_decoding_undoes_encoding(value, knee, softened):
+    one = np.ones(1)
+    numbers = Numbers(np.array([0]), None, None, one * round(knee), one, one * 3, softened, one * 2)
+    back = numbers.decode(numbers.encode(np.array([[value]])))
+    assert back[0, 0] == pytest.approx(value, rel=1e-9, abs=1e-9)
+
+
+def test_bare_seeds_are_the_rows_themselves():
+    fit = kseed.fit_kmeans(PEOPLE, 3, refine="none")
+    np.testing.assert_array_equal(fit.centers, PEOPLE.iloc[fit.seed_rows])
+
+
+def test_starting_centers_are_in_the_users_units():
+    init = PEOPLE.groupby(TRUTH).mean()
+    assert (kseed.fit_kmeans(PEOPLE, init=init, refine="none").labels == TRUTH).mean() > 0.98
+
+
+def test_transposing_clusters_the_columns():
+    X, truth = blobs(np.eye(3, 30) * 20, 5)
+    frame = pd.DataFrame(X.T, columns=[f"sample {chr(97 + i)}" for i in range(15)])
+    assert ari(truth, kseed.fit_kmeans(frame, 3, transpose=True).labels) == 1
