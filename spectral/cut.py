@@ -61,7 +61,9 @@ def cut_graph(
     candidates: tuple[int, ...] = ()
     if not k:
         rng = method.rng.spawn(1)[0]  # leaves the labels as they would be with k given
-        candidates = likeliest_counts(level, placed, method.plan, method.rough, rng)
+        candidates = likeliest_counts(
+            level, placed, method.plan, method.rough, rng, not method.classic
+        )
         others = " and ".join(map(str, candidates[1:]))
         notes.append(f"Estimated k = {candidates[0]}{others and f'; runners-up: {others}'}.")
     k = min(k or candidates[0], len(graph))

@@ -23,7 +23,7 @@ _COARSE_STEP, _FINE_TRIES = 1.15, 10
 _LLOYD_STEPS = 2
 _SCORED_ROWS = 2000
 _THRIFT = 0.015  # the silhouette that e times as many clusters must gain
-_CLEAR_SADDLE, _CLEAR_SHARE = 0.75, 0.9  # this share of the clusters must have no higher saddle
+_CLEAR_SADDLE, _CLEAR_SHARE = 0.85, 0.9  # this share of the clusters must have no higher saddle
 _HOARDED = 0.7  # a cluster with more of the weight gains a high silhouette from any far speck
 
 
@@ -43,7 +43,10 @@ def mixture_count(placed: Placed, guess: int, plan: Plan, rng: np.random.Generat
         return None
     inliers = points.take(start[0])
     labels = fit_mixture(inliers, start[1]).label(inliers.rows)
-    highest = saddles(inliers, labels, k).max(axis=1)
+    counts, ratios = np.maximum(np.bincount(labels, minlength=k), 1), saddles(inliers, labels, k)
+    highest = (ratios + np.minimum.outer(counts, counts) ** -0.5).max(
+        axis=1
+    )  # few rows, chance gaps
     return k if np.mean(highest < _CLEAR_SADDLE) >= _CLEAR_SHARE else None
 
 

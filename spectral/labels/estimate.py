@@ -16,24 +16,22 @@ from .borders import redrawn
 from .embedding import cluster_directions
 from .merging import mergers
 
-MOST_CLUSTERS = 64
 _NODES_PER_CLUSTER = 10
 # Cuts and eigenvalues under these are as good as 0. Both shrink as a graph grows past some size.
 _FAINT_CUT, _FAINT_VALUE, _LARGE_GRAPH = 1e-3, 3e-4, 20_000
 _SMALL_CLUSTER = 30  # rows; chance alone sets clumps smaller than this apart
-_SHOWN = 3
 
 
-def vectors_to_estimate(nodes: int, components: int) -> int:
-    """How many eigenvectors `rank_counts` should get: one more than the largest k it considers."""
-    largest = np.clip(nodes // _NODES_PER_CLUSTER, min(nodes // 3, 6), MOST_CLUSTERS)
+def vectors_to_estimate(nodes: int, components: int, most: int) -> int:
+    """How many eigenvectors `merits_of_counts` should get: one more than the largest k it considers."""
+    largest = np.clip(nodes // _NODES_PER_CLUSTER, min(nodes // 3, 6), most)
     return int(min(nodes, max(largest, components, 2) + 1))
 
 
-def rank_counts(
+def merits_of_counts(
     level: Level, spectrum: Spectrum, nodes: int, plan: Plan, rng: np.random.Generator
-) -> tuple[int, ...]:
-    """The likeliest few numbers of clusters, best first. `nodes` counts the full graph's."""
+) -> dict[int, float]:
+    """How well each number of clusters suits the graph. `nodes` counts the full graph's."""
     graph, most = level.graph, len(spectrum.values)
     pieces = cluster_directions(level, spectrum.vectors, most, replace(plan, restarts=1), rng)
     parts = graph.merged(redrawn(graph, pieces.labels))
@@ -48,5 +46,4 @@ def rank_counts(
         substance = math.sqrt(min(1, cuts[k].sizes.min() / _SMALL_CLUSTER))
         return (difficulty(k + 1) - difficulty(k)) * cuts[k].evenness * substance
 
-    ranked = sorted((k for k in cuts if 1 < k < most), key=merit, reverse=True)
-    return tuple(ranked[:_SHOWN]) or (most,)
+    return {k: merit(k) for k in cuts if 1 < k < most} or {most: 0}

@@ -19,9 +19,12 @@ def test_a_matrix_is_the_graph(form):
     assert fit.normalized_cut == pytest.approx(normalized_cut(W, fit.labels))
 
 
-def test_k_is_estimated_from_an_adjacency_matrix():
-    truth = np.repeat(range(4), 50)
-    chances = np.where(truth[:, None] == truth, 0.3, 0.01)
+@pytest.mark.parametrize(
+    ("k", "size", "inside", "across"), [(4, 50, 0.3, 0.01), (80, 15, 0.9, 1e-3)]
+)
+def test_k_is_estimated_from_an_adjacency_matrix(k, size, inside, across):
+    truth = np.repeat(range(k), size)
+    chances = np.where(truth[:, None] == truth, inside, across)
     links = np.triu(np.random.default_rng(0).random(chances.shape) < chances, 1)
     assert same_groups(fit_spectral(links | links.T, affinity=True).labels, truth)
 
