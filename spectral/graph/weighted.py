@@ -52,6 +52,12 @@ class Graph:
         return float(self.strengths.sum() / self.volumes.sum())
 
     @property
+    def modularity(self) -> float:
+        """The share of all weight that lies within nodes, less what chance would put there."""
+        shares = self.volumes / self.volumes.sum()
+        return 1 - self.cut_share - float(shares @ shares)
+
+    @property
     def evenness(self) -> float:
         """1 for nodes of equal size, falling to 1/n as one takes all: e to the entropy, over n."""
         shares = self.sizes / self.sizes.sum()

@@ -23,7 +23,7 @@ _SMALL_CLUSTER = 30  # rows; chance alone sets clumps smaller than this apart
 
 
 def vectors_to_estimate(nodes: int, components: int, most: int) -> int:
-    """How many eigenvectors `merits_of_counts` should get: one more than the largest k it considers."""
+    """How many eigenvectors `merits_of_counts` should get: one more than its largest k."""
     largest = np.clip(nodes // _NODES_PER_CLUSTER, min(nodes // 3, 6), most)
     return int(min(nodes, max(largest, components, 2) + 1))
 

@@ -44,13 +44,20 @@ def best_partition(
     """The candidate that cuts least, allowing for how uneven it is."""
     if len(spectrum.values) == k:
         return cluster_directions(level, spectrum.vectors, k, replace(plan, restarts=1), rng)
-    scored = []
+    found = []
     for candidate, smooth in _candidates(level, spectrum, k, plan, rng):
         announce("labelling")
-        clusters = level.graph.merged(smooth)
-        scored.append((badness(clusters), float(clusters.conductances.sum()), candidate))
-    limit = _SLICING * min(cut for _, cut, _ in scored)
-    return min(scored, key=lambda entry: (entry[1] > limit, entry[0]))[2]
+        found.append((level.graph.merged(smooth), candidate))
+    limit = _SLICING * min(clusters.conductances.sum() for clusters, _ in found)
+    found = [
+        (clusters, candidate)
+        for clusters, candidate in found
+        if clusters.conductances.sum() <= limit
+    ]
+    even = min(found, key=lambda entry: badness(entry[0]))
+    # Where all cuts are thick, a ratio of two hides what slicing a large cluster costs.
+    modular = max(found, key=lambda entry: entry[0].modularity)
+    return min(even, modular, key=lambda entry: entry[0].cut_share)[1]
 
 
 def full_labels(level: Level, coarse_labels: Indices, vectors: Matrix) -> Indices:

@@ -3,7 +3,7 @@ import pytest
 from plain_kmeans import same_groups
 from scipy.linalg import block_diag
 from scipy.sparse import coo_matrix, csr_array
-from shapes import gaussian_graph, moons, normalized_cut, smallest_eigenvalues
+from shapes import ari, gaussian_graph, moons, normalized_cut, smallest_eigenvalues
 
 from kseed import DataError, UsageError, fit_spectral
 
@@ -62,3 +62,11 @@ def test_a_graph_has_no_features():
         fit_spectral(W, 2, affinity=True, sigma=1)
     with pytest.raises(UsageError, match="no features"):
         fit_spectral(W, 2, affinity=True).assign(W)
+
+
+def test_a_large_community_is_not_sliced_to_even_the_sizes():
+    sizes = np.geomspace(20, 200, 10).astype(int)
+    truth = np.repeat(range(10), sizes)
+    chances = np.where(truth[:, None] == truth, 14 / sizes[truth], 2 / len(truth))
+    links = np.triu(np.random.default_rng(0).random(chances.shape) < chances, 1)
+    assert ari(fit_spectral(links | links.T, 10, affinity=True).labels, truth) > 0.98
