@@ -32,6 +32,7 @@ _SEARCH_STEPS = 500  # what a whole search takes as a rule; it decides whether k
 _SPLIT_STEPS = 3  # more rank the splits better, at two Lloyd steps each
 _WORTHWHILE = 1e-4  # of the cost; a smaller gain counts as a failure, so that the search ends
 _HOPELESS = 0.1  # a split that gains less than this share of the cheapest removal cannot pay for it
+_WEIGHT_RANGE = 1e6  # lighter rows would vanish in the float32 sums of the other searches
 _RELUCTANCE = 1.5  # to merge the halves of a split again; more tries more swaps, and fails more
 _MOST_MERGED = 256  # clusters; the costs of all pairs take time with the square
 _ROUGHLY, _CLOSELY = 1e-3, 1e-4  # tolerances of the inner Lloyd runs
@@ -96,6 +97,8 @@ def _regrouped(
     points: Points, centers: Floats, rng: np.random.Generator, effort: Effort
 ) -> Floats | None:
     """The outcome of the search that suits this kind of job better, if it could be used."""
+    if points.weights.max() > _WEIGHT_RANGE * points.weights.min():
+        return None
     if points.sparse:
         from .regroup.sparse import regroup_sparse
 

@@ -51,7 +51,7 @@ class Partition:
         data, self._width = (matrix.data / self._unit).astype("f4"), int(self._used.sum())
         indices = matrix.indices if self._used.all() else columns[matrix.indices]
         narrow = csr_array((data, indices, matrix.indptr), (len(rows), self._width))
-        self._weights = points.weights / points.weights.mean()
+        self._weights = (points.weights / points.weights.mean()).astype("f4").astype(float)
         self._lengths = rows.lengths / self._unit**2
         self._shifts = rows.blanks * points.width**0.5 / self._unit
         self._shifted, self._even = rows.shifts is not None, not np.ptp(self._weights)
@@ -152,6 +152,7 @@ class Partition:
             self._plain_squares += np.bincount(labels.repeat(np.diff(matrix.indptr)), before, k)
             self.masses += np.bincount(labels, signed, k)
             self._shift_sums += np.bincount(labels, signed * block.shifts[moved], k)
+        np.maximum(self.masses, 0, out=self.masses)  # an emptied cluster may round below
         own[moved] = targets[moved]
 
     def _entries(self, matrix: Any, weights: Any, labels: Indices) -> tuple[Indices, Any]:

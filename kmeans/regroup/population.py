@@ -14,6 +14,7 @@ from ...geometry.points import Points
 from ...geometry.totals import means_of, weighted_mean
 from ...runtime.arrays import Floats, Matrix
 from ...runtime.progress import announce
+from ...runtime.threads import row_blocks
 from .replicas import Population, Replicas
 from .ward import merged_by_sums
 
@@ -46,17 +47,26 @@ def _compacted(points: Points, centers: Floats) -> tuple[Points, Floats]:
     """Both in units that suit float32, and in no more columns than the rows need."""
     weights, count = points.weights / points.weights.mean(), len(points)
     origin = np.zeros(points.width) if points.spherical else weighted_mean(points)
-    rows, centers = points.rows - origin, centers - origin
+    if points.width > 2 * count:
+        rows, centers = _in_span(points.rows, centers, origin)
+    else:
+        rows, centers = points.rows - origin, centers - origin
     if not points.spherical:
         unit = np.sqrt(weights @ squared_lengths(rows) / count) or 1
-        rows /= unit
-        centers /= unit
-    if points.width > 2 * count:  # means lie in the rows' span
-        gram = rows @ rows.T
-        gram.flat[:: count + 1] += 1e-14 * count * gram.max() + 1e-300  # its rank may be lower
-        products, rows = rows @ centers.T, np.linalg.cholesky(gram)
-        centers = np.linalg.solve(rows, products).T.astype(float)
+        rows, centers = rows / unit, centers / unit
     return Points(rows, weights, points.spherical), centers.clip(-1e15, 1e15)
+
+
+def _in_span(rows: Matrix, centers: Floats, origin: Floats) -> tuple[Matrix, Floats]:
+    """The coordinates of both in the rows' span, where all means lie."""
+    gram, products = np.zeros((len(rows), len(rows))), np.zeros((len(rows), len(centers)))
+    for at in row_blocks(rows.shape[1], len(rows), 1 << 22):
+        columns = rows[:, at] - origin[at]
+        gram += columns @ columns.T
+        products += columns @ (centers[:, at] - origin[at]).T
+    gram.flat[:: len(rows) + 1] += 1e-14 * len(rows) * gram.max() + 1e-300  # its rank may be lower
+    coordinates = np.linalg.cholesky(gram)
+    return coordinates, np.linalg.solve(coordinates, products).T.astype(float)
 
 
 def _search(

@@ -17,6 +17,7 @@ from .ward import TINY
 _BLOCK_CELLS = 1 << 17  # distances that stay in the cache
 _CROWDED = 3000  # (rows a cluster)² over the columns, from which one row hardly moves its center
 FEW_ROWS = 128  # up to this many, with as many columns, transfers made together clash too often
+_FEW_MEMBERS = 3  # so do they in clusters smaller than this
 _SINGLE_STEPS = 3  # steps of single transfers in place of each step of many
 
 
@@ -46,7 +47,6 @@ class Replicas:
         count, width = points.rows.shape
         self.rows, self.weights = points.rows.astype(dtype), points.weights.astype(dtype)
         self.spherical, self._even = points.spherical, not np.ptp(self.weights)
-        self._singly = count <= min(width, FEW_ROWS)
         self._lifted = np.ones((width + 2, count), dtype)
         self._lifted[:width], self._lifted[-1] = -2 * self.rows.T, squared_lengths(self.rows)
         self._weighted = np.ones((count, width + 1), dtype)
@@ -67,7 +67,8 @@ class Replicas:
         (sets, k, width), count = centers.shape, len(self.rows)
         if (count / k) ** 2 > _CROWDED * width:
             steps, transfers = steps + transfers, 0
-        transfers *= _SINGLE_STEPS if self._singly else 1
+        singly = count <= min(width, FEW_ROWS) or count < _FEW_MEMBERS * k
+        transfers *= _SINGLE_STEPS if singly else 1
         blocks = [
             _Block(at, self._lifted[:, at], self._weighted[at])
             for at in row_blocks(count, min(sets * k, 512), _BLOCK_CELLS)
@@ -81,8 +82,8 @@ class Replicas:
             scores = probes @ block.lifted
             member = scores if members is None else members[:, block.at]
             by_set = scores.reshape(sets, k, -1)
-            if transferring and self._singly:
-                self._allow_exactly(scores, member, self._masses(sums))
+            if transferring and singly:
+                self._allow_exactly(scores, member, self._masses(sums), block.at)
                 _move_singly(by_set, member.reshape(sets, k, -1))
                 return member @ block.weighted
             if transferring:
@@ -93,7 +94,9 @@ class Replicas:
 
         for done in range(1, steps + transfers + judged + 1):
             probes[:, :width] = means
-            probes[:, width] = np.vecdot(means, means)
+            probes[:, width] = lengths = np.vecdot(means, means)
+            if self.spherical:  # the origin would be nearer to many rows than any true center
+                probes[lengths < 0.5, width] = 3
             sums: Matrix = (
                 reduce(np.add, parallel_map(step, blocks)) if blocks[1:] else step(blocks[0])
             )
@@ -103,7 +106,9 @@ class Replicas:
             shifts = means - probes[:, :width]
             gains = np.vecdot(shifts, shifts) * self._masses(sums)[:, 0]
             costs = np.vecdot(distances[:, 0], self.weights, dtype=float)
-            costs -= gains.reshape(sets, k).sum(axis=1)
+            # A row that ties counts in two clusters, and then their gains cannot both be had.
+            untied = sums[:, -1].reshape(sets, k).sum(axis=1) < count * (1 + 1e-5)
+            costs -= gains.reshape(sets, k).sum(axis=1) * untied
         return Population(
             means.reshape(sets, k, -1), sums.reshape(sets, k, -1), costs, distances[:, 0]
         )
@@ -134,14 +139,15 @@ class Replicas:
         scores /= np.maximum(member, weights / 2, out=member)
         scores *= masses + (masses == 0)
 
-    def _allow_exactly(self, scores: Matrix, member: Matrix, masses: Matrix) -> None:
+    def _allow_exactly(self, scores: Matrix, member: Matrix, masses: Matrix, at: slice) -> None:
         """The same. On the sphere, t = W ± w gives way to its mean with the root of t² ∓ w·W·D."""
-        signed = self.weights - 2 * self.weights * member
+        weights = self.weights[at]
+        signed = weights - 2 * weights * member
         sizes = masses + signed
         scores *= masses
         if self.spherical:
             sizes = (sizes + np.sqrt(np.abs(sizes**2 - signed * scores))) / 2
-        scores /= np.maximum(sizes, 1e-2 * self.weights)
+        scores /= np.maximum(sizes, 1e-2 * weights)
 
 
 def _move_singly(scores: Matrix, member: Matrix) -> None:

@@ -65,7 +65,7 @@ def test_ward_joins_the_cheapest_pair_each_time(seed, k, spherical):
 @pytest.mark.parametrize("spherical", [False, True])
 def test_replicas_take_lloyd_steps_and_know_their_cost(spherical):
     rng = np.random.default_rng(0)
-    points = Points(directions(rng.normal(size=(200, 3))), rng.uniform(0.5, 1.5, 200), spherical)
+    points = Points(directions(rng.normal(size=(200, 3))), np.linspace(0.5, 1.5, 200), spherical)
     starts = points.rows[:15].reshape(3, 5, 3)
     found = Replicas(points, np.float64).run(starts, 2, 0)
     for start, centers, cost in zip(starts, found.centers, found.costs, strict=True):
@@ -85,6 +85,18 @@ def test_few_wide_rows_need_no_restarts(metric):
     X = np.random.default_rng(0).normal(size=(40, 2000))[np.arange(44) % 40]  # some repeat
     once, often = (kseed.fit_kmeans(X, 5, metric=metric, restarts=r).cost for r in (1, 10))
     assert once <= 1.001 * often
+
+
+@given(seed=st.integers(0, 999), spread=st.sampled_from([0, 1, 25]), spherical=st.booleans())
+def test_nearly_a_cluster_for_each_row(seed, spread, spherical):
+    rng = np.random.default_rng(seed)
+    points = Points(directions(rng.normal(size=(30, 9))), rng.lognormal(0, spread, 30), spherical)
+    with np.errstate(divide="raise", over="raise", invalid="raise"):
+        swap, lloyd = (
+            solve(points, 25, Plan(refine=refine), np.random.default_rng(0))
+            for refine in ("swap", "kmeans2")
+        )
+    assert swap.cost <= lloyd.cost * (1 + 1e-3)
 
 
 @pytest.mark.parametrize("gap", [1e3, 1e5, 1e9])
