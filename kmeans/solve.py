@@ -27,7 +27,7 @@ from .trimming.radius import trusted_rows
 def solve(
     data: Dataset | Points, k: int, plan: Plan, rng: np.random.Generator, init: Floats | None = None
 ) -> Solution:
-    """Cluster the points from `init`, or from seeds. Each label names the nearest center."""
+    """Cluster the points from `init`, or from seeds."""
     data = HeldPoints(Sample(data)) if isinstance(data, Points) else data
     if plan.sample and plan.sample >= len(data):
         plan = replace(plan, sample=None)
@@ -65,7 +65,7 @@ def _within_limits(
     unlimited = replace(plan, min_size=None, max_size=None, balance=None)
     free = solve(data, k, unlimited, rng, init)
     if free.masses is not None and limits.hold(free.masses):
-        return replace(free, maybe_tied=np.empty(0, np.int32))  # a tie that fell elsewhere may not
+        return replace(free, maybe_tied=np.empty(0, np.int32))  # moving a tie might break a limit
     from .sizes.fit import fit_within
 
     def run(number: int) -> Solution:

@@ -12,18 +12,24 @@ from ...runtime.arrays import Indices, Mask
 from ...runtime.progress import announce, listening
 from ..cuts import along_long_axis, cut_gains
 from ..lloyd import run_lloyd
+from ..plan import Plan
 from ..solution import Solution
+from ..solve import solve
 
 SWEEP_ROWS = 10_000  # more show smaller clusters, in proportionally more time
 _LLOYD_STEPS = 8
 
 
-def split_up(points: Points, top: int) -> Iterator[Solution]:
-    """Solutions from k = 1 to `top`. Each splits the quarter of the clusters that gain most.
+def split_up(points: Points, top: int, first: int = 1) -> Iterator[Solution]:
+    """Solutions from k = `first` to `top`. Each splits the quarter of the clusters that gain most.
 
     It ends early where no cluster can be split.
     """
-    solution = _settle(points, np.zeros(len(points), np.intp))
+    labels: Indices = np.zeros(len(points), np.intp)
+    if first > 1:
+        plan = Plan(refine="none")
+        labels = solve(points, min(first, top), plan, np.random.default_rng(0)).labels
+    solution = _settle(points, labels)
     yield solution
     while (k := len(solution.centers)) < top:
         announce("Trying more clusters", k)

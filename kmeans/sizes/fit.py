@@ -31,6 +31,7 @@ _SEARCH_ROWS, _SEARCH_ROWS_EACH = 6000, 50  # fewer mistake chance for a better 
 _SEARCH_STEPS, _SEARCH_WORK = 120, 2e10  # more find slightly lower costs
 _FEWEST_STEPS = 100  # fewer do not pay for one swap
 _TOLERANCE = 2e-5  # centers within limits creep for hundreds of steps that gain less
+_FEW_ROWS = 2000  # whose steps are so quick that they run to the end
 _MOST_PASSES = 25  # Lloyd steps on many rows, which start from a sample's last
 _NEARLY_EQUAL = 0.05  # of the mean weight; closer shares take trades of rows far from the borders
 _UNTYING = 1e-6  # of the mean cost: how far prices may be from the best
@@ -51,7 +52,7 @@ def fit_within(
         centers = _searched(
             sample.points, start_within(sample.points, centers, limits), limits, plan, rng
         )
-        tolerance = 0 if len(data) <= 2000 else _TOLERANCE
+        tolerance = 0 if len(data) <= _FEW_ROWS else _TOLERANCE
     rows = LimitedAssignment(limits, sample.points, k)
     run = iterate(rows, centers, plan.max_iter, tolerance if whole else _TOLERANCE)
     if whole:

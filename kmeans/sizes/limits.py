@@ -45,11 +45,8 @@ class Limits:
     load: Load
 
     def hold(self, loads: Floats) -> bool:
-        return bool(self.room(loads) >= -ROUNDING * self.high)
-
-    def room(self, loads: Floats) -> float:
-        """How far the closest load is from a limit."""
-        return float(min(loads.min() - self.low, self.high - loads.max()))
+        crumb = ROUNDING * self.high
+        return bool(self.low - crumb <= loads.min() and loads.max() <= self.high + crumb)
 
     def each(self, k: int) -> tuple[Floats, Floats]:
         return np.full(k, float(self.low)), np.full(k, float(self.high))

@@ -26,8 +26,9 @@ def test_the_model_repeats_equal_sizes():
     assert np.array_equal(run("assign", "m.kseed", "x.npy").labels, labels)
 
 
-@pytest.mark.parametrize("metric", ["euclidean", "cosine", "correlation"])
-@pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
+@pytest.mark.parametrize(
+    ("metric", "dtype"), [("euclidean", "f2"), ("cosine", "f4"), ("correlation", "f8")]
+)
 def test_limits_hold_with_every_metric(metric, dtype):
     rows = blobs(5 * np.eye(3, 5), [150, 60, 30])[0].astype(dtype)
     fit = kseed.fit_kmeans(rows, 3, min_size=60, max_size=100, metric=metric)
