@@ -11,9 +11,7 @@ from .columns import OTHER, Columns, Summary
 from .text import printable
 
 _MOST_TRAITS = 3
-_LEAST_STANDING = (
-    0.25  # deviations from the mean of all rows; less would name differences of chance
-)
+_LEAST_STANDING = 0.25  # deviations from the overall mean; less would name chance differences
 _STRONG = 1.25
 _NAME_LENGTH = 28
 

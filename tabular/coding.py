@@ -21,13 +21,12 @@ _EPOCH = datetime(1970, 1, 1)
 def category_code(cell: str, na: Collection[str] = ()) -> float:
     """A hash that is the same in every piece of a table and in later ones. NaN for a blank.
 
-    Letter case and spaces make no new value, and nor does the spelling of a whole number.
+    Letter case, spaces and a last period make no new value, and nor does the spelling of a whole number.
     """
     word = " ".join(unicodedata.normalize("NFKC", cell).casefold().split())
     if word in na or (is_blank(word) and word not in _REAL_ANSWERS):
         return np.nan
-    if whole := _WHOLE.fullmatch(word):
-        word = whole[1]
+    word = whole[1] if (whole := _WHOLE.fullmatch(word)) else word.removesuffix(".")
     digest = hashlib.blake2b(word.encode(errors="replace"), digest_size=6).digest()
     return float(int.from_bytes(digest, "little"))
 

@@ -18,9 +18,9 @@ def test_a_table_of_categories_has_their_commonest_values_as_centers():
     assert fit.centers.tolist() == modes.to_numpy().tolist()
 
 
-def test_case_and_outer_spaces_make_no_new_value():
+def test_case_spaces_and_a_period_make_no_new_value():
     typed = ANSWERS.copy()
-    typed.iloc[::2] = typed.iloc[::2].map(lambda word: f" {word.upper()} ")
+    typed.iloc[::2] = typed.iloc[::2].map(lambda word: f" {word.upper()}. ")
     np.testing.assert_array_equal(
         kseed.fit_kmeans(typed, 3).labels, kseed.fit_kmeans(ANSWERS, 3).labels
     )
