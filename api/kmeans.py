@@ -14,6 +14,7 @@ from ..kmeans.sizes.limits import fitting_k
 from ..kmeans.solution import Solution
 from ..kmeans.solve import solve, solve_fewest
 from ..partitioned.dataset import Prepared
+from ..report import wording
 from ..report.fit import Origin
 from ..runtime.arrays import Floats, Indices
 from ..runtime.errors import DataError, UsageError, whole_number
@@ -182,7 +183,9 @@ def _solved(
         note = f"{len(solution.centers)} is the lowest k that --max-size allows."
     elif len((solution := solve(data, k, plan, rng, start)).centers) < k:
         found = len(solution.centers)
-        note = f"Only {found} of the rows are distinct, so k is {found}, not {k}."
+        note = (
+            f"Only {wording.count(found, 'distinct row')} could be found, so k is {found}, not {k}."
+        )
     else:
         return solution
     return replace(solution, notes=(note, *solution.notes))

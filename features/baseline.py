@@ -12,21 +12,23 @@ UNUSUAL = 0.01  # the share of the fitted rows that lie beyond the reach, or out
 
 @dataclass(frozen=True)
 class Baseline:
-    """The squared `reach` of a center, and each column's usual range and share of blanks."""
+    """The squared `reach` of a center, and each column's usual range, mean and share of blanks."""
 
     reach: float
+    skipped: float = 0  # the share of the rows with no label
     low: Floats | None = None
     high: Floats | None = None
     blanks: Floats | None = None
+    means: Floats | None = None
 
     @classmethod
-    def fit(cls, squares: Floats, weights: Floats | None, values: Matrix | None) -> "Baseline":
+    @np.errstate(over="ignore", invalid="ignore")
+    def fit(cls, squares: Floats, values: Matrix | None) -> "Baseline":
         """From samples of the rows' squared distances, and of their values if those are dense."""
-        reach = float(
-            np.nan_to_num(np.quantile(squares, 1 - UNUSUAL, method="inverted_cdf", weights=weights))
-        )
+        skipped, squares = float(np.isnan(squares).mean()), np.append(squares, 0)
+        reach = float(np.nan_to_num(np.nanquantile(squares, 1 - UNUSUAL, method="inverted_cdf")))
         if values is None:
-            return cls(reach)
+            return cls(reach, skipped)
         ordered = np.sort(values.T.astype(np.float64), axis=1)
         filled = np.count_nonzero(~np.isnan(ordered), axis=1)
         edge = (filled * UNUSUAL / 2).astype(np.intp)
@@ -34,10 +36,13 @@ class Baseline:
             np.nan_to_num(ordered[np.arange(len(ordered)), rank])
             for rank in (edge, filled - 1 - edge)
         )
-        return cls(reach, low, high, 1 - filled / len(values))
+        means = np.nan_to_num(np.nansum(ordered, axis=1) / filled)
+        return cls(reach, skipped, low, high, 1 - filled / len(values), means)
 
     def check(self, columns: int) -> None:
-        require(isinstance(self.reach, int | float) and self.reach >= 0, "its reach is no length")
-        if any(array is not None for array in (self.low, self.high, self.blanks)):
-            for array in (self.low, self.high, self.blanks):
+        for value in (self.reach, self.skipped):
+            require(isinstance(value, int | float) and value >= 0, "its baseline is wrong")
+        arrays = (self.low, self.high, self.blanks, self.means)
+        if any(array is not None for array in arrays):
+            for array in arrays:
                 require_shape(array, (columns,), "a column's range")

@@ -69,7 +69,13 @@ def fit_space(head: Table, values: Values, draw: Callable[[], Table], how: Prepa
         encoders.append(Category.fit(column, own_codes, spellings, is_filled, float(gains[column])))
     is_bounded = head.ordinary or numbers.scale is not None or METRICS[metric] or not len(inputs)
     needs_value = (how.prepares or how.missing == "auto") and bool(fills or words)
-    return Space(tuple(encoders), metric, 1.0 if is_bounded else safe_unit(values), needs_value)
+    strays = tuple(
+        (int(column), shape.stray)
+        for column, shape in zip(inputs, shapes, strict=False)
+        if how.scale == "auto" and shape.stray is not None and not shape.is_skewed
+    )
+    unit = 1.0 if is_bounded else safe_unit(values)
+    return Space(tuple(encoders), metric, unit, needs_value, strays=strays)
 
 
 def _sparse_space(table: Table, how: Preparation) -> Space:
@@ -108,10 +114,19 @@ def _places(sample: Table, how: Preparation) -> list[tuple[int, int]]:
             raise UsageError(
                 "--metric haversine needs two numeric columns. Name them with --columns LAT,LON."
             )
-        return pairs or [(0, 1)]
+        pair = pairs[0] if pairs else (0, 1)
+        if (wrong := ~are_places(degrees := sample.values[:, pair])).mean() > _MOST_SKIPPED:
+            latitude, longitude = degrees[wrong.argmax()]
+            raise DataError(
+                f"Latitude {latitude:g} and longitude {longitude:g} are no place on Earth. Check "
+                "that they are in degrees, and not swapped."
+            )
+        return [pair]
     if not how.prepares or how.metric is not None or how.scale != "auto":
         return []
-    return [pair for pair in pairs if are_places(sample.values[:, pair]).all()]
+    return [
+        pair for pair in pairs if are_places(sample.values[:, pair]).mean() >= 1 - _MOST_SKIPPED
+    ]
 
 
 def _costs_many(sample: Table, numbers: Numbers, places: list[tuple[int, int]]) -> bool:

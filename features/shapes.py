@@ -15,6 +15,8 @@ _SKEWED = 1.0  # a lower limit would also bend columns that are merely uneven
 _MILD = 1.5  # up to this skew, a column is bent only as far as that limit
 _TWO_GROUPS = 0.88  # one cut explains this share of two groups' variance, but less of a long tail's
 _MOST_NEGATIVE = 0.1  # a column with more negative values holds no amounts
+_CODE = re.compile(r"-(9+(\.9+)?|9+[6-8]|77+|88+|[1-9]00+|1)")  # that people type for a blank
+_MOST_CODES = 4
 _FITTED_ROWS = 1000  # that the knee is fitted on
 
 
@@ -24,7 +26,8 @@ class Shape:
 
     values: Floats
     size: float
-    code: float  # 0 for none
+    code: float  # values up to this are blanks; 0 for none
+    stray: float | None = None  # a value far beyond the others, which may be a mistake
 
     @classmethod
     def of(cls, column: Floats) -> "Shape":
@@ -33,9 +36,10 @@ class Shape:
         if not len(values):
             return cls(np.zeros(1), 1.0, 0.0)
         code = _blank_code(values)
-        values = _without_wild(values[values > code] if code else values)
+        filled = values[values > code] if code else values
+        values = _without_wild(filled)
         size = 2.0 ** min(int(np.frexp(max(-values[0], values[-1]))[1]), 1023)
-        return cls(values / size, size, code)
+        return cls(values / size, size, code, _stray(filled, values))
 
     @cached_property
     def distinct(self) -> int:
@@ -86,6 +90,17 @@ class Shape:
         return float(self.values.mean() * self.size), scale or self.size
 
 
+@np.errstate(over="ignore")
+def _stray(values: Floats, tame: Floats) -> float | None:
+    """The farthest value that is not `tame`, or a repeated 999 far above all others."""
+    top = float(values[-1])
+    if len(tame) < len(values):
+        return top if top - tame[-1] > tame[0] - values[0] else float(values[0])
+    below = values[: np.searchsorted(values, top)]
+    is_nines = re.fullmatch(r"99+", f"{top:.9g}") and len(values) / 2 < len(below) < len(values) - 1
+    return top if is_nines and top - below[-1] > 2 * (below[-1] - below[0]) else None
+
+
 def _skew(values: Floats) -> float:
     offsets = values - values.mean()
     squares = offsets * offsets
@@ -107,16 +122,27 @@ def _without_wild(values: Floats) -> Floats:
 
 @np.errstate(over="ignore", invalid="ignore")
 def _blank_code(values: Floats) -> float:
-    """A repeated negative value far below the others, such as -999, or else 0."""
-    code = float(values[0])
-    if code > -9 or len(values) < 4 or values[1] != code or values[-1] == code:
+    """The highest of a few negative codes far below the other values, such as -999, or else 0."""
+    lowest = float(values[0])
+    if lowest >= 0 or len(values) < 4 or values[1] != lowest:
         return 0.0
+    if not _CODE.fullmatch(spelled := f"{lowest:.7g}"):
+        return 0.0
+    codes = np.unique(values[: np.searchsorted(values, 0)])[: _MOST_CODES + 1]
+    for count in range(min(len(codes), _MOST_CODES), 0, -1):
+        own = codes[:count]
+        if all(c == round(c) or c == lowest for c in own) and values[-1] > own[-1]:
+            is_related = [c < lowest + 10 or _CODE.fullmatch(f"{c:.7g}") for c in own]
+            if all(is_related) and _lies_apart(own[-1], values, spelled.startswith("-9")):
+                return float(own[-1])
+    return 0.0
+
+
+def _lies_apart(code: float, values: Floats, is_nines: bool) -> bool:
     others = _without_wild(values[values > code])
     gap, kinds = others[0] - code, 1 + np.count_nonzero(np.diff(others))
-    is_nines = re.fullmatch(r"-9+(\.9+)?", f"{code:.7g}") is not None
-    if is_nines and others[0] >= 0 and kinds > 1:
-        return code
-    is_far = gap > (others.std() / 2 if others[0] >= 0 else 2 * (others[-1] - others[0]))
-    return (
-        code if is_far and kinds > (1 if is_nines else 4) and (is_nines or code % 1 == 0) else 0.0
-    )
+    if kinds <= (1 if is_nines else 4):
+        return False
+    if others[0] < 0:  # a floor such as -100 dBm is a measurement
+        return bool(gap > (2 if is_nines else 5) * (others[-1] - others[0]))
+    return bool((is_nines and code < -2) or gap > max(2, others.std() / 2))

@@ -84,7 +84,9 @@ class Space:
     unit: float = 1.0
     needs_value: bool = False  # whether a row of nothing but blanks is skipped, not filled
     text: TextEncoder | None = None  # in place of the encoders
-    fence: Fence | None = None  # of the fit; it is not saved
+    # Of the fit, and not saved:
+    fence: Fence | None = None
+    strays: tuple[tuple[int, float], ...] = ()  # columns with a value far from their others
 
     @property
     def spherical(self) -> bool:
@@ -127,7 +129,10 @@ class Space:
         centers = centers / self.unit
         values, start = np.empty((len(centers), sum(len(e.inputs) for e in self.encoders))), 0
         for encoder in self.encoders:
-            values[:, encoder.inputs] = encoder.decode(centers[:, start : start + encoder.width])
+            own = encoder.decode(centers[:, start : start + encoder.width])
+            values[:, encoder.inputs] = (
+                encoder.rounded(own) if isinstance(encoder, Numbers) else own
+            )
             start += encoder.width
         return values
 
@@ -150,7 +155,7 @@ class Space:
             return values
         codes = np.full(values.shape[1], np.nan)
         codes[numbers.inputs] = np.where(numbers.code != 0, numbers.code, np.nan)
-        return np.where(values == codes, np.nan, values)
+        return np.where(values <= codes, np.nan, values)
 
     def describe(self) -> list[str]:
         """What is done to each column."""

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..runtime.arrays import Floats
+from ..tabular.identifiers import words_of
 from .shapes import Shape
 
 # Columns of one unit rarely differ more in spread. Looser limits leave mixed units unscaled.
@@ -15,6 +16,12 @@ _NARROW = 0.1  # this share of the columns may be narrower still, as the edges o
 _THINNEST_SHAPE = 30  # of x, y and z: a plot that is this much wider than high has two units
 _NUMBERED = re.compile(r"(.*?)[\W_]*\d+(?:[\W_]\d+)*")
 _ONE_UNIT = re.compile(r"(?:.*[\W_])?(pca?|dim|comp|component|umap|t?sne|svd|lsa|emb\w*|pixel|px)")
+# Words that give a column's unit away. The words of one entry may well share theirs.
+_UNITS = (
+    "mm cm km ft kg lb|lbs mg ml kcal kwh mph kmh bpm mmhg usd eur gbp ms age|years|yrs hours|hrs "
+    "minutes|mins seconds|secs days months pct|percent income|salary|price|cost|revenue|spend|sales"
+)
+_UNIT_OF = {word: at for at, own in enumerate(_UNITS.split()) for word in own.split("|")}
 _AXES = {"x": "", "y": "", "z": "", "easting": "m", "northing": "m"}
 
 
@@ -25,6 +32,8 @@ def share_a_unit(names: Sequence[str], shapes: Sequence[Shape]) -> bool:
         return not any(shape.is_skewed for shape in varied)
     if any(len(family) >= len(varied) for family in families(names, shapes)):
         return True
+    if len(set(map(_named_unit, names))) > 1:
+        return False
     deviations = np.sort([shape.deviation for shape in varied])
     narrow = deviations[int(_NARROW * len(varied))]
     is_even = _is_even(deviations) and deviations[-1] <= _OVER_NARROW * narrow
@@ -61,6 +70,11 @@ def _is_family(stem: str, are_axes: bool, shapes: Sequence[Shape]) -> bool:
     narrow = ordered[int(_NARROW * len(shapes))]
     is_even = _is_even(ordered) and ordered[-1] <= 2 * _OVER_NARROW * narrow
     return bool(is_bounded or (is_plain and (falls or is_even)))
+
+
+def _named_unit(name: str) -> int:
+    """A unit such as usd outranks a quantity such as price."""
+    return min((_UNIT_OF[word] for word in words_of(name) if word in _UNIT_OF), default=-1)
 
 
 def _is_even(ascending: Floats) -> bool:

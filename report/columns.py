@@ -47,7 +47,11 @@ class Columns:
 
     @cached_property
     def overall(self) -> Summary:
-        return self._summary(reduce(add, self._sums.values()))
+        summary, fit = self._summary(reduce(add, self._sums.values())), self.fit
+        for place in self.places:
+            middle = fit.model.space.restore(fit.sizes[None] @ fit.model.centers / fit.sizes.sum())
+            summary.means[place.inputs] = middle[0, place.inputs]
+        return summary
 
     def sums(self, cluster: int) -> Sums | None:
         return self._sums.get(int(self._summer.groups[cluster]))

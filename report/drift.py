@@ -16,6 +16,7 @@ from .wording import count, listing, numbers, percent
 
 # Rises in a share of the rows that are worth a warning. Lower ones would warn of every new month.
 _MORE_UNUSUAL, _MORE_OUTSIDE, _MORE_BLANK = 0.04, 0.1, 0.2
+_SHIFT = 0.2  # of a column's range: about one deviation
 _CHANCE = 4  # standard errors
 _MOST_NAMED = 3
 
@@ -62,12 +63,38 @@ class Drift:
         if self.filled_cells:
             yield f"Filled {count(self.filled_cells, 'blank cell')} with the fitted average."
         labelled = self.rows - self.skipped_rows
-        if _has_risen(np.array(self._unusual), labelled, np.array(UNUSUAL), _MORE_UNUSUAL):
+        if is_unlike := _has_risen(self._unusual, labelled, UNUSUAL, _MORE_UNUSUAL):
             yield (
                 f"These rows are unlike the fitted ones: {percent(self._unusual / labelled)} lie "
                 f"farther from their center than {1 - UNUSUAL:.0%} of those did."
             )
-        yield from self._column_notes()
+        if self._model.space.text and self._baseline:
+            now, before = self.skipped_rows / self.rows, self._baseline.skipped
+            if _has_risen(self.skipped_rows, self.rows, max(before, UNUSUAL), _MORE_BLANK):
+                yield (
+                    f"These texts are unlike the fitted ones: {percent(now)} get no label, up from "
+                    f"{percent(before)}."
+                )
+        named = list(self._column_notes())
+        yield from named or (self._shifts() if is_unlike else ())
+
+    def _shifts(self) -> Iterator[str]:
+        """The column whose mean has moved farthest, though its values stay within their range."""
+        baseline = self._baseline
+        if not baseline or baseline.means is None or baseline.low is None or baseline.high is None:
+            return
+        with np.errstate(all="ignore"):
+            means = self._sums / (self.rows - self._blanks)
+            shifts = np.nan_to_num(np.abs(means - baseline.means) / (baseline.high - baseline.low))
+        shifts[[own.inputs[0] for own in self._categories]] = 0
+        if self._sums.any() and shifts[column := int(shifts.argmax())] > _SHIFT:
+            now, before = self._spelled(column, [means[column], baseline.means[column]])
+            name = printable(self._model.columns[column], NAME_LENGTH)
+            yield f"{name} has moved: its mean is {now}, and was {before}."
+
+    def _spelled(self, column: int, values: list[float]) -> list[str]:
+        is_date = self._model.columns[column] in self._model.dates
+        return [date_of(days)[:10] for days in values] if is_date else numbers(values)
 
     def _column_notes(self) -> Iterator[str]:
         baseline = self._baseline
@@ -102,15 +129,15 @@ class Drift:
             baseline.high[column],
             self._sums[column] / (self.rows - self._blanks[column]),
         ]
-        is_date = name in self._model.dates
-        low, high, mean = [date_of(days)[:10] for days in figures] if is_date else numbers(figures)
-        unit = "" if is_date else ". Check its unit"
-        return f"lies outside the fitted {low} to {high}, and their mean is {mean}{unit}"
+        low, high, mean = self._spelled(column, figures)
+        advice = "" if name in self._model.dates else ". Check its unit, or name a code with --na"
+        return f"lies outside the fitted {low} to {high}, and its mean is now {mean}{advice}"
 
 
-def _has_risen(found: Floats, rows: float | Floats, usual: Floats, margin: float) -> Mask:
+def _has_risen(
+    found: float | Floats, rows: float | Floats, usual: float | Floats, margin: float
+) -> Mask:
     """Whether a count is above its usual share by the margin, and by more than chance."""
     excess = found - usual * rows
-    risen: Mask = (excess > margin * rows) & (excess > _CHANCE * np.sqrt(usual * rows))
-    risen &= (found > 2) | (found == rows)
-    return risen
+    is_risen = excess > np.maximum(margin * rows, _CHANCE * np.sqrt(usual * rows))
+    return np.asarray(is_risen & ((found > 2) | (found == rows)))

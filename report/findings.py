@@ -3,16 +3,17 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
+from operator import add
 from typing import Any
 
 import numpy as np
 
 from ..features.baseline import Baseline
 from ..features.model import Model
-from ..geometry.distances import own_distances
 from ..geometry.groups import any_rows
 from ..kmeans.dataset import Sample
+from ..partitioned.dataset import Labelled
 from ..runtime.arrays import Floats, Indices
 from ..tabular.table import TEXT, Table, sample_size
 from .agreement import Agreement, agreement
@@ -118,18 +119,14 @@ class Findings:
 
     def saved_model(self) -> Model:
         """With what `assign` compares new rows with."""
-        model, source, ((points, _), labels) = self.fit.model, self.fit.prepared.source, self.shown
-        chosen = any_rows(len(points), sample_size(1))
-        squares = own_distances(points.rows[chosen], model.centers, labels[chosen])
+        model, source = self.fit.model, self.fit.prepared.source
+        chosen = any_rows(source.rows, sample_size(1))
+        squares = np.concatenate(self.fit.labelling.fold(partial(_squares_at, chosen), add))
         values = None
         if not (source.head.is_text or source.head.is_sparse):
-            values = model.space.cleaned(
-                source.take(any_rows(source.rows, sample_size(len(model.columns)))).values
-            )
-        weights = points.weights[chosen] if source.budget else None  # a coreset favours far rows
-        return replace(
-            model, baseline=Baseline.fit(model.space.restore_cost(squares), weights, values)
-        )
+            sample = source.take(any_rows(source.rows, sample_size(len(model.columns))))
+            values = model.space.cleaned(sample.values)
+        return replace(model, baseline=Baseline.fit(squares, values))
 
     def report(self) -> dict[str, Any]:
         """The `--json` report."""
@@ -189,6 +186,11 @@ class Findings:
 def largest(sizes: Indices, most: int | None) -> Indices:
     """The numbers of the `most` largest clusters, in ascending order."""
     return np.sort(np.argsort(-sizes, kind="stable")[:most])
+
+
+def _squares_at(rows: Indices, block: Labelled) -> list[Floats]:
+    first, last = np.searchsorted(rows, [block.start, block.start + len(block.labels)])
+    return [block.squares[rows[first:last] - block.start]]
 
 
 def _given(record: object) -> dict[str, Any]:

@@ -16,9 +16,7 @@ class Origin(NamedTuple):
     call: str = ""  # that repeats it
     k_rule: str = "given"  # or "auto", "estimated" or "limits"
     stability: Callable[["Fit"], Floats] | None = None
-    other_ks: Callable[["Fit"], dict[int, float]] | None = (
-        None  # the share of the variance explained
-    )
+    other_ks: Callable[["Fit"], dict[int, float]] | None = None  # the variance that each explains
     shows_stability: bool = False
 
 

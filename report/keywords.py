@@ -1,14 +1,21 @@
 """The words that set each cluster's documents apart from the others."""
 
+import re
+import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from ..features.text.tokens import count_words
+from ..features.text.filler import FILLER
+from ..features.text.tokens import count_words, is_fragment
 from ..runtime.arrays import Indices
 
 _MOST = 10
+_SEARCHED, _LONGEST, _NEARLY_ALWAYS = 200, 20, 0.8  # texts, characters, and a share of the uses
+_PARTICLES = "的了吗呢吧我你"
+_NO_KEYWORD = re.compile(r".?|\d+|[\u3041-\u309f]+")  # hiragana alone is mostly grammar
 _LEAST_RATIO = 2  # a word that is less than this much commoner in a cluster does not tell it apart
 
 
@@ -31,6 +38,39 @@ def keywords_of(documents: Sequence[str], labels: Indices, sizes: Indices) -> li
         ratios = (inside + 0.01) / (outside + 0.01)
         scores = inside * np.log(ratios) if k > 1 else inside
         is_telling = (inside >= _LEAST_RATIO * outside) & (own >= min(2, held[cluster]))
-        best = np.flatnonzero(is_telling)[np.argsort(-scores[is_telling], kind="stable")[:_MOST]]
-        keywords.append([counts.spellings[word] for word in words[best].tolist()])
+        best = np.flatnonzero(is_telling)[
+            np.argsort(-scores[is_telling], kind="stable")[: 5 * _MOST]
+        ]
+        found_words = [counts.spellings[word] for word in words[best].tolist()]
+        if any(map(is_fragment, found_words)):
+            members = np.flatnonzero(labels == cluster)[:_SEARCHED]
+            text = unicodedata.normalize("NFKC", "\n".join(documents[at][:1000] for at in members))
+            found_words = [
+                _whole(word, text) if is_fragment(word) else word for word in found_words
+            ]
+        keywords.append(_readable(found_words)[:_MOST])
     return keywords
+
+
+def _whole(fragment: str, text: str) -> str:
+    """A run from a script without spaces, with the characters that nearly always go with it."""
+    for pattern in ("(?<=(.)){}", "{}(?=(.))"):
+        while len(fragment) < _LONGEST:
+            beside = Counter(re.findall(pattern.format(re.escape(fragment)), text)).most_common(1)
+            if not beside or beside[0][1] < max(2, _NEARLY_ALWAYS * text.count(fragment)):
+                break
+            longer = fragment + beside[0][0] if pattern[0] == "{" else beside[0][0] + fragment
+            if not is_fragment(longer):
+                break
+            fragment = longer
+    return fragment.strip(_PARTICLES)
+
+
+def _readable(words: list[str]) -> list[str]:
+    """Without bare numbers, grammar, and pieces of the words before them."""
+    kept: list[str] = []
+    for word in words:
+        is_piece = is_fragment(word) and any(word in other or other in word for other in kept)
+        if not (is_piece or _NO_KEYWORD.fullmatch(word) or word in FILLER):
+            kept.append(word)
+    return kept

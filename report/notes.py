@@ -14,6 +14,7 @@ from .text import printable
 from .wording import count, listing
 
 NAME_LENGTH = 30
+_MOST_STRAYS = 3
 _DOMINANT = 0.9  # of the squared distances
 
 
@@ -31,6 +32,11 @@ def row_notes(data: Prepared, points: Points, skipped: int, trimmed: int = 0) ->
             f"Gave {count(changes.wild_rows, 'wild row')}, far from all others, a label but no "
             "say. --outliers none lets them count."
         )
+    for column, value in space.strays[:_MOST_STRAYS]:
+        yield (
+            f"{printable(data.source.head.columns[column], NAME_LENGTH)} has {value:.9g}, far from "
+            f"its other values. If that is a mistake or stands for a blank, add --na={value:.9g}."
+        )
     if trimmed:
         yield f"Trimmed {count(trimmed, 'row')} that lay farthest from the centers (label -1)."
     if data.how.scale == "none" and (dominant := _dominant(points, space)):
@@ -44,7 +50,7 @@ def row_notes(data: Prepared, points: Points, skipped: int, trimmed: int = 0) ->
 def skipped_note(skipped: int, space: Space) -> str:
     cause = "a blank"
     if space.text:
-        cause = "no usable word"
+        cause = "no known word"
     elif space.metric == "haversine":
         cause = "no place"
     elif space.spherical:
@@ -113,5 +119,7 @@ def preparation_lines(data: Prepared, most: int | None) -> Iterator[str]:
     if "category" in steps:
         yield f"Used as categories: {named('category')}."
     for step in list(steps):
-        if step.endswith("a blank") or step.startswith("weight"):
-            yield f"{step[0].upper()}{step[1:]}: {named(step)}."
+        if step.endswith("a blank"):
+            yield f"{step}: {named(step)}. --raw takes it as a number."
+        elif step.startswith("weight"):
+            yield f"{step.capitalize()}: {named(step)}."

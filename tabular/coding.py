@@ -21,7 +21,7 @@ _EPOCH = datetime(1970, 1, 1)
 def category_code(cell: str, na: Collection[str] = ()) -> float:
     """A hash that is the same in every piece of a table and in later ones. NaN for a blank.
 
-    Letter case, spaces and a last period make no new value, and nor does the spelling of a whole number.
+    Letter case, spaces and a last period make no new value. Nor does a number's spelling.
     """
     word = " ".join(unicodedata.normalize("NFKC", cell).casefold().split())
     if word in na or (is_blank(word) and word not in _REAL_ANSWERS):

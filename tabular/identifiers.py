@@ -14,9 +14,9 @@ from ..runtime.arrays import Floats, Indices
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+|#")
 _AMOUNT = {"of", "per", "to", "since", "until", "count", "total", "sum", "mean", "avg"}
-_CODE = re.compile(r"(u|uu|gu)?id|identifier|code|key|ref|sku|isbn|ean|upc|ssn|fips|zip|plz")
+_CODE = re.compile(r"(u|uu|gu)?id|identifier|code|key|ref|sku|isbn|ean|upc|ssn|fips|zip|plz|nbr")
 _JOINED_CODE = re.compile(r".{4,}(?<![aou])(?<!ac|br|gr)(?<!lip|sol|hum|cov)id|.{3,}(code|zip)")
-_NUMBER = re.compile(r"no|nr|#|.*(num|nbr|number)")
+_NUMBER = re.compile(r"no|nr|#|account|acct|mrn|.*(num|nbr|number|nummer|numero)")
 _COUNTER = re.compile(r"index|idx|row|rownames|obs|seq|serial|case")
 _PHONE = re.compile(r"(tele)?phone|tel|mobile|fax")
 _DATE = re.compile(r".*(?<!up)(?<!candi)(date|datum|datetime|timestamp)|dob")
@@ -66,20 +66,24 @@ class Evidence:
 
     @property
     def counts_rows(self) -> bool:
-        """Whether the values rise in step with the rows, perhaps with gaps or repeats."""
+        """Whether the values rise in step with the rows, perhaps with gaps or with repeats."""
         if len(self.values) < _SHORTEST_RUN or not self.rises:
             return False
         gained, passed = self.values - self.values[0], self.rows - self.rows[0]
         slope = gained[-1] / passed[-1]
         if (np.diff(gained) == np.diff(passed)).mean() >= 0.8 and self.distinct >= _SHORTEST_RUN:
             return True
+        if (np.diff(gained) == 0).any() and (np.diff(gained) > np.diff(passed)).any():
+            return False  # both repeats and gaps: the table is sorted by a measurement
         is_even = np.abs(gained - slope * passed).max() <= 0.1 * gained[-1]
         is_telling = self.distinct >= _LONG_RUN or (self.values[0] in (0, 1) and slope >= 0.5)
         return bool(is_even and is_telling and slope <= 3)
 
     @property
     def are_calendar_dates(self) -> bool:
-        """As yyyymmdd."""
+        """As yyyymmdd or yyyymm."""
+        if self.within(195_000, 210_000):
+            return bool(np.isin(self.values % 100, range(1, 13)).all())
         if not self.within(19e6, 21e6):
             return False
         month, day = np.divmod(self.values % 10_000, 100)

@@ -15,7 +15,7 @@ class Numbers:
     """The steps are in the order of the fields. None, or a 0 in `code` or `knee`, skips one."""
 
     inputs: Indices
-    code: Floats | None = None  # a value that stands for a blank
+    code: Floats | None = None  # values up to this stand for a blank
     fill: Floats | None = None
     knee: Floats | None = None  # x becomes log(1 + x / knee), mirrored below 0
     offset: Floats | None = None
@@ -33,7 +33,7 @@ class Numbers:
 
     def encode(self, values: Floats) -> Floats:
         if self.code is not None:
-            values[(values == self.code) & (self.code != 0)] = np.nan
+            values[(values <= self.code) & (self.code != 0)] = np.nan
         if self.fill is not None:
             np.copyto(values, self.fill, where=np.isnan(values))
         if self.knee is not None:
@@ -60,6 +60,16 @@ class Numbers:
         if self.knee is not None:
             values = np.where(self.knee > 0, untamed(values * (self.knee > 0), self.knee), values)
         return values
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def rounded(self, values: Floats) -> Floats:
+        """Decoded values without the residue that float32 points leave."""
+        if not self.softened or self.scale is None:
+            return values
+        units = self.scale if self.knee is None else np.where(self.knee, self.knee, self.scale)
+        factors = 10.0 ** (5 - np.floor(np.log10(units))).clip(0, 300)
+        rounded = np.rint(values * factors) / factors + 0.0
+        return np.where(np.isfinite(rounded), rounded, values)
 
     def describe(self) -> list[str]:
         def steps(column: int) -> str:

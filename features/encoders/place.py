@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...runtime.arrays import Floats, Indices, Mask
-from ...runtime.errors import DataError
 from .encoder import require, require_shape
 
 EARTH_KM = 6371.0088  # the mean radius
@@ -22,12 +21,7 @@ class Place:
     width = 3
 
     def encode(self, values: Floats) -> Floats:
-        if (wrong := ~are_places(values)).any():
-            latitude, longitude = values[wrong.argmax()]
-            raise DataError(
-                f"Latitude {latitude:g} and longitude {longitude:g} are no place on Earth. Check "
-                "that they are in degrees, and not swapped."
-            )
+        values = np.where(are_places(values)[:, None], values, np.nan)
         latitude, longitude = np.radians(values).T
         ring = np.cos(latitude)
         points: Floats = np.c_[ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ...geometry.groups import any_rows
 from ...runtime.arrays import Floats, Indices, Mask, Matrix
 from ...runtime.errors import DataError, UsageError
 from ..encoders.encoder import require
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from .sentences import SentenceModel
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+_LAST_LATIN = "\u024f"
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class Meaning:
         cls, documents: Sequence[str], masses: Floats, name: str | None, k: int | None
     ) -> tuple["Meaning", Matrix, Mask]:
         """With what `encode` gives for these documents. One of weight 0 has no say."""
+        if name is None:
+            _check_script(documents)
         found = _loaded(DEFAULT_MODEL if name is None else str(name))
         rows, places = _distinct_embeddings(found, documents)
         counted = np.unique(places[(masses > 0) & (places > 0)])
@@ -67,6 +71,17 @@ class Meaning:
     def check(self) -> None:
         check_map(self.smoothing, len(self.smoothing) - 1)
         require(type(self.model) is type(self.digest) is str, "its sentence model is wrong")
+
+
+def _check_script(documents: Sequence[str]) -> None:
+    """The default model would make nonsense of other scripts."""
+    sample = "".join(documents[at][:200] for at in any_rows(len(documents), 500))
+    letters = [letter for letter in sample if letter.isalpha()]
+    if 2 * sum(letter > _LAST_LATIN for letter in letters) > len(letters):
+        raise DataError(
+            "The default sentence model knows only English. Leave out --embed, or give "
+            "--embed-model a multilingual one."
+        )
 
 
 def _distinct_embeddings(

@@ -73,6 +73,11 @@ def count_words(documents: Sequence[str], known: Mapping[str, int] | None = None
     return Counts(matrix, list(best), [word for _, word in best.values()])
 
 
+def is_fragment(word: str) -> bool:
+    """Whether it is a run of one script that has no spaces, and so may be part of a word."""
+    return (run := _RUNS.fullmatch(word)) is not None and run.lastgroup is not None
+
+
 @lru_cache(1 << 17)  # each block of a long input meets mostly the same pieces
 def _terms(piece: bytes) -> tuple[tuple[str, str], ...]:
     """Each with the word that it came from."""

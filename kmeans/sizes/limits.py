@@ -76,7 +76,9 @@ def limits_for(load: Load, k: int, plan: Plan) -> Limits:
             f"{load}. Lower --min-size, or -k to {most:,}."
         )
     if k > load.rows and (low or plan.balance is not None):
-        raise DataError(f"{load.rows:,} rows cannot fill {k:,} clusters. Lower -k.")
+        raise DataError(
+            f"{k:,} clusters need as many rows, but the data has {load.rows:,}. Lower -k."
+        )
     if plan.balance is None:
         return Limits(low, high, widest, load)
     mean = load.total / k

@@ -105,7 +105,7 @@ def _matrix_market(source: Source) -> Any:
     _check_shape(source.name, (rows, columns), entries)
     if entries > source.size:  # even a symmetric array takes a byte for each of its entries
         raise ValueError(f"it declares {entries:,} values, but has only {source.size:,} bytes")
-    return io.mmread(str(path))
+    return io.mmread(str(path), spmatrix=False)
 
 
 def _lines(source: Source) -> Iterator[list[bytes]]:

@@ -115,3 +115,34 @@ def test_transposing_clusters_the_columns():
     X, truth = blobs(np.eye(3, 30) * 20, 5)
     frame = pd.DataFrame(X.T, columns=[f"sample {chr(97 + i)}" for i in range(15)])
     assert ari(truth, kseed.fit_kmeans(frame, 3, transpose=True).labels) == 1
+
+
+def test_names_of_different_units_overrule_like_spreads():
+    rng, truth = np.random.default_rng(0), np.arange(600) % 2
+    frame = pd.DataFrame(rng.normal([170, 50], [10, 14], (600, 2)), columns=["height_cm", "age"])
+    assert ari(truth, kseed.fit_kmeans(frame.assign(dose=rng.normal(8 * truth)), 2).labels) > 0.95
+
+
+@pytest.mark.parametrize("codes", [[-999, -998], [-9, -8, -7], [-1], [-999, -99]])
+def test_several_codes_in_a_column_are_blanks(codes):
+    is_blank = np.arange(len(PEOPLE)) % 7 == 0
+    fit = kseed.fit_kmeans(PEOPLE.assign(age=PEOPLE.age.mask(is_blank, np.resize(codes, 600))), 3)
+    assert fit.filled_cells == is_blank.sum()
+
+
+@pytest.mark.parametrize(("floor", "low", "high"), [(-100, -55, -35), (-50, 0, 5), (-1, 0, 9)])
+def test_a_floor_or_a_fee_is_no_code(floor, low, high):
+    values = np.where(TRUTH, floor, np.random.default_rng(1).integers(low, high + 1, 600))
+    assert "blank" not in kseed.fit_kmeans(PEOPLE.assign(own=values), 3).preparation["own"]
+
+
+@pytest.mark.parametrize(("value", "every"), [(999, 12), (4500, 200)])
+def test_a_stray_value_is_named_with_a_remedy_that_works(value, every):
+    frame = PEOPLE.assign(age=PEOPLE.age.mask(PEOPLE.index % every == 0, value))
+    assert f"--na={value}" in " ".join(kseed.fit_kmeans(frame, 3).notes)
+    assert kseed.fit_kmeans(frame, 3, na=[value]).profile()["age"].max() < 75
+
+
+def test_centers_have_no_residue():
+    fit = kseed.fit_kmeans(PEOPLE.assign(vip=TRUTH == 1), 3)
+    assert sorted(fit.centers[:, -1]) == [0, 0, 1]

@@ -51,3 +51,10 @@ def test_the_figure_is_a_map_with_north_up():
 def test_other_numbers_are_refused_as_degrees():
     with pytest.raises(kseed.DataError, match="no place on Earth"):
         kseed.fit_kmeans(blobs([[500, 0]], 50)[0], 2, metric="haversine")
+
+
+def test_a_few_impossible_places_are_skipped():
+    X, truth = blobs([[-17, 180], [-17, 160]], 100)
+    X[:3, 0] = 999
+    labels = kseed.fit_kmeans(places(X), 2).labels
+    assert (labels[:3].tolist(), ari(truth[3:], labels[3:])) == ([-1] * 3, 1)

@@ -96,7 +96,7 @@ def test_distinct_rows_that_the_sample_misses_are_found():
     X[[5, 300_000]] += 1e-3
     found, _ = fit_streamed(save_npy("x.npy", X), 5, memory=1e6)
     assert sorted(found.sizes) == [1, 1, 199_999, 199_999]
-    assert "Only 4 of the rows are distinct" in found.notes[0]
+    assert "Only 4 distinct rows" in found.notes[0]
 
 
 def test_empty_clusters_move_to_the_same_far_rows():

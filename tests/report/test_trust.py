@@ -93,3 +93,13 @@ def test_described_columns_have_no_say_but_a_profile():
 def test_a_profile_has_its_total_weight():
     fit = kseed.fit_kmeans(PEOPLE, 3, weights="visits")
     np.testing.assert_allclose(fit.profile()["weight"], PEOPLE.visits.groupby(fit.labels).sum())
+
+
+def test_a_column_that_is_stuck_within_its_range_is_named(saved):
+    assert "visits has moved: its mean is 65" in saved.drift(next_month(1).assign(visits=65))[-1]
+
+
+@pytest.mark.parametrize("options", [{"outliers": "10%"}, {"weights": np.arange(600) % 4}])
+def test_the_fitted_rows_are_never_unlike_themselves(options, tmp_path):
+    kseed.save_model(kseed.fit_kmeans(PEOPLE, 3, **options), tmp_path / "m")
+    assert "unlike" not in " ".join(kseed.load_model(tmp_path / "m").drift(PEOPLE))

@@ -21,6 +21,8 @@ def columns_with(name, values, **options):
     [
         ("CLIENTNUM", RNG.integers(7e8, 8e8, 400)),
         ("code", RNG.integers(1000, 9999, 400)),
+        ("account", RNG.integers(1e7, 1e8, 400)),
+        ("period", DAYS.strftime("%Y%m").astype(int)),
         ("Sl_No", np.arange(1, 401)),
         ("campaign_id", RNG.integers(900, 905, 400)),
         ("billing_zip", RNG.choice([10001, 60601, 94105], 400)),
@@ -44,6 +46,7 @@ def test_what_measures_nothing_is_left_out_unless_named(name, values):
         ("amount_paid", RNG.integers(10, 9000, 400)),
         ("citric_acid", RNG.integers(10, 90, 400)),
         ("number_of_rooms", RNG.integers(1, 9, 400)),
+        ("score", np.sort(RNG.integers(0, 500, 400))),
         ("has_id", RNG.integers(0, 2, 400)),
         ("response_time", RNG.integers(11_000, 60_000, 400)),
         ("price", np.sort(RNG.lognormal(8, 1, 400).round())),

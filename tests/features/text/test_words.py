@@ -16,6 +16,7 @@ from kseed.features.text.filler import FILLER
 from kseed.features.text.smoothing import smoothed, smoothing_map
 from kseed.features.text.tokens import count_words
 from kseed.features.text.topics import topic_axes
+from kseed.report.keywords import keywords_of
 
 FRAME = pd.read_csv(TICKETS)
 OTHER_SCRIPTS = {
@@ -108,3 +109,24 @@ def test_topics_in_noise_do_not_hold():
 def test_a_column_with_no_word_is_refused():
     with pytest.raises(kseed.DataError, match="no usable word"):
         kseed.fit_kmeans(pd.DataFrame({"t": ["the", "?!", ""]}), 2, text="t")
+
+
+@pytest.mark.parametrize(
+    ("texts", "word"),
+    [
+        (["我的包裹还没到", "包裹的地址错了", "忘记了我的密码", "密码的链接过期"], "包裹"),
+        (
+            ["荷物が届いていません", "荷物が壊れています", "画面が消えています", "画面が暗い"],
+            "荷物",
+        ),
+        (["พัสดุยังไม่มา", "ติดตามพัสดุ", "ลืมรหัสผ่าน", "รหัสผ่านผิด"], "พัสดุ"),
+    ],
+)
+def test_keywords_are_whole_words_in_scripts_without_spaces(texts, word):
+    assert keywords_of(texts * 5, np.array([0, 0, 1, 1] * 5), np.array([10, 10]))[0][0] == word
+
+
+def test_texts_with_other_words_are_unlike_the_fitted_ones(tmp_path):
+    kseed.save_model(kseed.fit_kmeans(FRAME, 4, text="message"), tmp_path / "m")
+    notes = kseed.load_model(tmp_path / "m").drift(FRAME.assign(message="ganz andere Wörter"))
+    assert "unlike the fitted ones" in notes[-1]
