@@ -22,6 +22,7 @@ _ROUND_CELLS = 4e4  # variants that fill this cost little more than one, as they
 _ROUND_CENTERS = 12  # so do variants with this many centers in all, as they share reading the rows
 _MOST_VARIANTS, _MOST_ROUNDS = 32, 24
 _FREE_CELLS = 7e4  # variants for which even the smallest job has time
+_SPAN_CELLS = 1.5e5  # of a round on a few wide rows; more finds their rarer optima
 _TRIES = 10  # further variants, in all rounds; more find slightly lower costs
 
 _LISTED_K = 256  # above this, on wide rows, a list of near centers is a small share of them all
@@ -64,7 +65,7 @@ def effort_for(
     tries = _FREE_CELLS / cells + _TRIES * (k + _ROUND_CENTERS) / k
     rounds = int(min(max(tries / variants, 4), max(k + 2, _MOST_ROUNDS / variants), _MOST_ROUNDS))
     if sample <= min(width, FEW_ROWS):  # such rows have many optima, and their span is small
-        variants, rounds = max(variants, _MOST_VARIANTS // 2), _MOST_ROUNDS
+        variants, rounds = int(min(max(_SPAN_CELLS / cells, 24), 128)), _MOST_ROUNDS
     return replace(effort, transfers=True, rounds=rounds, variants=variants)
 
 
@@ -111,7 +112,7 @@ def _sparse_effort(rows: int, width: int, entries: int, k: int, max_iter: int | 
         return effort
     sample = max(_SPARSE_SAMPLE, 500 * k)
     sample = sample if rows > 1.5 * sample else rows
-    rounds = int(min(max(_SPARSE_WORK / (sample * entries * (12 * k + 150)), 1 + (k > 50)), 8))
+    rounds = int(min(max(_SPARSE_WORK / (sample * entries * (8 * k + 150)), 2), 8))
     return replace(
         effort,
         sample_rows=sample,

@@ -28,7 +28,7 @@ def regroup_sparse(
         return None
     partition, failures = Partition(points, k), 0
     partition.assign(best, k)
-    costs, count = partition.costs(), k + min(2 * k, max(_MOST_PARTS, k // 10))
+    costs, count = partition.costs(), k + min(k, max(_MOST_PARTS, k // 10))
     for done in range(rounds):
         announce("Splitting and merging clusters", done, rounds)
         # The first round starts afresh: a seed's few words say little about the topics.
