@@ -35,6 +35,7 @@ def run_kmeans(request: Request) -> None:
     if not request.flags & {"--k", "--init", "--max-size"}:
         raise UsageError("Give the number of clusters with -k, or let -k auto choose it.")
     request.refuse_with("--init", "--method", "--trials", "--similarity", "--sigma", "--restarts")
+    request.refuse_with("--init", "--text")
     _run(request, _fit_kmeans, kmeans_row_bytes)
 
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from ..runtime.arrays import Floats, Indices, Matrix
 from ..runtime.errors import DataError, UsageError
-from ..runtime.threads import parallel_map
 from ..tabular.columns import Finder
 from ..tabular.identifiers import find_places
 from ..tabular.table import CATEGORY, DATE, Table, is_ordinary
@@ -18,7 +17,7 @@ from .encoders.numbers import Numbers, untamed
 from .encoders.place import EARTH_KM, Place, are_places
 from .preparation import Preparation
 from .scaling import HeldValues, Values, explicit_numbers, safe_unit
-from .shapes import Shape
+from .shapes import Shape, shapes_of
 from .space import METRICS, Space
 from .units import families, share_a_unit
 
@@ -40,9 +39,13 @@ def fit_space(head: Table, values: Values, draw: Callable[[], Table], how: Prepa
         return Space((Place(np.array(places[0])),), "haversine", 1 / EARTH_KM)
 
     inputs = np.array([c for c in range(len(head.columns)) if c not in taken], np.intp)
-    cells = np.asfortranarray(sample.values[:, inputs], np.float64)
-    shapes = parallel_map(Shape.of, cells.T) if is_automatic else []
+    shapes = shapes_of(sample.values[:, inputs]) if is_automatic else []
     codes = np.array([shape.code * how.prepares for shape in shapes])
+    if how.missing == "error" and codes.any():
+        raise DataError(
+            f"Column {head.columns[inputs[codes.argmin()]]!r} has {codes.min():g}, which seems to "
+            "stand for a blank. Leave out --missing error, or add --raw."
+        )
     numbers = Numbers(inputs, code=codes if codes.any() else None)
     fills = how.missing == "mean" or (
         how.missing == "auto" and _costs_many(sample, numbers, places)

@@ -83,6 +83,8 @@ class Model:
 
     def assign(self, values: Cells, repeats: float = 1, confidence: bool = False) -> Assigned:
         """`repeats` is the number of such blocks that the whole job has."""
+        if isinstance(self.anchors, np.ndarray) and hasattr(values, "toarray"):
+            values = values.toarray()  # dense anchors are searched by dense rows
         rows, usable = self.space.project(values)
         labels = np.full(len(usable), -1, np.int32)
         squares, sure = np.full(len(usable), np.nan), np.full(len(usable) * confidence, np.nan)

@@ -6,17 +6,18 @@ from functools import cached_property
 
 import numpy as np
 
-from ..runtime.arrays import Floats
+from ..runtime.arrays import Floats, Matrix
+from ..runtime.threads import parallel_map
 from .encoders.numbers import tamed
 
 _FEW_VALUES = 7  # up to this many are scaled by their range, so that a rare flag stays light
-_RANGE = 2.4  # deviations; more, and an even flag splits the rows by itself
+_RANGE, _FLAG_RANGE = 2.4, 1.7  # deviations; more, and a flag splits the rows by itself
 _SKEWED = 1.0  # a lower limit would also bend columns that are merely uneven
 _MILD = 1.5  # up to this skew, a column is bent only as far as that limit
 _TWO_GROUPS = 0.88  # one cut explains this share of two groups' variance, but less of a long tail's
 _MOST_NEGATIVE = 0.1  # a column with more negative values holds no amounts
 _CODE = re.compile(r"-(9+(\.9+)?|9+[6-8]|77+|88+|[1-9]00+|1)")  # that people type for a blank
-_MOST_CODES = 4
+_MOST_CODES, _WILD_CELLS = 4, 3
 _FITTED_ROWS = 1000  # that the knee is fitted on
 
 
@@ -86,8 +87,21 @@ class Shape:
         if knee:
             logarithms = tamed(self.values, knee / self.size)
             return float(logarithms.mean()), float(logarithms.std())
-        scale = self.span / _RANGE if self.distinct <= _FEW_VALUES else self.deviation
+        reach = _FLAG_RANGE if self.distinct == 2 else _RANGE
+        scale = self.span / reach if self.distinct <= _FEW_VALUES else self.deviation
         return float(self.values.mean() * self.size), scale or self.size
+
+
+def shapes_of(sample: Matrix) -> list[Shape]:
+    """Of each column. A row that is wild in many has no say in those that are nearly constant."""
+    cells = np.asfortranarray(sample, np.float64)
+    shapes = parallel_map(Shape.of, cells.T)
+    if sum(shape.stray is not None for shape in shapes) < _WILD_CELLS:
+        return shapes
+    low, high = np.transpose([shape.values[[0, -1]] * shape.size for shape in shapes])
+    outside = np.count_nonzero((cells < low) | (cells > high), axis=1)
+    is_wild = outside >= max(_WILD_CELLS, len(shapes) / 4)
+    return parallel_map(Shape.of, cells[~is_wild].T) if 0 < is_wild.mean() < 0.05 else shapes
 
 
 @np.errstate(over="ignore")

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..features.encoders.category import Category
 from ..features.encoders.place import Place
+from ..features.shapes import Shape
 from ..geometry.groups import any_rows
 from ..runtime.arrays import Floats, Indices
 from ..tabular.coding import date_of
@@ -72,6 +73,17 @@ class Columns:
         gaps[turns] = (gaps[turns] + 180) % 360 - 180
         return gaps
 
+    def standings(self, cluster: int, own: Summary) -> Floats:
+        """The differences, in deviations. Stray values inflate those, so there centers tell."""
+        standings = self.differences(own) / np.maximum(own.deviations, self.overall.deviations)
+        space = self.fit.model.space
+        if (numbers := space.numbers) and numbers.softened and not space.spherical:
+            for column, _ in space.strays:
+                at = int(np.searchsorted(numbers.inputs, column))
+                gain = 1 if numbers.gain is None else numbers.gain[at]
+                standings[column] = self.fit.model.centers[cluster, at] / gain
+        return standings
+
     def spelled(self, column: int, means: Sequence[float]) -> list[str]:
         if self._head.kinds.get(self.names[column]) == DATE:
             length = 10 if self.overall.deviations[column] > 3 else None
@@ -99,9 +111,15 @@ class Columns:
     def _head(self) -> Table:
         return self.fit.prepared.source.head
 
-    @property
-    def _described(self) -> list[str]:
-        return [name for name in self._head.described if self._head.kinds.get(name) != TEXT]
+    @cached_property
+    def _described(self) -> dict[str, float]:
+        """Those that are no prose, each with its code for a blank."""
+        source, kinds = self.fit.prepared.source, self._head.kinds
+        codes = {name: 0.0 for name in self._head.described if kinds.get(name) != TEXT}
+        if self.fit.prepared.how.raw or not (numeric := codes.keys() - kinds.keys()):
+            return codes
+        sample = source.take(any_rows(source.rows, sample_size(len(self._head.columns))))
+        return codes | {name: Shape.of(sample.side[name].astype(float)).code for name in numeric}
 
     @cached_property
     def _centers(self) -> Floats:
@@ -117,7 +135,7 @@ class Columns:
         groups = np.full(self.fit.k, len(self.chosen))
         groups[self.chosen] = np.arange(len(self.chosen))
         if self._head.is_sparse:
-            return Summer(space, groups, (), (), np.zeros(width), np.ones(width), [])
+            return Summer(space, groups, {}, (), np.zeros(width), np.ones(width), [])
         words = [
             c for c in range(self.used, width) if self._head.kinds.get(self.names[c]) == CATEGORY
         ]

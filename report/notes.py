@@ -9,6 +9,7 @@ from ..features.space import Space
 from ..geometry.groups import any_rows
 from ..geometry.points import Points
 from ..partitioned.dataset import Prepared
+from ..partitioned.held import HeldTable
 from ..tabular.table import DATE
 from .text import printable
 from .wording import count, listing
@@ -21,7 +22,7 @@ _DOMINANT = 0.9  # of the squared distances
 def row_notes(data: Prepared, points: Points, skipped: int, trimmed: int = 0) -> Iterator[str]:
     """`points` are some that stand for all."""
     changes, space = data.changes, data.space
-    if getattr(data, "is_sample", False) and len(data) + skipped < data.source.rows:
+    if isinstance(data, HeldTable) and len(data) + len(data.idle) + skipped < data.source.rows:
         yield f"The topics were fitted on a sample of {len(data):,} documents."
     if skipped:
         yield skipped_note(skipped, space) + _remedy(data)
@@ -93,13 +94,16 @@ def preparation_of(data: Prepared) -> dict[str, str]:
 
 def preparation_lines(data: Prepared, most: int | None) -> Iterator[str]:
     """What was done to the columns, in a few sentences."""
-    space, steps = data.space, defaultdict[str, list[str]](list)
+    space = data.space
     if space.text or space.metric == "haversine":
         place = "Latitude and longitude are places on a sphere, and distances are in km."
         yield f"Compared the texts by {space.describe()[0]}." if space.text else place
-        return
-    if data.source.head.is_sparse and space.is_identity:
-        return
+    elif not (data.source.head.is_sparse and space.is_identity):
+        yield from _column_lines(data, most)
+
+
+def _column_lines(data: Prepared, most: int | None) -> Iterator[str]:
+    steps = defaultdict[str, list[str]](list)
     for name, what in (done := preparation_of(data)).items():
         for step in what.split(", "):
             steps["category" if step.startswith("category") else step].append(name)
@@ -118,6 +122,8 @@ def preparation_lines(data: Prepared, most: int | None) -> Iterator[str]:
         yield "The numbers seem to share a unit, so they are not scaled."
     if "category" in steps:
         yield f"Used as categories: {named('category')}."
+    elif "categories" in data.source.head.ignored.values() and data.how.categories is None:
+        yield "To use the categories that were left out, add --categories all."
     for step in list(steps):
         if step.endswith("a blank"):
             yield f"{step}: {named(step)}. --raw takes it as a number."

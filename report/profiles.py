@@ -51,7 +51,7 @@ def profiles_of(columns: Columns, shown: tuple[Indices, Indices]) -> list[Profil
     traits, described = [], []
     for cluster in sums:
         summary = columns.of(cluster)
-        traits.append(traits_of(columns, summary))
+        traits.append(traits_of(columns, cluster, summary))
         own: dict[str, Any] = {
             name: keywords[name][cluster] for name in prose if name in head.described
         }

@@ -1,6 +1,6 @@
 """Exact means and shares of each cluster, in the user's terms, from one pass over all rows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,7 +45,7 @@ class Summer:
 
     space: Space
     groups: Indices  # of each cluster; the last group takes those that are not asked for
-    described: Sequence[str]
+    described: Mapping[str, float]  # each with its code for a blank, or 0
     categories: Sequence[Category]
     origin: Floats
     unit: Floats
@@ -54,6 +54,8 @@ class Summer:
     @np.errstate(all="ignore")
     def __call__(self, block: Labelled) -> dict[int, Sums]:
         weights, table = block.table.masses(), block.table
+        if fence := self.space.fence:  # rows with no say would swamp the means
+            weights = weights * ~fence.wild(self.space.project(table.values)[0])
         count = int(self.groups.max()) + 1
         groups = np.where(weights > 0, np.append(self.groups, count)[block.labels], count)
         values = cells_of(table, self.space, self.described)
@@ -73,11 +75,7 @@ class Summer:
                         np.bincount(at[rows], own, category.width + 2).astype(np.float64)
                         for at, category in zip(places, self.categories, strict=True)
                     ],
-                    list(
-                        zip(
-                            squares[best].tolist(), (block.start + rows[best]).tolist(), strict=True
-                        )
-                    ),
+                    [(float(squares[at]), block.start + int(rows[at])) for at in best],
                 )
         return found
 
@@ -102,12 +100,16 @@ class Summer:
         return moments
 
 
-def cells_of(table: Any, space: Space, described: Sequence[str]) -> Any:
+def cells_of(table: Any, space: Space, described: Mapping[str, float]) -> Any:
     """The columns that profiles cover, with NaN for every kind of blank."""
     if table.is_sparse:
         return table.values
     own = np.empty((table.rows, 0)) if table.is_text else space.cleaned(table.values)
-    return np.column_stack([own, *(table.side[name] for name in described)]) if described else own
+    beside = [
+        np.where(table.side[name] <= (code or -np.inf), np.nan, table.side[name])
+        for name, code in described.items()
+    ]
+    return np.column_stack([own, *beside]) if beside else own
 
 
 def _sparse_moments(rows: Any, weights: Floats) -> Any:

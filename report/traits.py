@@ -32,10 +32,9 @@ class Trait:
 
 
 @np.errstate(all="ignore")
-def traits_of(columns: Columns, own: Summary) -> tuple[Trait, ...]:
+def traits_of(columns: Columns, cluster: int, own: Summary) -> tuple[Trait, ...]:
     overall, used = columns.overall, slice(columns.used)
-    standings = columns.differences(own) / np.maximum(own.deviations, overall.deviations)
-    standings = np.nan_to_num(standings[used], posinf=0, neginf=0)
+    standings = np.nan_to_num(columns.standings(cluster, own)[used], posinf=0, neginf=0)
     if columns.fit.prepared.source.head.is_sparse:  # a word says more by being there
         standings = np.maximum(standings, 0)
     found = [

@@ -29,7 +29,6 @@ def read_sparse_table(
     first = first_index_of(source) if like is None or like.first_index is None else like.first_index
     width = like.input_width if like and not options.transpose else 0
     matrix = read_sparse(source, width, first)
-    # Columns that the fit never saw are equally far from all centers.
     matrix = matrix[:, :width] if 0 < width < matrix.shape[1] else matrix
     table = sparse_table(matrix, source.name, options, like, open_weights)
     return replace(table, first_index=first)
@@ -50,6 +49,9 @@ def sparse_table(
         raise UsageError(f"{given[0]} does not go with a sparse matrix. Leave it out.")
     if options.missing == "error" and np.isnan(values.data).any():
         raise DataError(f"{name} has a blank (NaN). Fill it in, or leave out --missing error.")
+    if like and like.first_index is not None and not options.transpose:
+        # A libsvm file ends at its last used column. Later ones are equally far from all centers.
+        values = values[:, : like.input_width]
     width = values.shape[1]
     names = tuple(map("x{}".format, range(1, width + 1)))
     fitted = like if like and not options.transpose else None

@@ -31,4 +31,5 @@ def transposed(table: Table, like: Columned | None) -> Table:
         kinds={KEY: TEXT},
         side={KEY: np.array(table.columns, object)},
         key=KEY,
+        na=table.na,
     )

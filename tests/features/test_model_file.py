@@ -1,6 +1,7 @@
 """Model files: round trips, damage of every kind, and the fixtures that each release must open."""
 
 import io
+import itertools
 import json
 import zlib
 from contextlib import suppress
@@ -12,6 +13,7 @@ import pytest
 from command import TRIANGLE, blobs
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.sparse import csr_array
 
 import kseed
 from kseed.features.model_file import write_model
@@ -152,3 +154,12 @@ def test_any_value_in_a_version_2_header_is_refused_or_works(load, name, random,
         saved = load(forged(change, name))
         assert (len(saved.assign(NEW_ROWS)), len(saved.centers)) == (4, len(saved.model.centers))
         saved.drift(NEW_ROWS)
+
+
+@pytest.mark.parametrize("fit", [kseed.fit_kmeans, kseed.fit_spectral])
+@pytest.mark.parametrize("width", [2, 300])
+def test_a_model_takes_dense_and_sparse_rows_alike(fit, width, load):
+    dense = np.pad(X, [(0, 0), (0, width - 2)])
+    for own, other in itertools.permutations([dense, csr_array(dense)]):
+        fitted = fit(own, 3)
+        assert np.array_equal(load(model_bytes(fitted)).assign(other), fitted.labels)

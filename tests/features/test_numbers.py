@@ -56,8 +56,9 @@ def test_a_long_tail_takes_no_clusters():
     assert "logarithm" in fit.preparation["spend"]
 
 
-def test_rare_flags_take_no_clusters():
-    flags = np.random.default_rng(1).random((len(PEOPLE), 5)) < 0.03
+@pytest.mark.parametrize("share", [0.03, 0.5])
+def test_unrelated_flags_take_no_clusters(share):
+    flags = np.random.default_rng(1).random((len(PEOPLE), 5)) < share
     frame = PEOPLE.join(pd.DataFrame(flags, columns=list("vwpqr")))
     assert ari(TRUTH, kseed.fit_kmeans(frame, 3).labels) > 0.98
 
@@ -141,6 +142,17 @@ def test_a_stray_value_is_named_with_a_remedy_that_works(value, every):
     frame = PEOPLE.assign(age=PEOPLE.age.mask(PEOPLE.index % every == 0, value))
     assert f"--na={value}" in " ".join(kseed.fit_kmeans(frame, 3).notes)
     assert kseed.fit_kmeans(frame, 3, na=[value]).profile()["age"].max() < 75
+
+
+def test_a_code_stops_a_run_that_allows_no_blanks():
+    with pytest.raises(kseed.DataError, match="'age' has -999"):
+        kseed.fit_kmeans(PEOPLE.assign(age=PEOPLE.age.mask(TRUTH == 0, -999)), 3, missing="error")
+
+
+def test_a_described_code_is_a_blank():
+    frame = PEOPLE.assign(score=PEOPLE.age.mask(PEOPLE.index % 9 == 0, -999))
+    profile = kseed.fit_kmeans(frame, 3, describe=["score"]).profile()
+    np.testing.assert_allclose(profile["score"], profile["age"], rtol=0.02)
 
 
 def test_centers_have_no_residue():

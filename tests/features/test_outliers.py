@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from command import blobs
-from segments import ari
+from segments import ari, people
+from sklearn.datasets import load_digits
 
 import kseed
 
@@ -44,3 +45,21 @@ def test_a_trimmed_share_has_no_label_in_the_fit_or_later():
     fit = kseed.fit_kmeans(X, 2, outliers="5%")
     assert np.flatnonzero(fit.labels < 0).tolist() == list(range(190, 200))
     np.testing.assert_array_equal(fit.assign(X), fit.labels)
+
+
+@pytest.mark.parametrize("row", [[9999, 99_999, 1e9], [4500, 20, 50_000]])
+def test_a_wild_row_or_cell_spoils_no_name(row):
+    frame = people()[0]
+    clean = kseed.fit_kmeans(frame, 3).profile()
+    frame.loc[len(frame)] = row
+    found = kseed.fit_kmeans(frame, 3).profile()
+    assert [name.split(",")[0] for name in found["name"]] == [
+        n.split(",")[0] for n in clean["name"]
+    ]
+    np.testing.assert_allclose(found["income"], clean["income"], rtol=0.01)
+
+
+def test_wild_rows_do_not_change_how_pixels_are_prepared():
+    X = load_digits().data[:600]
+    fit = kseed.fit_kmeans(table(np.r_[X, np.random.default_rng(0).normal(0, 1000, (6, 64))]), 10)
+    assert (set(fit.preparation.values()), fit.outlier_rows) == ({"as it is"}, 6)
