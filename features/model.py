@@ -83,9 +83,7 @@ class Model:
 
     def assign(self, values: Cells, repeats: float = 1, confidence: bool = False) -> Assigned:
         """`repeats` is the number of such blocks that the whole job has."""
-        if isinstance(self.anchors, np.ndarray) and hasattr(values, "toarray"):
-            values = values.toarray()  # dense anchors are searched by dense rows
-        rows, usable = self.space.project(values)
+        rows, usable = self.space.project(self._like_anchors(values))
         labels = np.full(len(usable), -1, np.int32)
         squares, sure = np.full(len(usable), np.nan), np.full(len(usable) * confidence, np.nan)
         if usable.any():
@@ -128,6 +126,15 @@ class Model:
             if self.anchor_labels is None
             else renumbered(self.anchor_labels, order),
         )
+
+    def _like_anchors(self, values: Any) -> Any:
+        """Dense or sparse, as the search among the anchors needs them."""
+        is_sparse = hasattr(values, "nnz")
+        if self.anchors is None or is_sparse != isinstance(self.anchors, np.ndarray):
+            return values
+        from scipy.sparse import csr_array
+
+        return values.toarray() if is_sparse else csr_array(values, dtype=np.float64)
 
     def __getstate__(self) -> dict[str, Any]:
         """Without the index of the anchors, which cannot be pickled."""
