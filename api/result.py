@@ -73,7 +73,7 @@ class Clustering(Fit):
 
     def profile(self) -> Any:
         """A DataFrame with a row for each cluster: its name, size, means and commonest values."""
-        from ..report.frame import profile_frame
+        from ..report.profiles.frame import profile_frame
 
         with thread_limit(None):
             return profile_frame(self.findings)

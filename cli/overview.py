@@ -8,8 +8,8 @@ from rich.padding import Padding
 
 from ..report.findings import Findings
 from ..report.notes import NAME_LENGTH
-from ..report.overview import Overview
-from ..report.profiles import Profile
+from ..report.profiles.overview import Overview
+from ..report.profiles.profile import Profile
 from ..report.text import printable
 from ..report.wording import amount, percent
 from .terminal import Column, Parts, console, fitting, line, wide_tables

@@ -8,8 +8,8 @@ import numpy as np
 
 from ..runtime.arrays import Floats, Indices, Matrix
 from ..runtime.errors import DataError, UsageError
-from ..tabular.columns import Finder
-from ..tabular.identifiers import find_places
+from ..tabular.columns.finder import Finder
+from ..tabular.columns.identifiers import find_places
 from ..tabular.table import CATEGORY, DATE, Table, is_ordinary
 from .encoders.category import Category
 from .encoders.encoder import Encoder

@@ -10,7 +10,7 @@ import numpy as np
 from ..geometry.distances import own_distances
 from ..geometry.nearest.search import Nearest, nearest_centers
 from ..runtime.arrays import Floats, Indices, Matrix
-from ..tabular.coding import date_of
+from ..tabular.columns.coding import date_of
 from ..tabular.table import CATEGORY, DATE, TEXT, Cells
 from .baseline import Baseline
 from .confidence import by_anchors, by_centers

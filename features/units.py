@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..runtime.arrays import Floats
-from ..tabular.identifiers import words_of
+from ..tabular.columns.identifiers import words_of
 from .shapes import Shape
 
 # Columns of one unit rarely differ more in spread. Looser limits leave mixed units unscaled.

@@ -8,7 +8,7 @@ from ..features.baseline import UNUSUAL
 from ..features.encoders.category import Category
 from ..features.model import Assigned, Model
 from ..runtime.arrays import Floats, Mask
-from ..tabular.coding import date_of
+from ..tabular.columns.coding import date_of
 from ..tabular.table import Cells
 from .notes import NAME_LENGTH, skipped_note
 from .text import printable

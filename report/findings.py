@@ -17,11 +17,11 @@ from ..partitioned.dataset import Labelled
 from ..runtime.arrays import Floats, Indices
 from ..tabular.table import TEXT, Table, sample_size
 from .agreement import Agreement, agreement
-from .columns import Columns
 from .drawing.scene import Scene, lay_flat
 from .fit import Fit
 from .notes import row_notes
-from .profiles import KEYWORD_ROWS, Profile, profiles_of
+from .profiles.columns import Columns
+from .profiles.profile import KEYWORD_ROWS, Profile, profiles_of
 from .scores import Silhouette
 from .stability import stability_note
 

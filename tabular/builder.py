@@ -12,13 +12,13 @@ from ..runtime.arrays import Floats, Matrix
 from ..runtime.errors import DataError
 from ..runtime.threads import parallel_map, row_blocks
 from .cells import BAD, is_blank, parse_number
-from .coding import category_code, days_of
-from .columns import listing
+from .columns.coding import category_code, days_of
+from .columns.finder import listing
+from .columns.roles import Columned, Selection
+from .columns.settle import settle
 from .options import ReadOptions
 from .readers.joined import JoinedReader
 from .readers.reader import Block, Reader, side_by_side
-from .roles import Columned, Selection
-from .settle import settle
 from .table import CATEGORY, DATE, TEXT, Cells, Table, is_ordinary, sample_size
 from .texts import Texts
 from .weights import WeightFile

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..runtime.errors import DataError
-from .columns import Finder
+from .columns.finder import Finder
 from .options import AUTOMATIC, ReadOptions
 from .read import as_table, read_table
 from .readers.formats import open_reader, reader_of

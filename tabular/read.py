@@ -10,15 +10,15 @@ import numpy as np
 from ..runtime.arrays import Indices
 from ..runtime.errors import NoRowsError
 from .builder import Parsed, TableBuilder, check_width
-from .columns import Finder
+from .columns.finder import Finder
+from .columns.preview import previewed
+from .columns.roles import Columned, Selection, check_usage, select
+from .columns.settle import settle
 from .options import AUTOMATIC, ReadOptions
-from .preview import previewed
 from .readers.formats import open_reader, reader_of
 from .readers.joined import check_same_columns
 from .readers.reader import Heading, Reader
 from .readers.sparse import SPARSE_FORMATS
-from .roles import Columned, Selection, check_usage, select
-from .settle import settle
 from .sources.source import Source, open_source
 from .sparse import read_sparse_table, sparse_table
 from .table import Table

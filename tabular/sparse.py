@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from ..runtime.errors import DataError, NoRowsError, UsageError
-from .columns import Finder
+from .columns.finder import Finder
+from .columns.roles import Columned
 from .options import ReadOptions
 from .readers.sparse import first_index_of, read_sparse
-from .roles import Columned
 from .sources.source import Source
 from .table import Table
 from .transposed import transposed

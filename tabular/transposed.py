@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..runtime.errors import DataError, UsageError
+from .columns.roles import Columned
 from .readers.reader import Heading
-from .roles import Columned
 from .table import TEXT, Table
 
 KEY = "column"

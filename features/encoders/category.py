@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ...runtime.arrays import Floats, Indices
-from ...tabular.settle import MOST_VALUES
+from ...tabular.columns.settle import MOST_VALUES
 from .encoder import require, require_shape
 from .numbers import weighting
 

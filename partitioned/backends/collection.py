@@ -15,10 +15,10 @@ from ...features.model import Model
 from ...runtime.arrays import Indices
 from ...runtime.errors import DataError, NoRowsError, UsageError
 from ...runtime.threads import thread_limit
+from ...tabular.columns.roles import Columned
 from ...tabular.options import AUTOMATIC, ReadOptions
 from ...tabular.read import Schema, read_schema
 from ...tabular.readers.formats import reader_of
-from ...tabular.roles import Columned
 from ...tabular.weights import as_weights
 from ..budget import Budget
 from ..shard import HeldPiece, Shard

@@ -8,7 +8,7 @@ from ...features.encoders.numbers import tamed
 from ...geometry.groups import thinned
 from ...kmeans.dataset import Sample
 from ...runtime.arrays import Floats, Indices
-from ..columns import OTHER, Columns
+from ..profiles.columns import OTHER, Columns
 
 _ROWS_EACH = 2000
 _MOST_VALUES = 6  # of a category, each with a colour

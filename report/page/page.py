@@ -11,7 +11,7 @@ import numpy as np
 from ...runtime.progress import announce
 from ..findings import SILHOUETTE_ROWS, Findings
 from ..notes import preparation_lines
-from ..overview import Overview
+from ..profiles.overview import Overview
 from ..stability import stability_note, verdict
 from ..text import printable
 from ..wording import amount, count, percent

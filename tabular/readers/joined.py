@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ...runtime.errors import DataError, NoRowsError
-from ..columns import listing
+from ..columns.finder import listing
 from ..sources.parts import partition_of
 from ..sources.source import Source, open_source
 from .reader import Block, Heading, Reader, stack

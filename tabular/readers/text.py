@@ -12,7 +12,7 @@ from ...runtime.errors import DataError
 from ...runtime.progress import announce
 from ...runtime.threads import row_blocks
 from ..cells import is_number, parse_numbers
-from ..columns import listing
+from ..columns.finder import listing
 from ..text.dialect import choose_decimal
 from ..text.file import Chunk, TextFile, encode
 from ..text.footer import ends_in_sums

@@ -9,7 +9,7 @@ from itertools import chain
 from typing import Any
 
 from ...runtime.errors import DataError, NoRowsError, UsageError
-from ..columns import listing
+from ..columns.finder import listing
 from ..options import ReadOptions
 from ..sources.source import Source, scratch_file
 from ..text.file import TextFile

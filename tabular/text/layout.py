@@ -17,7 +17,7 @@ from ..cells import (
     parse_number,
     why_not_numeric,
 )
-from ..columns import listing
+from ..columns.finder import listing
 from ..options import ReadOptions
 from ..readers.reader import Heading
 from ..vectors import vector_length

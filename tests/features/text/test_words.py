@@ -16,7 +16,7 @@ from kseed.features.text.filler import FILLER
 from kseed.features.text.smoothing import smoothed, smoothing_map
 from kseed.features.text.tokens import count_words
 from kseed.features.text.topics import topic_axes
-from kseed.report.keywords import keywords_of
+from kseed.report.profiles.keywords import keywords_of
 
 FRAME = pd.read_csv(TICKETS)
 OTHER_SCRIPTS = {

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..text import printable
 from .columns import OTHER, Columns, Summary
-from .text import printable
 
 _MOST_TRAITS = 3
 _LEAST_STANDING = 0.25  # deviations from the overall mean; less would name chance differences

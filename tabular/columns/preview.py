@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..runtime.errors import UsageError
+from ...runtime.errors import UsageError
+from ..options import ReadOptions
+from ..readers.reader import Reader
+from ..table import CATEGORY, TEXT
+from ..texts import Texts
 from .identifiers import words_of
-from .options import ReadOptions
-from .readers.reader import Reader
 from .roles import Selection, nonempty
-from .table import CATEGORY, TEXT
-from .texts import Texts
 
 _MOST_NAMED_ROWS = 200_000  # a name for each of more rows would slow the reading
 _PREVIEW_ROWS = 5000

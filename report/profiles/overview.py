@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..runtime.arrays import Floats
+from ...runtime.arrays import Floats
+from ..wording import percent
 from .columns import Columns, Summary
-from .wording import percent
 
 
 class Column(NamedTuple):

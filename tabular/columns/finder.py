@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
 
-from ..runtime.errors import UsageError
+from ...runtime.errors import UsageError
 
 
 class Finder:

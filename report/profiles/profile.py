@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ..geometry.groups import thinned
-from ..runtime.arrays import Indices
-from ..tabular.table import DATE, TEXT, Table
+from ...geometry.groups import thinned
+from ...runtime.arrays import Indices
+from ...tabular.table import DATE, TEXT, Table
 from .columns import Columns
 from .traits import Trait, names_of, traits_of
 

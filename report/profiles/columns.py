@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..features.encoders.category import Category
-from ..features.encoders.place import Place
-from ..features.shapes import Shape
-from ..geometry.groups import any_rows
-from ..runtime.arrays import Floats, Indices
-from ..tabular.coding import date_of
-from ..tabular.table import CATEGORY, DATE, TEXT, Table, sample_size
-from .fit import Fit
+from ...features.encoders.category import Category
+from ...features.encoders.place import Place
+from ...features.shapes import Shape
+from ...geometry.groups import any_rows
+from ...runtime.arrays import Floats, Indices
+from ...tabular.columns.coding import date_of
+from ...tabular.table import CATEGORY, DATE, TEXT, Table, sample_size
+from ..fit import Fit
+from ..wording import numbers
 from .sums import Summer, Sums, cells_of, merged
-from .wording import numbers
 
 OTHER = "(other)"
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ..features.encoders.category import Category
-from ..features.space import Space
-from ..geometry.groups import members
-from ..partitioned.dataset import Labelled
-from ..runtime.arrays import Floats, Indices
-from ..runtime.threads import row_blocks
+from ...features.encoders.category import Category
+from ...features.space import Space
+from ...geometry.groups import members
+from ...partitioned.dataset import Labelled
+from ...runtime.arrays import Floats, Indices
+from ...runtime.threads import row_blocks
 
 TYPICAL_ROWS = 3
 

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from ..runtime.errors import DataError, UsageError
-from .columns import Finder, listing
-from .options import ReadOptions
-from .readers.reader import Heading
-from .table import CATEGORY, DATE, TEXT, Table
+from ...runtime.errors import DataError, UsageError
+from ..options import ReadOptions
+from ..readers.reader import Heading
+from ..table import CATEGORY, DATE, TEXT, Table
+from .finder import Finder, listing
 
 _WORDS = ("text", "categories", "codes")  # what a heading says of columns that may be categories
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import pandas as pd
 
-from ..tabular.coding import date_of
-from ..tabular.table import DATE
-from .findings import Findings
+from ...tabular.columns.coding import date_of
+from ...tabular.table import DATE
+from ..findings import Findings
 from .overview import Overview
 
 _MOST_COLUMNS = 1000  # of a wider table, those that differ most among the clusters

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..runtime.arrays import Floats, Indices
+from ...runtime.arrays import Floats, Indices
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+|#")
 _AMOUNT = {"of", "per", "to", "since", "until", "count", "total", "sum", "mean", "avg"}

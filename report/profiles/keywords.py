@@ -8,9 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csr_array
 
-from ..features.text.filler import FILLER
-from ..features.text.tokens import count_words, is_fragment
-from ..runtime.arrays import Indices
+from ...features.text.filler import FILLER
+from ...features.text.tokens import count_words, is_fragment
+from ...runtime.arrays import Indices
 
 _MOST = 10
 _SEARCHED, _LONGEST, _NEARLY_ALWAYS = 200, 20, 0.8  # texts, characters, and a share of the uses

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..runtime.arrays import Floats, Indices
+from ...runtime.arrays import Floats, Indices
+from ..options import ReadOptions
+from ..readers.reader import Heading
+from ..table import CATEGORY
 from .identifiers import Evidence, find_places, why_no_measurement
-from .options import ReadOptions
-from .readers.reader import Heading
 from .roles import Selection, nonempty
-from .table import CATEGORY
 
 MOST_VALUES = 50  # of a category that count; each is a column of the points, so more cost memory
 _COVERED = 0.9  # the share of a column that those must make up, if it is to be used unasked

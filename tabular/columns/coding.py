@@ -9,9 +9,9 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
-from ..runtime.arrays import Floats
-from ..runtime.errors import DataError
-from .cells import BAD, is_blank
+from ...runtime.arrays import Floats
+from ...runtime.errors import DataError
+from ..cells import BAD, is_blank
 
 _REAL_ANSWERS = ("none", "nil")  # blanks among numbers, but answers among words
 _WHOLE = re.compile(r"0*(\d+)(\.0*)?")
