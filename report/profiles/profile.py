@@ -1,7 +1,7 @@
 """What each cluster is like. Means and shares are those of all rows."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from .traits import Trait, names_of, traits_of
 
 KEYWORD_ROWS = 30_000  # more would steady the rarest keywords, in proportionally more time
 _FEWEST_EACH = 200
+_EMBEDDING_WIDTH = 50  # more columns beside a text are its embedding, and make no name
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,6 @@ class Profile:
     described: dict[str, Any] | None = None
     weight: float | None = None
     stability: float | None = None
-    typical_rows: tuple[int, ...] = field(default=(), repr=False)
 
 
 def profiles_of(columns: Columns, shown: tuple[Indices, Indices]) -> list[Profile]:
@@ -65,9 +65,7 @@ def profiles_of(columns: Columns, shown: tuple[Indices, Indices]) -> list[Profil
     profiles = []
     for at, (cluster, name) in enumerate(zip(sums, names_of(columns, traits), strict=True)):
         words, size = keywords[prose[0]][cluster] if prose else None, int(fit.sizes[cluster])
-        is_topic = head.is_text or (
-            words and columns.used > 50
-        )  # an embedding's columns say nothing
+        is_topic = head.is_text or (words and columns.used > _EMBEDDING_WIDTH)
         profiles.append(
             Profile(
                 cluster,
@@ -84,7 +82,6 @@ def profiles_of(columns: Columns, shown: tuple[Indices, Indices]) -> list[Profil
                 words,
                 described[at] or None,
                 None if head.weights is None else sums[cluster].weight,
-                typical_rows=typical[cluster],
             )
         )
     return profiles
