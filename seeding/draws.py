@@ -26,8 +26,6 @@ def draw(masses: Floats, rng: np.random.Generator, count: int = 1) -> Indices:
 def _draw_cumulative(cumulative: Floats, rng: np.random.Generator, count: int) -> Indices:
     # Rounding may reach the total, which would name a row past the last one with any mass.
     marks = np.minimum(rng.random(count) * cumulative[-1], np.nextafter(cumulative[-1], 0))
-    if count <= 16:
-        return np.asarray(cumulative.searchsorted(marks, side="right"))
     marks.sort()  # on many rows, searches in order are several times faster
     return rng.permutation(np.searchsorted(cumulative, marks, side="right"))
 

@@ -25,13 +25,14 @@ def grow(
     rng: np.random.Generator,
     trials: Trials,
     ceilings: Floats | None = None,
+    searched: bool = False,
 ) -> list[int]:
     """Extend `seeds` to k rows, each the best of `trials` draws by w·D, or of all rows."""
     if len(seeds) >= k:
         return seeds
     if trials == "all":
         return grow_exhaustively(points, seeds, k)
-    if len(points) * points.width * max(k, trials) <= _PLAIN_VALUES:
+    if searched and len(points) * points.width * max(k, trials) <= _PLAIN_VALUES:
         return _grow_plainly(points, seeds, k, rng, trials)
     return grow_by_draws(Draws(points, seeds, rng, ceilings=ceilings), k, trials)
 

@@ -113,3 +113,7 @@ def test_compare_prints_a_table_or_a_report():
     report = run("compare", BLOBS, "-k", "1..2", "--json").report
     assert report["candidates"][0]["silhouette"] is None
     assert "Silhouette" in run("compare", BLOBS, "-k", "1..4", "--plot", "-").out
+
+
+def test_the_first_example_keeps_its_seeds():
+    assert run("seed", BLOBS, "-k", 3, "--json").report["seed_rows"] == [95, 3, 57]

@@ -95,8 +95,7 @@ def test_distances_and_totals(case):
         {"sample": 60},
     ],
 )
-def test_seeds_and_lloyd_steps(metric, options, monkeypatch):
-    monkeypatch.setattr("kseed.seeding.growth._PLAIN_VALUES", 0)
+def test_seeds_and_lloyd_steps(metric, options):
     pair = twins(topics(0), metric, np.random.default_rng(1).uniform(0.5, 2, 120))
     plan = Plan(refine="kmeans2", **options)
     ours, theirs = (solve(points, 5, plan, np.random.default_rng(2)) for points in pair)

@@ -8,7 +8,6 @@ from plain_kmeans import squares
 from scipy.stats import chisquare
 
 from kseed.geometry.points import Points
-from kseed.seeding import growth
 from kseed.seeding.contract import SeedOptions
 from kseed.seeding.methods import SEEDERS
 
@@ -19,10 +18,7 @@ D = squares(ROWS, ROWS)
 RUNS = 1200
 
 
-@pytest.fixture(params=["plain", "batched"])
-def growing(request, monkeypatch):
-    if request.param == "batched":
-        monkeypatch.setattr(growth, "_PLAIN_VALUES", 0)
+searching = pytest.mark.parametrize("searched", [False, True])
 
 
 def chances(first, masses_after, k):
@@ -52,11 +48,15 @@ def by_distance(picks):
 
 
 @pytest.mark.parametrize("copies", [1, 100])  # many rows keep D stale, so draws get rejected
-def test_textbook_kmeanspp(copies, growing):
-    assert_follows(chances(WEIGHTS, by_distance, 4), "kmeans++", copies, last=2, trials=1)
+@searching
+def test_textbook_kmeanspp(copies, searched):
+    assert_follows(
+        chances(WEIGHTS, by_distance, 4), "kmeans++", copies, last=2, trials=1, searched=searched
+    )
 
 
-def test_the_best_of_two_trials(growing):
+@searching
+def test_the_best_of_two_trials(searched):
     def best_of_two(picks):
         single, masses = by_distance(picks), np.zeros(len(ROWS))
         for pair in itertools.product(range(len(ROWS)), repeat=2):
@@ -64,10 +64,12 @@ def test_the_best_of_two_trials(growing):
             masses[winner] += single[list(pair)].prod()
         return masses
 
-    assert_follows(chances(WEIGHTS, best_of_two, 3), "kmeans++", 20, last=2, trials=2)
+    assert_follows(
+        chances(WEIGHTS, best_of_two, 3), "kmeans++", 20, last=2, trials=2, searched=searched
+    )
 
 
-def test_orss_starts_from_a_pair(growing):
+def test_orss_starts_from_a_pair():
     assert_follows(chances(WEIGHTS * (D @ WEIGHTS), by_distance, 3), "orss", 20, last=2)
 
 

@@ -1,5 +1,3 @@
-from unittest.mock import patch
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,17 +7,16 @@ from sklearn.cluster import kmeans_plusplus
 
 import kseed
 from kseed.geometry.points import Points
-from kseed.seeding import greedy, growth
+from kseed.seeding import greedy
 from kseed.seeding.contract import SeedOptions
 from kseed.seeding.methods import SEEDERS
 
 
 @pytest.mark.parametrize("method", SEEDERS)
-@given(case=hard_points(60), k=st.integers(1, 25), plain=st.sampled_from([0, 1e9]))
-def test_seeds_are_as_many_distinct_rows_as_there_can_be(method, case, k, plain):
+@given(case=hard_points(60), k=st.integers(1, 25), searched=st.booleans())
+def test_seeds_are_as_many_distinct_rows_as_there_can_be(method, case, k, searched):
     points, rng = case
-    with patch.object(growth, "_PLAIN_VALUES", plain):
-        picks = SEEDERS[method](points, k, rng, SeedOptions()).rows
+    picks = SEEDERS[method](points, k, rng, SeedOptions(searched=searched)).rows
     distinct = len(np.unique(points.rows, axis=0))
     assert len(picks) == len(np.unique(points.rows[picks], axis=0)) == min(k, distinct)
 
