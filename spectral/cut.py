@@ -99,7 +99,7 @@ def _by_eigenvectors(
         fit = solve(points, k, method.plan, method.rng)
         return Partition(with_k_clusters(fit.labels, k), fit.iterations, fit.converged), spectrum
     spectrum = smallest_eigenpairs(working, vectors_wanted(k), method.rough)
-    partition = best_partition(working, spectrum, k, method.plan, method.rng)
+    partition = best_partition(working, spectrum, k, method.plan, method.rng, unrivalled=not placed)
     if placed and (rival := better_rival(placed, partition.labels, method.plan, method.rng)):
         partition = _for_all_nodes(level, placed, rival)
     if working is level and method.accuracy == method.rough:

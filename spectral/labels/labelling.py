@@ -39,21 +39,22 @@ def vectors_wanted(k: int) -> int:
 
 
 def best_partition(
-    level: Level, spectrum: Spectrum, k: int, plan: Plan, rng: np.random.Generator
+    level: Level, spectrum: Spectrum, k: int, plan: Plan, rng: np.random.Generator, unrivalled: bool
 ) -> Partition:
-    """The candidate that cuts least, allowing for how uneven it is."""
+    """The candidate that cuts least, allowing for how uneven it is.
+
+    Rivals around centers keep small far clusters apart. An `unrivalled` cut must do so itself,
+    at the risk of spending clusters on clumps.
+    """
     if len(spectrum.values) == k:
         return cluster_directions(level, spectrum.vectors, k, replace(plan, restarts=1), rng)
     found = []
     for candidate, smooth in _candidates(level, spectrum, k, plan, rng):
         announce("labelling")
         found.append((level.graph.merged(smooth), candidate))
-    limit = _SLICING * min(clusters.conductances.sum() for clusters, _ in found)
-    found = [
-        (clusters, candidate)
-        for clusters, candidate in found
-        if clusters.conductances.sum() <= limit
-    ]
+    if unrivalled:
+        limit = _SLICING * min(clusters.conductances.sum() for clusters, _ in found)
+        found = [entry for entry in found if entry[0].conductances.sum() <= limit]
     even = min(found, key=lambda entry: badness(entry[0]))
     # Where all cuts are thick, a ratio of two hides what slicing a large cluster costs.
     modular = max(found, key=lambda entry: entry[0].modularity)

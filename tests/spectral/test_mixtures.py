@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from plain_kmeans import blobs, same_groups
 from scipy.spatial.distance import cdist
-from shapes import ari, moons, topics
+from shapes import ari, gaussian_graph, moons, topics
 
 from kseed import fit_spectral
 
@@ -26,6 +26,11 @@ def test_the_same_from_distances_and_from_weights():
     X, truth = islands([500, 400, 25, 25], 3)
     assert ari(fit_spectral(cdist(X, X), 4, metric="precomputed").labels, truth) > 0.93
     assert ari(fit_spectral(X, 4, weights=np.where(truth < 2, 500, 1)).labels, truth) > 0.93
+
+
+def test_the_same_from_a_graph():
+    X, truth = islands([400, 300, 20, 20], 2)
+    assert ari(fit_spectral(gaussian_graph(X, 1), 4, affinity=True).labels, truth) > 0.9
 
 
 def test_the_same_on_a_coarse_level():
