@@ -30,7 +30,8 @@ def cut_into_pieces(
 
     In many noisy columns k-means would overlook a small cluster, so it sees only the leading ones.
     """
-    points = placed.sample
+    # Light landmarks stand for rare clusters, whose pieces must not come free to merge.
+    points = replace(placed.sample, weights=np.maximum(placed.sample.weights, 1))
     view = Points(placed.leading(points.rows, count), points.weights)
     steps = min(plan.max_iter or _LLOYD_STEPS, _LLOYD_STEPS)
     fit = solve(view, count, replace(plan, restarts=1, max_iter=steps), rng)
