@@ -41,8 +41,12 @@ class Category:
 
     def places(self, codes: Floats) -> Indices:
         """Each value's place among ours: `width` for another, and one more for a blank."""
-        places = np.searchsorted(self.codes, codes).clip(max=self.width - 1)
-        return np.where(self.codes[places] == codes, places, self.width + np.isnan(codes))
+        # Among so few, a comparison with each is several times quicker than a binary search.
+        codes, kind = np.ascontiguousarray(codes), np.min_scalar_type(self.width + 1).type
+        places: Indices = np.isnan(codes) + kind(self.width)
+        for place, code in enumerate(self.codes):
+            places -= (codes == code) * kind(self.width - place)
+        return places
 
     def encode(self, values: Floats) -> Floats:
         return self._rows.take(self.places(values[:, 0]), axis=0)
@@ -59,6 +63,7 @@ class Category:
         require_shape(self.inputs, (1,), "a category's column", "i")
         for array in (self.codes, self.shares):
             require_shape(array, (len(self.names),), "a category")
+        require(bool((np.diff(self.codes) > 0).all()), "a category's values are out of order")
         require(all(isinstance(name, str) for name in self.names), "a category's value is no text")
         require(isinstance(self.gain, int | float) and 0 < self.gain < 1e60, "a weight is wrong")
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from ...runtime.arrays import Matrix
-from ...runtime.threads import row_blocks
+from ...runtime.threads import parallel_map, row_blocks
 from ..texts import Texts
 
 SAMPLE_ROWS = 1000  # how many rows tell what a column holds
@@ -106,8 +106,11 @@ def side_by_side(columns: Sequence[Any], count: int, dtype: np.dtype[Any]) -> Ma
     if any(column.ndim > 1 for column in columns):
         return np.ascontiguousarray(np.column_stack(columns), dtype)
     values = np.empty((count, len(columns)), dtype)
-    for rows in row_blocks(count if columns else 0, min(len(columns), 64), cells=1 << 16):
+
+    def fill(rows: slice) -> None:
         values[rows] = np.array([column[rows] for column in columns], dtype).T
+
+    parallel_map(fill, row_blocks(count if columns else 0, min(len(columns), 64), cells=1 << 17))
     return values
 
 
