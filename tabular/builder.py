@@ -98,9 +98,9 @@ class TableBuilder:
         # A view of each of very many columns would take longer than the job.
         needs_views = self.wanted.open or list(self.wanted.features) != self._numeric
         cells = dict(zip(self._numeric, numbers.T, strict=True)) if needs_views else {}
-        for column, texts in zip(self._coded, block.texts, strict=False):
-            cells[column] = self._decoded(column, texts)
-        return Parsed(numbers, cells)
+        coded = list(zip(self._coded, block.texts, strict=False))
+        decoded = parallel_map(lambda own: self._decoded(*own), coded)
+        return Parsed(numbers, cells | dict(zip(self._coded, decoded, strict=True)))
 
     def _decoded(self, column: int, texts: Texts) -> Cells:
         kind, spellings = self.wanted.kinds[column], texts.spellings
@@ -113,7 +113,7 @@ class TableBuilder:
         for cell, code in codes.items():
             if code == code and len(known) < _MOST_SPELLINGS:
                 known.setdefault(code, cell.strip())
-        return np.array([codes[cell] for cell in spellings])[texts.codes]
+        return np.array([codes[cell] for cell in spellings]).take(texts.codes)
 
     def _settled(self, parsed: Parsed) -> Selection:
         selection = self.wanted

@@ -25,6 +25,7 @@ class Category:
     shares: Floats
     fills: bool = True
     gain: float = 1.0
+    height: float = _HEIGHT
 
     @classmethod
     def fit(
@@ -65,9 +66,10 @@ class Category:
             require_shape(array, (len(self.names),), "a category")
         require(bool((np.diff(self.codes) > 0).all()), "a category's values are out of order")
         require(all(isinstance(name, str) for name in self.names), "a category's value is no text")
-        require(isinstance(self.gain, int | float) and 0 < self.gain < 1e60, "a weight is wrong")
+        for factor in (self.gain, self.height):
+            require(isinstance(factor, int | float) and 0 < factor < 1e60, "a weight is wrong")
 
     @cached_property
     def _rows(self) -> Floats:
         blank = self.shares if self.fills else np.full(self.width, np.nan)
-        return np.vstack([np.eye(self.width + 1, self.width), blank]) * (_HEIGHT * self.gain)
+        return np.vstack([np.eye(self.width + 1, self.width), blank]) * (self.height * self.gain)
