@@ -1,6 +1,7 @@
 """Time kseed beside its peers, and print the tables of docs/benchmarks.md."""
 
 import argparse
+import compileall
 import warnings
 from importlib import import_module
 from pathlib import Path
@@ -17,5 +18,7 @@ if __name__ == "__main__":
     if unknown := set(arguments.topics) - set(TOPICS):
         parser.error(f"unknown topics: {', '.join(sorted(unknown))}")
     warnings.simplefilter("ignore")  # the peers' warnings would break up the tables
+    for package in Path(__file__).parent.parent.glob("*/__init__.py"):
+        compileall.compile_dir(package.parent, quiet=1)  # as an install does
     for topic in arguments.topics or TOPICS:
         import_module(f"bench_{topic}").run(arguments.data)

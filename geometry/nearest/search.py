@@ -50,7 +50,8 @@ def nearest_centers(rows: Rows, centers: Rows, repeats: float = 1) -> Nearest:
     if len(centers) == 1:
         labels: Indices = np.zeros(len(rows), np.int32)
     else:  # a first search can skip no distance, so it takes as long as several later ones
-        search = Assignment(points) if work < _LABELS_FROM else _bounded(points, 3 * work, False)
+        is_small = work < _LABELS_FROM
+        search = Assignment(points) if is_small else _bounded(points, 3 * work, False, repeats)
         labels = search.label(centers)
     return Nearest(labels, own_distances(rows, centers, labels))
 
@@ -65,9 +66,10 @@ def kernels_import() -> bool:
     return not kernel_faults
 
 
-def _bounded(points: Points, work: float, margins: bool) -> Assignment:
+def _bounded(points: Points, work: float, margins: bool, parts: float = 1) -> Assignment:
     may_prune = not margins and points.rows.size <= _PRUNED_VALUES
-    if (not may_prune or readiness.worth_loading(work * _PRUNED_SECONDS)) and kernels_import():
+    is_due = not may_prune or readiness.worth_loading(work * _PRUNED_SECONDS, parts)
+    if is_due and kernels_import():
         from .bounded import BoundedSearch
 
         return RunningAssignment(points, BoundedSearch)

@@ -10,16 +10,18 @@ loaded: list[str] = []  # the kernels that this process has run
 _spent = [0.0]  # seconds of NumPy's work that kernels could have done, as estimated from its size
 
 
-def worth_loading(seconds: float) -> bool:
+def worth_loading(seconds: float, parts: float = 1) -> bool:
     """Whether this process would by now have been faster with kernels, given more such work.
 
+    A job that comes in `parts` asks once for each, with the seconds of the whole.
     A first run on an empty cache may be the only one, as in a fresh container, so it compiles only
     what repays that at once. A later run takes the cache to be there for good.
     """
-    _spent[0] += seconds
-    if loaded or _spent[0] >= _COMPILING:
+    _spent[0] += seconds / max(parts, 1)
+    due = max(_spent[0], seconds)
+    if loaded or due >= _COMPILING:
         return True
-    return _spent[0] >= _LOADING and _wanted_before()
+    return due >= _LOADING and _wanted_before()
 
 
 @cache

@@ -144,7 +144,7 @@ def parse_ahead(
     waiting: deque[tuple[Chunk, Future[Block | None]]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         while True:
-            while len(waiting) < 3 * threads and (chunk := next(chunks, None)):
+            while len(waiting) < threads + 3 and (chunk := next(chunks, None)):
                 waiting.append((chunk, pool.submit(parse, chunk.data)))
             if not waiting:
                 return

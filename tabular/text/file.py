@@ -12,8 +12,8 @@ from ...runtime.errors import DataError, UsageError
 from .. import limits
 from ..sources.source import NO_ROOM, Source, no_temporary_room, scratch_file
 
-CHUNK_BYTES = 1 << 19
-_MOST_WIDENING = 8  # each thread holds a few chunks in memory
+CHUNK_BYTES = 1 << 21
+_MOST_WIDENING = 2  # each thread holds a few chunks in memory
 _ENCODING_SAMPLE = 1 << 20
 _LOOK_BACK = 512
 _BOM = codecs.BOM_UTF8
@@ -74,7 +74,7 @@ class TextFile:
     ) -> Iterator[Chunk]:
         """Consecutive chunks of whole records, or of whole lines with no `delimiter`."""
         # Each column of each chunk costs a fixed time, so a wide table takes larger chunks.
-        size = usual = CHUNK_BYTES * min(1 + width // 32, _MOST_WIDENING)
+        size = usual = CHUNK_BYTES * min(1 + width // 128, _MOST_WIDENING)
         with self.path.open("rb") as file:
             while start < end:
                 file.seek(start)
