@@ -20,7 +20,7 @@ from ..runtime.threads import parallel_map
 Refit = Callable[[Points, np.random.Generator], Indices]
 
 _REFITS = 20  # the standard error of a score falls with their root; here it is 0.05 at most
-_FEWEST_ROWS, _ROWS_EACH = 3000, 50  # of the sample; more are slower, and make close clusters hold
+_FEWEST_ROWS, _ROWS_EACH = 4000, 50  # of the sample; more are slower, and make close clusters hold
 _MOST_KS = 60  # above this, the curve of other k takes longer than it is worth
 
 
