@@ -15,7 +15,6 @@ from ..report.fit import Fit
 from ..report.stability import overlaps
 from ..runtime.arrays import Floats, Indices
 from ..runtime.progress import announce, listening
-from ..runtime.threads import parallel_map
 
 Refit = Callable[[Points, np.random.Generator], Indices]
 
@@ -38,7 +37,8 @@ def stability(refit: Refit, fit: Fit, refits: int = _REFITS) -> Floats:
         documents = fit.prepared.source.take(sample.numbers(chosen)).values[:, 0].tolist()
         encode = text.refitter(documents, fit.k)
 
-    def measure(rng: np.random.Generator) -> Floats:
+    def measure(number: int, rng: np.random.Generator) -> Floats:
+        announce("Refitting on resampled rows", number, refits)
         copies = np.bincount(rng.integers(len(points), size=len(points)), minlength=len(points))
         weights = points.weights * copies
         weights *= points.weights.sum() / weights.sum()
@@ -47,8 +47,7 @@ def stability(refit: Refit, fit: Fit, refits: int = _REFITS) -> Floats:
             again = refit(Points(rows, weights, points.spherical).take(copies > 0), rng)
         return overlaps(labels[copies > 0], again, points.weights[copies > 0], fit.k)
 
-    announce("Refitting on resampled rows")
-    scores = np.array(parallel_map(measure, rng.spawn(refits)))
+    scores = np.array([measure(*own) for own in enumerate(rng.spawn(refits))])
     means: Floats = np.nansum(scores, axis=0) / np.maximum(1, np.isfinite(scores).sum(axis=0))
     return means
 

@@ -156,7 +156,7 @@ def test_a_large_job_runs_on_numpy_where_kernels_do_not_compile(damage, tmp_path
     check = f"""
 {damage}
 import kseed.runtime.compiled.readiness, numpy as np
-kseed.runtime.compiled.readiness.worth_loading = lambda seconds: True
+kseed.runtime.compiled.readiness.worth_loading = lambda *_: True
 X = np.random.default_rng(0).normal(size=(60_000, 4)) + 20 * np.eye(4).repeat(15_000, axis=0)
 fit = kseed.fit_kmeans(X, 4)
 assert fit.sizes.tolist() == [15_000] * 4 and "NumPy alone" in fit.notes[0], fit.notes

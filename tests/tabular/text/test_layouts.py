@@ -307,10 +307,10 @@ def test_compressed_text_up_to_the_limit(pack, monkeypatch):
 
 
 def test_limits_on_lines_and_columns(monkeypatch):
-    monkeypatch.setattr(limits, "LINE_BYTES", 1 << 20)
+    monkeypatch.setattr(limits, "LINE_BYTES", 1 << 21)
     monkeypatch.setattr(limits, "TEXT_COLUMNS", 100)
-    with pytest.raises(DataError, match=r"line 6: .* limit of 1 MiB"):
-        read(CLEAN + "7" * (1 << 21))
+    with pytest.raises(DataError, match=r"line 6: .* limit of 2 MiB"):
+        read(CLEAN + "7" * (1 << 23))
     with pytest.raises(DataError, match="more than 100 columns"):
         read("1.5," * 200)
 
