@@ -15,6 +15,7 @@ from ...runtime.errors import DataError
 from ...runtime.progress import announce
 from ...runtime.threads import parallel_map, row_blocks, thread_count
 from .hub import model_files
+from .smoothing import unit_rows
 
 _MOST_TOKENS = 128  # of a text, as such models are trained; the time grows faster than the length
 _BATCH_TOKENS = 1024
@@ -78,5 +79,4 @@ class SentenceModel:
         states = self._session.run(None, inputs)[0].astype(np.float32)
         if states.ndim == 3:
             states = states[:, 0] if self._takes_first else states.mean(axis=1)
-        rows: Matrix = states / np.linalg.norm(states, axis=1, keepdims=True).clip(min=1e-30)
-        return rows
+        return unit_rows(states)

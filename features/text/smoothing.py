@@ -22,14 +22,13 @@ _FEWEST_TOPICS = 3  # assumed while k is unknown; more would leave clumps of nea
 def smoothing_map(rows: Matrix, k: int | None) -> Matrix:
     """For rows of length 1: the map, with its offset as a last row."""
     rows = rows[any_rows(len(rows), _SAMPLE_ROWS)]
-    rows = rows[
-        list({row.tobytes(): at for at, row in enumerate(rows)}.values())
-    ]  # copies add nothing
+    distinct = {row.tobytes(): at for at, row in enumerate(rows)}  # copies add nothing
+    rows = rows[list(distinct.values())]
     unchanged = np.eye(rows.shape[1] + 1, rows.shape[1], dtype=np.float32)
     if (count := min(_NEIGHBOURS, len(rows) // (5 * (k or _FEWEST_TOPICS)))) < 2:
         return unchanged
     mean = rows.mean(axis=0)
-    smooth = _directions(centered := rows - mean)
+    smooth = unit_rows(centered := rows - mean)
     nearest = _neighbours(smooth, count + 1)
     starts = np.arange(0, nearest.size + 1, count + 1)
     links = csr_array((np.ones(nearest.size, np.float32), nearest.ravel(), starts), [len(rows)] * 2)
@@ -38,7 +37,7 @@ def smoothing_map(rows: Matrix, k: int | None) -> Matrix:
         smooth = walk @ smooth
     moments = (centered.T @ centered).astype(np.float64)
     moments += (_RIDGE * moments.trace() / len(moments) or 1) * np.eye(len(moments))
-    linear = np.linalg.solve(moments, centered.T @ _directions(smooth))
+    linear = np.linalg.solve(moments, centered.T @ unit_rows(smooth))
     return np.vstack([linear, -mean @ linear]).astype(np.float32) if linear.any() else unchanged
 
 
@@ -47,7 +46,7 @@ def smoothed(rows: Matrix, mapping: Matrix) -> Matrix:
     wide, found = mapping.astype(np.float64), np.empty_like(rows)
 
     def convert(at: slice) -> None:
-        found[at] = _directions(rows[at] @ wide[:-1] + wide[-1])
+        found[at] = unit_rows(rows[at] @ wide[:-1] + wide[-1])
 
     parallel_map(convert, row_blocks(*rows.shape))
     return found
@@ -64,6 +63,7 @@ def _neighbours(rows: Matrix, count: int) -> Indices:
     return np.concatenate(parallel_map(search, row_blocks(len(rows), len(rows), 1 << 21)))
 
 
-def _directions(rows: Matrix) -> Matrix:
+def unit_rows(rows: Matrix) -> Matrix:
+    """At length 1. A row of zeros stays."""
     directions: Matrix = rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(min=1e-30)
     return directions
