@@ -109,9 +109,8 @@ def _column_lines(data: Prepared, most: int | None) -> Iterator[str]:
             steps["category" if step.startswith("category") else step].append(name)
 
     def named(step: str) -> str:
-        return listing([printable(name, NAME_LENGTH) for name in steps[step][:most]], None) + (
-            f" and {len(steps[step]) - most:,} more" if most and len(steps[step]) > most else ""
-        )
+        shown = [printable(name, NAME_LENGTH) for name in steps[step][:most]]
+        return listing(shown + steps[step][len(shown) :], most)
 
     if "scaled" in steps:
         tamed = (
