@@ -149,6 +149,8 @@ def fit_kmeans(
     plan = _limited(_checked(replace(plan, tol=tol)), min_size, max_size, balance)
     _check_k(k, init, max_size)
     rng, has_limits = generator(random_state), (min_size, max_size, balance) != (None, None, None)
+    if has_limits and how.outliers in (None, "auto"):  # every row counts towards a size
+        how = replace(how, outliers="none")
     with thread_limit(threads):
         count = None if k in (None, "auto") else whole_number(k, "-k")
         data, notes = prepare(X, how, count, has_limits), tuple[str, ...]()

@@ -1,9 +1,13 @@
 """Size limits and trimming through Python, the command, streams and the saved model."""
 
+import tempfile
+
 import numpy as np
 import pandas as pd
 import pytest
 from command import ROOT, TRIANGLE, blobs, run, save_npy
+from hypothesis import given, reject, settings
+from hypothesis import strategies as st
 from sharded import fit_streamed, save_parts
 
 import kseed
@@ -45,10 +49,55 @@ def test_territories_carry_even_loads():
     assert (fit.assign(stops) == fit.labels).mean() > 0.95
 
 
-def test_wild_rows_count_and_skipped_rows_do_not():
-    frame = pd.concat([FRAME, pd.DataFrame({"x": [1e4, -1e4, 0, np.nan], "y": [0, 0, 1e4, 1]})])
-    labels = kseed.fit_kmeans(frame, 3, balance="0%").labels
+@pytest.mark.parametrize("outliers", [None, "auto"])
+def test_outliers_count_and_skipped_rows_do_not(outliers):
+    frame = pd.concat([FRAME, pd.DataFrame({"x": [1e3, 3e3, 1e4, np.nan], "y": [0, 0, 0, 1]})])
+    labels = kseed.fit_kmeans(frame, 3, balance="0%", outliers=outliers).labels
     assert np.bincount(labels + 1).tolist() == [1, 81, 81, 81]
+
+
+@st.composite
+def requests(draw):
+    """A table with ties, outliers, blanks and perhaps weights, and limits that may be too tight."""
+    rng = np.random.default_rng(draw(st.integers(0, 999)))
+    rows, k = draw(st.integers(30, 120)), draw(st.integers(2, 6))
+    values = rng.normal(20, 3, (rows, 2)).round(draw(st.sampled_from([-1, 0, 3])))
+    values[: draw(st.integers(0, 2))] *= rng.uniform(2, 4)
+    values[-1, 0] = np.nan
+    frame = pd.DataFrame(values, columns=draw(st.sampled_from([["x", "y"], ["lat", "lon"]])))
+    frame["load"] = rng.integers(*draw(st.sampled_from([(1, 2), (0, 5)])), rows)
+    mean, slack = frame.load.sum() / k, draw(st.sampled_from([0, 0.05, 0.5]))
+    limits = {"min_size": mean * (1 - slack) - 1, "max_size": mean * (1 + slack) + 1}
+    limits["balance"] = slack + 0.1
+    chosen = draw(st.sets(st.sampled_from(sorted(limits)), min_size=1))
+    others = draw(st.sampled_from([{}, {"sample": 25}, {"refine": "kmeans2", "max_iter": 2}]))
+    return frame, k, {name: limits[name] for name in chosen} | others
+
+
+@settings(max_examples=60)
+@given(requests(), st.booleans())
+def test_any_accepted_request_holds_on_the_labels(request, streamed):
+    frame, k, options = request
+    try:
+        if streamed:
+            with tempfile.TemporaryDirectory() as folder:
+                parts = save_parts(frame, folder=f"{folder}/parts")
+                fit, labels, profile = fit_streamed(
+                    parts, k, weights="load", profiled=True, **options
+                )
+        else:
+            fit = kseed.fit_kmeans(frame, k, weights="load", **options)
+            labels, profile = fit.labels, fit.profile()
+    except kseed.DataError:
+        reject()
+    loads = np.bincount(labels + 1, frame.load, fit.k + 1)[1:]
+    assert profile["weight"].tolist() == loads.tolist()
+    assert options.get("min_size", 0) <= loads.min()
+    assert loads.max() <= options.get("max_size", np.inf)
+    if "balance" in options:
+        mean = loads.sum() / k
+        assert fit.k == k
+        assert np.abs(loads - mean).max() <= max(1, options["balance"] * mean) + 1e-9
 
 
 def test_k_follows_the_limits():
