@@ -8,10 +8,11 @@ from ..geometry.points import Points
 from ..kmeans.plan import Plan
 from ..kmeans.solve import solve
 from ..runtime.arrays import Indices
+from ..runtime.memory import require_memory
 from .centers.nodes import Placed, Positions
 from .centers.rivals import Rival, better_rival
 from .count import likeliest_counts
-from .eigen.solve import ROUGH, Accuracy, Spectrum, smallest_eigenpairs
+from .eigen.solve import ROUGH, Accuracy, Spectrum, bytes_needed, smallest_eigenpairs
 from .graph.coarsen import Level, coarsen
 from .graph.components import Locate, merge_by_distance, merge_by_size
 from .graph.weighted import Graph
@@ -67,6 +68,11 @@ def cut_graph(
         others = " and ".join(map(str, candidates[1:]))
         notes.append(f"Estimated k = {candidates[0]}{others and f'; runners-up: {others}'}.")
     k = min(k or candidates[0], len(graph))
+    require_memory(
+        bytes_needed(len(graph), k, method.accuracy),
+        f"Finding {k:,} eigenvectors of {len(graph):,} nodes",
+        "Ask for fewer clusters, or use k-means.",
+    )
     working, places = level.working(vectors_wanted(k))
     if placed and placed.level is not working:
         placed = Placed(placed.positions, working, places)

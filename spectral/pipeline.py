@@ -11,8 +11,8 @@ from ..geometry.distances import own_distances
 from ..geometry.points import Points
 from ..kmeans.lloyd import run_lloyd
 from ..runtime.arrays import Floats, Indices, Matrix
-from ..runtime.errors import DataError, check_sigma, whole_number
-from ..runtime.memory import free_memory
+from ..runtime.errors import check_sigma, whole_number
+from ..runtime.memory import require_memory
 from ..runtime.progress import announce
 from ..seeding.contract import SeedOptions
 from ..seeding.methods import SEEDERS
@@ -138,7 +138,11 @@ def _neighbours(
         return Neighbours(np.zeros(1, int), np.empty((1, 0), int), np.empty((1, 0)))
     usual = _WIDE_NEIGHBOURS if wide else _NEIGHBOURS
     count = min(usual if options.knn is None else options.knn or rows, rows - 1)
-    _check_memory(rows, count)
+    require_memory(
+        rows * count * _BYTES_PER_NEIGHBOUR,
+        f"A graph of {rows:,} rows with {count:,} neighbours each",
+        "Use fewer neighbours, such as --knn 10.",
+    )
     return find(count)
 
 
@@ -152,13 +156,3 @@ def _graph(
         shared = wide and near.nodes.shape[1] <= _MOST_SHARED
         return tuned_graph(near, weights[near.order], options.mutual, shared)
     return classic_graph(near, weights[near.order], options.sigma, options.mutual, unit)
-
-
-def _check_memory(rows: int, neighbours: int) -> None:
-    needed = rows * neighbours * _BYTES_PER_NEIGHBOUR
-    if needed >= 1e8 and needed > (free := free_memory()):
-        raise DataError(
-            f"A graph of {rows:,} rows with {neighbours:,} neighbours each needs about "
-            f"{needed / 1e9:,.1f} GB of memory, and {free / 1e9:.1f} GB is free. "
-            "Use fewer neighbours, such as --knn 10."
-        )

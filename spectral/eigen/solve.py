@@ -19,6 +19,8 @@ from ..graph.weighted import Graph
 from .filters import inverse_filter, polynomial_filter
 
 _DENSE_NODES = 400
+_DENSE_RATIO = 3  # with fewer nodes for each vector, a block is nearly the whole matrix
+_COPIES = 4  # of the vectors or the matrix: the input, the result, and LAPACK's work space
 _MOST_ROUNDS = 100
 _POLYNOMIAL_FROM = 4e-3  # below this eigenvalue, multigrid is the quicker filter
 _NEGLIGIBLE = 1e-11  # eigenvalues that rounding cannot tell from 0
@@ -76,8 +78,15 @@ def smallest_eigenpairs(
     return Spectrum(values, vectors, residual, bool(converged)).first(count)
 
 
+def bytes_needed(nodes: int, count: int, accuracy: Accuracy) -> float:
+    """About the peak memory of finding `count` eigenvectors and clustering their rows."""
+    if nodes <= _DENSE_RATIO * count:
+        return _COPIES * 8.0 * nodes**2
+    return float(_COPIES * np.dtype(accuracy.dtype).itemsize * nodes * count)
+
+
 def _is_small(level: Level, width: int) -> bool:
-    return len(level.graph) <= max(_DENSE_NODES, 3 * width) or not level.coarser
+    return len(level.graph) <= max(_DENSE_NODES, _DENSE_RATIO * width) or not level.coarser
 
 
 def _start(

@@ -7,7 +7,7 @@ from hypothesis import given
 from plain_kmeans import blobs, hard_points, same_groups, squares
 from shapes import agreement, moons, three_lines
 
-from kseed import fit_spectral
+from kseed import DataError, fit_spectral
 from kseed.spectral.neighbours import search
 
 MOONS, SIDES = moons(300, 0.04)
@@ -151,3 +151,11 @@ def test_a_small_job_compiles_nothing():
         "sys.exit('numba' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("options", [{}, {"sigma": 1.0}])
+@pytest.mark.parametrize("k", [3000, 15_000])
+def test_more_eigenvectors_than_fit_in_memory_are_refused(k, options, monkeypatch):
+    monkeypatch.setattr("kseed.runtime.memory.free_memory", lambda: 5e8)
+    with pytest.raises(DataError, match=f"{k:,} eigenvectors of 20,000 nodes needs about"):
+        fit_spectral(np.random.default_rng(0).random((20_000, 2)), k, **options)
