@@ -45,6 +45,10 @@ class _Clusterer(base.ClusterMixin, base.BaseEstimator):  # type: ignore[misc]
         self._fitted_centers = self.cluster_centers_.copy()
         return self
 
+    def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Indices:
+        """The labels of `fit`."""
+        return self.fit(X, y, sample_weight).labels_
+
     def predict(self, X: Any) -> Indices:
         """The cluster of each row."""
         return self._assigned(X).labels
@@ -125,6 +129,10 @@ class KMeans(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, _Clust
             random_state,
             threads,
         )
+
+    def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
+        """`fit`, then `transform`."""
+        return self.fit(X, y, sample_weight).transform(X)
 
     def transform(self, X: Any) -> Matrix:
         """Each row's distance to each center, after `scale` and `metric`."""

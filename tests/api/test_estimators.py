@@ -129,3 +129,10 @@ def test_limits_and_trimming():
 def test_wrong_parameters_are_named(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         kseed.KMeans(**options).fit(X)
+
+
+@pytest.mark.parametrize("method", ["fit_predict", "fit_transform"])
+def test_weights_may_be_given_by_position(method):
+    weights, model = np.arange(len(X)) % 5, kseed.KMeans(3)
+    getattr(model, method)(X, None, weights)
+    assert model.inertia_ == kseed.KMeans(3).fit(X, sample_weight=weights).inertia_
