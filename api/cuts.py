@@ -13,6 +13,7 @@ from ..kmeans.dataset import Sample
 from ..kmeans.plan import Plan
 from ..kmeans.solution import Solution
 from ..kmeans.solve import solve
+from ..neighbours.anchors import anchor_finder
 from ..partitioned.budget import spectral_row_bytes
 from ..partitioned.dataset import Prepared
 from ..partitioned.held import HeldTable
@@ -21,7 +22,6 @@ from ..report.fit import Origin
 from ..runtime.arrays import Indices, Matrix
 from ..spectral.cut import Cut, Method, cut_graph
 from ..spectral.graph.given import checked_similarities, given_graph
-from ..spectral.neighbours.anchors import anchor_finder
 from ..spectral.pipeline import GraphOptions, cut_distances, cut_points
 from ..tabular.graphs import as_graph
 from ..tabular.weights import as_weights, check_heaviest

@@ -147,13 +147,13 @@ class Model:
     @cached_property
     def _find_anchors(self) -> Callable[[Matrix], Indices]:
         """A search for each row's nearest anchor. Its index is built once for all blocks."""
-        from ..spectral.neighbours.anchors import anchor_finder
+        from ..neighbours.anchors import anchor_finder
 
         return anchor_finder(self.anchors)
 
     @cached_property
     def _anchor_index(self) -> Any:
-        from ..spectral.neighbours.search import index_of
+        from ..neighbours.search import index_of
 
         return index_of(self.anchors, min(16, len(self.anchors)))
 

@@ -10,6 +10,12 @@ from scipy.sparse import csr_array
 from ..geometry.distances import own_distances
 from ..geometry.points import Points
 from ..kmeans.lloyd import run_lloyd
+from ..neighbours.distinct import distinct_rows
+from ..neighbours.find import Neighbours, find_neighbours, neighbours_in, sparse_neighbours
+from ..neighbours.hubs import has_hubs, without_hubs
+from ..neighbours.leading import leading_rows
+from ..neighbours.lookup import Lookup, coordinates, distinct_among
+from ..neighbours.search import index_of, inverse
 from ..runtime.arrays import Floats, Indices, Matrix
 from ..runtime.errors import check_sigma, whole_number
 from ..runtime.memory import require_memory
@@ -21,12 +27,6 @@ from .cut import Cut, Method, cut_graph
 from .graph.affinity import classic_graph, relative, tuned_graph
 from .graph.given import checked_distances
 from .graph.weighted import Graph, group_sums
-from .neighbours.distinct import distinct_rows
-from .neighbours.find import Neighbours, find_neighbours, neighbours_in, sparse_neighbours
-from .neighbours.hubs import has_hubs, without_hubs
-from .neighbours.leading import leading_rows
-from .neighbours.lookup import Lookup, coordinates, distinct_among
-from .neighbours.search import index_of, inverse
 
 # In more columns than a few, some neighbours are chance: it takes more of them, and a second look.
 _FEW_COLUMNS, _NEIGHBOURS, _WIDE_NEIGHBOURS = 6, 10, 15

@@ -11,11 +11,11 @@ from ...geometry.groups import any_rows
 from ...geometry.points import Points
 from ...geometry.projection import Components, principal_components
 from ...geometry.totals import weighted_mean
+from ...neighbours.leading import FEWEST_COMPONENTS, directions, of_one_length, projected
 from ...runtime.arrays import Indices, Matrix
 from ..graph.affinity import ranked_graph
 from ..graph.coarsen import Level
 from ..graph.weighted import group_means
-from ..neighbours.leading import FEWEST_COMPONENTS, directions, of_one_length, projected
 
 # More rounds draw each cluster to a point, and in the end into its neighbours.
 _ROUNDS, _COARSE_ROUNDS = 12, 4

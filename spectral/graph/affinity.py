@@ -4,10 +4,10 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import minimum_spanning_tree
 
+from ...neighbours.find import Neighbours
 from ...runtime.arrays import Floats, Indices, Matrix
 from ...runtime.errors import DataError
 from ...runtime.threads import parallel_map, row_blocks
-from ..neighbours.find import Neighbours
 from .weighted import Graph
 
 _SCALE_NEIGHBOUR = 7  # a row's local scale is its distance to this neighbour

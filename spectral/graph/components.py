@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
+from ...neighbours.search import Index
 from ...runtime.arrays import Floats, Indices
-from ..neighbours.search import Index
 
 Locate = Callable[[Indices], Index]  # an index of the rows that some nodes stand for
 

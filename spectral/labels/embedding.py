@@ -8,12 +8,12 @@ from ...geometry.distances import squared_lengths
 from ...geometry.points import Points
 from ...kmeans.plan import Plan
 from ...kmeans.solve import solve
+from ...neighbours.leading import directions
 from ...runtime.arrays import Floats, Indices, Matrix
 from ...runtime.progress import listening
 from ...runtime.threads import parallel_map, row_blocks
 from ..graph.coarsen import Level
 from ..graph.weighted import membership
-from ..neighbours.leading import directions
 
 _KMEANS_NODES = 1500
 _NODES_PER_CLUSTER = 4

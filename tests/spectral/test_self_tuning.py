@@ -8,7 +8,7 @@ from plain_kmeans import blobs, hard_points, same_groups, squares
 from shapes import agreement, moons, three_lines
 
 from kseed import DataError, fit_spectral
-from kseed.spectral.neighbours import search
+from kseed.neighbours import search
 
 MOONS, SIDES = moons(300, 0.04)
 TOUCHING, HALVES = moons(1000, 0.09)

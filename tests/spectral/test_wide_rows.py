@@ -11,11 +11,11 @@ from shapes import ari, moons, topics
 from kseed import fit_spectral
 from kseed.geometry.points import Points
 from kseed.geometry.sparse.rows import SparseRows
+from kseed.neighbours import find
+from kseed.neighbours.distinct import distinct_rows
+from kseed.neighbours.hubs import has_hubs, without_hubs
+from kseed.neighbours.leading import leading_rows
 from kseed.spectral.graph.affinity import tuned_graph
-from kseed.spectral.neighbours import find
-from kseed.spectral.neighbours.distinct import distinct_rows
-from kseed.spectral.neighbours.hubs import has_hubs, without_hubs
-from kseed.spectral.neighbours.leading import leading_rows
 
 NOISE = np.random.default_rng(0).normal(size=(600, 300))
 

@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from plain_kmeans import blobs, hard_points, squares
 
-from kseed.spectral.neighbours import search
-from kseed.spectral.neighbours.anchors import anchor_finder
-from kseed.spectral.neighbours.distinct import distinct_rows
-from kseed.spectral.neighbours.find import find_neighbours
+from kseed.neighbours import search
+from kseed.neighbours.anchors import anchor_finder
+from kseed.neighbours.distinct import distinct_rows
+from kseed.neighbours.find import find_neighbours
 
 
 @given(hard_points())

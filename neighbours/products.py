@@ -5,9 +5,9 @@ from math import isqrt
 
 import numpy as np
 
-from ...geometry.distances import origin_of, squared_distances, squared_lengths
-from ...runtime.arrays import Floats, Indices, Matrix
-from ...runtime.threads import parallel_map, row_blocks
+from ..geometry.distances import origin_of, squared_distances, squared_lengths
+from ..runtime.arrays import Floats, Indices, Matrix
+from ..runtime.threads import parallel_map, row_blocks
 
 _TILE = 4096  # candidates scored at once
 _CACHED_CELLS = 1 << 16

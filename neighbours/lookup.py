@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ...geometry.groups import any_rows
-from ...runtime.arrays import Floats, Indices, Matrix
-from ...runtime.threads import parallel_map, row_blocks
+from ..geometry.groups import any_rows
+from ..runtime.arrays import Floats, Indices, Matrix
+from ..runtime.threads import parallel_map, row_blocks
 from .products import lowest
 
 _NIL = 1e-150  # of the peak; the square of anything less would underflow

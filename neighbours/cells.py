@@ -10,9 +10,9 @@ from math import isqrt
 import numpy as np
 from scipy.sparse import csr_array
 
-from ...geometry.distances import squared_distances
-from ...runtime.arrays import Floats, Indices, Matrix
-from ...runtime.threads import parallel_map, row_blocks
+from ..geometry.distances import squared_distances
+from ..runtime.arrays import Floats, Indices, Matrix
+from ..runtime.threads import parallel_map, row_blocks
 
 _CELL_ROWS = 256
 _SAMPLE_ROWS = 32  # per cell

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from ...geometry.distances import distances_to, squared_lengths
-from ...geometry.groups import any_rows
-from ...geometry.points import Points
-from ...geometry.projection import Components, principal_components
-from ...geometry.rows import Rows, dense
-from ...geometry.totals import weighted_mean
-from ...runtime.arrays import Matrix
-from ...runtime.progress import announce
-from ...runtime.threads import parallel_map, row_blocks
+from ..geometry.distances import distances_to, squared_lengths
+from ..geometry.groups import any_rows
+from ..geometry.points import Points
+from ..geometry.projection import Components, principal_components
+from ..geometry.rows import Rows, dense
+from ..geometry.totals import weighted_mean
+from ..runtime.arrays import Matrix
+from ..runtime.progress import announce
+from ..runtime.threads import parallel_map, row_blocks
 
 FEWEST_COMPONENTS = 64  # fewer would drop more noise, and blur hundreds of clusters together
 _MOST_COMPONENTS = 256

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...runtime.arrays import Matrix
+from ..runtime.arrays import Matrix
 from .find import Neighbours
 from .search import index_of
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ...geometry.groups import any_rows
-from ...geometry.rows import Rows, stored_width
-from ...runtime.arrays import Floats, Indices, Matrix
-from ...runtime.threads import parallel_map, row_blocks
+from ..geometry.groups import any_rows
+from ..geometry.rows import Rows, stored_width
+from ..runtime.arrays import Floats, Indices, Matrix
+from ..runtime.threads import parallel_map, row_blocks
 from .products import lowest
 from .search import Index, Scan, SparseScan, index_of
 

@@ -6,12 +6,12 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from ...geometry.distances import sparse_targets
-from ...geometry.nearest.products import nearest_labels
-from ...geometry.rows import Rows
-from ...runtime.arrays import Floats, Indices, Matrix
-from ...runtime.progress import announce
-from ...runtime.threads import parallel_map, row_blocks, thread_count
+from ..geometry.distances import sparse_targets
+from ..geometry.nearest.products import nearest_labels
+from ..geometry.rows import Rows
+from ..runtime.arrays import Floats, Indices, Matrix
+from ..runtime.progress import announce
+from ..runtime.threads import parallel_map, row_blocks, thread_count
 from .cells import draw_cells
 from .products import closest, lowest
 

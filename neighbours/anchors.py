@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from ...geometry.rows import Rows
-from ...runtime.arrays import Indices
+from ..geometry.rows import Rows
+from ..runtime.arrays import Indices
 from .search import index_of
 
 
