@@ -11,10 +11,10 @@ if TYPE_CHECKING:
     from .api.kmeans import choose_seeds as choose_seeds
     from .api.kmeans import fit_kmeans as fit_kmeans
     from .api.result import Clustering as Clustering
+    from .api.result import SpectralClustering as SpectralClustering
     from .api.saved import SavedModel as SavedModel
     from .api.saved import load_model as load_model
     from .api.saved import save_model as save_model
-    from .api.spectral import SpectralClustering as SpectralClustering
     from .api.spectral import fit_spectral as fit_spectral
     from .runtime.errors import DataError as DataError
     from .runtime.errors import KseedError as KseedError
@@ -30,7 +30,7 @@ _HOMES = {
     "KseedError": "runtime.errors",
     "SavedModel": "api.saved",
     "Spectral": "api.estimators",
-    "SpectralClustering": "api.spectral",
+    "SpectralClustering": "api.result",
     "UsageError": "runtime.errors",
     "choose_seeds": "api.kmeans",
     "compare": "api.compare",

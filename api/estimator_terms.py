@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.utils import validation
 
-from ..runtime.arrays import Floats, Indices
+from ..runtime.arrays import Floats
 from ..runtime.errors import UsageError, choice, whole_number
 
 _SEEDERS = {"k-means++": "kmeans++", "random": "random"}
@@ -16,7 +16,6 @@ _AUTO_STARTS = 10  # what n_init="auto" means for random seeds or a function's
 _STARTS_PER_SEARCH = 10  # one swap search ends lower than the best of this many plain runs
 _FEW_STEPS = 10  # whoever allows fewer wants to see just those, and no search
 _TOL = 1e-4  # scikit-learn's default
-_CANONICAL_ROWS, _CANONICAL_CELLS = 2000, 100_000  # sorting more would show in the time of a fit
 
 
 def seed_of(random_state: Any) -> int:
@@ -39,8 +38,8 @@ def runs_of(X: Any, k: Any, n_init: int, options: dict[str, Any]) -> Iterator[di
     if init is None or isinstance(init, str):
         if init is not None:
             options["method"] = _seeder(init, options["method"])
-        hasty = max_iter is not None and whole_number(max_iter, "max_iter") < _FEW_STEPS
-        refine = options["refine"] or ("kmeans2" if hasty else "swap")
+        is_brief = max_iter is not None and whole_number(max_iter, "max_iter") < _FEW_STEPS
+        refine = options["refine"] or ("kmeans2" if is_brief else "swap")
         restarts = -(-n_init // _STARTS_PER_SEARCH) if refine == "swap" else n_init
         restarts = max(restarts, whole_number(options["restarts"], "restarts"))
         yield options | {"refine": refine, "restarts": restarts}
@@ -58,7 +57,7 @@ def runs_of(X: Any, k: Any, n_init: int, options: dict[str, Any]) -> Iterator[di
 
 
 def _seeder(init: str, method: str) -> str:
-    named = choice(_SEEDERS, init, "init, unless it is an array or a function,")
+    named = choice(_SEEDERS, init, "init")
     if method not in ("kmeans++", named):
         raise UsageError(f"init={init!r} and method={method!r} name two seeders: leave one out.")
     return named
@@ -74,21 +73,3 @@ def _centers(init: Any, X: Any, k: Any) -> Floats:
             "features."
         )
     return centers
-
-
-def canonical(X: Any, weights: Floats) -> tuple[Any, Floats, Indices | slice]:
-    """Few rows, sorted and repeated as often as whole weights say, and where each row went.
-
-    scikit-learn asks that a weight of 2 give the very result of a repeated row, in any order, and
-    that sparse rows give that of dense ones.
-    """
-    copies = np.maximum(weights, 1)
-    too_wide = issparse(X) and copies.sum() * X.shape[1] > _CANONICAL_CELLS
-    if copies.sum() > _CANONICAL_ROWS or too_wide:
-        return X, weights, slice(None)
-    X = X.toarray() if issparse(X) else X
-    if (weights % 1).any() or weights.min() < 0:
-        return X, weights, slice(None)
-    order = np.lexsort(X.T)
-    sources = order.repeat(copies[order].astype(np.intp))
-    return X[sources], np.minimum(weights[sources], 1), np.unique(sources, return_index=True)[1]

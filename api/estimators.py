@@ -11,9 +11,11 @@ import numpy as np
 
 from ..features.model import Assigned, Model
 from ..geometry.distances import squared_distances
+from ..labelling.centers import Priced, Rule
 from ..runtime.arrays import Floats, Indices, Matrix
 from ..runtime.errors import DataError
 from ..runtime.threads import thread_limit
+from ..tabular.read import as_table
 from .kmeans import choose_seeds, fit_kmeans
 from .result import Clustering
 from .spectral import fit_spectral
@@ -22,7 +24,7 @@ try:
     from sklearn import base, exceptions
     from sklearn.utils import validation
 
-    from .estimator_terms import canonical, runs_of, seed_of, starts_of
+    from .estimator_terms import runs_of, seed_of, starts_of
 except ImportError as error:
     raise ImportError("This needs scikit-learn: pip install 'kseed[sklearn]'") from error
 
@@ -38,8 +40,8 @@ class _Clusterer(base.ClusterMixin, base.BaseEstimator):  # type: ignore[misc]
         X = validation.validate_data(self, X, **_INPUT)
         weights = validation._check_sample_weight(sample_weight, X, dtype=np.float64)
         options = self.get_params() | {"random_state": seed_of(self.random_state), "raw": True}
-        fit, places = self._fit(X, weights, options.pop("n_clusters"), options)
-        self.model_, self.labels_ = fit.model, fit.labels[places]
+        fit = self._fit(X, weights, options.pop("n_clusters"), options)
+        self.model_, self.labels_ = fit.model, fit.labels
         self.cluster_centers_, self.n_clusters_ = self._centers_of(fit).astype(X.dtype), fit.k
         self.inertia_, self.n_iter_ = fit.cost, max(1, fit.iterations)
         self._fitted_centers = self.cluster_centers_.copy()
@@ -60,10 +62,7 @@ class _Clusterer(base.ClusterMixin, base.BaseEstimator):  # type: ignore[misc]
             tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
-    def _fit(
-        self, X: Any, weights: Floats, k: Any, options: dict[str, Any]
-    ) -> tuple[Clustering, Indices | slice]:
-        """The fit, and where its labels of the rows of `X` are."""
+    def _fit(self, X: Any, weights: Floats, k: Any, options: dict[str, Any]) -> Clustering:
         raise NotImplementedError
 
     def _centers_of(self, fit: Clustering) -> Floats:
@@ -148,16 +147,12 @@ class KMeans(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, _Clust
         weights = validation._check_sample_weight(sample_weight, squares)
         return -float(squares[labels >= 0] @ weights[labels >= 0])
 
-    def _fit(
-        self, X: Any, weights: Floats, k: Any, options: dict[str, Any]
-    ) -> tuple[Clustering, Indices | slice]:
+    def _fit(self, X: Any, weights: Floats, k: Any, options: dict[str, Any]) -> Clustering:
         if isinstance(k, int | np.integer) and k > X.shape[0]:
             raise DataError(f"n_clusters={k} is more than the rows of X (n_samples={X.shape[0]}).")
         del options["verbose"], options["copy_x"]  # X is never changed
         self._n_init = starts_of(self.init, options.pop("n_init"))
-        # Limits might part the copies of one row.
-        limited = (self.min_size, self.max_size, self.balance) != (None, None, None)
-        rows, weights, places = (X, weights, slice(None)) if limited else canonical(X, weights)
+        rows = as_table(X)  # the fit is not kept, so it needs no copy of them
 
         def run(keywords: dict[str, Any]) -> Clustering:
             fit = fit_kmeans(rows, k, weights=weights, **keywords)
@@ -165,7 +160,7 @@ class KMeans(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, _Clust
                 _log.info("A run ended at inertia %g after %d steps.", fit.cost, fit.iterations)
             return fit
 
-        return min(map(run, runs_of(X, k, self._n_init, options)), key=lambda fit: fit.cost), places
+        return min(map(run, runs_of(X, k, self._n_init, options)), key=lambda fit: fit.cost)
 
     def _centers_of(self, fit: Clustering) -> Floats:
         """Scripts count on n_clusters rows, so too few centers are repeated."""
@@ -180,7 +175,10 @@ class KMeans(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, _Clust
         model, centers = super()._model(), np.asarray(self.cluster_centers_)
         if np.array_equal(centers, self._fitted_centers):
             return model
-        return replace(model, centers=model.space.project(centers.astype(float))[0], prices=None)
+        rule = (
+            Rule() if isinstance(model.rule, Priced) else model.rule
+        )  # prices suit their own centers
+        return replace(model, centers=model.space.project(centers.astype(float))[0], rule=rule)
 
     @property
     def _n_features_out(self) -> int:
@@ -211,16 +209,8 @@ class Spectral(_Clusterer):
         self.method, self.scale, self.metric = method, scale, metric
         self.random_state, self.threads = random_state, threads
 
-    def _fit(
-        self, X: Any, weights: Floats, k: Any, options: dict[str, Any]
-    ) -> tuple[Clustering, Indices | slice]:
-        rows, weights, places = canonical(X, weights)
-        return fit_spectral(rows, k, weights=weights, **options), places
-
-    def _checked(self, X: Any) -> Any:
-        values = super()._checked(X)
-        is_dense = isinstance(self.model_.anchors, np.ndarray)
-        return values.toarray() if is_dense and not isinstance(values, np.ndarray) else values
+    def _fit(self, X: Any, weights: Floats, k: Any, options: dict[str, Any]) -> Clustering:
+        return fit_spectral(X, k, weights=weights, **options)
 
 
 def sklearn_init(method: str = "kmeans++", **options: Any) -> Callable[..., Matrix]:

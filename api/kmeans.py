@@ -1,9 +1,9 @@
 """Seeding and k-means on arrays and DataFrames."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
 import numpy as np
 
@@ -13,20 +13,25 @@ from ..kmeans.plan import Plan
 from ..kmeans.sizes.limits import fitting_k
 from ..kmeans.solution import Solution
 from ..kmeans.solve import solve, solve_fewest
-from ..partitioned.dataset import Prepared
-from ..report import wording
+from ..partitioned.prepared import Prepared
 from ..report.fit import Origin
+from ..report.wording import count
 from ..runtime.arrays import Floats, Indices
 from ..runtime.errors import DataError, UsageError, whole_number
+from ..runtime.notes import Note, option
 from ..runtime.threads import thread_limit
 from ..seeding.contract import Similarity, Trials
 from ..seeding.methods import SEEDERS
 from ..tabular.read import as_table
-from .prepare import prepare, prepare_held
+from .keywords import Call, Shared, takes_shared
+from .prepare import prepare
 from .refits import kmeans_stability, other_ks
-from .result import Clustering, call_of, model_of, present, with_rows_as_centers
+from .result import Clustering, model_of, with_rows_as_centers
+
+_LARGEST_START = 1e120  # the squares of larger values, weighted and summed, may overflow
 
 
+@takes_shared
 def choose_seeds(
     X: Any,
     k: int,
@@ -35,36 +40,23 @@ def choose_seeds(
     trials: Trials | None = None,
     similarity: str | Similarity | None = None,
     sigma: float | None = None,
-    columns: Sequence[str] = (),
-    exclude: Sequence[str] = (),
-    weights: Any = None,
-    categories: str | Sequence[str] | None = None,
-    column_weights: Mapping[str, float] | None = None,
-    scale: str | None = None,
-    metric: str | None = None,
-    missing: str | None = None,
-    na: Sequence[str] = (),
-    text: str | None = None,
-    embed: bool = False,
-    embed_model: str | None = None,
-    transpose: bool = False,
-    raw: bool = False,
-    random_state: int | None = 0,
-    threads: int | None = None,
+    **shared: Unpack[Shared],
 ) -> Indices:
     """The indices of k distinct rows of `X`, in pick order; fewer if there are not that many.
 
     The options are those of `fit_kmeans`.
     """
-    how = Preparation.of(locals() | {"refine": "none"})
-    k, rng = whole_number(k, "-k"), generator(random_state)
-    plan = _checked(Plan(method, trials, similarity, sigma))
-    with thread_limit(threads):
-        data = prepare_held(X, how, k)
-        seeds = SEEDERS[method](data.held.points, k, rng, _in_space(plan, data).seed_options)
-    return data.held.numbers(np.array(seeds.rows))
+    call = Call.checked(choose_seeds, locals())
+    options = Preparation.of(call.options).keeping_outliers()
+    k, plan = whole_number(k, "k"), Plan(method, trials, similarity, sigma)
+    with thread_limit(call.threads):
+        data = prepare(as_table(X, options.reading), options, k)
+        seed_options = _in_space(plan, data).seed_options
+        seeds = SEEDERS[method](data.shown.points, k, call.generator(), seed_options)
+    return data.shown.numbers(np.array(seeds.rows))
 
 
+@takes_shared
 def fit_kmeans(
     X: Any,
     k: int | Literal["auto"] | None = None,
@@ -82,25 +74,10 @@ def fit_kmeans(
     min_size: float | None = None,
     max_size: float | None = None,
     balance: str | float | None = None,
-    columns: Sequence[str] = (),
-    exclude: Sequence[str] = (),
-    describe: Sequence[str] = (),
-    weights: Any = None,
-    categories: str | Sequence[str] | None = None,
-    column_weights: Mapping[str, float] | None = None,
-    scale: str | None = None,
-    metric: str | None = None,
-    missing: str | None = None,
-    na: Sequence[str] = (),
     outliers: str | float | None = None,
-    text: str | None = None,
-    embed: bool = False,
-    embed_model: str | None = None,
-    transpose: bool = False,
-    raw: bool = False,
+    describe: Sequence[str] = (),
     stability: bool = False,
-    random_state: int | None = 0,
-    threads: int | None = None,
+    **shared: Unpack[Shared],
 ) -> Clustering:
     """Cluster the rows of an array or a DataFrame.
 
@@ -122,130 +99,95 @@ def fit_kmeans(
         sample: Fit on this many rows, then label all.
         min_size, max_size: Limits on each cluster's rows, or on its weight with `weights`.
         balance: How far a cluster's size may be from the mean, such as "5%".
-        columns, exclude: The only columns to use, and those to leave out: names or patterns.
-        describe: Columns that have no say, but appear in the profiles.
-        weights: One number for each row, or the name of a column.
-        categories: "auto", "all", "none", or the columns to use as categories.
-        column_weights: For some columns, a factor on their squared distances.
-        scale: "auto", "none", "standard" or "robust".
-        metric: "euclidean", "cosine", "correlation" or "haversine".
-        missing: For a row with a blank: "auto", "skip" (label -1), "mean" or "error".
-        na: Further values that stand for a blank.
         outliers: "auto", "none", or a share to trim, such as "2%".
-        text: Cluster by this column's words alone.
-        embed, embed_model: Cluster `text` by meaning, with this model from the hub or a folder.
-        transpose: Cluster the columns.
-        raw: Take a table as it is, like a matrix.
+        describe: Columns that are not clustered, but appear in the profiles.
         stability: Put each cluster's stability into its profile and the notes.
-        random_state: The seed of all random choices; None for a fresh one.
-        threads: All cores by default. The result does not depend on it.
-
-    Raises:
-        UsageError: An option is wrong. Messages spell options as the command does.
-        DataError: The data cannot be clustered.
     """
-    how, call = Preparation.of(locals()), call_of(fit_kmeans, locals())
-    plan = Plan(method, trials, similarity, sigma, refine, max_iter, restarts, sample, how.trim)
-    plan = _limited(_checked(replace(plan, tol=tol)), min_size, max_size, balance)
-    _check_k(k, init, max_size)
-    rng, has_limits = generator(random_state), (min_size, max_size, balance) != (None, None, None)
-    if has_limits and how.outliers in (None, "auto"):  # every row counts towards a size
-        how = replace(how, outliers="none")
-    with thread_limit(threads):
-        count = None if k in (None, "auto") else whole_number(k, "-k")
-        data, notes = prepare(X, how, count, has_limits), tuple[str, ...]()
+    call = Call.checked(fit_kmeans, locals())
+    check_k(k, init, max_size)
+    options = Preparation.of(call.options)
+    slack = None if balance is None else share(balance, "balance")
+    seeding = method, trials, similarity, sigma
+    plan = Plan(
+        *seeding, refine, max_iter, restarts, sample, options.trim, min_size, max_size, slack, tol
+    )
+    if plan.limited or refine == "none":  # every row counts towards a size, and may be a seed
+        options = options.keeping_outliers()
+    with thread_limit(call.threads):
+        wanted = None if k in (None, "auto") else whole_number(k, "k")
+        data = prepare(X, options, wanted, all_rows=plan.limited)
+        notes: tuple[Note, ...] = ()
         if k == "auto":
-            count = fitting_k(data, plan, _automatic_k(data, plan, generator(random_state)))
-            notes = (
-                f"-k auto chose {count}."
-                if count > 1
-                else "The data shows no clusters, so k is 1.",
-            )
-            if how.text is not None and not embed:  # words are laid out for their number of topics
-                data = prepare(data.source, how, count, has_limits)
+            wanted, notes = _automatic_k(data, plan, call.generator())
+            data = data.for_topics(wanted) if data.for_topics else data
         plan = _in_space(plan, data)
-        solution = _solved(data, count, plan, rng, init)
-        if count and len(solution.centers) < count and data.space.fence:  # too few rows are left
-            data = prepare(data.source, replace(how, outliers="none"))
-            solution = _solved(data, count, plan, rng, init)
+        solution = _solved(data, wanted, plan, call.generator(), init)
         solution = replace(solution, notes=notes + solution.notes)
-        rule = "auto" if k == "auto" else "limits" if k is None and init is None else "given"
-        origin = Origin(call, rule, partial(kmeans_stability, plan), other_ks, stability)
+        k_rule = "auto" if k == "auto" else "limits" if k is None and init is None else "given"
+        origin = Origin(str(call), k_rule, partial(kmeans_stability, plan), other_ks, stability)
         renumber = init is None and refine != "none"
-        fit = present(data, model_of(data, solution), solution, origin, renumber)
+        fit = Clustering.of(data, model_of(data, solution), solution, origin, renumber)
         return with_rows_as_centers(fit) if refine == "none" else fit
+
+
+def check_k(k: object, init: Any, max_size: float | None) -> None:
+    """One of these must set the number of clusters."""
+    if k is None and init is None and max_size is None:
+        raise UsageError(
+            f"Give the number of clusters with {option('k')}, or let {option('k', 'auto')} "
+            "choose it."
+        )
 
 
 def _solved(
     data: Prepared, k: int | None, plan: Plan, rng: np.random.Generator, init: Any
 ) -> Solution:
     start = None if init is None else _starting_centers(init, k, data)
-    if not (k := k if start is None else len(start)):
-        solution = solve_fewest(data, plan, rng)
-        note = f"{len(solution.centers)} is the lowest k that --max-size allows."
-    elif len((solution := solve(data, k, plan, rng, start)).centers) < k:
-        found = len(solution.centers)
-        note = (
-            f"Only {wording.count(found, 'distinct row')} could be found, so k is {found}, not {k}."
-        )
+    k = k if start is None else len(start)
+    solution = (
+        solve(data.points, k, plan, rng, start) if k else solve_fewest(data.points, plan, rng)
+    )
+    found = len(solution.centers)
+    if not k:
+        note = f"{found} is the lowest k that {option('max_size')} allows."
+    elif found < k:
+        note = f"Only {count(found, 'distinct row')} could be found, so k is {found}, not {k}."
     else:
         return solution
-    return replace(solution, notes=(note, *solution.notes))
+    return replace(solution, notes=(Note(note), *solution.notes))
 
 
-def _automatic_k(data: Prepared, plan: Plan, rng: np.random.Generator) -> int:
+def _automatic_k(
+    data: Prepared, plan: Plan, rng: np.random.Generator
+) -> tuple[int, tuple[Note, ...]]:
     from ..kmeans.choose.auto import AUTO_ROWS, choose_k
 
-    return choose_k(data.sample(AUTO_ROWS, rng).points, rng, plan.trim)
-
-
-def generator(random_state: int | None) -> np.random.Generator:
-    """The source of all random choices of one fit."""
-    seed = None if random_state is None else whole_number(random_state, "--random-state", 0)
-    return np.random.default_rng(seed)
-
-
-def _checked(plan: Plan) -> Plan:
-    if plan.sigma is not None and plan.similarity != "gaussian":
-        raise UsageError("--sigma is the width of --similarity gaussian: give both or neither.")
-    if plan.max_iter is not None and plan.refine == "none":
-        raise UsageError("--max-iter counts Lloyd steps: add --refine kmeans2.")
-    return plan
-
-
-def _limited(
-    plan: Plan, least: float | None, most: float | None, balance: str | float | None
-) -> Plan:
-    slack = None if balance is None else share(balance, "--balance")
-    return replace(plan, min_size=least, max_size=most, balance=slack)
-
-
-def _check_k(k: object, init: Any, max_size: float | None) -> None:
-    if isinstance(init, str):
-        raise UsageError(f"init takes k centers, not {init!r}. To name a seeder, use method.")
-    if k is None and init is None and max_size is None:
-        raise UsageError("Give the number of clusters with -k, or let -k auto choose it.")
-    if k == "auto" and init is not None:
-        raise UsageError("--init fixes the number of clusters: give it with -k.")
+    k = choose_k(data.points.sample(AUTO_ROWS, rng).points, rng, plan.trim)
+    k = fitting_k(data.points, plan, k)
+    note = (
+        f"{option('k', 'auto')} chose {k}." if k > 1 else "The data shows no clusters, so k is 1."
+    )
+    return k, (Note(note),)
 
 
 def _in_space(plan: Plan, data: Prepared) -> Plan:
     return replace(plan, sigma=plan.sigma and plan.sigma * data.space.unit)
 
 
-def _starting_centers(init: Any, k: object, data: Prepared) -> Floats:
+def _starting_centers(init: Any, k: int | None, data: Prepared) -> Floats:
+    named = option("init")
+    if isinstance(init, str):
+        raise UsageError(f"{named} takes k centers, not {init!r}. To name a seeder, use `method`.")
     head = data.source.head
     table = as_table(init, like=head)
-    if table.values.shape != (table.rows if k is None else k, len(head.columns)):
+    if table.values.shape != (k or table.rows, len(head.columns)):
         raise DataError(
-            f"--init has {table.rows} rows and {len(table.columns)} columns, but -k and the data "
-            f"call for {k or table.rows} and {len(head.columns)}."
+            f"{named} has {table.rows} rows and {len(table.columns)} columns, but {option('k')} "
+            f"and the data call for {k or table.rows} and {len(head.columns)}."
         )
-    centers, usable = data.space.project(
-        table.values if head.is_text else table.values.astype(np.float64)
-    )
+    centers, usable = data.space.project(table.values.astype(np.float64))
     if not usable.all():
-        raise DataError(f"Row {usable.argmin() + 1} of --init has a blank or no direction.")
-    if np.abs(centers := dense(centers)).max() > 1e120:
-        raise DataError("--init has a value that is too far from the data to compute with.")
+        raise DataError(f"Row {usable.argmin() + 1} of {named} has a blank or no direction.")
+    if np.abs(centers := dense(centers)).max() > _LARGEST_START:
+        raise DataError(f"{named} has a value that is too far from the data to compute with.")
     return centers

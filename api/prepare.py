@@ -1,6 +1,5 @@
 """The edge of the library: check the user's data once, and turn it into points."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
@@ -8,115 +7,96 @@ from typing import Any
 import numpy as np
 
 from ..features.fitting import fit_space
-from ..features.outliers import Fence, fit_fence
+from ..features.outliers import fit_outlier_filter
 from ..features.preparation import Preparation
-from ..features.scaling import HeldValues
 from ..features.space import Space
 from ..geometry.groups import any_rows
-from ..geometry.points import Points
-from ..partitioned.dataset import Prepared
-from ..partitioned.held import HeldTable
+from ..neighbours.distinct import distinct_rows
+from ..partitioned.points import far_points, survey
+from ..partitioned.prepared import Prepared
 from ..partitioned.shard import Projected
 from ..partitioned.table import PartitionedTable, is_partitioned
 from ..runtime.errors import DataError
+from ..runtime.notes import option
 from ..tabular.read import as_table
 from ..tabular.table import Table
 from ..tabular.weights import as_weights, check_heaviest
 
+_WEIGHED_ROWS = 1000  # enough to tell the weight of an average row
 
-def prepare(X: Any, how: Preparation, k: int | None = None, all_rows: bool = False) -> Prepared:
-    """The points of any input, left where they lie.
 
-    Documents are laid out for about `k` topics, and many are sampled unless `all_rows` forbids it.
+def prepare(X: Any, options: Preparation, k: int | None = None, all_rows: bool = False) -> Prepared:
+    """The points of any input, for about `k` clusters. Shards are left where they lie.
+
+    Many documents are sampled, unless `all_rows` forbids it.
     """
-    source = _partitioned(X, how) if is_partitioned(X) else _held(X, how)
-    how = how.settled(source.head.named)
+    source = _partitioned(X, options) if is_partitioned(X) else _in_memory(X, options)
+    options = options.resolved(source.head.named)
+    if source.head.weights is not None or options.weights is not None:
+        check_heaviest(source.heaviest())
     if source.head.is_text:
         from .documents import prepare_documents
 
-        return prepare_documents(source, how, k, all_rows)
-    return _prepare_shards(source, how) if source.budget else _prepare_held(source, how)
+        return prepare_documents(source, options, k, all_rows)
+    sample = cache(source.sample)
+    space = fit_space(source, sample, options)
+    rows = Projected.of(source.head, space) if source.in_memory else None
+    if options.outliers == "auto" and not source.head.is_sparse:
+        space = _with_outlier_filter(space, source.with_projection(rows), sample(), k)
+    if rows and rows.fitted.any():
+        return Prepared.of(source, options, space, rows.filtered(space.outliers))
+    if not rows and (found := survey(source, space)):
+        return Prepared(source, options, space, *found)
+    some_usable = rows.usable.any() if rows else options.weights is not None
+    raise DataError(_why_no_rows(source.head, space, bool(some_usable)))
 
 
-def prepare_held(X: Any, how: Preparation, k: int | None = None) -> HeldTable:
-    """Points in memory, from an array, a DataFrame or a Table."""
-    data = prepare(as_table(X, how.reading), how, k)
-    assert isinstance(data, HeldTable)
-    return data
-
-
-def _partitioned(X: Any, how: Preparation) -> PartitionedTable:
+def _partitioned(X: Any, options: Preparation) -> PartitionedTable:
     if isinstance(X, PartitionedTable):  # it was opened with its options
         return X
     from ..partitioned.backends.collection import partition
 
-    return partition(X, how.reading, how.given_weights)
+    return partition(X, options.reading, options.given_weights)
 
 
-def _held(X: Any, how: Preparation) -> PartitionedTable:
-    table = as_table(X, how.reading)
-    if how.given_weights is not None:
-        table = replace(table, weights=as_weights(how.given_weights, table.rows))
-    if table.weights is not None:
-        check_heaviest(table.masses().max())
-        if how.missing == "error" and (blank := np.isnan(table.weights)).any():
-            raise DataError(f"Row {blank.argmax() + 1} has a blank weight. Use --missing skip.")
-    return PartitionedTable.held(table)
+def _in_memory(X: Any, options: Preparation) -> PartitionedTable:
+    table = as_table(X, options.reading)
+    # A result reads its rows again later, when the caller may have reused the array.
+    is_safe = isinstance(X, Table) or (isinstance(X, np.memmap) and X.mode == "r")
+    table = table if is_safe else table.detached()
+    if options.given_weights is not None:
+        table = replace(table, weights=as_weights(options.given_weights, table.rows))
+    if options.missing == "error" and table.weights is not None and np.isnan(table.weights).any():
+        row = np.isnan(table.weights).argmax() + 1
+        raise DataError(f"Row {row} has a blank weight. Use {option('missing', 'skip')}.")
+    return PartitionedTable.of(table)
 
 
-def _prepare_held(source: PartitionedTable, how: Preparation) -> HeldTable:
-    table, draw = source.head, cache(source.sample)
-    space = fit_space(table, HeldValues(table.values, table.masses()), draw, how)
-    rows = Projected.of(table, space)
-    if not rows.fitted.any():
-        raise DataError(_why_no_rows(table, space, bool(rows.usable.any())))
-    if how.outliers == "auto" and not table.is_sparse:
-        space = replace(space, fence=_fence(draw(), space, rows.far_points, rows.weights.mean()))
-    return HeldTable.of(source, how, space, rows.fenced(space.fence))
-
-
-def _prepare_shards(source: PartitionedTable, how: Preparation) -> Prepared:
-    from ..partitioned.points import far_points, survey
-    from ..partitioned.values import ShardedValues
-
-    assert source.budget
-    values, draw = ShardedValues(source.shards, len(source.head.columns)), cache(source.sample)
-    if how.weights is not None or source.head.weights is not None:
-        check_heaviest(values.heaviest())
-    plain = fit_space(replace(source.head, ordinary=False), values, draw, how)
-    space = plain
-    if how.outliers == "auto":
-        unit = source.take(any_rows(source.rows, 1000)).masses().mean() or 1
-        space = replace(
-            plain, fence=_fence(draw(), plain, partial(far_points, source, plain), unit)
-        )
-    if (points := survey(source, how, space, source.budget)) is None:
-        raise DataError(_why_no_rows(source.head, space, how.weights is not None))
-    return points
-
-
-def _fence(
-    sample: Table, space: Space, find: Callable[[Fence], Points], weight: float
-) -> Fence | None:
-    """`weight` is that of an average row."""
-
-    def far_points(fence: Fence) -> Points:
-        far = find(fence)
-        return replace(far, weights=far.weights / weight)
-
+def _with_outlier_filter(
+    space: Space, source: PartitionedTable, sample: Table, k: int | None
+) -> Space:
+    """Unless the other rows would be too few for k clusters."""
     rows, usable = space.project(sample.values)
-    return fit_fence(rows[usable], far_points)
+    rows, weight = rows[usable], 1.0
+    if sample.weights is not None:
+        weight = source.take(any_rows(source.rows, _WEIGHED_ROWS)).masses().mean() or 1
+    outliers = fit_outlier_filter(rows, partial(far_points, source, space, weight))
+    if outliers and k:
+        inliers = rows[~outliers.excludes(rows)]
+        if len(distinct_rows(inliers)[0]) < k <= len(rows):
+            return space
+    return replace(space, outliers=outliers)
 
 
 def _why_no_rows(table: Table, space: Space, some_usable: bool) -> str:
-    numbers = space.numbers
+    numbers, fill, exclude = space.numbers, option("missing", "mean"), option("exclude")
     if some_usable:
-        return "Every row without a blank has weight zero. Check --weights, or use --missing mean."
+        return f"Every row without a blank has weight zero. Check the weights, or use {fill}."
     if numbers and numbers.fill is not None and np.isnan(numbers.fill).any():
         column = numbers.inputs[np.isnan(numbers.fill).argmax()]
-        return f"Column {column + 1}, {table.columns[column]!r}, has no values. Use --exclude."
+        return f"Column {column + 1}, {table.columns[column]!r}, has no values. Use {exclude}."
     if space.metric == "haversine":
         return "Every row lacks its latitude or its longitude."
     if space.spherical:
-        return f"Every row has a blank, or no direction under --metric {space.metric}."
-    return "Every row has a blank. Use --missing mean, or --exclude the columns with blanks."
+        return f"Every row has a blank, or no direction under {option('metric', space.metric)}."
+    return f"Every row has a blank. Use {fill}, or name the columns with blanks in {exclude}."

@@ -62,15 +62,15 @@ def kmeans_stability(plan: Plan, fit: Fit) -> Floats:
 
 
 def _loosened(plan: Plan, fit: Fit, points: Points) -> Plan:
-    """Resampled rows come in lumps, so size limits give way by the heaviest of them."""
-    lump = float(points.weights.max())
+    """Bootstrap weights can make the size limits infeasible. Widen both by the largest weight."""
+    heaviest = float(points.weights.max())
     return replace(
         plan,
-        min_size=plan.min_size - lump if plan.min_size and plan.min_size > lump else None,
-        max_size=plan.max_size and plan.max_size + lump,
+        min_size=plan.min_size - heaviest if plan.min_size and plan.min_size > heaviest else None,
+        max_size=plan.max_size and plan.max_size + heaviest,
         balance=None
         if plan.balance is None
-        else min(0.99, plan.balance + lump * fit.k / points.weights.sum()),
+        else min(0.99, plan.balance + heaviest * fit.k / points.weights.sum()),
     )
 
 
@@ -82,7 +82,7 @@ def other_ks(fit: Fit) -> dict[int, float]:
         fit.prepared.space.spherical and fit.prepared.space.metric != "haversine"
     ):
         return {}
-    points = fit.prepared.sample(
+    points = fit.prepared.points.sample(
         max(_FEWEST_ROWS, _ROWS_EACH * fit.k), np.random.default_rng(0)
     ).points
     with listening(None):

@@ -1,22 +1,22 @@
 """A fit as the user sees it: numbered, in their terms, with a label for every input row."""
 
 import os
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
-from inspect import signature
-from typing import Any
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
 from ..features.model import Model
 from ..kmeans.solution import Solution
-from ..partitioned.dataset import Prepared, largest_first
+from ..partitioned.labels import Labels
+from ..partitioned.prepared import Prepared
 from ..report.findings import Findings
-from ..report.fit import Fit, Origin
+from ..report.fit import Fit, GraphFit, Origin
 from ..report.wording import count
-from ..runtime.arrays import Floats, Indices
-from ..runtime.errors import kernel_faults
+from ..runtime.arrays import Floats, Indices, Matrix
+from ..runtime.errors import UsageError, kernel_faults
+from ..runtime.notes import Note
 from ..runtime.threads import thread_limit
 from ..tabular.table import DATE
 from .assign import assign_labels
@@ -38,8 +38,41 @@ class Clustering(Fit):
         converged: Whether that refinement came to rest.
         seed_rows: The input rows that the seeder picked, in order; None with `init`.
         preparation: What was done to each column.
-        outlier_rows, skipped_rows, filled_cells: How many had no say, no label, or were filled.
+        outlier_rows, skipped_rows, filled_cells: How many were not fitted, got no label, or were
+            filled.
     """
+
+    @classmethod
+    def of(
+        cls, data: Prepared, model: Model, solution: Solution, origin: Origin, renumber: bool = True
+    ) -> Self:
+        """Return a solution to the user's rows and terms."""
+        labels = Labels.of(data, model, solution)
+        if renumber and solution.masses is not None:
+            # Nearly always the final order, which saves a pass over the rows.
+            labels = labels.renumbered(np.argsort(-solution.masses, kind="stable"))
+        labels, tally = labels.largest_first() if renumber else (labels, labels.tally())
+        slow = tuple(
+            Note(
+                f"The compiled kernels are not available ({fault.strip()[:80]!r}), so large jobs "
+                "run on NumPy alone, which is slower."
+            )
+            for fault in kernel_faults[:1]
+        )
+        return cls(
+            centers=labels.model.spelled(data.space.restore(labels.model.centers)),
+            sizes=tally.sizes,
+            cost=tally.cost,
+            iterations=solution.iterations,
+            converged=solution.converged,
+            seed_rows=solution.seed_rows,
+            outlier_rows=data.counts.outlier_rows + tally.trimmed,
+            skipped_rows=data.source.rows - int(tally.sizes.sum()) - tally.trimmed,
+            filled_cells=data.counts.filled_cells,
+            method_notes=solution.notes + slow,
+            labelling=labels,
+            origin=origin,
+        )
 
     @cached_property
     def findings(self) -> Findings:
@@ -49,7 +82,7 @@ class Clustering(Fit):
     def notes(self) -> tuple[str, ...]:
         """All that was assumed or approximated, and all that the command warns of."""
         with thread_limit(None):
-            return self.findings.notes
+            return tuple(note.for_python() for note in self.findings.notes)
 
     @property
     def stability(self) -> Floats | None:
@@ -83,7 +116,7 @@ class Clustering(Fit):
         from ..report.drawing.figures import clusters_figure
 
         with thread_limit(None):
-            return clusters_figure(self.findings.scene(), getattr(self, "eigenvalues", None))
+            return clusters_figure(self.findings.scene(), self.graph)
 
     def report(self, path: str | os.PathLike[str]) -> None:
         """Write the HTML page of `--report`."""
@@ -95,7 +128,7 @@ class Clustering(Fit):
             thread_limit(None),
             outputs.writing("--report") as file,
         ):
-            write_page(file, self.findings, "the data", self.origin.call)
+            write_page(file, self.findings, "the data", self.origin.call, Note.for_python)
 
     def __repr__(self) -> str:
         with thread_limit(None):
@@ -115,87 +148,88 @@ class Clustering(Fit):
             return np.concatenate([block[name] for block in self.labelling.blocks([name])])
 
 
-def model_of(
-    data: Prepared, solution: Solution, anchors: tuple[Any, Indices] | None = None
-) -> Model:
+@dataclass(frozen=True, eq=False, repr=False)
+class SpectralClustering(Clustering):
+    """A `Clustering` whose centers are its clusters' means, and whose `assign` gives a new row the
+    label of the nearest fitted one."""
+
+    @property
+    def eigenvalues(self) -> Floats:
+        """The k smallest of (D - W) v = λ D v, ascending."""
+        return self._graph.eigenvalues
+
+    @property
+    def embedding(self) -> Matrix:
+        """Their eigenvectors, (rows, k), NaN for a skipped row. On Dask, of the `landmarks`."""
+        return self._graph.embedding
+
+    @property
+    def normalized_cut(self) -> float:
+        """The sum over clusters of the share of their edges' weight that leaves them."""
+        return self._graph.normalized_cut
+
+    @property
+    def k_candidates(self) -> tuple[int, ...]:
+        """The estimate of k and its runners-up; empty where k was given."""
+        return self._graph.k_candidates
+
+    @property
+    def recall(self) -> float | None:
+        """The share of true neighbours found, on a sample; None where the search was exact."""
+        return self._graph.recall
+
+    @property
+    def affinity(self) -> bool:
+        """Whether the input was a graph or distances. `centers` then lie in the embedding."""
+        return self._graph.is_given
+
+    @property
+    def landmarks(self) -> Indices | None:
+        """The input rows that the graph was made of, where the rows were not in memory."""
+        return self._graph.landmarks
+
+    @property
+    def nodes(self) -> list[str] | None:
+        """A graph's nodes, in the order of the labels."""
+        head = self.prepared.source.head
+        return head.side[head.key].tolist() if self.affinity and head.key else None
+
+    def assign(self, X: Any, threads: int | None = None) -> Indices:
+        if self.affinity:
+            raise UsageError(
+                "A fit of a graph or of distances has no features to compare new rows with."
+            )
+        return super().assign(X, threads)
+
+    @property
+    def _graph(self) -> GraphFit:
+        assert self.graph
+        return self.graph
+
+
+def model_of(data: Prepared, solution: Solution) -> Model:
     head = data.source.head
     return Model(
         head.columns,
         head.named,
         data.space,
         solution.centers,
-        anchors=anchors and anchors[0],
-        anchor_labels=anchors[1] if anchors else None,
-        prices=solution.prices,
-        radius=solution.radius,
+        solution.rule,
         input_width=head.input_width,
-        dates=tuple(name for name in head.columns if head.kinds.get(name) == DATE)
-        if head.kinds
-        else (),
+        dates=tuple(
+            name for name, kind in head.kinds.items() if kind == DATE and name not in head.side
+        ),
         na=head.na,
         first_index=head.first_index,
-    )
-
-
-def present(
-    data: Prepared, model: Model, solution: Solution, origin: Origin, renumber: bool = True
-) -> Clustering:
-    """Return a solution to the user's rows and terms."""
-    labels = data.labels(model, solution)
-    if renumber and not data.held and solution.masses is not None:
-        # Nearly always the final order, which saves a pass over the rows.
-        labels = labels.renumbered(np.argsort(-solution.masses, kind="stable"))
-    labels, tally = largest_first(labels) if renumber else (labels, labels.tally())
-    slow = tuple(
-        f"The compiled kernels are not available ({fault.strip()[:80]!r}), so large jobs run on "
-        "NumPy alone, which is slower."
-        for fault in kernel_faults[:1]
-    )
-    return Clustering(
-        labels.array(),
-        labels.model.spelled(data.space.restore(labels.model.centers)),
-        tally.sizes,
-        tally.cost,
-        solution.iterations,
-        solution.converged,
-        solution.seed_rows,
-        data.changes.wild_rows + tally.trimmed,
-        data.source.rows - int(tally.sizes.sum()) - tally.trimmed,
-        data.changes.filled_cells,
-        solution.notes + slow,
-        labels.model,
-        data,
-        labels,
-        origin=origin,
     )
 
 
 def with_rows_as_centers(fit: Clustering) -> Clustering:
     """Bare seeds of a prepared table as they stand in it, without the rounding of the way back."""
     data, rows = fit.prepared, fit.seed_rows
-    if rows is None or data.how.scale != "auto" or data.source.head.is_sparse:
+    if rows is None or data.options.scale != "auto" or data.source.head.is_sparse:
         return fit
     seeds = data.source.take(np.sort(rows))
     values = data.space.cleaned(seeds.values)[rows.argsort().argsort()]
     values = np.where(np.isnan(values), data.space.restore(fit.model.centers), values)
     return replace(fit, centers=fit.model.spelled(values, seeds.spellings))
-
-
-def call_of(function: Any, keywords: Mapping[str, Any]) -> str:
-    """The call, with those of its arguments that differ from the defaults."""
-
-    def spelled(value: Any) -> str:
-        return repr(value) if isinstance(value, str | int | float | tuple | list | dict) else "..."
-
-    given = (
-        f"{name}={text if len(text := spelled(keywords[name])) < 200 else '...'}"
-        for name, default in _defaults(function)
-        if keywords[name] is not default
-        and not (type(keywords[name]) is type(default) and keywords[name] == default)
-    )
-    return f"kseed.{function.__name__}({', '.join(['X', *given])})"
-
-
-@cache
-def _defaults(function: Any) -> list[tuple[str, Any]]:
-    return [(name, own.default) for name, own in signature(function).parameters.items()][1:]

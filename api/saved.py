@@ -10,6 +10,7 @@ from ..features.model_file import read_model, write_model
 from ..report.drift import Drift
 from ..runtime.arrays import Indices
 from ..runtime.errors import UsageError
+from ..runtime.notes import option
 from ..runtime.threads import thread_limit
 from ..tabular.read import as_table
 from ..tabular.writers.destination import Outputs
@@ -37,7 +38,7 @@ class SavedModel:
         with thread_limit(None):
             values, drift = as_table(X, like=self.model).values, Drift(self.model)
             drift.add(values, self.model.assign(values))
-        return tuple(drift.notes())
+        return tuple(note.for_python() for note in drift.notes())
 
 
 def save_model(fit: Clustering | SavedModel, path: str | os.PathLike[str]) -> None:
@@ -61,5 +62,5 @@ def with_embed_model(model: Model, name: str | None) -> Model:
         return model
     text: Any = model.space.text
     if not hasattr(text, "digest"):
-        raise UsageError("--embed-model applies to a model that was fitted with --embed.")
+        raise UsageError(f"{option('embed_model')} needs a model that was fitted by meaning.")
     return replace(model, space=replace(model.space, text=replace(text, model=name)))

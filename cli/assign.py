@@ -14,6 +14,7 @@ from ..report.drift import Drift
 from ..report.findings import input_report, largest, lists_centers
 from ..report.wording import count, percent
 from ..runtime.arrays import Indices
+from ..runtime.notes import Note
 from ..runtime.progress import announce
 from ..tabular.read import read_blocks
 from ..tabular.sources.source import Source, open_source
@@ -69,7 +70,7 @@ class _Labeller:
         model, request, size = self.model, self.request, self.source.size
         for table in read_blocks(self.source, request.reading, like=model):
             repeats = size / max(1, table.values.size) / 8
-            found = model.assign(table.values, repeats, "confidence" in request.extras)
+            found = model.assign(table.values, repeats, request.extras)
             if not self.drift.rows:
                 self.first_labels = found.labels
             self.latest = table
@@ -99,7 +100,7 @@ class _Labeller:
             "sizes": self.sizes,
             **({"centers": centers.tolist()} if lists_centers(table) else {}),
             "cost": self.cost,
-            "notes": (*drift.notes(), *table.notes),
+            "notes": (*map(Note.for_command, drift.notes()), *table.notes),
         }
 
     def summary(self) -> terminal.Parts:

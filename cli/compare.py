@@ -5,10 +5,10 @@ from typing import BinaryIO
 
 from ..api.compare import DataComparison, compare
 from ..api.comparison import Candidate, Comparison
-from ..partitioned.held import HeldTable
 from ..report.findings import input_report
 from ..report.notes import preparation_of, row_notes
 from ..report.wording import number
+from ..runtime.notes import Note
 from ..tabular.read import read_table
 from . import terminal
 from .outputs import Writer, open_job, write_json, write_outputs
@@ -48,16 +48,12 @@ def run_compare(request: Request) -> None:
 
 def _read(found: DataComparison) -> dict[str, object]:
     data = found.prepared
-    return input_report(data.source.head, data.source.rows, _skipped(data))
+    return input_report(data.source.head, data.source.rows, data.counts.skipped_rows)
 
 
-def _skipped(data: HeldTable) -> int:
-    return 0 if data.is_sample else data.source.rows - len(data) - len(data.idle)
-
-
-def _cautions(found: DataComparison) -> tuple[str, ...]:
+def _cautions(found: DataComparison) -> tuple[Note, ...]:
     data = found.prepared
-    return tuple(row_notes(data, data.held.points, _skipped(data)))
+    return tuple(row_notes(data, data.shown.points, data.counts.skipped_rows))
 
 
 def _report(found: DataComparison) -> dict[str, object]:
@@ -66,7 +62,11 @@ def _report(found: DataComparison) -> dict[str, object]:
         **_read(found),
         "preparation": preparation_of(found.prepared),
         "candidates": found.candidates,
-        "notes": found.notes + _cautions(found) + found.prepared.source.head.notes,
+        "notes": [
+            *found.notes,
+            *map(Note.for_command, _cautions(found)),
+            *found.prepared.source.head.notes,
+        ],
     }
 
 

@@ -8,12 +8,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from ..api.kmeans import check_k, fit_kmeans
 from ..api.result import Clustering
 from ..partitioned.budget import RowBytes, kmeans_row_bytes, spectral_row_bytes
 from ..partitioned.table import is_partitioned
 from ..report.findings import Findings
 from ..runtime.arrays import Indices
 from ..runtime.errors import UsageError
+from ..runtime.notes import Note
 from ..tabular.read import read_table
 from ..tabular.sources.source import Source, open_source
 from ..tabular.writers.arrays import write_labels, write_matrix
@@ -32,26 +34,11 @@ _SURELY_FITS = 4e6  # bytes of input, for which no time goes into asking what me
 
 
 def run_kmeans(request: Request) -> None:
-    if not request.flags & {"--k", "--init", "--max-size"}:
-        raise UsageError("Give the number of clusters with -k, or let -k auto choose it.")
-    request.refuse_with("--init", "--method", "--trials", "--similarity", "--sigma", "--restarts")
-    request.refuse_with("--init", "--text")
+    check_k(*map(request.settings.get, ("k", "init", "max_size")))
     _run(request, _fit_kmeans, kmeans_row_bytes)
 
 
 def run_spectral(request: Request) -> None:
-    about_rows: tuple[str, ...] = (
-        "--exclude",
-        "--weights",
-        "--missing",
-        "--truth",
-        "--model",
-        "--distance",
-    )
-    about_rows += ("--confidence", "--memory", "--workers", "--scheduler")
-    request.refuse_with("--affinity", "--knn", *about_rows)
-    if request.is_graph and "--affinity" not in request.flags:
-        request.refuse_with("--metric", "--columns", *about_rows)
     if request.has_input or request.outputs or request.is_graph or request.flags & _NEED_INPUT:
         _run(request, _fit_spectral, spectral_row_bytes)
     else:
@@ -97,8 +84,6 @@ def _rows(source: Source, request: Request, row_bytes: RowBytes) -> Iterator[Any
 
 
 def _fit_kmeans(X: Any, request: Request) -> Clustering:
-    from ..api.kmeans import fit_kmeans
-
     settings = dict(request.settings)
     if "init" in settings:
         with open_source(settings["init"]) as centers:
@@ -114,8 +99,6 @@ def _fit_spectral(X: Any, request: Request) -> Clustering:
     settings = dict(request.settings)
     if settings.get("k") == "auto":
         del settings["k"]
-    if request.is_graph:
-        settings.pop("columns", None)  # they chose those of an edge list
     return fit_spectral(X, **settings)
 
 
@@ -133,7 +116,8 @@ def _writers(findings: Findings, source: Source, request: Request) -> dict[str, 
         write_matrix(file, paths["--centers"], centers, names)
 
     def write_embedding(file: BinaryIO) -> None:
-        vectors = vars(fit)["embedding"]
+        assert fit.graph
+        vectors = fit.graph.embedding
         names = [f"v{rank + 1}" for rank in range(vectors.shape[1])]
         write_matrix(file, paths["--embedding"], vectors, names)
 
@@ -149,7 +133,8 @@ def _writers(findings: Findings, source: Source, request: Request) -> dict[str, 
     def write_report(file: BinaryIO) -> None:
         from ..report.page.page import write_page
 
-        write_page(file, findings, source.name, shlex.join(["kseed", *sys.argv[1:]]))
+        call = shlex.join(["kseed", *sys.argv[1:]])
+        write_page(file, findings, source.name, call, Note.for_command)
 
     head = fit.prepared.source.head
     return {
@@ -175,7 +160,7 @@ def _write_plot(file: BinaryIO, path: str, findings: Findings) -> None:
     else:
         from ..report.drawing.figures import draw_clusters
 
-        draw_clusters(file, path, findings.scene(), getattr(findings.fit, "eigenvalues", None))
+        draw_clusters(file, path, findings.scene(), findings.fit.graph)
 
 
 def _demonstrate(request: Request) -> None:

@@ -32,7 +32,7 @@ def _run() -> int:
     except SystemExit as stop:  # click's own ends: success, help and bad usage
         return int(stop.code or 0)
     except KseedError as error:
-        return _fail(str(error), 2 if isinstance(error, UsageError) else 1)
+        return _fail(error.note.for_command(), 2 if isinstance(error, UsageError) else 1)
     except MemoryError:
         return _fail(_NO_MEMORY)
     except OSError as error:

@@ -77,7 +77,7 @@ def preparing(*more_metrics: str) -> Decorator:
             metavar="A=2,B=0.5",
             multiple=True,
             callback=weight_list,
-            help="Give some columns more or less say.",
+            help="Give some columns more or less weight.",
         ),
         column("--weights", type=PATH, metavar="COLUMN|FILE", help="How much each row counts."),
         preparation(
@@ -113,7 +113,9 @@ def preparing(*more_metrics: str) -> Decorator:
 
 
 outliers = preparation(
-    "--outliers", metavar="auto|none|P%", help="Give wild rows no say, or the farthest P% label -1."
+    "--outliers",
+    metavar="auto|none|P%",
+    help="Fit without far rows, or give the farthest P% label -1.",
 )
 
 solving = together(
@@ -169,7 +171,7 @@ plot = path("--plot", "Draw a figure: .png, .svg or .pdf, or - for the terminal.
 describing = together(
     path("--report", "Write an HTML page that explains the clusters.", usual),
     path("--model", "Save a model for `kseed assign`.", usual),
-    _names(column, "--describe", "Show these in the profiles, and give them no say."),
+    _names(column, "--describe", "Show these in the profiles, but do not cluster them."),
     column("--truth", metavar="COLUMN", help="Score the clusters against these known classes."),
     path("--centers", "Write the centers, as .npy or CSV."),
     plot,

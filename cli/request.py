@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ..api.conflicts import check_conflicts
 from ..features.preparation import Preparation
 from ..runtime.errors import UsageError
 from ..tabular.options import ReadOptions
@@ -30,23 +31,19 @@ class Request:
 
     @classmethod
     def of(cls, given: dict[str, Any]) -> "Request":
+        check_conflicts(given)
         rest = {name: value for name, value in given.items() if _is_set(name, value)}
         flags = frozenset(f"--{name.replace('_', '-')}" for name in rest)
         file = rest.pop("file", None)
         own = {name: rest.pop(name) for name in _ABOUT_THE_FILE if name in rest}
         extras = tuple(name for name in _EXTRAS if rest.pop(name, False))
-        reading = replace(_preparation(rest).reading, **own)
+        reading = replace(Preparation.of(given).reading, **own)
         outputs = {f"--{name}": rest.pop(name) for name in _OUTPUTS if name in rest}
         if rest.pop("json", False):
             outputs["--json"] = "-"
         quiet, verbose = rest.pop("quiet", False), rest.pop("verbose", False)
         placing = {name: rest.pop(name) for name in _PLACING if name in rest}
-        request = cls(file, reading, outputs, extras, rest, placing, quiet, verbose, flags)
-        if extras and "--out" not in outputs:
-            raise UsageError(f"--{extras[0]} adds a column to --out. Add --out PATH, or --out -.")
-        request.refuse_with("--workers", "--scheduler")
-        request.refuse_with("--quiet", "--verbose")
-        return request
+        return cls(file, reading, outputs, extras, rest, placing, quiet, verbose, flags)
 
     @property
     def has_input(self) -> bool:
@@ -55,7 +52,7 @@ class Request:
 
     @property
     def is_graph(self) -> bool:
-        return "--affinity" in self.flags or is_precomputed(self.settings)
+        return "--affinity" in self.flags or self.settings.get("metric") == "precomputed"
 
     def inputs(self) -> list[str]:
         """All that the command reads, where `-` is standard input."""
@@ -66,23 +63,6 @@ class Request:
         if names.count("-") > 1:
             raise UsageError("Only one input can come from standard input. Name a FILE.")
         return names
-
-    def refuse_with(self, flag: str, *others: str) -> None:
-        """Where `flag` was given, `others` would contradict it or do nothing."""
-        if flag in self.flags and (clash := [other for other in others if other in self.flags]):
-            raise UsageError(f"{clash[0]} does not go with {flag}. Leave one of them out.")
-
-
-def _preparation(settings: dict[str, Any]) -> Preparation:
-    """As far as it bears on reading. The model of `assign` is the one that knows of text."""
-    unread = {"embed_model": None} if "model_file" in settings else {}
-    return Preparation.of(
-        settings | unread | ({"metric": None} if is_precomputed(settings) else {})
-    )
-
-
-def is_precomputed(settings: dict[str, Any]) -> bool:
-    return settings.get("metric") == "precomputed"
 
 
 def _is_set(name: str, value: Any) -> bool:

@@ -6,13 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any
 
-from ..partitioned.dataset import Prepared
+from ..partitioned.prepared import Prepared
 from ..report.agreement import Agreement
 from ..report.findings import Findings
 from ..report.notes import NAME_LENGTH, preparation_lines
 from ..report.text import printable
 from ..report.wording import count, listing, number
 from ..runtime.arrays import Indices
+from ..runtime.notes import Note
 from ..tabular.sources.source import Source
 from ..tabular.writers.destination import Outputs
 from .overview import overview
@@ -48,7 +49,7 @@ def prepared_summary(
     source: Source,
     data: Prepared,
     read: Mapping[str, Any],
-    cautions: Sequence[str],
+    cautions: Sequence[Note],
     most: int | None,
 ) -> Parts:
     """The same, with what was done to the rows and what the user may want to do about it."""
@@ -62,7 +63,7 @@ def prepared_summary(
 def fit_summary(findings: Findings, source: Source, verbose: bool) -> Parts:
     fit, most = findings.fit, None if verbose else MOST_LISTED
     if findings.is_graph:
-        nodes = count(len(fit.labels), "node")
+        nodes = count(fit.prepared.source.rows, "node")
         parts: Parts = [line(f"Read a graph of {nodes} from {source.name}.")]
     else:
         parts = prepared_summary(source, fit.prepared, findings.read, findings.cautions, most)
@@ -74,8 +75,8 @@ def fit_summary(findings: Findings, source: Source, verbose: bool) -> Parts:
     ]
     if most and most < fit.k:
         parts.append(line(f"These are the {most} largest; -v or --json lists all."))
-    if findings.trust:
-        parts += [line(""), *(line(note, "yellow") for note in findings.trust)]
+    if trust := findings.sampling_notes + findings.stability_notes:
+        parts += [line(""), *(line(note, "yellow") for note in trust)]
     if findings.agreement:
         parts += _agreement(findings.agreement, findings.largest(most))
     return parts
@@ -93,8 +94,8 @@ def label_preview(blocks: Iterable[Indices], request: Request, outputs: Outputs)
 
 def _scores(findings: Findings) -> str:
     fit, scores = findings.fit, []
-    if (cut := getattr(fit, "normalized_cut", None)) is not None:
-        scores.append(f"normalized cut {number(cut)}")
+    if fit.graph:
+        scores.append(f"normalized cut {number(fit.graph.normalized_cut)}")
     else:
         scores.append(f"cost {fit.cost:.6g}")
         if not math.isnan(findings.silhouette):

@@ -13,6 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ..report.text import printable
+from ..runtime.notes import Note
 
 Parts = list[RenderableType]
 Column = tuple[str, ...]  # a heading, then cells
@@ -45,8 +46,8 @@ def for_stdout(parts: Iterable[RenderableType]) -> bytes:
     return render(target, parts).encode(target.encoding, "backslashreplace")
 
 
-def line(text: str, style: str = "") -> Text:
-    return Text(printable(text), style)
+def line(text: str | Note, style: str = "") -> Text:
+    return Text(printable(text.for_command() if isinstance(text, Note) else text), style)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], prose: int | None = None) -> Table:

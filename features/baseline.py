@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..runtime.arrays import Floats, Matrix
-from .encoders.encoder import require, require_shape
+from ..runtime.stored import require, require_shape
 
 UNUSUAL = 0.01  # the share of the fitted rows that lie beyond the reach, or outside a range
 

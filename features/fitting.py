@@ -8,6 +8,7 @@ import numpy as np
 
 from ..runtime.arrays import Floats, Indices, Matrix
 from ..runtime.errors import DataError, UsageError
+from ..runtime.notes import option
 from ..tabular.columns.finder import Finder
 from ..tabular.columns.identifiers import find_places
 from ..tabular.table import CATEGORY, DATE, Table, is_ordinary
@@ -16,7 +17,7 @@ from .encoders.encoder import Encoder
 from .encoders.numbers import Numbers, untamed
 from .encoders.place import EARTH_KM, Place, are_places
 from .preparation import Preparation
-from .scaling import HeldValues, Values, explicit_numbers, safe_unit
+from .scaling import Source, Values, explicit_numbers, safe_unit
 from .shapes import Shape, shapes_of
 from .space import METRICS, Space
 from .units import families, share_a_unit
@@ -24,27 +25,32 @@ from .units import families, share_a_unit
 _MOST_SKIPPED = 0.1  # of the rows; past this, losing them harms more than filling their blanks
 
 
-def fit_space(head: Table, values: Values, draw: Callable[[], Table], how: Preparation) -> Space:
-    """`how` is `settled`. `draw` gives a sample in which every row counts the same."""
+def fit_space(source: Source, draw: Callable[[], Table], how: Preparation) -> Space:
+    """`how` is `resolved`. `draw` gives a sample in which every row counts the same."""
+    head = source.head
     if head.is_sparse:
         return _sparse_space(head, how)
     words = [c for c, name in enumerate(head.columns) if head.kinds.get(name) == CATEGORY]
-    is_automatic = how.prepares or "auto" in (how.scale, how.missing) or how.metric == "haversine"
+    is_automatic = how.is_table or "auto" in (how.scale, how.missing) or how.metric == "haversine"
     sample = draw() if is_automatic or words else head.take(slice(0))
     gains, places = _gains(head, how), _places(sample, how)
     taken = {*words, *(column for pair in places for column in pair)}
     if places and len(head.columns) == 2 and how.metric in (None, "haversine"):
         if how.column_weights:
-            raise UsageError("--column-weights does not go with places. Add --metric euclidean.")
+            raise UsageError(
+                f"{option('column_weights')} does not go with places. Add "
+                f"{option('metric', 'euclidean')}."
+            )
         return Space((Place(np.array(places[0])),), "haversine", 1 / EARTH_KM)
 
     inputs = np.array([c for c in range(len(head.columns)) if c not in taken], np.intp)
     shapes = shapes_of(sample.values[:, inputs]) if is_automatic else []
-    codes = np.array([shape.code * how.prepares for shape in shapes])
+    codes = np.array([shape.code * how.is_table for shape in shapes])
     if how.missing == "error" and codes.any():
         raise DataError(
             f"Column {head.columns[inputs[codes.argmin()]]!r} has {codes.min():g}, which seems to "
-            "stand for a blank. Leave out --missing error, or add --raw."
+            f"stand for a blank. Leave out {option('missing', 'error')}, or add "
+            f"{option('raw', True)}."
         )
     numbers = Numbers(inputs, code=codes if codes.any() else None)
     fills = how.missing == "mean" or (
@@ -57,7 +63,7 @@ def fit_space(head: Table, values: Values, draw: Callable[[], Table], how: Prepa
         if fills and how.missing == "auto":
             numbers = replace(numbers, fill=_middles(numbers, shapes))
         if how.missing == "mean" or how.scale not in ("auto", "none"):
-            own = values.changed(partial(_cleaned, numbers)) if taken or codes.any() else values
+            own = Values(source, partial(_cleaned, numbers) if taken or codes.any() else np.asarray)
             is_mean, is_spherical = how.missing == "mean", METRICS[metric] is not None
             numbers = explicit_numbers(own, numbers, str(how.scale), is_mean, is_spherical)
         encoders.append(
@@ -66,18 +72,23 @@ def fit_space(head: Table, values: Values, draw: Callable[[], Table], how: Prepa
     encoders += [_scaled_place(sample, pair, gains, fills) for pair in places]
     for column in words:
         if np.isnan(sample.values[:, column]).all():
-            raise DataError(f"Column {head.columns[column]!r} has no values. Use --exclude.")
+            raise DataError(
+                f"Column {head.columns[column]!r} has no values. Use {option('exclude')}."
+            )
         spellings, is_filled = sample.spellings[head.columns[column]], how.missing != "skip"
         own_codes = sample.values[:, column]
         encoders.append(Category.fit(column, own_codes, spellings, is_filled, float(gains[column])))
-    is_bounded = head.ordinary or numbers.scale is not None or METRICS[metric] or not len(inputs)
-    needs_value = (how.prepares or how.missing == "auto") and bool(fills or words)
+    is_ordinary_table = source.in_memory and head.ordinary
+    is_bounded = (
+        is_ordinary_table or numbers.scale is not None or METRICS[metric] or not len(inputs)
+    )
+    needs_value = (how.is_table or how.missing == "auto") and bool(fills or words)
     strays = tuple(
         (int(column), shape.stray)
         for column, shape in zip(inputs, shapes, strict=False)
         if how.scale == "auto" and shape.stray is not None and not shape.is_skewed
     )
-    unit = 1.0 if is_bounded else safe_unit(values)
+    unit = 1.0 if is_bounded else safe_unit(source.fold)
     return Space(tuple(encoders), metric, unit, needs_value, strays=strays)
 
 
@@ -94,15 +105,15 @@ def _sparse_space(table: Table, how: Preparation) -> Space:
     )
     numbers = replace(numbers, gain=gains if how.column_weights else None)
     is_bounded = METRICS[metric] or not len(cells) or is_ordinary(cells[:, None])
-    unit = 1.0 if is_bounded else safe_unit(HeldValues(cells[:, None], np.ones(len(cells))))
+    unit = 1.0 if is_bounded else safe_unit(lambda measure, _: measure(cells[:, None], cells))
     return Space((numbers,), metric, unit)
 
 
 def _gains(head: Table, how: Preparation) -> Floats:
     """The factor on each column's lengths."""
     gains = np.ones(len(head.columns))
-    for word, weight in how.column_weights.items():
-        gains[Finder(head.columns).many([word], "--column-weights")] = weight**0.5
+    for word, weight in (how.column_weights or {}).items():
+        gains[Finder(head.columns).many([word], "column_weights")] = weight**0.5
     return gains
 
 
@@ -113,9 +124,10 @@ def _places(sample: Table, how: Preparation) -> list[tuple[int, int]]:
         if not {sample.columns[c] for c in p} & set(sample.kinds)
     ]
     if how.metric == "haversine":
-        if len(sample.columns) != 2 or sample.kinds:
+        if len(sample.columns) != 2 or set(sample.columns) & set(sample.kinds):
             raise UsageError(
-                "--metric haversine needs two numeric columns. Name them with --columns LAT,LON."
+                f"{option('metric', 'haversine')} needs two numeric columns. Name the latitude and "
+                f"the longitude in {option('columns')}."
             )
         pair = pairs[0] if pairs else (0, 1)
         if (wrong := ~are_places(degrees := sample.values[:, pair])).mean() > _MOST_SKIPPED:
@@ -125,7 +137,7 @@ def _places(sample: Table, how: Preparation) -> list[tuple[int, int]]:
                 "that they are in degrees, and not swapped."
             )
         return [pair]
-    if not how.prepares or how.metric is not None or how.scale != "auto":
+    if not how.is_table or how.metric is not None or how.scale != "auto":
         return []
     return [
         pair for pair in pairs if are_places(sample.values[:, pair]).mean() >= 1 - _MOST_SKIPPED
@@ -181,6 +193,8 @@ def _scaled_place(sample: Table, pair: tuple[int, int], gains: Floats, fills: bo
     points = Place(inputs).encode(sample.values[:, inputs].astype(np.float64))
     points = points[np.isfinite(points).all(axis=1)]
     if not len(points):
-        raise DataError(f"No row has a place in {sample.columns[pair[0]]!r}. Use --exclude.")
+        raise DataError(
+            f"No row has a place in {sample.columns[pair[0]]!r}. Use {option('exclude')}."
+        )
     deviation = np.sqrt(points.var(axis=0).sum() / 2) or 1
     return Place(inputs, points.mean(axis=0), float(deviation / gains[inputs].mean()), fills)

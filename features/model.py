@@ -1,19 +1,18 @@
 """All that is needed to label new rows as a fit labelled its own."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..geometry.distances import own_distances
-from ..geometry.nearest.search import Nearest, nearest_centers
-from ..runtime.arrays import Floats, Indices, Matrix
+from ..geometry.nearest.search import Nearest
+from ..labelling.centers import Rule
+from ..runtime.arrays import Floats, Indices, Mask, Matrix
 from ..tabular.columns.coding import date_of
 from ..tabular.table import CATEGORY, DATE, TEXT, Cells
 from .baseline import Baseline
-from .confidence import by_anchors, by_centers
 from .encoders.category import Category
 from .space import Space
 
@@ -35,20 +34,13 @@ class Assigned(NamedTuple):
 
 @dataclass(frozen=True)
 class Model:
-    """`centers` and `anchors` lie in `space`. `named` is false where `columns` are x1, x2, ...
-
-    A row takes the label of its nearest anchor where there are anchors (spectral clustering), and
-    otherwise of the center with the least squared distance plus price.
-    """
+    """`centers`, (k, width), lie in `space`. `named` is false where `columns` are x1, x2, ..."""
 
     columns: tuple[str, ...]
     named: bool
     space: Space
     centers: Floats
-    anchors: Any = None
-    anchor_labels: Indices | None = None
-    prices: Floats | None = None
-    radius: float | None = None  # squared; a row that is farther from its center gets -1
+    rule: Rule
     input_width: int = 0  # of the fitted table, counting the columns that were left out
     dates: tuple[str, ...] = ()
     na: tuple[str, ...] = ()
@@ -81,84 +73,48 @@ class Model:
             cells[:, column] = list(map(date_of, values[:, column].tolist()))
         return cells
 
-    def assign(self, values: Cells, repeats: float = 1, confidence: bool = False) -> Assigned:
-        """`repeats` is the number of such blocks that the whole job has."""
-        rows, usable = self.space.project(self._like_anchors(values))
-        labels = np.full(len(usable), -1, np.int32)
-        squares, sure = np.full(len(usable), np.nan), np.full(len(usable) * confidence, np.nan)
-        if usable.any():
-            rows = rows if usable.all() else rows[usable]
-            found = self.label(rows, repeats)
-            labels[usable], squares[usable] = found.labels, self.space.restore_cost(found.distances)
-            if confidence:
-                sure[usable] = self.confidence(rows, found.labels)
-        return Assigned(labels, squares, sure if confidence else None)
+    def assign(self, values: Cells, repeats: float = 1, extras: Collection[str] = ()) -> Assigned:
+        """Label a table's values. `repeats` is the number of such blocks that the whole job has."""
+        return self.assign_rows(*self.space.project(self.rule.comparable(values)), repeats, extras)
+
+    def assign_rows(
+        self,
+        rows: Matrix,
+        usable: Mask,
+        repeats: float,
+        extras: Collection[str],
+        known: Indices | None = None,
+    ) -> Assigned:
+        """The same for rows in the model's space. Labels that are `known`, not -1, are kept.
+
+        Their distances are measured only if `extras` ask for them, and are otherwise 0.
+        """
+        labels = np.full(len(usable), -1, np.int32) if known is None else known
+        squares, unknown = np.where(usable, 0, np.nan), usable & (labels < 0)
+        if "distance" in extras and (labels >= 0).any():
+            squares += own_distances(rows, self.centers, np.maximum(labels, 0))
+        if unknown.any():
+            labels[unknown], squares[unknown] = self.label(_chosen(rows, unknown), repeats)
+        confidence = None
+        if "confidence" in extras:
+            confidence, labelled = np.full(len(usable), np.nan), labels >= 0
+            if labelled.any():
+                own = _chosen(rows, labelled), self.centers, labels[labelled]
+                confidence[labelled] = self.rule.confidence(*own)
+        return Assigned(labels, self.space.restore_cost(squares), confidence)
 
     def label(self, rows: Matrix, repeats: float = 1) -> Nearest:
         """For usable rows that already lie in the model's space."""
-        if self.anchor_labels is not None:
-            labels = self.anchor_labels[self._find_anchors(rows)]
-            return Nearest(labels, own_distances(rows, self.centers, labels))
-        if self.prices is not None:
-            from ..kmeans.sizes.prices import priced_centers
-
-            return priced_centers(rows, self.centers, self.prices, repeats)
-        found = nearest_centers(rows, self.centers, repeats)
-        if self.radius is not None:
-            found.labels[found.distances > self.radius] = -1
-        return found
-
-    def confidence(self, rows: Matrix, labels: Indices) -> Floats:
-        """From 0, on a border, to 1. NaN for the label -1."""
-        if self.anchor_labels is None:
-            sure = by_centers(rows, self.centers, labels, self.prices)
-        else:
-            sure = by_anchors(rows, self._anchor_index, self.anchor_labels, labels)
-        return np.where(labels < 0, np.nan, sure)
+        return self.rule.label(rows, self.centers, repeats)
 
     def renumbered(self, order: Indices) -> "Model":
         """Cluster `order[j]` becomes cluster j."""
-        return replace(
-            self,
-            centers=self.centers[order],
-            prices=None if self.prices is None else self.prices[order],
-            anchor_labels=None
-            if self.anchor_labels is None
-            else renumbered(self.anchor_labels, order),
-        )
-
-    def _like_anchors(self, values: Any) -> Any:
-        """Dense or sparse, as the search among the anchors needs them."""
-        is_sparse = hasattr(values, "nnz")
-        if self.anchors is None or is_sparse != isinstance(self.anchors, np.ndarray):
-            return values
-        from scipy.sparse import csr_array
-
-        return values.toarray() if is_sparse else csr_array(values, dtype=np.float64)
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Without the index of the anchors, which cannot be pickled."""
-        return {own.name: getattr(self, own.name) for own in fields(self)}
+        return replace(self, centers=self.centers[order], rule=self.rule.renumbered(order))
 
     @property
     def _categories(self) -> list[Category]:
         return [encoder for encoder in self.space.encoders if isinstance(encoder, Category)]
 
-    @cached_property
-    def _find_anchors(self) -> Callable[[Matrix], Indices]:
-        """A search for each row's nearest anchor. Its index is built once for all blocks."""
-        from ..neighbours.anchors import anchor_finder
 
-        return anchor_finder(self.anchors)
-
-    @cached_property
-    def _anchor_index(self) -> Any:
-        from ..neighbours.search import index_of
-
-        return index_of(self.anchors, min(16, len(self.anchors)))
-
-
-def renumbered(labels: Indices, order: Indices) -> Indices:
-    """Label `order[j]` becomes j, and -1 stays."""
-    numbers: Indices = np.append(np.argsort(order), -1).astype(np.int32)[labels]
-    return numbers
+def _chosen(rows: Matrix, mask: Mask) -> Matrix:
+    return rows if mask.all() else rows[mask]

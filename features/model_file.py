@@ -13,7 +13,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from ..runtime.errors import DataError
-from .encoders.encoder import require
+from ..runtime.stored import require
 from .model import Model
 from .model_parts import model_from, parts_of, upgraded
 

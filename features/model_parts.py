@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from ..labelling.anchors import NearestAnchor
+from ..labelling.centers import Priced, Rule, WithinRadius
+from ..runtime.stored import require, require_shape
 from .baseline import Baseline
-from .encoders.encoder import require, require_shape
 from .encoders.place import EARTH_KM, Place
 from .model import Model
 from .space import METRICS, Space
@@ -23,19 +25,19 @@ _ENCODERS = {
     "place": ("encoders.place", "Place"),
 }
 _TEXT_ENCODERS = {"words": ("text.words", "Words"), "meaning": ("text.meaning", "Meaning")}
-_PLAIN = ("columns", "named", "input_width", "dates", "na", "first_index", "radius")
+_PLAIN = ("columns", "named", "input_width", "dates", "na", "first_index")
 
 
 def parts_of(model: Model) -> tuple[Header, Arrays]:
-    space, anchors = model.space, model.anchors
-    arrays = {name: getattr(model, name) for name in ("centers", "anchor_labels", "prices")}
-    if hasattr(anchors, "matrix"):
-        sparse = {name: getattr(anchors.matrix, name) for name in ("data", "indices", "indptr")}
-        arrays |= {
-            f"anchors.{name}": a for name, a in (sparse | {"shifts": anchors.shifts}).items()
-        }
-    else:
-        arrays["anchors"] = anchors
+    space, rule = model.space, model.rule
+    arrays = {"centers": model.centers, "prices": vars(rule).get("prices")}
+    if isinstance(rule, NearestAnchor):
+        arrays["anchor_labels"] = rule.labels
+        if hasattr(anchors := rule.anchors, "matrix"):
+            sparse = {n: getattr(anchors.matrix, n) for n in ("data", "indices", "indptr")}
+            arrays |= {f"anchors.{n}": a for n, a in (sparse | {"shifts": anchors.shifts}).items()}
+        else:
+            arrays["anchors"] = anchors
 
     def stored(part: Any, name: str) -> Header:
         own = {field.name: getattr(part, field.name) for field in fields(part)}
@@ -44,6 +46,7 @@ def parts_of(model: Model) -> tuple[Header, Arrays]:
 
     encoders = [space.text] if space.text else space.encoders
     header = {name: getattr(model, name) for name in _PLAIN} | {
+        "radius": vars(rule).get("radius"),
         "metric": space.metric,
         "unit": float(space.unit),
         "needs_value": space.needs_value,
@@ -72,17 +75,15 @@ def model_from(header: Header, arrays: Arrays) -> Model:
     require(type(header["input_width"]) is int, "its input width is no count")
     require(header["first_index"] in (None, 0, 1), "its first index is wrong")
     radius, space = header["radius"], _space(header, arrays, len(columns))
-    require(radius is None or (type(radius) in (int, float) and radius >= 0), "its radius is wrong")
     centers, labels, prices = arrays["centers"], arrays.get("anchor_labels"), arrays.get("prices")
     require_shape(centers, (len(centers), space.width), "centers")
     require(centers.dtype == np.float64, "centers has the wrong type")
-    if prices is not None:
-        require_shape(prices, (len(centers),), "prices")
     anchors = _anchors(arrays, space.width)
     require((anchors is None) == (labels is None), "its anchors lack labels")
-    if labels is not None:
-        require_shape(labels, (len(anchors),), "anchor_labels", "i")
-        require(0 <= labels.min() <= labels.max() < len(centers), "a label is wrong")
+    rule = Rule() if radius is None else WithinRadius(radius)
+    rule = rule if prices is None else Priced(prices)
+    rule = rule if labels is None else NearestAnchor(anchors, labels)
+    rule.check(centers)
     baseline = header["baseline"] and Baseline(**header["baseline"], **_under("baseline", arrays))
     if baseline:
         baseline.check(len(columns))
@@ -94,9 +95,7 @@ def model_from(header: Header, arrays: Arrays) -> Model:
     return Model(
         space=space,
         centers=centers,
-        anchors=anchors,
-        anchor_labels=labels,
-        prices=prices,
+        rule=rule,
         baseline=baseline or None,
         **plain,
     )

@@ -1,4 +1,4 @@
-"""`--outliers auto`: rows far outside the rest have no say, unless they form a group."""
+"""Automatic outliers: rows far outside the rest are not fitted, unless they form a group."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,18 +12,18 @@ from ..geometry.points import Points
 from ..runtime.arrays import Floats, Mask, Matrix
 
 _BULK = 0.9  # the share of the rows that sets the scale; the rest may be far
-_FAR = 3.0  # radii of the bulk; nearer would call the tail of a cluster wild
+_FAR = 3.0  # radii of the bulk; nearer would take the tail of a cluster for outliers
 _FEWEST_ROWS = 20  # fewer do not show what is usual
 _GROUP_ROWS = 3  # fewer far rows together may be chance
 _GROUP_WIDTH = 0.2  # of its distance from the middle: a far group may be wider than the bulk
-MOST_FAR_ROWS = 2000  # that are compared in pairs
+MOST_FAR_ROWS = 2000  # that are compared in pairs, in 32 MB
 
 
 @dataclass(frozen=True)
-class Fence:
-    """A row is wild beyond `radius` from `middle`, unless it is within reach of a far group's row.
+class OutlierFilter:
+    """An outlier lies beyond `radius` from `middle`, and out of reach of each far group's rows.
 
-    The lengths are squared.
+    `grouped` are those rows, (m, width), and `reaches` are (m,). All lengths are squared.
     """
 
     middle: Floats
@@ -34,35 +34,37 @@ class Fence:
     def beyond(self, rows: Matrix) -> Mask:
         return distances_to(rows, self.middle) > self.radius
 
-    def wild(self, rows: Matrix) -> Mask:
-        wild = self.beyond(rows)
-        if len(self.grouped) and wild.any():
-            nearest, distances = nearest_centers(rows[wild], self.grouped)
-            wild[wild] = distances > self.reaches[nearest]
-        return wild
+    def excludes(self, rows: Matrix) -> Mask:
+        far = self.beyond(rows)
+        if len(self.grouped) and far.any():
+            nearest, distances = nearest_centers(rows[far], self.grouped)
+            far[far] = distances > self.reaches[nearest]
+        return far
 
 
-def fit_fence(sample: Matrix, far_points: Callable[[Fence], Points]) -> Fence | None:
-    """None where no row is wild. `far_points` finds all beyond a fence, in mean weights."""
+def fit_outlier_filter(
+    sample: Matrix, far_points: Callable[[OutlierFilter], Points]
+) -> OutlierFilter | None:
+    """None where there is no outlier. `far_points` finds the rows beyond, at a mean weight of 1."""
     if len(sample) < _FEWEST_ROWS:
         return None
     middle = np.median(sample.T, axis=1).astype(np.float64)
-    if not (bulk := float(np.quantile(distances_to(sample, middle), _BULK))):
+    bulk = float(np.quantile(distances_to(sample, middle), _BULK))
+    if not bulk:
         return None
-    plain = Fence(middle, _FAR**2 * bulk, np.empty((0, len(middle))), np.empty(0))
-    if not len(far := far_points(plain)):
+    plain = OutlierFilter(middle, _FAR**2 * bulk, np.empty((0, len(middle))), np.empty(0))
+    far = far_points(plain)
+    if not len(far):
         return None
     far = far.take(any_rows(len(far), MOST_FAR_ROWS))
-    rows = far.rows.astype(np.float64)
+    rows, counts = far.rows.astype(np.float64), np.maximum(far.weights, 1)
     reaches = np.maximum(bulk, _GROUP_WIDTH**2 * distances_to(rows, middle))
-    gaps = squared_distances(rows, rows) / reaches[:, None]
-    near, around = (
-        (gaps <= 1) @ np.maximum(far.weights, 1),
-        (gaps <= 9) @ np.maximum(far.weights, 1),
-    )
-    tight = (gaps * reaches[:, None] <= bulk) @ np.maximum(far.weights, 1)
+    squares = squared_distances(rows, rows)
+    tight = (squares <= bulk) @ counts
+    near = (squares <= reaches[:, None]) @ counts
+    around = (squares <= _FAR**2 * reaches[:, None]) @ counts
     # Rows that are merely strewn about have many more neighbours a little further off.
     grouped = ((tight >= _GROUP_ROWS) | (near > _GROUP_ROWS)) & (2 * near >= around)
     grouped |= (tight > 2 * _GROUP_ROWS) & (2 * tight >= near) & (_FAR**2 * bulk < reaches)
-    fence = Fence(middle, plain.radius, rows[grouped], reaches[grouped])
-    return fence if fence.wild(rows).any() else None
+    found = OutlierFilter(middle, plain.radius, rows[grouped], reaches[grouped])
+    return found if found.excludes(rows).any() else None

@@ -1,13 +1,14 @@
-"""What the user may say about turning a table into points. None leaves a step to the data."""
+"""The options for turning a table into points. None leaves a step to the data."""
 
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, fields, replace
 from numbers import Real
 from typing import Any
 
 from ..runtime.errors import UsageError, choice
+from ..runtime.notes import option
 from ..tabular.options import ReadOptions
 
 CHOICES = {
@@ -27,7 +28,7 @@ class Preparation:
     describe: Sequence[str] = ()
     weights: Any = None
     categories: str | Sequence[str] | None = None
-    column_weights: Mapping[str, float] = field(default_factory=dict)
+    column_weights: Mapping[str, float] | None = None
     scale: str | None = None
     metric: str | None = None
     missing: str | None = None
@@ -38,61 +39,42 @@ class Preparation:
     embed_model: str | None = None
     transpose: bool = False
     raw: bool = False
-    prepares: bool = False  # whether the input is taken as a table, once that is `settled`
+    is_table: bool = False  # and no matrix, once that is `resolved`
 
     @classmethod
-    def of(cls, keywords: Mapping[str, Any]) -> "Preparation":
-        """From a call's keywords, of which it takes its own."""
-        own = {f.name: keywords[f.name] for f in fields(cls) if keywords.get(f.name) is not None}
-        if keywords.get("sigma") is not None:  # it is in the data's units
+    def of(cls, options: Mapping[str, Any]) -> "Preparation":
+        """From a call's keywords: its own, and what the others imply."""
+        own = {f.name: options[f.name] for f in fields(cls) if options.get(f.name) is not None}
+        if options.get("sigma") is not None:  # it is in the data's units
             own["raw"] = True
-        if (
-            keywords.get("similarity") == "cosine"
-            and own.setdefault("metric", "cosine") == "euclidean"
-        ):
-            raise UsageError(
-                "--similarity cosine compares directions: leave out --metric euclidean."
-            )
-        if keywords.get("refine") == "none" and own.setdefault("outliers", "none") != "none":
-            raise UsageError("--outliers protects the refinement: add --refine kmeans2.")
+        if options.get("similarity") == "cosine":
+            own.setdefault("metric", "cosine")
+        if own.get("metric") == "precomputed" and "affinity" in options:  # there are no points
+            del own["metric"]
         return cls(**own)
 
     def __post_init__(self) -> None:
         for name, names in CHOICES.items():
             if getattr(self, name) is not None:
-                choice(dict.fromkeys(names), getattr(self, name), f"--{name}")
-        weights = self.column_weights
+                choice(dict.fromkeys(names), getattr(self, name), name)
+        weights = {} if self.column_weights is None else self.column_weights
         if not isinstance(weights, Mapping) or not all(map(_is_weight, weights.values())):
             raise UsageError(
-                "--column-weights takes a number above 0 for each column, such as age=2. "
-                "To give a column no say, use --exclude or --describe."
+                f"{option('column_weights')} takes a number above 0 for each column. To leave a "
+                f"column out, use {option('exclude')} or {option('describe')}."
             )
-        self.trim  # noqa: B018 (it checks --outliers)
-        if self.metric == "haversine" and (self.scale or "none") not in ("auto", "none"):
-            raise UsageError("--scale does not go with --metric haversine, which is in km.")
-        self._check_text()
+        self.trim  # noqa: B018 (it checks `outliers`)
 
-    def _check_text(self) -> None:
-        if self.embed_model and not self.embed:
-            raise UsageError("--embed-model chooses the model of --embed. Add that.")
-        if self.embed and self.text is None:
-            raise UsageError("--embed needs the column to embed. Name it with --text.")
-        about_numbers = {
-            "--scale": self.scale not in (None, "none"),
-            "--metric": self.metric not in (None, "cosine"),
-            "--missing mean": self.missing == "mean",
-            "--column-weights": self.column_weights,
-        }
-        if self.text is not None and (given := [f for f, used in about_numbers.items() if used]):
-            raise UsageError(f"{given[0]} does not go with --text. Leave one of them out.")
+    def keeping_outliers(self) -> "Preparation":
+        return replace(self, outliers="none")
 
     @property
     def trim(self) -> float:
         """The share of the rows that `outliers` trims."""
         if self.outliers in (None, "auto", "none"):
             return 0.0
-        if not 0 <= (trimmed := share(self.outliers, "--outliers", "auto, none or ")) < 0.5:
-            raise UsageError("--outliers can trim less than 50% of the rows.")
+        if not 0 <= (trimmed := share(self.outliers, "outliers", "auto, none or ")) < 0.5:
+            raise UsageError(f"{option('outliers')} can trim less than 50% of the rows.")
         return trimmed
 
     @property
@@ -120,15 +102,15 @@ class Preparation:
         """Those that are no part of the table."""
         return None if isinstance(self.weights, str) else self.weights
 
-    def settled(self, named: bool) -> "Preparation":
+    def resolved(self, named: bool) -> "Preparation":
         """With the defaults of a table if the columns are `named`, and else those of a matrix."""
-        prepares = named and not self.raw and self.text is None
-        automatic = "auto" if prepares and not self._by_direction else "none"
+        is_table = named and not self.raw and self.text is None
+        automatic = "auto" if is_table and not self._by_direction else "none"
         return replace(
             self,
-            prepares=prepares,
+            is_table=is_table,
             scale=self.scale or automatic,
-            missing=self.missing or ("auto" if prepares else "skip"),
+            missing=self.missing or ("auto" if is_table else "skip"),
             outliers=automatic if self.outliers is None else self.outliers,
         )
 
@@ -138,13 +120,13 @@ class Preparation:
         return self.metric in ("cosine", "correlation")
 
 
-def share(value: Any, flag: str, others: str = "") -> float:
+def share(value: Any, keyword: str, others: str = "") -> float:
     """A percentage such as "5%", or from Python also 0.05."""
     if isinstance(value, str) and (found := re.fullmatch(r"\s*(\d+\.?\d*|\.\d+) ?%\s*", value)):
         return float(found[1]) / 100
     if isinstance(value, Real) and not isinstance(value, bool) and 0 <= float(value) < 1:
         return float(value)
-    raise UsageError(f"{flag} takes {others}a percentage such as 5%, not {value!r}.")
+    raise UsageError(f"{option(keyword)} takes {others}a percentage such as 5%, not {value!r}.")
 
 
 def _is_weight(weight: Any) -> bool:

@@ -2,86 +2,97 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import partial
 from typing import Protocol
 
 import numpy as np
 
 from ..geometry.distances import origin_of
-from ..runtime.arrays import Floats, Matrix
+from ..geometry.groups import any_rows
+from ..runtime.arrays import Floats, Indices, Matrix
 from ..runtime.errors import DataError
-from ..runtime.threads import parallel_map, row_blocks
-from ..tabular.table import SAFE_EXPONENT
+from ..runtime.threads import parallel_map
+from ..tabular.table import SAFE_EXPONENT, Table, sample_size
 from .encoders.numbers import Numbers
 from .space import complete_rows
 
 Measure = Callable[[Matrix, Floats], Floats]
 
-QUARTILES = (0.25, 0.5, 0.75)
+_QUARTILES = (0.25, 0.5, 0.75)
+_QUARTILE_CELLS = 1 << 21  # of a stream's sample; in 16 columns, that is within 0.3% of the rank
 
 
-class Values(Protocol):
-    """Weighted rows with blanks, in memory or elsewhere. Those of weight 0 do not count."""
+class Source(Protocol):
+    """A table in memory or in shards."""
 
-    def fold(self, measure: Measure, merge: np.ufunc) -> Floats:
-        """`measure(values, weights)` of each block of rows, merged into one."""
+    @property
+    def head(self) -> Table: ...
 
-    def quartiles(self, fill: Floats | None) -> Floats:
-        """Each column's three quartiles, as three rows. They are NaN where no row counts."""
+    @property
+    def rows(self) -> int: ...
 
-    def complete(self) -> "Values":
-        """The same, where rows with a blank do not count either."""
+    @property
+    def in_memory(self) -> bool: ...
 
-    def changed(self, change: Callable[[Matrix], Matrix]) -> "Values":
-        """The same, with `change` applied to each block."""
+    def take(self, rows: Indices) -> Table: ...
+
+    def fold(self, measure: Measure, merge: np.ufunc) -> Floats: ...
 
 
 @dataclass(frozen=True)
-class HeldValues:
-    """`Values` in memory."""
+class Values:
+    """A source's weighted rows after a `change`. Those of weight 0 do not count."""
 
-    values: Matrix
-    weights: Floats
+    source: Source
+    change: Callable[[Matrix], Matrix] = np.asarray
+    only_complete: bool = False  # nor do rows with a blank
 
     def fold(self, measure: Measure, merge: np.ufunc) -> Floats:
-        blocks = row_blocks(*self.values.shape)
-        return reduce(merge, parallel_map(partial(self.measured, measure), blocks))
-
-    def measured(self, measure: Measure, at: slice) -> Floats:
-        values, weights = self.values[at], self.weights[at]
-        counted = slice(None) if weights.all() else weights > 0
-        return measure(values[counted], weights[counted])
+        """`measure(values, weights)` of each block of rows, merged into one."""
+        return self.source.fold(partial(_measured, measure, self.change, self.only_complete), merge)
 
     def quartiles(self, fill: Floats | None) -> Floats:
-        counted, width = self.weights > 0, self.values.shape[1]
-        counts = self.weights[counted]
-        if not len(counts):
-            return np.full((3, width), np.nan)
-        equal = counts.min() == counts.max()
+        """(3, columns): of all rows in memory, or of a sample of shards. NaN if no row counts."""
+        table = self.source.head
+        if not self.source.in_memory:
+            size = max(sample_size(len(table.columns)), _QUARTILE_CELLS // len(table.columns))
+            table = self.source.take(any_rows(self.source.rows, size))
+        values, weights = self.change(table.values), table.masses()
+        counted = (weights > 0) & (complete_rows(values) if self.only_complete else True)
+        weights = weights[counted]
+        if not len(weights):
+            return np.full((3, values.shape[1]), np.nan)
+        is_even = weights.min() == weights.max()
 
         def measure(index: int) -> Floats:
-            column = filled(self.values[counted, index], None if fill is None else fill[index])
-            if equal:
-                return np.quantile(column, QUARTILES, overwrite_input=True)
-            return np.quantile(column, QUARTILES, method="inverted_cdf", weights=counts)
+            column = filled(values[counted, index], None if fill is None else fill[index])
+            if is_even:
+                return np.quantile(column, _QUARTILES, overwrite_input=True)
+            return np.quantile(column, _QUARTILES, method="inverted_cdf", weights=weights)
 
-        return np.transpose(parallel_map(measure, range(width)))
+        return np.transpose(parallel_map(measure, range(values.shape[1])))
 
-    def complete(self) -> "HeldValues":
-        return replace(self, weights=self.weights * complete_rows(self.values))
 
-    def changed(self, change: Callable[[Matrix], Matrix]) -> "HeldValues":
-        return replace(self, values=change(self.values))
+def _measured(
+    measure: Measure,
+    change: Callable[[Matrix], Matrix],
+    only_complete: bool,
+    values: Matrix,
+    weights: Floats,
+) -> Floats:
+    values = change(values)
+    counted = complete_rows(values) if only_complete else slice(None)
+    return measure(values[counted], weights[counted])
 
 
 def explicit_numbers(
     values: Values, numbers: Numbers, scale: str, fill: bool, spherical: bool
 ) -> Numbers:
-    """With an exact mean for blanks, and the scale of this name. Skipped rows have no say."""
+    """With an exact mean for blanks, and the scale of this name. Skipped rows do not count."""
     means = _moments(values, None)[0] if fill else numbers.fill
     if (measure := SCALES[scale]) is None:
         return replace(numbers, fill=means)
-    offset, spread = measure(values.complete() if means is None else values, means)
+    offset, spread = measure(replace(values, only_complete=means is None), means)
     if scale == "standard" and not spherical:
         # Here the offset changes no distance. A mean that an outlier has dragged away would round
         # the other values off, and such a mean lies within a deviation of 0.
@@ -97,13 +108,14 @@ def filled(values: Matrix, fill: Floats | None) -> Floats:
     return copy
 
 
-def safe_unit(values: Values) -> float:
-    largest = values.fold(_peak, np.fmax)
+def safe_unit(fold: Callable[[Measure, np.ufunc], Floats]) -> float:
+    """A power of two that keeps the squares of the folded values within float64's range."""
+    largest = fold(_peak, np.fmax)
     exponent = int(np.frexp(largest)[1])
     # A huge peak is lowered no further than needed: it may be one outlier among ordinary values.
     if exponent > SAFE_EXPONENT:
         unit = 2.0 ** (SAFE_EXPONENT - exponent)
-        if 0 < values.fold(_usual_size, np.fmin) < 2.0**-450 / unit:
+        if 0 < fold(_usual_size, np.fmin) < 2.0**-450 / unit:
             raise DataError(
                 f"A value of size {largest:.3g} is too far from the others to compute with. "
                 "If it stands for a blank, empty that cell."

@@ -13,7 +13,7 @@ from ..runtime.threads import parallel_map, row_blocks
 from ..tabular.table import Cells
 from .encoders.encoder import Encoder
 from .encoders.numbers import Numbers
-from .outliers import Fence
+from .outliers import OutlierFilter
 
 Squares = TypeVar("Squares", float, Floats)
 
@@ -85,7 +85,7 @@ class Space:
     needs_value: bool = False  # whether a row of nothing but blanks is skipped, not filled
     text: TextEncoder | None = None  # in place of the encoders
     # Of the fit, and not saved:
-    fence: Fence | None = None
+    outliers: OutlierFilter | None = None
     strays: tuple[tuple[int, float], ...] = ()  # columns with a value far from their others
 
     @property

@@ -7,6 +7,7 @@ import numpy as np
 from ..geometry.sparse.rows import SparseRows
 from ..runtime.arrays import Floats, Mask
 from ..runtime.errors import UsageError
+from ..runtime.notes import option
 from .encoders.numbers import Numbers
 
 
@@ -19,8 +20,8 @@ def sparse_numbers(values: Any, weights: Floats, scale: str, metric: str, fills:
         return numbers
     if (scale, metric) != ("standard", "euclidean"):
         raise UsageError(
-            "A sparse matrix takes only --scale standard, with the Euclidean metric. Any other "
-            "would fill in its zeros."
+            f"A sparse matrix takes only {option('scale', 'standard')}, with the Euclidean metric. "
+            "Any other would fill in its zeros."
         )
     rows, usable = SparseRows.of(values)
     shares = weights * usable / (weights @ usable or 1)

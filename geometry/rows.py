@@ -22,3 +22,8 @@ def stored_width(rows: Rows) -> int:
     if isinstance(rows, np.ndarray):
         return int(rows.shape[1])
     return int(rows.matrix.nnz) // max(1, len(rows)) + 1
+
+
+def is_sparse(values: object) -> bool:
+    """Whether these are `SparseRows` or a SciPy sparse matrix."""
+    return hasattr(values, "nnz") or hasattr(values, "matrix")

@@ -1,8 +1,10 @@
 """The outcome of seeding or refining."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from ..labelling.centers import Rule
 from ..runtime.arrays import Floats, Indices
+from ..runtime.notes import Note
 
 _ROUNDING = 1e-10
 
@@ -26,9 +28,9 @@ class Solution:
     iterations: int = 0
     converged: bool = False
     seed_rows: Indices | None = None
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     maybe_tied: Indices | None = None
     masses: Floats | None = None  # each cluster's weight
-    radius: float | None = None  # squared; a point farther from its nearest center is trimmed: -1
-    prices: Floats | None = None  # with size limits, a row joins the least squared distance + price
+    rule: Rule = field(default_factory=Rule)  # that labels a row as these were labelled
+    is_final: bool = False  # no tie may change sides, since that might break a size limit
     exceptions: tuple[Indices, Indices] | None = None  # ascending input rows, and their own labels

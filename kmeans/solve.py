@@ -9,9 +9,10 @@ import numpy as np
 from ..geometry.points import Points
 from ..runtime.arrays import Floats
 from ..runtime.errors import UsageError
+from ..runtime.notes import Note, option
 from ..seeding.contract import Seeds
 from ..seeding.methods import SEEDERS
-from .dataset import Dataset, HeldPoints, Sample
+from .dataset import Dataset, MemoryPoints, Sample
 from .effort import Effort, effort_for
 from .lloyd import EXPECTED_STEPS, LloydRun, expected_steps, iterate, solution_of
 from .plan import Plan
@@ -19,8 +20,7 @@ from .sizes.limits import PackingError, allowed_ks, limits_for, load_of
 from .solution import Solution, is_cheaper
 from .stopping import iterate_to_tol
 from .swap import swap_search
-from .trimming.fit import trimmed_solution, trimmed_steps
-from .trimming.held import TrimmedAssignment
+from .trimming.assignment import TrimmedAssignment
 from .trimming.radius import trusted_rows
 
 
@@ -28,12 +28,12 @@ def solve(
     data: Dataset | Points, k: int, plan: Plan, rng: np.random.Generator, init: Floats | None = None
 ) -> Solution:
     """Cluster the points from `init`, or from seeds."""
-    data = HeldPoints(Sample(data)) if isinstance(data, Points) else data
+    data = MemoryPoints(Sample(data)) if isinstance(data, Points) else data
     if plan.sample and plan.sample >= len(data):
         plan = replace(plan, sample=None)
     if plan.limited:
         return _within_limits(data, k, plan, rng, init)
-    if plan.sample or (init is None and not data.held):
+    if plan.sample or (not data.in_memory and (init is None or plan.trim)):
         return _from_sample(data, k, plan, rng, init)
     return _best(_run(data, k, plan, rng, init) for _ in range(plan.restarts))
 
@@ -59,13 +59,13 @@ def _within_limits(
     data: Dataset, k: int, plan: Plan, rng: np.random.Generator, init: Floats | None
 ) -> Solution:
     """The solution without limits if it meets them, and otherwise one that starts from it."""
-    if data.held and data.held.points.sparse:
+    if data.in_memory and data.in_memory.points.sparse:
         raise UsageError("Size limits need dense rows: leave them out, or make the matrix dense.")
     limits = limits_for(load_of(data), k, plan)
     unlimited = replace(plan, min_size=None, max_size=None, balance=None)
     free = solve(data, k, unlimited, rng, init)
     if free.masses is not None and limits.hold(free.masses):
-        return replace(free, maybe_tied=np.empty(0, np.int32))  # moving a tie might break a limit
+        return replace(free, maybe_tied=None, is_final=True)
     from .sizes.fit import fit_within
 
     def run(number: int) -> Solution:
@@ -83,8 +83,8 @@ def _run(
 ) -> Solution:
     if init is not None:
         return _finish(data, _searched(data, init, plan, rng), plan)
-    assert data.held
-    source = _seed_source(data, k, plan, rng) if plan.trim else data.held
+    assert data.in_memory
+    source = _seed_source(data, k, plan, rng) if plan.trim else data.in_memory
     seeds = _seeds(source.points, k, plan, rng)
     centers = source.points.at(seeds.rows)
     solution = _run(data, k, plan, rng, _completed(data, centers, k) if plan.trim else centers)
@@ -100,7 +100,9 @@ def _seed_source(data: Dataset, k: int, plan: Plan, rng: np.random.Generator) ->
 
 
 def _effort(data: Dataset, k: int, plan: Plan) -> Effort:
-    return effort_for(len(data), data.width, k, plan.max_iter, data.held and data.held.points)
+    return effort_for(
+        len(data), data.width, k, plan.max_iter, data.in_memory and data.in_memory.points
+    )
 
 
 def _seeds(points: Points, k: int, plan: Plan, rng: np.random.Generator) -> Seeds:
@@ -109,12 +111,15 @@ def _seeds(points: Points, k: int, plan: Plan, rng: np.random.Generator) -> Seed
         replace(plan.seed_options, searched=plan.refine == "swap"),
     )
     by_default = (plan.method, plan.trials, plan.refine) == ("kmeans++", None, "swap")
-    effort = _effort(HeldPoints(Sample(points)), k, plan)
+    effort = _effort(MemoryPoints(Sample(points)), k, plan)
     if not (by_default and effort.hasty_seeds) or (plan.trim and effort.search_steps):
         return seeder(points, k, rng, options)
     if effort.search_steps:  # it gains more than the trials would
         return seeder(points, k, rng, replace(options, trials=1))
-    note = "So low a --max-iter skips the swap search and the seeder's trials (see --trials)."
+    note = Note(
+        f"So low a {option('max_iter')} skips the swap search and the seeder's trials "
+        f"(see {option('trials')})."
+    )
     return Seeds(seeder(points, k, rng, replace(options, trials=1)).rows, (note,))
 
 
@@ -132,7 +137,11 @@ def _finish(data: Dataset, centers: Floats, plan: Plan) -> Solution:
     """Lloyd steps on all rows, unless the plan has no refinement."""
     k, max_iter = len(centers), plan.max_iter
     expected = {"none": 1, "kmeans2": expected_steps(max_iter)}.get(plan.refine, EXPECTED_STEPS)
-    rows = trimmed_steps(data, plan.trim, k, expected) if plan.trim else data.steps(k, expected)
+    whole = data.in_memory
+    trimming = (
+        TrimmedAssignment(plan.trim, whole.points, k, expected) if plan.trim and whole else None
+    )
+    rows = trimming or data.steps(k, expected)
     if plan.refine == "none":
         run = LloydRun(centers, rows.step(centers), 0, False)
     elif plan.tol is not None:
@@ -140,7 +149,8 @@ def _finish(data: Dataset, centers: Floats, plan: Plan) -> Solution:
     else:
         tolerance = _effort(data, k, plan).tolerance if plan.refine == "swap" else 0
         run = iterate(rows, centers, max_iter, tolerance)
-    return trimmed_solution(rows, run) if plan.trim else solution_of(rows, run)
+    solution = solution_of(rows, run)
+    return trimming.trim(solution) if trimming else solution
 
 
 def _from_sample(
@@ -148,18 +158,22 @@ def _from_sample(
 ) -> Solution:
     """Solve a sample. All rows then refine its centers, unless the user asked for the sample."""
     if plan.sample and plan.sample < k:
-        raise UsageError(f"--sample {plan.sample} is too few rows for {k} clusters.")
+        raise UsageError(f"{option('sample', plan.sample)} is too few rows for {k} clusters.")
     sample = data.sample(data.sample_size(k, plan.sample), rng)
-    start = solve(HeldPoints(sample), k, replace(plan, sample=None), rng, init)
+    start = solve(MemoryPoints(sample), k, replace(plan, sample=None), rng, init)
+    is_part = len(sample.points) < len(data)
+    if plan.trim and not data.in_memory:  # the exact radius would take several passes a step
+        note = f"The centers and the radius were fitted on a sample of {len(sample.points):,} rows."
+        return replace(start, notes=(*start.notes, Note(note)) if is_part else start.notes)
     centers, notes = _completed(data, start.centers, k), start.notes
     if plan.sample:
         end = _finish(data, centers, replace(plan, refine="none"))
         end = replace(end, iterations=start.iterations, converged=start.converged)
     else:
         end = _finish(data, centers, plan)
-    if len(sample.points) < len(data):
+    if is_part:
         what = "centers were fitted on" if plan.sample else "seeds came from"
-        notes += (f"The {what} a sample of {len(sample.points):,} rows.",)
+        notes += (Note(f"The {what} a sample of {len(sample.points):,} rows."),)
     seed_rows = start.seed_rows if len(centers) == len(start.centers) else None
     return replace(end, seed_rows=seed_rows, notes=notes)
 

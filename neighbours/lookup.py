@@ -52,11 +52,12 @@ def coordinates(distances: Matrix, rows: Indices) -> Floats:
     return points
 
 
-def distinct_among(distances: Matrix, rows: Indices) -> Indices:
-    """Those of `rows` that are not at distance 0 from an earlier one."""
+def distinct_among(distances: Matrix) -> Indices:
+    """The rows that are not at distance 0 from an earlier one."""
+    rows = np.arange(len(distances))
 
     def is_first(at: slice) -> Indices:
-        earlier = rows < rows[at, None]
-        return np.compress(~((distances[rows[at]][:, rows] == 0) & earlier).any(axis=1), rows[at])
+        is_repeat = ((distances[at] == 0) & (rows < rows[at, None])).any(axis=1)
+        return np.compress(~is_repeat, rows[at])
 
     return np.concatenate(parallel_map(is_first, row_blocks(len(rows), len(distances))))

@@ -1,241 +1,194 @@
-"""Labels for every row of the shards, and what can be counted from them."""
+"""A label for every row of a table, and what can be counted from them."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 from itertools import pairwise
 from operator import add
-from os import urandom
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ..features.model import Assigned, Model, renumbered
-from ..geometry.distances import own_distances
+from ..features.model import Model
 from ..geometry.totals import Totals, cluster_totals
 from ..kmeans.dataset import Sample
 from ..kmeans.solution import Solution
-from ..runtime.arrays import Indices
-from .dataset import Labelled, Result, Tally, without_trimmed
-from .shard import Block, Shard
-from .table import PartitionedTable
+from ..runtime.arrays import Floats, Indices
+from .labeller import KnownLabels, Labelled, Labeller
+from .prepared import Prepared
+from .shard import Block, Result, Shard, merged_list
 
 if TYPE_CHECKING:
     from ..tabular.writers.parts import PartWriter
 
 _STAGE = "Labelling"
-_BLOCK_ROWS = 50_000  # about as many as are labelled at a time
 
 
-@dataclass(frozen=True)
-class _Labeller:
-    """What travels to the shards. `exceptions` are ascending input rows, and their own labels.
+class Tally(NamedTuple):
+    """By cluster, (k,): its rows, those that are fitted, and the number of the first of those."""
 
-    Text is slow to encode, so a shard keeps its labels under `token`, and `order` renumbers them.
-    """
+    sizes: Indices
+    fitted: Indices
+    firsts: Floats
+    cost: float
+    trimmed: int
 
-    model: Model
-    repeats: float
-    exceptions: tuple[Indices, Indices] | None
-    order: Indices | None = None
-    token: bytes = field(default_factory=partial(urandom, 8))
-
-    def renumbered(self, order: Indices) -> "_Labeller":
-        if self.model.space.text:
-            return replace(self, order=order if self.order is None else self.order[order])
-        own = self.exceptions and (self.exceptions[0], renumbered(self.exceptions[1], order))
-        return replace(self, model=self.model.renumbered(order), exceptions=own)
-
-    def sweep(
-        self,
-        shard: Shard,
-        start: int,
-        visit: Callable[[slice, Assigned], Result],
-        sure: bool = False,
-    ) -> Iterator[Result]:
-        """`visit` of each block of the shard, whose first row is `start`."""
-        if not (isinstance(shard.memo, dict) and self.token in shard.memo):
-            shard.memo = {self.token: {}}  # and any Lloyd run is over
-        known = shard.memo[self.token]
-
-        def labelled(at: slice) -> Result:
-            found = known.get(at.start)
-            if found is None or (sure and found.confidence is None):
-                found = self._assigned(shard, start, at, sure)
-            if self.model.space.text:
-                known[at.start] = found
-            if self.order is not None:
-                found = found._replace(labels=renumbered(found.labels, self.order))
-            return visit(at, found)
-
-        return shard.sweep(labelled)
-
-    def _assigned(self, shard: Shard, start: int, at: slice, sure: bool) -> Assigned:
-        model, values, weights = self.model, shard.stored.values[at], shard.stored.weights
-        found = model.assign(values, self.repeats, sure)
-        if self.exceptions:
-            own = slice(*np.searchsorted(self.exceptions[0], [start + at.start, start + at.stop]))
-            places, labels = self.exceptions[0][own] - start - at.start, self.exceptions[1][own]
-            if len(places):
-                squares = own_distances(
-                    model.space.project(values[places])[0], model.centers, labels
-                )
-                found.labels[places], found.distances[places] = (
-                    labels,
-                    model.space.restore_cost(squares),
-                )
-        if weights is not None:
-            found.labels[blank := np.isnan(weights[at])] = -1
-            found.distances[blank] = np.nan
-        return found
-
-
-@dataclass(frozen=True)
-class ShardedLabels:
-    """`Labels` that are worked out when asked for, so that they take no memory."""
-
-    source: PartitionedTable
-    model: Model
-    labeller: _Labeller
-    sample: Callable[[], Sample]
-
-    @classmethod
-    def of(
-        cls,
-        source: PartitionedTable,
-        model: Model,
-        solution: Solution,
-        sample: Callable[[], Sample],
-    ) -> "ShardedLabels":
-        labeller = _Labeller(model, source.rows / _BLOCK_ROWS, solution.exceptions)
-        return cls(source, model, labeller, sample)
-
-    def tally(self) -> Tally:
-        return reduce(_merged, self._map(partial(_tally, self.labeller)))
-
-    def totals(self) -> Totals:
-        found = self.source.shards.map(_STAGE, partial(_totals, self.model))
-        return reduce(add, (totals for own in found for totals in own))
-
-    def renumbered(self, order: Indices) -> "ShardedLabels":
-        model, labeller = self.model.renumbered(order), self.labeller.renumbered(order)
-        return replace(self, model=model, labeller=labeller)
-
-    def blocks(self, extras: Collection[str] = ()) -> Iterator[dict[str, Any]]:
-        return self.source.shards.stream(
-            partial(_columns, self.labeller, extras), self.source.starts
+    def merged(self, other: "Tally") -> "Tally":
+        return Tally(
+            self.sizes + other.sizes,
+            self.fitted + other.fitted,
+            np.minimum(self.firsts, other.firsts),
+            self.cost + other.cost,
+            self.trimmed + other.trimmed,
         )
 
-    def array(self) -> Any:
-        if not self.source.budget:
-            return np.concatenate([block["cluster"] for block in self.blocks()])
-        if not self.source.is_dask:
-            return self
-        from .backends.collection import lazy_labels
 
-        return lazy_labels(self.source, partial(_labels, self.labeller))
+@dataclass(frozen=True)
+class Labels:
+    """They are worked out block by block when asked for, so that they take no memory."""
+
+    data: Prepared
+    model: Model
+    labeller: Labeller
+    known_cost: float | None  # where the solution's is that of all rows
+
+    @classmethod
+    def of(cls, data: Prepared, model: Model, solution: Solution) -> "Labels":
+        known, cost = KnownLabels(*solution.exceptions) if solution.exceptions else None, None
+        if data.is_whole:
+            labels = solution.labels.astype(np.int32)
+            if solution.maybe_tied is not None:  # the model settles these, in every numbering
+                labels[solution.maybe_tied] = -1
+            known = KnownLabels(data.shown.rows, labels)
+            cost = model.space.restore_cost(solution.cost)
+        remembers = bool(model.space.text) and not data.is_whole
+        labeller = Labeller(
+            model, data.source.rows, known, solution.is_final or remembers, remembers
+        )
+        return cls(data, model, labeller, cost)
+
+    def renumbered(self, order: Indices) -> "Labels":
+        """Cluster `order[j]` becomes cluster j."""
+        model = self.model.renumbered(order)
+        return replace(self, model=model, labeller=self.labeller.renumbered(order))
+
+    def largest_first(self) -> tuple["Labels", Tally]:
+        """Number clusters by falling size, and equal ones by their first row.
+
+        Ties can change the sizes, so those are counted again after every renumbering.
+        """
+        labels = self
+        while True:
+            tally = labels.tally()
+            order = np.lexsort((tally.firsts, -tally.fitted))
+            if np.array_equal(order, np.arange(len(order))):
+                return labels, tally
+            labels = labels.renumbered(order)
+
+    def tally(self) -> Tally:
+        measure = partial(_tally, len(self.model.centers))
+        if self.known_cost is None:
+            return self.fold(measure, Tally.merged)
+        return self.fold(measure, Tally.merged, extras=())._replace(cost=self.known_cost)
+
+    def totals(self) -> Totals:
+        found = self.data.source.shards.map(_STAGE, partial(_totals, self.model))
+        return reduce(add, (totals for own in found for totals in own))
 
     def fold(
-        self, measure: Callable[[Labelled], Result], merge: Callable[[Result, Result], Result]
+        self,
+        measure: Callable[[Labelled], Result],
+        merge: Callable[[Result, Result], Result],
+        extras: Collection[str] = ("distance",),
     ) -> Result:
-        return reduce(merge, self._map(partial(_fold, self.labeller, measure, merge)))
+        """`measure` of every block of rows, merged in order."""
+        source, task = self.data.source, partial(_fold, self.labeller, extras, measure, merge)
+        found = source.shards.map(_STAGE, task, source.starts)
+        return reduce(merge, (result for own in found for result in own))
+
+    def blocks(self, extras: Collection[str] = ()) -> Iterator[dict[str, Any]]:
+        """The columns to add to the input, in order. `extras` are those of `Assigned.columns`."""
+        source = self.data.source
+        return source.shards.stream(partial(_columns, self.labeller, extras), source.starts)
+
+    def array(self) -> Any:
+        """All labels, (rows,). From Dask input, a Dask array."""
+        if self.data.source.is_dask:
+            from .backends.collection import lazy_labels
+
+            return lazy_labels(self.data.source, partial(_labels, self.labeller))
+        return np.concatenate([block["cluster"] for block in self.blocks()])
 
     def shown(self) -> tuple[Sample, Indices]:
-        sample = self.sample()
-        return without_trimmed(sample, self.model.label(sample.points.rows).labels)
+        """The points that figures and scores are made from, less trimmed ones, and their labels."""
+        sample = self.data.shown
+        if self.data.is_whole:
+            labels = self.array()[slice(None) if sample.rows is None else sample.rows]
+        else:
+            labels = self.model.label(sample.points.rows).labels
+        if labels.min() >= 0:
+            return sample, labels
+        kept = np.flatnonzero(labels >= 0)
+        return Sample(sample.points.take(kept), sample.numbers(kept)), labels[kept]
 
     def write_parts(
         self, writers: "Mapping[str, PartWriter]", extras: Collection[str]
     ) -> list[list[str]]:
-        """Each shard is one part and writes its own outputs, unless all are in memory as one."""
-        if not self.source.budget:
-            return write_in_parts(self.blocks(extras), self.source.head.part_rows, writers)
-        task = partial(_write, self.labeller, extras)
-        return self.source.shards.map("Writing", task, self.source.starts, writers.values())
+        """Give each part of the input its labels. Returns what each writer did."""
+        source = self.data.source
+        if not source.in_memory:  # each shard is one part
+            task = partial(_write, self.labeller, extras)
+            return source.shards.map("Writing", task, source.starts, writers.values())
+        blocks = list(self.blocks(extras))
+        whole = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+        spans = pairwise(np.cumsum([0, *source.head.part_rows]))
+        return [
+            write([{name: column[start:stop] for name, column in whole.items()}])
+            for write, (start, stop) in zip(writers.values(), spans, strict=True)
+        ]
 
-    def _map(self, task: Callable[[Shard, int], list[Result]]) -> Iterator[Result]:
-        found = self.source.shards.map(_STAGE, task, self.source.starts)
-        return (result for own in found for result in own)
 
-
-def write_in_parts(
-    blocks: Iterable[dict[str, Any]], lengths: Sequence[int], writers: "Mapping[str, PartWriter]"
-) -> list[list[str]]:
-    """Give each writer its own stretch of the columns."""
-    pieces = list(blocks)
-    whole = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
-    spans = pairwise(np.cumsum([0, *lengths]))
-    return [
-        write([{name: column[start:stop] for name, column in whole.items()}])
-        for write, (start, stop) in zip(writers.values(), spans, strict=True)
-    ]
+def _tally(k: int, block: Labelled) -> Tally:
+    labels, squares = block.found.labels, block.found.distances
+    rows = np.flatnonzero(block.fitted & (labels >= 0))[::-1]
+    own, firsts = labels[rows], np.full(k, np.inf)
+    firsts[own] = rows  # the last assignment to each cluster stays
+    sizes = np.bincount(labels + 1, minlength=k + 1)
+    trimmed = int(np.count_nonzero(~np.isnan(squares[labels < 0]))) if sizes[0] else 0
+    cost = float(block.weights[rows] @ squares[rows])
+    return Tally(sizes[1:], np.bincount(own, minlength=k), block.start + firsts, cost, trimmed)
 
 
 def _totals(model: Model, shard: Shard) -> list[Totals]:
     def visit(block: Block) -> Totals:
         return cluster_totals(block.points, model.label(block.points.rows).labels, model.centers)
 
-    return _reduced(add, shard.sweep_points(model.space, visit))
-
-
-def _columns(
-    labeller: _Labeller, extras: Collection[str], shard: Shard, start: int
-) -> Iterator[dict[str, Any]]:
-    space = labeller.model.space
-    return labeller.sweep(
-        shard, start, lambda _, found: found.columns(space, extras), "confidence" in extras
-    )
-
-
-def _labels(labeller: _Labeller, shard: Shard, start: int) -> Iterator[Indices]:
-    return labeller.sweep(shard, start, lambda _, found: found.labels)
-
-
-def _write(
-    labeller: _Labeller, extras: Collection[str], shard: Shard, start: int, write: "PartWriter"
-) -> list[str]:
-    return write(_columns(labeller, extras, shard, start))
+    return merged_list(add, shard.sweep_points(model.space, visit))
 
 
 def _fold(
-    labeller: _Labeller,
+    labeller: Labeller,
+    extras: Collection[str],
     measure: Callable[[Labelled], Result],
     merge: Callable[[Result, Result], Result],
     shard: Shard,
     start: int,
 ) -> list[Result]:
-    def visit(at: slice, found: Assigned) -> Result:
-        table = shard.stored.take(at)
-        return measure(Labelled(start + at.start, table, found.labels, found.distances))
-
-    return _reduced(merge, labeller.sweep(shard, start, visit))
+    return merged_list(merge, labeller.sweep(shard, start, extras, measure))
 
 
-def _tally(labeller: _Labeller, shard: Shard, start: int) -> list[Tally]:
-    space, k = labeller.model.space, len(labeller.model.centers)
-
-    def visit(at: slice, found: Assigned) -> Tally:
-        labels, weights = found.labels, shard.weights(at)
-        has_say = shard.projected(at, space).fitted if space.fence else weights > 0
-        rows = np.flatnonzero((labels >= 0) & has_say)[::-1]
-        firsts = np.full(k, np.inf)
-        firsts[labels[rows]] = start + at.start + rows
-        sizes, fitted = (
-            np.bincount(own + 1, minlength=k + 1)[1:] for own in (labels, labels[rows])
-        )
-        trimmed = int(np.count_nonzero(~np.isnan(found.distances[labels < 0])))
-        return Tally(sizes, fitted, firsts, float(weights[rows] @ found.distances[rows]), trimmed)
-
-    return _reduced(_merged, labeller.sweep(shard, start, visit))
+def _columns(
+    labeller: Labeller, extras: Collection[str], shard: Shard, start: int
+) -> Iterator[dict[str, Any]]:
+    space = labeller.model.space
+    return labeller.sweep(shard, start, extras, lambda block: block.found.columns(space, extras))
 
 
-def _merged(a: Tally, b: Tally) -> Tally:
-    firsts = np.minimum(a.firsts, b.firsts)
-    return Tally(
-        a.sizes + b.sizes, a.fitted + b.fitted, firsts, a.cost + b.cost, a.trimmed + b.trimmed
-    )
+def _labels(labeller: Labeller, shard: Shard, start: int) -> Iterator[Indices]:
+    return labeller.sweep(shard, start, (), lambda block: block.found.labels)
 
 
-def _reduced(merge: Callable[[Result, Result], Result], results: Iterator[Result]) -> list[Result]:
-    """All merged into one, or none for a shard with no rows."""
-    return [reduce(merge, results, first) for first in results]
+def _write(
+    labeller: Labeller, extras: Collection[str], shard: Shard, start: int, write: "PartWriter"
+) -> list[str]:
+    return write(_columns(labeller, extras, shard, start))

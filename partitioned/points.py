@@ -1,36 +1,32 @@
 """The points of all shards, and samples of them that equal those drawn in memory."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
+from functools import partial, reduce
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from ..features.model import Model
-from ..features.outliers import MOST_FAR_ROWS, Fence
-from ..features.preparation import Preparation
+from ..features.outliers import MOST_FAR_ROWS, OutlierFilter
 from ..features.space import Space
 from ..geometry.distances import distances_to, origin_of, squared_lengths
 from ..geometry.groups import any_rows
 from ..geometry.points import Points
 from ..geometry.totals import weighted_mean
 from ..kmeans.coreset import Spread, draw_key, draws, lowest_ranked
-from ..kmeans.dataset import Sample
+from ..kmeans.dataset import Result, Sample, Visit
 from ..kmeans.effort import effort_for
-from ..kmeans.solution import Solution
 from ..runtime.arrays import Floats, Indices, Matrix
 from .budget import Budget, kmeans_row_bytes
-from .dataset import Changes
-from .labels import ShardedLabels
-from .shard import Block, Shard
+from .shard import Block, RowCounts, Shard, merged_list
 from .steps import Search, ShardedSteps, bound_cells
 from .table import PartitionedTable
 
 _STAGE = "Sampling"
 _ROWS_EACH = 4000  # sampled for each center; two or three steps on all rows then finish the job
 _FEWEST_ROWS, _MOST_CELLS = 200_000, 1 << 24  # fewer take more steps on all rows, more take longer
+_GATHER_CELLS = 8  # a visit's own arrays, for each row
 _COPIES = 3  # of a sample, while it is gathered
 _SHOWN_ROWS = 10_000  # the fewest that figures are made from
 
@@ -46,16 +42,14 @@ class _Cloud(NamedTuple):
 
 @dataclass
 class ShardedPoints:
-    """A prepared table in shards. `counts` are each shard's points."""
+    """A `Dataset` in shards. `counts` are each shard's points."""
 
     source: PartitionedTable
-    how: Preparation
     space: Space
-    changes: Changes
     budget: Budget
     counts: list[int]
     cloud: _Cloud
-    held: None = None
+    in_memory: None = None
     largest_sample: Sample | None = field(default=None, init=False)
 
     def __len__(self) -> int:
@@ -68,8 +62,11 @@ class ShardedPoints:
     def steps(self, k: int, expected: float = 0) -> ShardedSteps:
         return ShardedSteps(self.source.shards, Search(self.space, len(self)))
 
-    def labels(self, model: Model, solution: Solution) -> ShardedLabels:
-        return ShardedLabels.of(self.source, model, solution, self._shown)
+    def gather(
+        self, stage: str, visit: Visit[Result], merge: Callable[[Result, Result], Result]
+    ) -> Result:
+        task = partial(_gather, self.space, visit, merge)
+        return reduce(merge, chain(*self.source.shards.map(stage, task, self.source.starts)))
 
     def sample_size(self, k: int, asked: int | None) -> int:
         wanted = min(max(_FEWEST_ROWS, _ROWS_EACH * k), _MOST_CELLS // self.width)
@@ -77,7 +74,7 @@ class ShardedPoints:
         fewest = effort_for(len(self), self.width, k, None).sample_rows
         return min(asked or max(wanted, fewest), max(affordable, fewest))
 
-    def _shown(self) -> Sample:
+    def shown(self) -> Sample:
         largest = self.largest_sample
         if largest and len(largest.points) >= min(_SHOWN_ROWS, len(self)):
             return largest
@@ -116,32 +113,51 @@ class ShardedPoints:
             cut *= 1.5 * size / max(count, 1)
 
 
-def survey(
-    source: PartitionedTable, how: Preparation, space: Space, budget: Budget
-) -> ShardedPoints | None:
+def survey(source: PartitionedTable, space: Space) -> tuple[ShardedPoints, RowCounts] | None:
     """The points of the shards in this space, or None if there are none."""
+    assert source.budget
     task = partial(_survey, Search(space, source.rows))
-    clouds, filled, wild = zip(*source.shards.map("Reading", task), strict=True)
+    clouds, counts = zip(*source.shards.map("Reading", task), strict=True)
     if not (whole := _merged(clouds)):
         return None
-    counts = [cloud.size if cloud else 0 for cloud in clouds]
-    return ShardedPoints(source, how, space, Changes(sum(filled), sum(wild)), budget, counts, whole)
+    sizes = [cloud.size if cloud else 0 for cloud in clouds]
+    points = ShardedPoints(source, space, source.budget, sizes, whole)
+    return points, reduce(RowCounts.merged, counts)
 
 
-def far_points(source: PartitionedTable, space: Space, fence: Fence) -> Points:
-    """Those beyond the fence, or some from each shard where they are many."""
-    found = [
-        own for own in source.shards.map(_STAGE, partial(_far, space, fence)) if own is not None
-    ]
-    return _stacked(found)
+def far_points(
+    source: PartitionedTable, space: Space, unit_weight: float, outliers: OutlierFilter
+) -> Points:
+    """Those beyond the filter's radius, or some from each shard where they are many."""
+    far = _stacked(list(chain(*source.shards.map(_STAGE, partial(_far, space, outliers)))))
+    return Points(far.rows, far.weights / unit_weight)
 
 
-def _far(space: Space, fence: Fence, shard: Shard) -> Points | None:
+def _far(space: Space, outliers: OutlierFilter, shard: Shard) -> list[Points]:
     def thinned(points: Points) -> Points:
         return points.take(any_rows(len(points), MOST_FAR_ROWS))
 
-    found = list(shard.sweep(lambda at: thinned(shard.projected(at, space).far_points(fence))))
-    return thinned(_stacked(found)) if found else None
+    def visit(at: slice) -> Points:
+        block = shard.projected(at, space)
+        is_far = block.fitted & outliers.beyond(block.rows)
+        return thinned(Points(block.rows, block.weights).take(is_far))
+
+    found = list(shard.sweep(visit))
+    return [thinned(_stacked(found))] if found else []
+
+
+def _gather(
+    space: Space,
+    visit: Visit[Result],
+    merge: Callable[[Result, Result], Result],
+    shard: Shard,
+    start: int,
+) -> list[Result]:
+    def visited(block: Block) -> Result:
+        places = np.arange(len(block.points)) if block.places is None else block.places
+        return visit(block.points, start + block.at.start + places)
+
+    return merged_list(merge, shard.sweep_points(space, visited, _GATHER_CELLS))
 
 
 def _stacked(pieces: list[Points]) -> Points:
@@ -150,24 +166,23 @@ def _stacked(pieces: list[Points]) -> Points:
     )
 
 
-def _survey(search: Search, shard: Shard) -> tuple[_Cloud | None, int, int]:
-    """With the counts of filled cells and wild rows."""
+def _survey(search: Search, shard: Shard) -> tuple[_Cloud | None, RowCounts]:
     space = search.space
 
-    def visit(at: slice) -> tuple[_Cloud | None, int, int]:
+    def visit(at: slice) -> tuple[_Cloud | None, RowCounts]:
         rows = shard.projected(at, space)
         block = Block(at, *rows.points(space))
-        counts = space.filled_cells(shard.stored.values[at], rows.usable), rows.wild
+        counts = RowCounts.of(shard.stored.values[at], rows, space)
         if not len(block.points):
-            return None, *counts
+            return None, counts
         origin = origin_of(block.points.rows)[None]
         totals = search.assignment(block, 1).step(origin)
         weight, mean = totals.weights[0], totals.means(origin)
         cost = totals.cost - weight * squared_lengths(mean - origin)[0]
-        return _Cloud(len(block.points), weight, mean[0], max(cost, 0)), *counts
+        return _Cloud(len(block.points), weight, mean[0], max(cost, 0)), counts
 
-    clouds, filled, wild = zip((None, 0, 0), *shard.sweep(visit), strict=True)
-    return _merged(clouds), sum(filled), sum(wild)
+    clouds, counts = zip((None, RowCounts()), *shard.sweep(visit), strict=True)
+    return _merged(clouds), reduce(RowCounts.merged, counts)
 
 
 def _merged(found: Iterable[_Cloud | None]) -> _Cloud | None:

@@ -2,18 +2,18 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from ..features.outliers import Fence
+from ..features.outliers import OutlierFilter
 from ..features.space import Space
 from ..geometry.points import Points
 from ..runtime.arrays import Floats, Indices, Mask
 from ..runtime.threads import parallel_map, row_blocks, thread_count
 from ..tabular.readers.array import release
-from ..tabular.table import Table
+from ..tabular.table import Cells, Table
 
 Result = TypeVar("Result")
 
@@ -33,7 +33,7 @@ class Piece(Protocol):
 
 
 @dataclass(frozen=True)
-class HeldPiece:
+class MemoryPiece:
     """Rows that are at hand: a table in memory, or a chunk that only Dask can compute again."""
 
     rows: Table
@@ -49,7 +49,7 @@ class HeldPiece:
 
 
 class Block(NamedTuple):
-    """The rows `at` that have a say, and their places among those."""
+    """The rows `at` that are fitted, and their places among those."""
 
     at: slice
     points: Points
@@ -57,7 +57,7 @@ class Block(NamedTuple):
 
 
 class Projected(NamedTuple):
-    """A table's rows in a space. The `usable` ones get a label, and the `fitted` ones a say."""
+    """A table's rows in a space. `usable` ones get a label, and `fitted` ones shape the fit."""
 
     rows: Any
     weights: Floats
@@ -73,10 +73,20 @@ class Projected(NamedTuple):
         weights = table.masses()
         if table.weights is not None:
             usable &= ~np.isnan(table.weights)
-        return cls(rows, weights, usable, usable & (weights > 0)).fenced(space.fence)
+        return cls(rows, weights, usable, usable & (weights > 0)).filtered(space.outliers)
 
-    def fenced(self, fence: Fence | None) -> "Projected":
-        return self._replace(fitted=self.fitted & ~fence.wild(self.rows)) if fence else self
+    def filtered(self, outliers: OutlierFilter | None) -> "Projected":
+        if not outliers:
+            return self
+        return self._replace(fitted=self.fitted & ~outliers.excludes(self.rows))
+
+    def take(self, at: slice) -> "Projected":
+        is_all = at.stop - at.start == len(self.usable)  # a slice of sparse rows is a copy
+        return (
+            self
+            if is_all
+            else Projected(self.rows[at], self.weights[at], self.usable[at], self.fitted[at])
+        )
 
     def points(self, space: Space) -> tuple[Points, Indices | None]:
         """With their places, unless those are all."""
@@ -85,26 +95,39 @@ class Projected(NamedTuple):
             return points, None
         return points.take(self.fitted), np.flatnonzero(self.fitted)
 
-    def far_points(self, fence: Fence) -> Points:
-        return Points(self.rows, self.weights).take(self.fitted & fence.beyond(self.rows))
 
-    @property
-    def wild(self) -> int:
-        return int(np.count_nonzero(self.usable & (self.weights > 0) & ~self.fitted))
+class RowCounts(NamedTuple):
+    """What preparing did to the rows."""
+
+    filled_cells: int = 0
+    outlier_rows: int = 0
+    skipped_rows: int = 0
+
+    @classmethod
+    def of(cls, values: Cells, rows: Projected, space: Space) -> "RowCounts":
+        outliers = rows.usable & (rows.weights > 0) & ~rows.fitted if space.outliers else ()
+        counts = np.count_nonzero(outliers), np.count_nonzero(~rows.usable)
+        return cls(space.filled_cells(values, rows.usable), *map(int, counts))
+
+    def merged(self, other: "RowCounts") -> "RowCounts":
+        return RowCounts(*(a + b for a, b in zip(self, other, strict=True)))
 
 
 class Shard:
     """A piece's rows, loaded on first use. All that it remembers can be worked out again.
 
-    `allowance` is the memory that it may keep between tasks, in `memo`.
+    `allowance` is the memory that it may keep between tasks, in `memo`. The one shard of a table
+    in memory also keeps the `projection` of its rows.
     """
 
-    def __init__(self, piece: Piece, allowance: float = 0) -> None:
-        self.piece, self.allowance = piece, allowance
+    def __init__(
+        self, piece: Piece, allowance: float = 0, projection: Projected | None = None
+    ) -> None:
+        self.piece, self.allowance, self.projection = piece, allowance, projection
         self.memo: Any = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Shard, (self.piece, self.allowance)
+        return Shard, (self.piece, self.allowance, self.projection)
 
     def __sizeof__(self) -> int:
         """Dask goes by this when it weighs moving a shard against waiting for its worker."""
@@ -130,11 +153,13 @@ class Shard:
                 release(mapping)
 
     def projected(self, at: slice, space: Space) -> Projected:
+        if self.projection:
+            return self.projection.take(at)
         return Projected.of(replace(self.stored, side={}).take(at), space)
 
     def block(self, at: slice, space: Space) -> Block:
         table = self.stored
-        if table.ordinary and space.is_identity and table.weights is None and not space.fence:
+        if table.ordinary and space.is_identity and table.weights is None and not space.outliers:
             return Block(at, Points(table.values[at], self.weights(at)), None)
         return Block(at, *self.projected(at, space).points(space))
 
@@ -149,3 +174,10 @@ class Shard:
 
         for results in self.sweep(visited, extra_cells):
             yield from results
+
+
+def merged_list(
+    merge: Callable[[Result, Result], Result], results: Iterator[Result]
+) -> list[Result]:
+    """A shard's results merged into one, or none if it has no rows."""
+    return [reduce(merge, results, first) for first in results]

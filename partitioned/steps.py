@@ -1,9 +1,8 @@
 """Lloyd steps over shards: centers go out, and each shard's totals come back."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial, reduce
-from itertools import accumulate, chain, islice
+from functools import partial, reduce
 from operator import add
 
 import numpy as np
@@ -14,13 +13,10 @@ from ..geometry.nearest.search import assignment_for
 from ..geometry.nearest.work import is_wide
 from ..geometry.points import Points
 from ..geometry.totals import Totals
-from ..kmeans.blocks import Result, Visit
 from ..kmeans.lloyd import EXPECTED_STEPS
 from ..runtime.arrays import Floats, Indices
 from .shard import Block, Shard
 from .table import Shards
-
-_GATHER_CELLS = 8  # a visit's own arrays, for each row
 
 
 @dataclass(frozen=True)
@@ -42,7 +38,7 @@ def bound_cells(centers: Floats) -> int:
 
 
 class ShardedSteps:
-    """`Steps` for one run, and `Blocks`."""
+    """`Steps` for one run."""
 
     def __init__(self, shards: Shards, search: Search) -> None:
         self.spherical = search.space.spherical
@@ -72,37 +68,6 @@ class ShardedSteps:
         centers = self._trail[-1]
         task = partial(_far_rows, self._search, centers, count)
         return _farthest(self._shards.map("Filling empty clusters", task), centers, count)
-
-    def gather(
-        self, stage: str, visit: Visit[Result], merge: Callable[[Result, Result], Result]
-    ) -> Result:
-        task = partial(_gather, self._search.space, visit, merge)
-        return reduce(merge, chain(*self._shards.map(stage, task, self._first_rows)))
-
-    @cached_property
-    def _first_rows(self) -> list[int]:
-        return [0, *accumulate(self._shards.map("Reading", _length))][:-1]
-
-
-def _length(shard: Shard) -> int:
-    return len(shard.stored.values)
-
-
-def _gather(
-    space: Space,
-    visit: Visit[Result],
-    merge: Callable[[Result, Result], Result],
-    shard: Shard,
-    first_row: int,
-) -> list[Result]:
-    """The shard's merged result, or none if it has no points."""
-
-    def visited(block: Block) -> Result:
-        places = np.arange(len(block.points)) if block.places is None else block.places
-        return visit(block.points, first_row + block.at.start + places)
-
-    results = shard.sweep_points(space, visited, _GATHER_CELLS)
-    return [reduce(merge, results, first) for first in islice(results, 1)]
 
 
 @dataclass

@@ -2,19 +2,21 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial, reduce
 from itertools import accumulate
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
+from ..features.scaling import Measure
 from ..geometry.groups import any_rows
-from ..runtime.arrays import Indices
+from ..runtime.arrays import Floats, Indices, Matrix
 from ..runtime.progress import announce, listening
+from ..runtime.threads import row_blocks
 from ..tabular.read import Schema
 from ..tabular.table import Table, joined, sample_size
 from .budget import Budget
-from .shard import HeldPiece, Shard
+from .shard import MemoryPiece, Projected, Shard, merged_list
 
 Result = TypeVar("Result")
 
@@ -58,16 +60,21 @@ class LocalShards:
 
 @dataclass(frozen=True)
 class PartitionedTable:
-    """`head` has the columns. It has the rows too, and no `budget`, if they are in memory."""
+    """`head` has the columns. A table in memory is one shard, with all rows in `head`."""
 
     head: Table
     shards: Shards
     budget: Budget | None = None
     is_dask: bool = False
+    projection: Projected | None = None  # of the rows in memory, once they are prepared
 
     @classmethod
-    def held(cls, table: Table) -> "PartitionedTable":
-        return cls(table, LocalShards([Shard(HeldPiece(table))]))
+    def of(cls, table: Table, projection: Projected | None = None) -> "PartitionedTable":
+        return cls(
+            table,
+            LocalShards([Shard(MemoryPiece(table), projection=projection)]),
+            projection=projection,
+        )
 
     @classmethod
     def settled(
@@ -82,9 +89,17 @@ class PartitionedTable:
         is_same = revised.selection == schema.selection
         return cls(revised.head, table.shards if is_same else place(revised), budget)
 
+    @property
+    def in_memory(self) -> bool:
+        return self.budget is None
+
+    def with_projection(self, rows: Projected | None) -> "PartitionedTable":
+        """A table in memory that need not project its rows again."""
+        return PartitionedTable.of(self.head, rows) if rows else self
+
     @cached_property
     def lengths(self) -> list[int]:
-        return self.shards.map("Reading", _length) if self.budget else [self.head.rows]
+        return self.shards.map("Reading", _length)
 
     @property
     def starts(self) -> list[int]:
@@ -96,7 +111,7 @@ class PartitionedTable:
 
     def take(self, rows: Indices) -> Table:
         """The rows with these ascending numbers."""
-        if not self.budget:
+        if self.in_memory:
             return self.head.take(rows)
         starts = self.starts
         own = np.split(rows, np.searchsorted(rows, starts[1:]))
@@ -104,6 +119,14 @@ class PartitionedTable:
         return replace(
             joined(self.shards.map("Sampling", _take, places)), ignored=self.head.ignored
         )
+
+    def fold(self, measure: Measure, merge: np.ufunc) -> Floats:
+        """`measure` of each block of the rows that have any weight, merged into one."""
+        found = self.shards.map("Measuring the columns", partial(_fold, measure, merge))
+        return reduce(merge, (result for own in found for result in own))
+
+    def heaviest(self) -> float:
+        return max(self.shards.map("Weighing", _heaviest))
 
     def sample(self) -> Table:
         """Rows from all over the table, each as often as its weight says."""
@@ -120,6 +143,23 @@ class PartitionedTable:
 
 def _length(shard: Shard) -> int:
     return shard.stored.rows
+
+
+def _heaviest(shard: Shard) -> float:
+    return float(max(shard.sweep(lambda at: shard.weights(at).max()), default=0))
+
+
+def _fold(measure: Measure, merge: np.ufunc, shard: Shard) -> list[Floats]:
+    def of_part(values: Matrix, weights: Floats) -> Floats:
+        counted = slice(None) if weights.all() else weights > 0
+        return measure(values[counted], weights[counted])
+
+    def of_block(at: slice) -> Floats:
+        values, weights = shard.stored.values[at], shard.weights(at)
+        parts = row_blocks(*values.shape)  # so that a measure's copies stay in the cache
+        return reduce(merge, (of_part(values[part], weights[part]) for part in parts))
+
+    return merged_list(merge, shard.sweep(of_block))
 
 
 def _take(shard: Shard, places: Indices) -> Table:

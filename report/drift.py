@@ -8,6 +8,7 @@ from ..features.baseline import UNUSUAL
 from ..features.encoders.category import Category
 from ..features.model import Assigned, Model
 from ..runtime.arrays import Floats, Mask
+from ..runtime.notes import Note, option
 from ..tabular.columns.coding import date_of
 from ..tabular.table import Cells
 from .notes import NAME_LENGTH, skipped_note
@@ -55,7 +56,10 @@ class Drift:
             sums = ones @ np.nan_to_num(values)
         self._sums += sums
 
-    def notes(self) -> Iterator[str]:
+    def notes(self) -> Iterator[Note]:
+        return map(Note, self._sentences())
+
+    def _sentences(self) -> Iterator[str]:
         if self.skipped_rows:
             yield skipped_note(self.skipped_rows, self._model.space)
         if self.outlier_rows:
@@ -130,7 +134,11 @@ class Drift:
             self._sums[column] / (self.rows - self._blanks[column]),
         ]
         low, high, mean = self._spelled(column, figures)
-        advice = "" if name in self._model.dates else ". Check its unit, or name a code with --na"
+        advice = (
+            ""
+            if name in self._model.dates
+            else f". Check its unit, or name a code with {option('na')}"
+        )
         return f"lies outside the fitted {low} to {high}, and its mean is now {mean}{advice}"
 
 

@@ -1,7 +1,6 @@
 """What there is to say about a fit, worked out only when something asks."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from operator import add
@@ -13,8 +12,9 @@ from ..features.baseline import Baseline
 from ..features.model import Model
 from ..geometry.groups import any_rows
 from ..kmeans.dataset import Sample
-from ..partitioned.dataset import Labelled
+from ..partitioned.labeller import Labelled
 from ..runtime.arrays import Floats, Indices
+from ..runtime.notes import Note, option
 from ..tabular.table import TEXT, Table, sample_size
 from .agreement import Agreement, agreement
 from .drawing.scene import Scene, lay_flat
@@ -27,7 +27,6 @@ from .stability import stability_note
 
 SILHOUETTE_ROWS = 600
 _WEAK = 0.25  # a silhouette; Kaufman and Rousseeuw see no substantial structure below it
-_SPECTRAL_KEYS = ("eigenvalues", "normalized_cut", "k_candidates", "recall")
 _WIDEST_SPARSE = 1000  # centers of more columns than this go only to --centers
 
 
@@ -74,10 +73,10 @@ class Findings:
         return None if truth is None else agreement(self.fit.labels, truth, self.fit.k)
 
     @cached_property
-    def cautions(self) -> tuple[str, ...]:
+    def cautions(self) -> tuple[Note, ...]:
         """What happened to the rows."""
         fit = self.fit
-        trimmed = fit.outlier_rows - fit.prepared.changes.wild_rows
+        trimmed = fit.outlier_rows - fit.prepared.counts.outlier_rows
         return (
             ()
             if self.is_graph
@@ -85,20 +84,36 @@ class Findings:
         )
 
     @cached_property
-    def trust(self) -> tuple[str, ...]:
-        """How far the clusters and their profiles can be relied on."""
-        return tuple(self._trust())
+    def sampling_notes(self) -> tuple[Note, ...]:
+        fit, head = self.fit, self.fit.prepared.source.head
+        has_prose = TEXT in map(head.kinds.get, (head.columns[0], *head.described))
+        if has_prose and min(KEYWORD_ROWS, len(self.shown[1])) < fit.sizes.sum() - fit.outlier_rows:
+            return (Note("Keywords come from a sample of the rows."),)
+        return ()
+
+    @cached_property
+    def stability_notes(self) -> tuple[Note, ...]:
+        """How far the clusters can be relied on."""
+        if self.fit.origin.shows_stability and self.stability is not None:
+            return (Note(stability_note(self.stability.tolist())),)
+        if not self._overlaps:
+            return ()
+        note = Note(
+            f"The clusters lie close together (silhouette {self.silhouette:.2f}). "
+            f"{option('stability', True)} tells which of them hold."
+        )
+        return (note,)
 
     @property
-    def notes(self) -> tuple[str, ...]:
-        return (
-            self.fit.method_notes + self.cautions + self.trust + self.fit.prepared.source.head.notes
-        )
+    def notes(self) -> tuple[Note, ...]:
+        trust = self.sampling_notes + self.stability_notes
+        reading = map(Note, self.fit.prepared.source.head.notes)
+        return (*self.fit.method_notes, *self.cautions, *trust, *reading)
 
     @property
     def is_graph(self) -> bool:
         """Whether the input had no features, so that the points are its eigenvectors."""
-        return bool(getattr(self.fit, "affinity", False))
+        return bool(self.fit.graph and self.fit.graph.is_given)
 
     def largest(self, most: int | None) -> Indices:
         return largest(self.fit.sizes, most)
@@ -131,7 +146,14 @@ class Findings:
     def report(self) -> dict[str, Any]:
         """The `--json` report."""
         fit = self.fit
-        optional = {key: getattr(fit, key, None) for key in ("seed_rows", *_SPECTRAL_KEYS)}
+        optional: dict[str, Any] = {"seed_rows": fit.seed_rows}
+        if graph := fit.graph:
+            optional |= {
+                "eigenvalues": graph.eigenvalues,
+                "normalized_cut": graph.normalized_cut,
+                "k_candidates": graph.k_candidates,
+                "recall": graph.recall,
+            }
         return {
             "k": fit.k,
             **self.read,
@@ -151,7 +173,7 @@ class Findings:
             "profiles": [
                 _given(p) | {"traits": list(map(_given, p.traits))} for p in self.profiles()
             ],
-            "notes": self.notes,
+            "notes": [note.for_command() for note in self.notes],
         }
 
     def _profiles(self, most: int | None) -> tuple[Columns, list[Profile]]:
@@ -162,24 +184,11 @@ class Findings:
             self._profiled[most] = columns, profiles_of(columns, (rows, labels))
         return self._profiled[most]
 
-    def _trust(self) -> Iterator[str]:
-        fit, head = self.fit, self.fit.prepared.source.head
-        has_prose = TEXT in map(head.kinds.get, (head.columns[0], *head.described))
-        if has_prose and min(KEYWORD_ROWS, len(self.shown[1])) < fit.sizes.sum() - fit.outlier_rows:
-            yield "Keywords come from a sample of the rows."
-        if fit.origin.shows_stability and self.stability is not None:
-            yield stability_note(self.stability.tolist())
-        elif self._overlaps:
-            yield (
-                f"The clusters lie close together (silhouette {self.silhouette:.2f}). --stability "
-                "tells which of them hold."
-            )
-
     @property
     def _overlaps(self) -> bool:
         """The silhouette judges round clusters, and is low for all clusters of documents."""
         fit = self.fit
-        is_round = fit.iterations and fit.model.anchors is None and not fit.model.space.spherical
+        is_round = fit.iterations and not fit.graph and not fit.model.space.spherical
         return bool(is_round and not math.isnan(self.silhouette) and self.silhouette < _WEAK)
 
 
@@ -189,8 +198,8 @@ def largest(sizes: Indices, most: int | None) -> Indices:
 
 
 def _squares_at(rows: Indices, block: Labelled) -> list[Floats]:
-    first, last = np.searchsorted(rows, [block.start, block.start + len(block.labels)])
-    return [block.squares[rows[first:last] - block.start]]
+    first, last = np.searchsorted(rows, [block.start, block.start + len(block.fitted)])
+    return [block.found.distances[rows[first:last] - block.start]]
 
 
 def _given(record: object) -> dict[str, Any]:

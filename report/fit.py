@@ -1,12 +1,16 @@
 """A finished clustering, as all that explains one takes it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from ..features.model import Model
-from ..partitioned.dataset import Labels, Prepared
-from ..runtime.arrays import Floats, Indices
+from ..partitioned.labels import Labels
+from ..partitioned.prepared import Prepared
+from ..runtime.arrays import Floats, Indices, Matrix
+from ..runtime.notes import Note
+from ..runtime.threads import thread_limit
 from .notes import preparation_of
 
 
@@ -20,9 +24,21 @@ class Origin(NamedTuple):
     shows_stability: bool = False
 
 
+@dataclass(frozen=True)
+class GraphFit:
+    """What a spectral fit adds. A graph that `is_given` was the input, which had no features."""
+
+    eigenvalues: Floats
+    embedding: Matrix
+    normalized_cut: float
+    k_candidates: tuple[int, ...]
+    recall: float | None = None
+    landmarks: Indices | None = None
+    is_given: bool = False
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit:
-    labels: Indices
     centers: Any
     sizes: Indices
     cost: float
@@ -32,11 +48,24 @@ class Fit:
     outlier_rows: int
     skipped_rows: int
     filled_cells: int
-    method_notes: tuple[str, ...]
-    model: Model
-    prepared: Prepared
+    method_notes: tuple[Note, ...]
     labelling: Labels
-    origin: Origin = field(kw_only=True)
+    origin: Origin
+    graph: GraphFit | None = None
+
+    @cached_property
+    def labels(self) -> Indices:
+        with thread_limit(None):
+            labels: Indices = self.labelling.array()
+        return labels
+
+    @property
+    def model(self) -> Model:
+        return self.labelling.model
+
+    @property
+    def prepared(self) -> Prepared:
+        return self.labelling.data
 
     @property
     def k(self) -> int:

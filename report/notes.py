@@ -8,8 +8,8 @@ import numpy as np
 from ..features.space import Space
 from ..geometry.groups import any_rows
 from ..geometry.points import Points
-from ..partitioned.dataset import Prepared
-from ..partitioned.held import HeldTable
+from ..partitioned.prepared import Prepared
+from ..runtime.notes import Note, option
 from ..tabular.table import DATE
 from .text import printable
 from .wording import count, listing
@@ -19,32 +19,34 @@ _MOST_STRAYS = 3
 _DOMINANT = 0.9  # of the squared distances
 
 
-def row_notes(data: Prepared, points: Points, skipped: int, trimmed: int = 0) -> Iterator[str]:
+def row_notes(data: Prepared, points: Points, skipped: int, trimmed: int = 0) -> Iterator[Note]:
     """`points` are some that stand for all."""
-    changes, space = data.changes, data.space
-    if isinstance(data, HeldTable) and len(data) + len(data.idle) + skipped < data.source.rows:
-        yield f"The topics were fitted on a sample of {len(data):,} documents."
+    counts, space, names = data.counts, data.space, data.source.head.columns
+    if data.is_sample and len(data.points) + skipped < data.source.rows:
+        yield Note(f"The topics were fitted on a sample of {len(data.points):,} documents.")
     if skipped:
-        yield skipped_note(skipped, space) + _remedy(data)
-    if changes.filled_cells:
-        yield f"Filled {count(changes.filled_cells, 'blank cell')} with the column's average."
-    if changes.wild_rows:
-        yield (
-            f"Gave {count(changes.wild_rows, 'wild row')}, far from all others, a label but no "
-            "say. --outliers none lets them count."
+        yield Note(skipped_note(skipped, space) + _remedy(data))
+    if counts.filled_cells:
+        yield Note(f"Filled {count(counts.filled_cells, 'blank cell')} with the column's average.")
+    if counts.outlier_rows:
+        yield Note(
+            f"Labelled {count(counts.outlier_rows, 'outlier')}, far from all other rows, after the "
+            f"fit. {option('outliers', 'none')} fits every row."
         )
     for column, value in space.strays[:_MOST_STRAYS]:
-        yield (
-            f"{printable(data.source.head.columns[column], NAME_LENGTH)} has {value:.9g}, far from "
-            f"its other values. If that is a mistake or stands for a blank, add --na={value:.9g}."
+        mark = option("na", int(value) if value.is_integer() and abs(value) < 1e15 else value)
+        yield Note(
+            f"{printable(names[column], NAME_LENGTH)} has {value:.9g}, far from its other values. "
+            f"If that is a mistake or stands for a blank, add {mark}."
         )
     if trimmed:
-        yield f"Trimmed {count(trimmed, 'row')} that lay farthest from the centers (label -1)."
-    if data.how.scale == "none" and (dominant := _dominant(points, space)):
-        name = printable(data.source.head.columns[dominant[0]], NAME_LENGTH)
-        yield (
-            f"{name} dominates the distances ({dominant[1]:.0%}). To give each column an equal "
-            "say, use --scale standard."
+        yield Note(
+            f"Trimmed {count(trimmed, 'row')} that lay farthest from the centers (label -1)."
+        )
+    if data.options.scale == "none" and (dominant := _dominant(points, space)):
+        yield Note(
+            f"{printable(names[dominant[0]], NAME_LENGTH)} dominates the distances "
+            f"({dominant[1]:.0%}). To weigh the columns equally, use {option('scale', 'standard')}."
         )
 
 
@@ -68,7 +70,7 @@ def _remedy(data: Prepared) -> str:
         return ""
     blanks = np.isnan(space.cleaned(source.take(any_rows(source.rows, 20_000)).values))
     is_fillable = blanks[:, space.numbers.inputs].any(axis=1) & ~blanks.all(axis=1)
-    return " --missing mean fills blanks." if is_fillable.any() else ""
+    return f" {option('missing', 'mean')} fills blanks." if is_fillable.any() else ""
 
 
 def _dominant(points: Points, space: Space) -> tuple[int, float] | None:
@@ -92,14 +94,14 @@ def preparation_of(data: Prepared) -> dict[str, str]:
     return {name: "date in days, " * (head.kinds.get(name) == DATE) + what for name, what in done}
 
 
-def preparation_lines(data: Prepared, most: int | None) -> Iterator[str]:
+def preparation_lines(data: Prepared, most: int | None) -> Iterator[Note]:
     """What was done to the columns, in a few sentences."""
     space = data.space
     if space.text or space.metric == "haversine":
         place = "Latitude and longitude are places on a sphere, and distances are in km."
-        yield f"Compared the texts by {space.describe()[0]}." if space.text else place
+        yield Note(f"Compared the texts by {space.describe()[0]}." if space.text else place)
     elif not (data.source.head.is_sparse and space.is_identity):
-        yield from _column_lines(data, most)
+        yield from map(Note, _column_lines(data, most))
 
 
 def _column_lines(data: Prepared, most: int | None) -> Iterator[str]:
@@ -117,14 +119,14 @@ def _column_lines(data: Prepared, most: int | None) -> Iterator[str]:
             f", with logarithms of the skewed {named('logarithm')}" if "logarithm" in steps else ""
         )
         yield f"Scaled the numbers to an equal say{tamed}. Results are in your units."
-    elif data.how.scale == "auto" and "as it is" in steps and len(done) > 1:
+    elif data.options.scale == "auto" and "as it is" in steps and len(done) > 1:
         yield "The numbers seem to share a unit, so they are not scaled."
     if "category" in steps:
         yield f"Used as categories: {named('category')}."
-    elif "categories" in data.source.head.ignored.values() and data.how.categories is None:
-        yield "To use the categories that were left out, add --categories all."
+    elif "categories" in data.source.head.ignored.values() and data.options.categories is None:
+        yield f"To use the categories that were left out, add {option('categories', 'all')}."
     for step in list(steps):
         if step.endswith("a blank"):
-            yield f"{step}: {named(step)}. --raw takes it as a number."
+            yield f"{step}: {named(step)}. {option('raw', True)} takes it as a number."
         elif step.startswith("weight"):
             yield f"{step.capitalize()}: {named(step)}."

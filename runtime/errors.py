@@ -5,13 +5,19 @@ from collections.abc import Mapping
 from numbers import Integral
 from typing import Any, TypeVar
 
-Option = TypeVar("Option")
+from .notes import Note, option
+
+Entry = TypeVar("Entry")
 
 kernel_faults: list[str] = []  # why kernels do not compile in this process, once that is known
 
 
 class KseedError(ValueError):
-    """Base of every error that kseed raises on purpose."""
+    """Base of every error that kseed raises on purpose. As a string, it is worded for Python."""
+
+    def __init__(self, text: str) -> None:
+        self.note = Note(text)
+        super().__init__(self.note.for_python())
 
 
 class DataError(KseedError):
@@ -30,21 +36,23 @@ class KernelError(RuntimeError):
     """A kernel cannot be compiled. Its caller has a slower way."""
 
 
-def choice(options: Mapping[str, Option], name: str, flag: str) -> Option:
-    """The entry of a name table that the user chose with `flag`."""
-    if not isinstance(name, str) or name not in options:
-        raise UsageError(f"{flag} must be one of {', '.join(options)}, not {name!r}.")
-    return options[name]
+def choice(entries: Mapping[str, Entry], name: str, keyword: str) -> Entry:
+    """The entry of a name table that the user chose with `keyword`."""
+    if not isinstance(name, str) or name not in entries:
+        raise UsageError(f"{option(keyword)} must be one of {', '.join(entries)}, not {name!r}.")
+    return entries[name]
 
 
-def whole_number(value: Any, flag: str, least: int = 1) -> int:
-    """The value of `flag`, which must be an integer from `least` up."""
+def whole_number(value: Any, keyword: str, least: int = 1) -> int:
+    """The value of `keyword`, which must be an integer from `least` up."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise UsageError(f"{flag} must be a whole number of at least {least}, not {value!r}.")
+        raise UsageError(
+            f"{option(keyword)} must be a whole number of at least {least}, not {value!r}."
+        )
     return int(value)
 
 
 def check_sigma(sigma: float | None) -> None:
     """A Gaussian's width, where one is given, must be positive and finite."""
     if sigma is not None and not 0 < sigma < math.inf:
-        raise UsageError(f"--sigma must be a positive number, not {sigma}.")
+        raise UsageError(f"{option('sigma')} must be a positive number, not {sigma}.")

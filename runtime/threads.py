@@ -46,7 +46,7 @@ def _share() -> int | None:
 @contextmanager
 def thread_limit(threads: int | None) -> Iterator[None]:
     """Run the body on `threads` threads (None keeps the current number), with serial BLAS."""
-    token = _limit.set(_limit.get() if threads is None else whole_number(threads, "--threads"))
+    token = _limit.set(_limit.get() if threads is None else whole_number(threads, "threads"))
     try:
         with serial_blas():
             yield

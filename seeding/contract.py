@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from ..geometry.points import Points
 from ..runtime.arrays import Floats, Matrix
+from ..runtime.notes import Note
 
 Trials = int | Literal["all"]
 Similarity = Callable[[Matrix, Floats], ArrayLike]
@@ -28,7 +29,7 @@ class Seeds(NamedTuple):
     """Distinct rows in pick order: k of them, or all that there are."""
 
     rows: list[int]
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
 
 Seeder = Callable[[Points, int, np.random.Generator, SeedOptions], Seeds]

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..geometry.points import Points
+from ..runtime.notes import Note, option
 from .contract import SeedOptions, Seeds
 from .kmeanspp import kmeanspp
 
@@ -15,8 +16,8 @@ _MANY_DRAWS = 128  # more come closer to the exact method, in proportionally mor
 def greedy(points: Points, k: int, rng: np.random.Generator, options: SeedOptions) -> Seeds:
     if options.trials or len(points) <= EXACT_ROWS:
         return kmeanspp(points, k, rng, replace(options, trials=options.trials or "all"))
-    note = (
+    note = Note(
         f"Above {EXACT_ROWS:,} rows greedy takes the best of {_MANY_DRAWS} draws at each step; "
-        "--trials all tries every row."
+        f"{option('trials', 'all')} tries every row."
     )
     return Seeds(kmeanspp(points, k, rng, replace(options, trials=_MANY_DRAWS)).rows, (note,))

@@ -13,7 +13,7 @@ from ..geometry.points import Points
 from ..geometry.rows import Rows, stored_width
 from ..geometry.totals import weighted_mean
 from ..runtime.arrays import Floats, Indices
-from ..runtime.errors import DataError, UsageError, choice
+from ..runtime.errors import DataError, choice
 from ..runtime.progress import announce
 from ..runtime.threads import parallel_map, row_blocks
 from .contract import SeedOptions, Similarity, Trials
@@ -24,8 +24,7 @@ LogRemoteness = Callable[[Rows, Floats, Floats], Floats]
 
 
 def _gaussian(sigma: float | None) -> LogRemoteness:
-    if sigma is None:
-        raise UsageError("--similarity gaussian needs its width: add --sigma.")
+    assert sigma is not None
     return lambda rows, point, distances: distances / sigma / (2 * sigma)
 
 
@@ -61,15 +60,14 @@ def log_remoteness(options: SeedOptions) -> LogRemoteness | None:
     if callable(options.similarity):
         return partial(_from_callable, options.similarity)
     name = options.similarity or "inverse-square"
-    return choice(SIMILARITIES, name, "--similarity")(options.sigma)
+    return choice(SIMILARITIES, name, "similarity")(options.sigma)
 
 
 @np.errstate(divide="ignore", over="ignore")
 def seed_by_remoteness(
     points: Points, k: int, rng: np.random.Generator, remoteness: LogRemoteness, trials: Trials
 ) -> list[int]:
-    if trials == "all":
-        raise UsageError("--trials all makes no draws, so --similarity would have no effect.")
+    assert trials != "all"
     rows, weights = points.rows, points.weights
     seeds = [_first_seed(points, rng, remoteness)]
     nearest, remote = np.full((2, len(points)), np.inf)

@@ -9,6 +9,7 @@ from ..kmeans.plan import Plan
 from ..kmeans.solve import solve
 from ..runtime.arrays import Indices
 from ..runtime.memory import require_memory
+from ..runtime.notes import Note
 from .centers.nodes import Placed, Positions
 from .centers.rivals import Rival, better_rival
 from .count import likeliest_counts
@@ -44,7 +45,7 @@ class Cut:
     spectrum: Spectrum
     normalized_cut: float
     k_candidates: tuple[int, ...]
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
 
 def cut_graph(
@@ -93,7 +94,7 @@ def cut_graph(
             "so the clusters may be poor."
         )
     normalized_cut = float(graph.merged(partition.labels).conductances.sum())
-    return Cut(partition, spectrum, normalized_cut, candidates, tuple(notes))
+    return Cut(partition, spectrum, normalized_cut, candidates, tuple(map(Note, notes)))
 
 
 def _by_eigenvectors(

@@ -19,6 +19,7 @@ from ..neighbours.search import index_of, inverse
 from ..runtime.arrays import Floats, Indices, Matrix
 from ..runtime.errors import check_sigma, whole_number
 from ..runtime.memory import require_memory
+from ..runtime.notes import Note, option
 from ..runtime.progress import announce
 from ..seeding.contract import SeedOptions
 from ..seeding.methods import SEEDERS
@@ -45,7 +46,7 @@ class GraphOptions:
 
     def __post_init__(self) -> None:
         if self.knn is not None:
-            whole_number(self.knn, "--knn", 0)
+            whole_number(self.knn, "knn", 0)
         check_sigma(self.sigma)
 
 
@@ -86,26 +87,23 @@ def cut_points(
     cut = cut_graph(graph, k, method, lambda nodes: index_of(rows[order[nodes]]), positions)
     if recall is not None:
         note = f"The neighbour search was approximate: it found {recall:.0%} of them on a sample."
-        cut = replace(cut, notes=(note, *cut.notes))
+        cut = replace(cut, notes=(Note(note), *cut.notes))
     return PointCut(cut, inverse(order)[kinds], distinct, recall)
 
 
 def cut_distances(
-    distances: Matrix, weights: Floats, k: int | None, options: GraphOptions, method: Method
+    distances: Matrix, k: int | None, options: GraphOptions, method: Method
 ) -> PointCut:
-    """Cluster rows by a square matrix of their distances, which this checks.
-
-    A row of weight 0 shares the node of its nearest other row.
-    """
+    """Cluster rows by a square matrix of their distances, which this checks."""
     distances = checked_distances(distances)
-    distinct = distinct_among(distances, np.flatnonzero(weights > 0))
+    distinct = distinct_among(distances)
     index = Lookup(distances, distinct)
     kinds = np.empty(len(distances), np.intp)
     others = np.setdiff1d(np.arange(len(distances)), distinct)
     kinds[distinct] = index.order
     if len(others):
         kinds[others] = index.search(distances[others], 1)[0][:, 0]
-    sizes = relative(group_sums(kinds, weights))
+    sizes = relative(np.bincount(kinds).astype(np.float64))
     rows = None if options.sigma else coordinates(distances, distinct)
     wide = rows is not None and rows.shape[1] > _FEW_COLUMNS
     near = _neighbours(partial(neighbours_in, index), len(distinct), options, wide)
@@ -141,7 +139,7 @@ def _neighbours(
     require_memory(
         rows * count * _BYTES_PER_NEIGHBOUR,
         f"A graph of {rows:,} rows with {count:,} neighbours each",
-        "Use fewer neighbours, such as --knn 10.",
+        f"Use fewer neighbours, such as {option('knn', 10)}.",
     )
     return find(count)
 

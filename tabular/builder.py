@@ -10,6 +10,7 @@ import numpy as np
 from ..geometry.groups import any_rows
 from ..runtime.arrays import Floats, Matrix
 from ..runtime.errors import DataError
+from ..runtime.notes import option
 from ..runtime.threads import parallel_map, row_blocks
 from .cells import BAD, is_blank, parse_number
 from .columns.coding import category_code, days_of
@@ -174,7 +175,9 @@ class TableBuilder:
             weights = parsed.cells[self.wanted.weights].astype(np.float64)
             if len(wrong := np.flatnonzero(~np.isfinite(weights) | (weights < 0))):
                 place, text = self._place(wrong[0], self.wanted.weights)
-                raise DataError(f"{place}: --weights needs a number of 0 or more, not {text}.")
+                raise DataError(
+                    f"{place}: {option('weights')} needs a number of 0 or more, not {text}."
+                )
         elif self.weight_file:
             weights = self.weight_file.take(len(parsed.numbers))
         else:
@@ -198,15 +201,17 @@ class TableBuilder:
         for row, i in filter(None, parallel_map(first_fault, row_blocks(*values.shape))):
             place, text = self._place(row, columns[i])
             if is_text or np.isnan(values[row, i]):
-                raise DataError(f"{place} is blank. Fill it in, or leave out --missing error.")
+                raise DataError(
+                    f"{place} is blank. Fill it in, or leave out {option('missing', 'error')}."
+                )
             fault = "is not a finite number"
             if self.wanted.kinds.get(columns[i]) == DATE:
                 fault = "is not a date in the format of the others"
             elif any(parse_number(text[1:-1], mark) < BAD for mark in ".,"):
                 fault = "has another decimal mark than the table's (see --decimal)"
             raise DataError(
-                f"{place}: {text} {fault}. Correct or empty the cell, call it a blank with --na, "
-                "or leave the column out with --exclude."
+                f"{place}: {text} {fault}. Correct or empty the cell, call it a blank with "
+                f"{option('na')}, or leave the column out with {option('exclude')}."
             )
 
     def _check_totals(self) -> None:
@@ -215,7 +220,7 @@ class TableBuilder:
         if self.weight_file:
             self.weight_file.finish()
         if self.options.weights is not None and not (self._weighs_anything or self.is_piece):
-            raise DataError("Every weight is 0. --weights needs at least one above 0.")
+            raise DataError(f"Every weight is 0. {option('weights')} needs at least one above 0.")
 
     def _place(self, row: int, column: int) -> tuple[str, str]:
         where, text = self.reader.locate(self._rows + int(row), column)
@@ -226,7 +231,7 @@ def check_width(selection: Selection, like: Columned | None, name: str) -> None:
     if like and len(selection.features) != len(like.columns):
         raise DataError(
             f"Expected {len(like.columns)} numeric columns ({listing(like.columns)}) "
-            f"in {name}, but found {len(selection.features)}. Choose with --columns."
+            f"in {name}, but found {len(selection.features)}. Choose with {option('columns')}."
         )
 
 

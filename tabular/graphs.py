@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..runtime.errors import DataError
+from ..runtime.notes import option
 from .columns.finder import Finder
 from .options import AUTOMATIC, ReadOptions
 from .read import as_table, read_table
@@ -35,7 +36,7 @@ def read_graph(source: Source, options: ReadOptions = AUTOMATIC, edges: bool = T
     return _square(read_table(source, replace(options, missing="error"), like), reader)
 
 
-def as_graph(X: Any, edges: bool = True) -> Table:
+def as_graph(X: Any, options: ReadOptions, edges: bool = True) -> Table:
     """The same from Python, where only a DataFrame can be a list of edges."""
     if isinstance(X, Table):
         return X
@@ -44,7 +45,7 @@ def as_graph(X: Any, edges: bool = True) -> Table:
     if not hasattr(X, "columns"):
         return _graph(as_table(np.asarray(X)).values, None)
     reader = reader_of(X)
-    if edges and (columns := _edge_columns(reader, AUTOMATIC)):
+    if edges and (columns := _edge_columns(reader, options)):
         return _from_edges(reader, columns, "X")
     return _square(as_table(X, like=_every_number(reader)), reader)
 
@@ -73,9 +74,12 @@ def _edge_columns(reader: Reader, options: ReadOptions) -> list[int]:
     """The two ends and any weight, unless the table has the shape of a matrix."""
     heading = reader.heading
     if options.columns:
-        chosen = Finder(heading.names).many(options.columns, "--columns")
+        chosen = Finder(heading.names).many(options.columns, "columns")
         if len(chosen) not in (2, 3):
-            raise DataError("With --affinity, --columns names an edge's two nodes and its weight.")
+            raise DataError(
+                f"With {option('affinity', True)}, {option('columns')} names an edge's two nodes "
+                "and its weight."
+            )
         return chosen
     width, numbers = len(heading.names), len(heading.names) - len(heading.not_numeric)
     if width not in (2, 3):
@@ -97,7 +101,7 @@ def _from_edges(reader: Reader, columns: list[int], name: str) -> Table:
         where, cell = reader.locate(row, columns[column])
         raise DataError(
             f"{name}, {where}: an edge needs two nodes, and any weight must be a number of 0 or "
-            f"more, not {cell[:40]!r}. Leave out --affinity if the rows are points."
+            f"more, not {cell[:40]!r}. Leave out {option('affinity', True)} if the rows are points."
         )
     nodes: dict[str, int] = {}
     numbers = np.array([nodes.setdefault(end, len(nodes)) for end in ends.ravel().tolist()])

@@ -12,7 +12,7 @@ from ..runtime.errors import NoRowsError
 from .builder import Parsed, TableBuilder, check_width
 from .columns.finder import Finder
 from .columns.preview import previewed
-from .columns.roles import Columned, Selection, check_usage, select
+from .columns.roles import Columned, Selection, select
 from .columns.settle import settle
 from .options import AUTOMATIC, ReadOptions
 from .readers.formats import open_reader, reader_of
@@ -121,7 +121,6 @@ class Schema:
 
 
 def _for(options: ReadOptions, like: Columned | None) -> ReadOptions:
-    check_usage(options)
     return replace(options, na=(*options.na, *like.na), categories="none") if like else options
 
 
@@ -135,11 +134,7 @@ def _builder(
     reader: Reader, name: str, options: ReadOptions, like: Columned | None
 ) -> TableBuilder:
     word, roles, file = options.weights, options, None
-    if (
-        word
-        and Finder(reader.heading.names).find(word, "--weights") is None
-        and Path(word).exists()
-    ):
+    if word and Finder(reader.heading.names).find(word, "weights") is None and Path(word).exists():
         roles, file = replace(options, weights=None), _weight_file(word)
     wanted = select(reader.heading, roles, like)
     if not like:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..runtime.errors import DataError, NoRowsError, UsageError
+from ..runtime.notes import option
 from .columns.finder import Finder
 from .columns.roles import Columned
 from .options import ReadOptions
@@ -39,16 +40,18 @@ def sparse_table(
 ) -> Table:
     values = _checked(matrix, name)
     about_cells = {
-        "--truth": options.truth,
-        "--describe": options.describe,
-        "--text": options.text,
-        "--categories": not isinstance(options.categories, str),
-        "--na": options.na,
+        "truth": options.truth,
+        "describe": options.describe,
+        "text": options.text,
+        "categories": not isinstance(options.categories, str),
+        "na": options.na,
     }
-    if given := [flag for flag, used in about_cells.items() if used]:
-        raise UsageError(f"{given[0]} does not go with a sparse matrix. Leave it out.")
+    if given := [name for name, used in about_cells.items() if used]:
+        raise UsageError(f"{option(given[0])} does not go with a sparse matrix. Leave it out.")
     if options.missing == "error" and np.isnan(values.data).any():
-        raise DataError(f"{name} has a blank (NaN). Fill it in, or leave out --missing error.")
+        raise DataError(
+            f"{name} has a blank (NaN). Fill it in, or leave out {option('missing', 'error')}."
+        )
     if like and like.first_index is not None and not options.transpose:
         # A libsvm file ends at its last used column. Later ones are equally far from all centers.
         values = values[:, : like.input_width]
@@ -59,10 +62,10 @@ def sparse_table(
     asked = options.columns or (fitted.columns if fitted and is_choice else ())
     if asked or options.exclude:
         finder = Finder(names)
-        unwanted = set(finder.many(options.exclude, "--exclude"))
-        kept = [c for c in finder.many(asked, "--columns") or range(width) if c not in unwanted]
+        unwanted = set(finder.many(options.exclude, "exclude"))
+        kept = [c for c in finder.many(asked, "columns") or range(width) if c not in unwanted]
         if not kept:
-            raise UsageError("--exclude leaves no column to cluster.")
+            raise UsageError(f"{option('exclude')} leaves no column to cluster.")
         values, names = values[:, kept], tuple(names[column] for column in kept)
     table = Table(values, names, named=False, input_width=width)
     if options.transpose:
@@ -72,7 +75,7 @@ def sparse_table(
     if options.weights is None:
         return table
     if not Path(options.weights).exists():
-        raise UsageError("With a sparse matrix, --weights must name a file.")
+        raise UsageError(f"With a sparse matrix, {option('weights')} must name a file.")
     file = open_weights(options.weights)
     table = replace(table, weights=file.take(table.rows))
     file.finish()

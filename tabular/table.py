@@ -68,6 +68,17 @@ class Table:
             truth=None,
         )
 
+    def detached(self) -> "Table":
+        """With values of its own. Readers mark those that are the caller's as read-only."""
+        if self.is_sparse:
+            return replace(self, values=self.values.copy())
+        if self.values.flags.writeable:
+            return self
+        values = np.empty_like(self.values)
+        blocks = row_blocks(self.rows, len(self.columns))
+        parallel_map(lambda at: np.copyto(values[at], self.values[at]), blocks)
+        return replace(self, values=values)
+
     def masses(self) -> Floats:
         """The weights, with 0 for a blank."""
         return np.ones(self.rows) if self.weights is None else np.nan_to_num(self.weights)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..runtime.errors import DataError, UsageError
+from ..runtime.notes import option
 from .columns.roles import Columned
 from .readers.reader import Heading
 from .table import TEXT, Table
@@ -13,7 +14,9 @@ KEY = "column"
 def transposed(table: Table, like: Columned | None) -> Table:
     """The columns' names now name the rows, and any names of the rows the columns."""
     if words := [name for name in table.columns if name in table.kinds]:
-        raise UsageError(f"--transpose needs numbers, but {words[0]!r} holds none. Leave it out.")
+        raise UsageError(
+            f"{option('transpose', True)} needs numbers, but {words[0]!r} holds none. Leave it out."
+        )
     keys = None if table.key is None else table.side[table.key].tolist()
     header = keys and [str(key).removesuffix(".0") for key in keys]
     names, values = Heading.of(header, table.rows).names, table.values.T

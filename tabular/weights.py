@@ -7,6 +7,7 @@ import numpy as np
 
 from ..runtime.arrays import Floats
 from ..runtime.errors import DataError
+from ..runtime.notes import option
 from .table import Table
 
 
@@ -34,7 +35,7 @@ class WeightFile:
 
     def _mismatch(self, weights: int, rows: int) -> DataError:
         return DataError(
-            f"--weights {self._path} has {self._taken + weights:,} weights for "
+            f"{option('weights')} {self._path} has {self._taken + weights:,} weights for "
             f"{self._taken + rows:,} rows. Give one per row."
         )
 
@@ -42,12 +43,14 @@ class WeightFile:
         rows = 0
         for table in tables:
             if (width := len(table.columns)) != 1:
-                raise DataError(f"--weights {self._path} has {width} numeric columns. Give one.")
+                raise DataError(
+                    f"{option('weights')} {self._path} has {width} numeric columns. Give one."
+                )
             weights = table.values[:, 0].astype(np.float64)
             if len(wrong := np.flatnonzero(weights < 0)):
                 raise DataError(
-                    f"--weights {self._path}, row {rows + wrong[0] + 1}: {weights[wrong[0]]:g} is "
-                    "negative. Weights are 0 or more."
+                    f"{option('weights')} {self._path}, row {rows + wrong[0] + 1}: "
+                    f"{weights[wrong[0]]:g} is negative. Weights are 0 or more."
                 )
             rows += len(weights)
             yield weights
@@ -59,22 +62,27 @@ def as_weights(given: Any, rows: int, where: str = "") -> Floats:
         is_masked = type(given).__name__ == "MaskedArray"
         weights = np.array(given.astype(float).filled(np.nan) if is_masked else given, np.float64)
     except (TypeError, ValueError) as error:
-        raise DataError(f"--weights must be numbers: {error}.") from error
+        raise DataError(f"{option('weights')} must be numbers: {error}.") from error
     if weights.shape not in ((rows,), (rows, 1)):
         raise DataError(
-            f"--weights needs one number for each of {rows} rows, not shape {weights.shape}."
+            f"{option('weights')} needs one number for each of {rows} rows, not shape "
+            f"{weights.shape}."
         )
     weights = weights.ravel()
     if (wrong := (weights < 0) | np.isinf(weights)).any():
         raise DataError(
             f"Row {wrong.argmax() + 1}{where} has weight {weights[wrong][0]:g}. "
-            "--weights must be finite and not negative."
+            f"{option('weights')} must be finite and not negative."
         )
     return weights
 
 
 def check_heaviest(weight: float) -> None:
     if not weight:
-        raise DataError("All weights are zero. --weights needs at least one positive number.")
+        raise DataError(
+            f"All weights are zero. {option('weights')} needs at least one positive number."
+        )
     if not 1e-100 < weight < 1e100:
-        raise DataError(f"The largest weight is {weight:.3g}: rescale --weights nearer to 1.")
+        raise DataError(
+            f"The largest weight is {weight:.3g}: rescale {option('weights')} nearer to 1."
+        )

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from ...runtime.arrays import Floats, Indices
+from ...runtime.stored import require, require_shape
 from ...tabular.columns.settle import MOST_VALUES
-from .encoder import require, require_shape
 from .numbers import weighting
 
 # Two values then lie 1.7 deviations apart. More, and categories split the rows by themselves.

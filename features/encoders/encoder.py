@@ -1,11 +1,8 @@
-"""What every encoder offers, and the checks that a stored one must pass."""
+"""What every encoder offers."""
 
-from typing import Any, Protocol
-
-import numpy as np
+from typing import Protocol
 
 from ...runtime.arrays import Floats, Indices
-from ...runtime.errors import DataError
 
 
 class Encoder(Protocol):
@@ -30,13 +27,3 @@ class Encoder(Protocol):
 
     def check(self) -> None:
         """Raise DataError unless the fields fit together."""
-
-
-def require(holds: Any, fault: str) -> None:
-    if not holds:
-        raise DataError(fault)
-
-
-def require_shape(array: Any, shape: tuple[int, ...], name: str, kind: str = "f") -> None:
-    is_array = isinstance(array, np.ndarray) and array.dtype.kind == kind
-    require(is_array and array.shape == shape, f"{name} has the wrong shape")

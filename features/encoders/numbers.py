@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...runtime.arrays import Floats, Indices
-from .encoder import require, require_shape
+from ...runtime.stored import require, require_shape
 
 SOFT_LIMIT = 3.0  # deviations; a lower one keeps tails from taking clusters, and blurs far groups
 

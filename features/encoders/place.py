@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...runtime.arrays import Floats, Indices, Mask
-from .encoder import require, require_shape
+from ...runtime.stored import require, require_shape
 
 EARTH_KM = 6371.0088  # the mean radius
 

@@ -10,7 +10,7 @@ import numpy as np
 from ...geometry.groups import any_rows
 from ...runtime.arrays import Floats, Indices, Mask, Matrix
 from ...runtime.errors import DataError, UsageError
-from ..encoders.encoder import require
+from ...runtime.stored import require
 from .smoothing import check_map, smoothed, smoothing_map
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ from scipy.sparse import csr_array, diags_array
 
 from ...geometry.groups import any_rows
 from ...runtime.arrays import Indices, Matrix
+from ...runtime.stored import require_shape
 from ...runtime.threads import parallel_map, row_blocks
-from ..encoders.encoder import require_shape
 
 _SAMPLE_ROWS = 6000  # all pairs of them are compared
 _NEIGHBOURS = 15  # at most; more would join small topics

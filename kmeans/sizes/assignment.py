@@ -4,12 +4,13 @@ import numpy as np
 
 from ...geometry.distances import origin_of
 from ...geometry.nearest.assignment import Assignment
+from ...geometry.nearest.priced import lifted_centers, lifted_search
 from ...geometry.nearest.search import nearest_centers
 from ...geometry.points import Points
 from ...geometry.totals import Totals
 from ...runtime.arrays import Floats, Indices
 from .limits import Limits
-from .prices import KERNELS_LOADED, lifted_centers, lifted_search
+from .prices import KERNELS_LOADED
 from .transport import Shares, transport
 
 

@@ -16,7 +16,7 @@ from ...geometry.nearest.search import assignment_for
 from ...geometry.points import Points
 from ...geometry.totals import Totals, cluster_totals
 from ...runtime.arrays import Floats, Indices
-from ..blocks import Blocks
+from ..dataset import Dataset
 from .assignment import DistinctRows, LimitedAssignment
 from .limits import ROUNDING, Limits
 from .passes import Chances, Fetched, drawn_rows, strayed_rows
@@ -42,8 +42,8 @@ class Border(NamedTuple):
 class BorderSteps:
     """`Steps` for one run. It goes on from `start`, whose sample shows how wide borders are."""
 
-    def __init__(self, limits: Limits, blocks: Blocks, start: LimitedAssignment) -> None:
-        self._limits, self._blocks = limits, blocks
+    def __init__(self, limits: Limits, data: Dataset, start: LimitedAssignment) -> None:
+        self._limits, self._data = limits, data
         self._sample, self._prices, totals = start.points, start.prices, start.shares.totals
         self._cost = totals.cost / totals.weights.sum()
         self.spherical = start.spherical
@@ -88,14 +88,14 @@ class BorderSteps:
             outcome, border = self._share_out(totals, fetched)
             prices = self._prices, border.shares.prices
             task = partial(strayed_rows, centers, *prices, border.rows, most)
-            strays = self._blocks.gather(_STAGE, task, add)
+            strays = self._data.gather(_STAGE, task, add)
             if not any(len(part.rows) for part in strays):
                 return outcome, border
             fetched, most = Fetched.joined([fetched, *strays]), 4 * most
 
     def _draw(self, share: float, odds: Chances) -> tuple[Totals, Fetched]:
         task = partial(drawn_rows, self._centers, self._prices, self._widths(share), odds)
-        totals, parts = self._blocks.gather(_STAGE, task, _merged)
+        totals, parts = self._data.gather(_STAGE, task, _merged)
         return totals, Fetched.joined(parts)
 
     def _widths(self, share: float) -> Floats:

@@ -6,11 +6,13 @@ from functools import partial
 import numpy as np
 
 from ...geometry.distances import own_distances
+from ...geometry.nearest.priced import priced_centers
 from ...geometry.nearest.work import search_work
 from ...geometry.points import Points
 from ...geometry.totals import cluster_totals
+from ...labelling.centers import Priced
 from ...runtime.arrays import Floats, Indices
-from ..blocks import blocks_of
+from ...runtime.notes import Note
 from ..coreset import coreset
 from ..dataset import Dataset, Sample
 from ..effort import effort_for
@@ -22,7 +24,7 @@ from .assignment import LimitedAssignment
 from .borders import Border, BorderSteps
 from .limits import Limits, PackingError, figure
 from .packing import packed
-from .prices import priced_centers, priced_margins, untied
+from .prices import priced_margins, untied
 from .start import start_within
 
 _ROWS_EACH, _FEWEST_ROWS = 300, 20_000  # of the sample; more start the steps on all rows closer
@@ -59,7 +61,7 @@ def fit_within(
         numbers = sample.numbers(np.arange(len(data)))
         border = Border(sample.points, numbers, rows.distinct, limits.each(k), rows.shares)
         return _solution(data, run, border, limits)
-    steps = BorderSteps(limits, blocks_of(data), rows)
+    steps = BorderSteps(limits, data, rows)
     if not plan.sample:
         run = iterate(steps, run.centers, plan.max_iter or _MOST_PASSES, _TOLERANCE)
     totals, border = steps.exact(run.centers)
@@ -103,26 +105,34 @@ def _solution(data: Dataset, run: LloydRun, border: Border, limits: Limits) -> S
 
     priced, margins = priced_margins(points, centers, prices)
     listed = (priced != labels) | (margins == 0)
-    exceptions, none = (border.rows[listed], labels[listed].astype(np.int32)), np.empty(0, np.int32)
-    solution = Solution(
-        centers, none, float(cost), run.iterations, run.converged, None, notes, none, masses[filled]
+    exceptions = border.rows[listed], labels[listed].astype(np.int32)
+    whole = data.in_memory
+    return Solution(
+        centers,
+        _all_labels(whole, centers, prices, exceptions) if whole else np.empty(0, np.int32),
+        float(cost),
+        run.iterations,
+        run.converged,
+        notes=notes,
+        masses=masses[filled],
+        rule=Priced(prices),
+        is_final=True,
+        exceptions=exceptions,
     )
-    if data.held:
-        return replace(
-            solution, labels=_all_labels(data.held, centers, prices, exceptions), prices=prices
-        )
-    return replace(solution, prices=prices, exceptions=exceptions)
 
 
 def _all_labels(
-    held: Sample, centers: Floats, prices: Floats, exceptions: tuple[Indices, Indices]
+    sample: Sample, centers: Floats, prices: Floats, exceptions: tuple[Indices, Indices]
 ) -> Indices:
-    labels, (rows, own) = priced_centers(held.points.rows, centers, prices, 100).labels, exceptions
-    labels[rows if held.rows is None else held.rows.searchsorted(rows)] = own
+    labels, (rows, own) = (
+        priced_centers(sample.points.rows, centers, prices, 100).labels,
+        exceptions,
+    )
+    labels[rows if sample.rows is None else sample.rows.searchsorted(rows)] = own
     return labels
 
 
-def _pack(border: Border, centers: Floats, labels: Indices, limits: Limits) -> tuple[str, ...]:
+def _pack(border: Border, centers: Floats, labels: Indices, limits: Limits) -> tuple[Note, ...]:
     """Change the labels until the limits hold. Equal sizes give way to what weights allow."""
     load, (lows, highs) = limits.load, border.limits
     rows, weights = border.points.rows.astype(np.float64), border.points.weights
@@ -136,7 +146,7 @@ def _pack(border: Border, centers: Floats, labels: Indices, limits: Limits) -> t
         bounds = lows + (low - limits.low), highs + (high - limits.high)
         if packed(rows, weights, centers, border.shares.prices, bounds, labels):
             note = f"For these weights, equal shares are taken to be {low:,.9g} to {high:,.9g}."
-            return (note,) if stretch else ()
+            return (Note(note),) if stretch else ()
         if (low, high) == limits.widest:
             raise PackingError(
                 f"No way was found to share out {load} among {len(centers):,} clusters of "

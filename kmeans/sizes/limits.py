@@ -9,7 +9,7 @@ import numpy as np
 from ...geometry.points import Points
 from ...runtime.arrays import Floats, Indices
 from ...runtime.errors import DataError, UsageError
-from ..blocks import blocks_of
+from ...runtime.notes import option
 from ..dataset import Dataset
 from ..plan import Plan
 
@@ -57,7 +57,7 @@ def figure(number: float) -> str:
 
 
 def load_of(data: Dataset) -> Load:
-    return blocks_of(data).gather("Weighing", _load, _merged)
+    return data.gather("Weighing", _load, _merged)
 
 
 def limits_for(load: Load, k: int, plan: Plan) -> Limits:
@@ -68,16 +68,17 @@ def limits_for(load: Load, k: int, plan: Plan) -> Limits:
     if k < (fewest := _fewest(load, high)):
         raise DataError(
             f"{k:,} clusters of at most {figure(high)} hold {figure(k * high)}, not {load}. "
-            f"Raise --max-size, or -k to {fewest:,}."
+            f"Raise {option('max_size')}, or {option('k')} to {fewest:,}."
         )
     if k > (most := _most(load, low)):
         raise DataError(
             f"{k:,} clusters of at least {figure(low)} need {figure(k * low)}, but the data has "
-            f"{load}. Lower --min-size, or -k to {most:,}."
+            f"{load}. Lower {option('min_size')}, or {option('k')} to {most:,}."
         )
     if k > load.rows and (low or plan.balance is not None):
         raise DataError(
-            f"{k:,} clusters need as many rows, but the data has {load.rows:,}. Lower -k."
+            f"{k:,} clusters need as many rows, but the data has {load.rows:,}. Lower "
+            f"{option('k')}."
         )
     if plan.balance is None:
         return Limits(low, high, widest, load)
@@ -86,8 +87,8 @@ def limits_for(load: Load, k: int, plan: Plan) -> Limits:
     high = min(high, max(_down(mean * (1 + plan.balance), load), _up(mean, load)))
     if load.heaviest > high * (1 + ROUNDING):
         raise DataError(
-            f"One row weighs {figure(load.heaviest)}, but --balance allows each of {k:,} clusters "
-            f"{figure(high)}. Lower -k, or raise --balance."
+            f"One row weighs {figure(load.heaviest)}, but {option('balance')} allows each of {k:,} "
+            f"clusters {figure(high)}. Lower {option('k')}, or raise {option('balance')}."
         )
     return Limits(low, high, (low, high) if plan.balance else widest, load)
 
@@ -99,7 +100,7 @@ def allowed_ks(load: Load, plan: Plan) -> range:
     if most < fewest:
         raise DataError(
             f"No number of clusters of {figure(low)} to {figure(high)} adds up to {load}. "
-            "Lower --min-size or raise --max-size."
+            f"Lower {option('min_size')} or raise {option('max_size')}."
         )
     return range(fewest, int(min(most, load.rows)) + 1)
 
@@ -117,11 +118,13 @@ def _sizes(load: Load, plan: Plan) -> tuple[float, float]:
     high = _down(min(plan.max_size or load.total, load.total), load)
     if plan.max_size and load.heaviest > plan.max_size * (1 + ROUNDING):
         raise DataError(
-            f"One row weighs {figure(load.heaviest)}, which is over --max-size "
+            f"One row weighs {figure(load.heaviest)}, which is over {option('max_size')} "
             f"{figure(plan.max_size)}. Raise that, or split the row."
         )
     if low > load.total * (1 + ROUNDING):
-        raise DataError(f"--min-size is {figure(low)}, but the data has only {load}. Lower it.")
+        raise DataError(
+            f"{option('min_size')} is {figure(low)}, but the data has only {load}. Lower it."
+        )
     return low, high
 
 

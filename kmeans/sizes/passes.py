@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...geometry.nearest.priced import lifted_centers, lifted_search
 from ...geometry.points import Points
 from ...geometry.totals import Totals
 from ...runtime.arrays import Floats, Indices, Matrix
-from .prices import KERNELS_LOADED, lifted_centers, lifted_search, margins_of
+from .prices import KERNELS_LOADED, margins_of
 
 _GOLDEN = (5**0.5 - 1) / 2  # its multiples spread evenly, however the rows are cut into blocks
 

@@ -1,4 +1,7 @@
-"""The trimmed Lloyd step in memory: the usual search, less the totals of the farthest rows."""
+"""The trimmed Lloyd step (Cuesta-Albertos, Gordaliza and Matrán 1997).
+
+It is the usual search, less the totals of the farthest rows.
+"""
 
 from dataclasses import replace
 
@@ -6,10 +9,12 @@ import numpy as np
 
 from ...geometry.distances import own_distances, squared_lengths
 from ...geometry.nearest.assignment import Assignment
-from ...geometry.nearest.search import assignment_for, nearest_centers
+from ...geometry.nearest.search import assignment_for
 from ...geometry.points import Points
 from ...geometry.totals import Totals, cluster_totals
+from ...labelling.centers import WithinRadius
 from ...runtime.arrays import Floats, Indices
+from ..solution import Solution
 from .radius import HAIR, last_kept
 
 _ERODED = 1e-4  # a difference below this share of its terms has lost too many digits
@@ -58,7 +63,16 @@ class TrimmedAssignment(Assignment):
         return np.setdiff1d(self._search.maybe_tied(), self.trimmed, assume_unique=True)
 
     def far_rows(self, count: int) -> Floats:
-        return farthest_within(self.radius, self.points, self.centers, count)
+        kept = np.setdiff1d(np.arange(len(self.points)), self.trimmed, assume_unique=True)
+        assignment = assignment_for(self.points.take(kept), len(self.centers), 1)
+        assignment.step(self.centers)
+        return assignment.far_rows(count)
+
+    def trim(self, solution: Solution) -> Solution:
+        """The solution of the last step, with -1 for the rows that it trimmed."""
+        labels = solution.labels.copy()
+        labels[self.trimmed] = -1
+        return replace(solution, labels=labels, rule=WithinRadius(float(self.radius)))
 
     def _cut_among_all(self) -> None:
         weights = self.points.weights
@@ -84,13 +98,3 @@ class TrimmedAssignment(Assignment):
         if not len(rows):
             return Totals.zero(self.centers)
         return cluster_totals(self.points.take(rows), self.labels[rows], self.centers)
-
-
-def farthest_within(radius: float, points: Points, centers: Floats, count: int) -> Floats:
-    """`Assignment.far_rows` of the points that are kept."""
-    kept = np.flatnonzero(nearest_centers(points.rows, centers).distances <= radius)
-    if not len(kept):
-        return centers[:0]
-    assignment = assignment_for(points.take(kept), len(centers), 1)
-    assignment.step(centers)
-    return assignment.far_rows(count)

@@ -14,6 +14,7 @@ import numpy as np
 from ...features.model import Model
 from ...runtime.arrays import Indices
 from ...runtime.errors import DataError, NoRowsError, UsageError
+from ...runtime.notes import option
 from ...runtime.threads import thread_limit
 from ...tabular.columns.roles import Columned
 from ...tabular.options import AUTOMATIC, ReadOptions
@@ -21,7 +22,7 @@ from ...tabular.read import Schema, read_schema
 from ...tabular.readers.formats import reader_of
 from ...tabular.weights import as_weights
 from ..budget import Budget
-from ..shard import HeldPiece, Shard
+from ..shard import MemoryPiece, Shard
 from ..table import LocalShards, PartitionedTable, Shards
 from .cache import store
 
@@ -31,7 +32,7 @@ _HEAD_ROWS = 100_000
 def partition(X: Any, options: ReadOptions, weights: Any) -> PartitionedTable:
     """Compute each chunk of rows once, on the current Dask client or else on this machine."""
     if options.transpose:
-        raise UsageError("--transpose needs the rows in memory. Pass X.T instead.")
+        raise UsageError(f"{option('transpose', True)} needs the rows in memory. Pass X.T instead.")
     is_array, budget, client = isinstance(X, dask.array.Array), Budget.available(), _client()
     chunks = _chunks(X)
     masses = [None] * len(chunks) if weights is None else _aligned(weights, chunks)
@@ -129,7 +130,8 @@ def _aligned(weights: Any, chunks: list[Any]) -> list[Any]:
         weights = dask.array.asarray(as_weights(weights, sum(lengths)))
     if weights.shape not in ((rows := sum(lengths),), (rows, 1)):
         raise DataError(
-            f"--weights needs one number for each of {rows} rows, not shape {weights.shape}."
+            f"{option('weights')} needs one number for each of {rows} rows, not shape "
+            f"{weights.shape}."
         )
     return _chunks(weights.ravel().rechunk((lengths,)))
 
@@ -138,9 +140,9 @@ def _shard(
     schema: Schema, allowance: float, spill: bool, number: int, chunk: Any, weights: Any
 ) -> Shard:
     if not len(chunk):
-        return Shard(HeldPiece(schema.head))
+        return Shard(MemoryPiece(schema.head))
     name = f"chunk {number} of X"
     table = schema.builder(reader_of(chunk, schema.options), name).whole()
     if weights is not None:
         table = replace(table, weights=as_weights(weights, table.rows, f" of {name}"))
-    return Shard(HeldPiece(store(schema.head, [table]) if spill else table), allowance)
+    return Shard(MemoryPiece(store(schema.head, [table]) if spill else table), allowance)

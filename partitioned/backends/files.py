@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...runtime.errors import DataError, NoRowsError, UsageError
+from ...runtime.notes import option
 from ...runtime.threads import row_blocks, thread_count, thread_limit
 from ...tabular.options import ReadOptions
 from ...tabular.read import Schema, read_schema
@@ -138,10 +139,14 @@ def _held_cells(head: Table, copies: bool) -> float:
 
 def _pieces(source: Source, schema: Schema, elsewhere: bool) -> list[FilePiece]:
     if schema.options.truth is not None:
-        raise UsageError("--truth needs the rows in memory. Name that column in --exclude instead.")
+        raise UsageError(
+            f"--truth needs the rows in memory. Name that column in {option('exclude')} instead."
+        )
     if schema.weights_in_file:
         if source.parts:
-            raise UsageError("With streamed parts, --weights must name a column, not a file.")
+            raise UsageError(
+                f"With streamed parts, {option('weights')} must name a column, not a file."
+            )
         path = str(Path(str(schema.options.weights)).absolute())
         schema = replace(schema, options=replace(schema.options, weights=path))
     if elsewhere and not (source.parts or Path(source.name).is_file()):

@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from ...runtime.arrays import Floats
+from ..fit import GraphFit
 from .formats import FORMATS, figure_format
 from .scene import COLOURS, Scene
 
@@ -28,21 +29,21 @@ _STYLE: dict[Any, Any] = {
 _MOST_NUMBERED = 150
 
 
-def draw_clusters(file: BinaryIO, path: str, scene: Scene, spectrum: Floats | None = None) -> None:
-    _save(clusters_figure(scene, spectrum), file, path)
+def draw_clusters(file: BinaryIO, path: str, scene: Scene, graph: GraphFit | None = None) -> None:
+    _save(clusters_figure(scene, graph), file, path)
 
 
 def clusters_figure(
-    scene: Scene, spectrum: Floats | None = None, size: tuple[float, float] = (8, 6)
+    scene: Scene, graph: GraphFit | None = None, size: tuple[float, float] = (8, 6)
 ) -> Figure:
     """The scatter of a clustering, and beside it the eigenvalues if there are any."""
     with _styled():
-        figure = _Figure(size if spectrum is None else (11, 5.5), layout="constrained")
-        if spectrum is None:
+        figure = _Figure(size if graph is None else (11, 5.5), layout="constrained")
+        if graph is None:
             left = figure.subplots()
         else:
             left, right = figure.subplots(1, 2, width_ratios=[2, 1])
-            _spectrum(right, spectrum)
+            _spectrum(right, graph.eigenvalues)
         _scatter(left, scene)
     return figure
 

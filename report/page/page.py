@@ -1,6 +1,7 @@
 """The HTML page of `--report`: one file, with no script and nothing to fetch."""
 
 import base64
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -8,6 +9,7 @@ from typing import Any, BinaryIO
 import jinja2
 import numpy as np
 
+from ...runtime.notes import Note
 from ...runtime.progress import announce
 from ..findings import SILHOUETTE_ROWS, Findings
 from ..notes import preparation_lines
@@ -23,7 +25,9 @@ _MOST_DOTS = 20_000
 _MOST_LISTED = 60  # columns whose preparation is listed
 
 
-def write_page(file: BinaryIO, findings: Findings, name: str, call: str) -> None:
+def write_page(
+    file: BinaryIO, findings: Findings, name: str, call: str, worded: Callable[[Note], str]
+) -> None:
     """`name` is that of the input, and `call` repeats the fit."""
     from ..drawing.figures import clusters_figure, png_of
 
@@ -37,7 +41,8 @@ def write_page(file: BinaryIO, findings: Findings, name: str, call: str) -> None
         content["ranked"][:_MOST_DISTRIBUTIONS]
         + content["overview"].described[:_MOST_DISTRIBUTIONS]
     )
-    trust = [note for note in findings.trust if "stability" not in note and "resampled" not in note]
+    prepared = [] if findings.is_graph else list(preparation_lines(fit.prepared, 12))
+    notes = [note for note in findings.notes if note not in findings.stability_notes]
     page = (
         _templates()
         .get_template("report.html")
@@ -54,9 +59,8 @@ def write_page(file: BinaryIO, findings: Findings, name: str, call: str) -> None
             ),
             compared=compared,
             other_ks=fit.origin.other_ks(fit) if fit.origin.other_ks else {},
-            k_candidates=getattr(fit, "k_candidates", ()),
-            prepared=[] if findings.is_graph else list(preparation_lines(fit.prepared, 12)),
-            notes=[*findings.cautions, *fit.method_notes, *trust, *fit.prepared.source.head.notes],
+            k_candidates=fit.graph.k_candidates if fit.graph else (),
+            notes=list(map(worded, prepared + notes)),
             most_listed=_MOST_LISTED,
             silhouette_rows=SILHOUETTE_ROWS,
             typical=_typical_rows(findings, content),

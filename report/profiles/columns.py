@@ -43,7 +43,7 @@ class Columns:
 
     @property
     def used(self) -> int:
-        """How many of the columns had a say."""
+        """How many of the columns were clustered."""
         return 0 if self._head.is_text else len(self.fit.columns)
 
     @cached_property
@@ -116,7 +116,7 @@ class Columns:
         """Those that are no prose, each with its code for a blank."""
         source, kinds = self.fit.prepared.source, self._head.kinds
         codes = {name: 0.0 for name in self._head.described if kinds.get(name) != TEXT}
-        if self.fit.prepared.how.raw or not (numeric := codes.keys() - kinds.keys()):
+        if self.fit.prepared.options.raw or not (numeric := codes.keys() - kinds.keys()):
             return codes
         sample = source.take(any_rows(source.rows, sample_size(len(self._head.columns))))
         return codes | {name: Shape.of(sample.side[name].astype(float)).code for name in numeric}

@@ -19,7 +19,7 @@ class Column(NamedTuple):
     name: str
     cells: list[str]
     standings: list[float]
-    has_say: bool
+    is_clustered: bool
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Overview:
 
     @cached_property
     def ranked(self) -> list[int]:
-        """The columns that had a say, by the share of their variance that lies between clusters."""
+        """The clustered columns, by the share of their variance that lies between clusters."""
         overall, sizes = self.columns.overall, self.columns.fit.sizes[self.clusters]
         between = np.zeros(len(overall.means))
         for size, own in zip(sizes, self._summaries(), strict=True):

@@ -9,7 +9,7 @@ import numpy as np
 from ...features.encoders.category import Category
 from ...features.space import Space
 from ...geometry.groups import members
-from ...partitioned.dataset import Labelled
+from ...partitioned.labeller import Labelled
 from ...runtime.arrays import Floats, Indices
 from ...runtime.threads import row_blocks
 
@@ -53,17 +53,16 @@ class Summer:
 
     @np.errstate(all="ignore")
     def __call__(self, block: Labelled) -> dict[int, Sums]:
-        weights, table = block.table.masses(), block.table
-        if fence := self.space.fence:  # rows with no say would swamp the means
-            weights = weights * ~fence.wild(self.space.project(table.values)[0])
+        table, (labels, distances, _) = block.table, block.found
+        weights = block.weights * block.fitted  # outliers would swamp the means
         count = int(self.groups.max()) + 1
-        groups = np.where(weights > 0, np.append(self.groups, count)[block.labels], count)
+        groups = np.where(weights > 0, np.append(self.groups, count)[labels], count)
         values = cells_of(table, self.space, self.described)
         places = [own.places(values[:, own.inputs[0]]) for own in self.categories]
         found = {}
         for group, rows in enumerate(members(groups, count + 1)[:count]):
             if len(rows):
-                own, squares = weights[rows], block.squares[rows]
+                own, squares = weights[rows], distances[rows]
                 best = np.argpartition(squares, min(TYPICAL_ROWS, len(rows)) - 1)[:TYPICAL_ROWS]
                 best = np.flatnonzero(squares <= squares[best].max())  # ties go to the first rows
                 best = best[np.argsort(squares[best], kind="stable")[:TYPICAL_ROWS]]

@@ -7,6 +7,7 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from ...neighbours.find import Neighbours
 from ...runtime.arrays import Floats, Indices, Matrix
 from ...runtime.errors import DataError
+from ...runtime.notes import option
 from ...runtime.threads import parallel_map, row_blocks
 from .weighted import Graph
 
@@ -38,8 +39,9 @@ def classic_graph(
     if similarities.any(axis=1).mean() < 0.5:
         typical = np.median(near.distances[:, 0]) ** 0.5 / unit
         raise DataError(
-            f"With --sigma {sigma:g} most weights vanish: a typical row is {typical:.3g} from its "
-            "nearest neighbour. Raise --sigma to at least that, or leave it out."
+            f"With {option('sigma')} {sigma:g} most weights vanish: a typical row is {typical:.3g} "
+            f"from its nearest neighbour. Raise {option('sigma')} to at least that, or leave it "
+            "out."
         )
     similarities *= weights[:, None] * weights[near.nodes]
     edges = _directed(near.nodes, similarities)

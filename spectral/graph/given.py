@@ -6,11 +6,11 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array, issparse
 
 from ...geometry.groups import any_rows
-from ...runtime.arrays import Floats, Indices, Matrix
+from ...runtime.arrays import Indices, Matrix
 from ...runtime.errors import DataError
+from ...runtime.notes import option
 from ...runtime.threads import row_blocks
-from .affinity import relative
-from .weighted import Graph, edge_sources, strongest_columns
+from .weighted import Graph, edge_sources
 
 _ROUNDING = 1e-5  # the error that writing a matrix out may cause, as a share of its peak
 _FAINTEST = 1e-150  # of the peak; the square of anything less would underflow
@@ -27,8 +27,9 @@ def checked_similarities(matrix: Any) -> csr_array:
     if (wrong := ~np.isfinite(cells.data) | (cells.data < 0)).any():
         row, column = _place(cells, wrong.argmax())
         raise DataError(
-            f"Row {row + 1}, column {column + 1} holds {cells[row, column]:g}, but --affinity "
-            "needs similarities that are not negative, blank or infinite. Write 0 for no link."
+            f"Row {row + 1}, column {column + 1} holds {cells[row, column]:g}, but "
+            f"{option('affinity', True)} needs similarities that are not negative, blank or "
+            "infinite. Write 0 for no link."
         )
     excess = cells - cells.T
     if excess.max() > _ROUNDING * cells.max():
@@ -38,18 +39,19 @@ def checked_similarities(matrix: Any) -> csr_array:
     if _holds_distances(cells):
         raise DataError(
             "This matrix holds distances: its diagonal is 0, and rows that are alike have small "
-            "values. --affinity needs similarities. Use --metric precomputed in its place."
+            f"values. {option('affinity', True)} needs similarities. Use "
+            f"{option('metric', 'precomputed')} in its place."
         )
     return cells.maximum(cells.T)
 
 
 def checked_distances(matrix: Any) -> Matrix:
     """A dense matrix of distances as floats, or an error that names a bad cell."""
-    flag = "--metric precomputed"
+    flag = option("metric", "precomputed")
     if issparse(matrix):
         raise DataError(
             f"{flag} needs the distance of every pair, but this matrix is sparse. "
-            "Use --affinity if it holds similarities."
+            f"Use {option('affinity', True)} if it holds similarities."
         )
     _check_square(matrix, flag)
     cells: Matrix = matrix.astype(np.promote_types(matrix.dtype, np.float32), copy=False)
@@ -67,26 +69,19 @@ def checked_distances(matrix: Any) -> Matrix:
     if cells[row := int(cells.diagonal().argmax()), row] > _ROUNDING**0.5 * peak:
         raise DataError(
             f"{flag} needs a diagonal of 0, but row {row + 1}, column {row + 1} holds "
-            f"{cells[row, row]:g}. Use --affinity if the matrix holds similarities."
+            f"{cells[row, row]:g}. Use {option('affinity', True)} if the matrix holds similarities."
         )
     return cells
 
 
-def given_graph(similarities: csr_array, weights: Floats) -> tuple[Graph, Indices]:
-    """The graph of the rows that have weight and a link, and each row's node in it.
-
-    A row of weight 0 shares the node that it is most like. A row with no link has node -1.
-    """
+def given_graph(similarities: csr_array) -> tuple[Graph, Indices]:
+    """The graph of the rows that have a link, and each row's node in it: -1 for the others."""
     links = similarities - diags_array(similarities.diagonal())
-    kept = (weights > 0) & (links @ (weights > 0) > 0)
+    kept = links.sum(axis=1) > 0
     if not kept.any():
-        raise DataError("The --affinity matrix links no two rows: all is 0 off its diagonal.")
-    links, sizes = links[:, kept], relative(weights[kept])
-    nodes = strongest_columns(links, links.data, np.full(len(weights), -1))
-    nodes[kept] = np.arange(len(sizes))
-    edges = links[kept]
-    edges.data *= sizes[edge_sources(edges)] * sizes[edges.indices]
-    return Graph(edges, similarities.diagonal()[kept] * sizes**2, sizes), nodes
+        raise DataError("The matrix links no two rows: all is 0 off its diagonal.")
+    graph = Graph(links[kept][:, kept], similarities.diagonal()[kept], np.ones(kept.sum()))
+    return graph, np.where(kept, kept.cumsum() - 1, -1)
 
 
 def _holds_distances(cells: csr_array) -> bool:

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 
 from ...runtime.errors import UsageError
+from ...runtime.notes import option
 
 
 class Finder:
@@ -31,48 +32,50 @@ class Finder:
             raise UsageError(f"{name!r} could be any of {twins}. Give its exact letter case.")
         return found[0] if found else None
 
-    def find(self, word: str, flag: str) -> int | None:
+    def find(self, word: str, keyword: str) -> int | None:
         by_name = self.named(word)
         if not (word.strip().isdecimal() and 1 <= int(word[:20]) <= len(self._names)):
             return by_name
         position = int(word) - 1
         if by_name not in (None, position):
             raise UsageError(
-                f"{flag} {word} is both the name of one column and the position of another, "
-                f"{self._names[position]!r}. Rename that column."
+                f"{option(keyword)} {word} is both the name of one column and the position of "
+                f"another, {self._names[position]!r}. Rename that column."
             )
         return position
 
-    def one(self, word: str, flag: str) -> int:
-        if (column := self.find(word, flag)) is None:
-            kind = "column or file" if flag == "--weights" else "column"
-            raise UsageError(f"{flag}: no {kind} {word!r}. The columns are {listing(self._names)}.")
+    def one(self, word: str, keyword: str) -> int:
+        if (column := self.find(word, keyword)) is None:
+            kind = "column or file" if keyword == "weights" else "column"
+            raise UsageError(
+                f"{option(keyword)}: no {kind} {word!r}. The columns are {listing(self._names)}."
+            )
         return column
 
-    def many(self, words: Sequence[object], flag: str) -> list[int]:
+    def many(self, words: Sequence[object], keyword: str) -> list[int]:
         """From Python, anything but text is a DataFrame's label: 2 is never read as a position."""
         texts = list(map(str, words))
         if not all(isinstance(word, str) for word in words):
-            return self._labelled(texts, flag)
+            return self._labelled(texts, keyword)
         if len(texts) > 1 and (whole := self._exact.get(",".join(texts))) is not None:
             return [whole]  # one name with commas in it
-        return list(dict.fromkeys(c for word in texts for c in self._matching(word, flag)))
+        return list(dict.fromkeys(c for word in texts for c in self._matching(word, keyword)))
 
-    def _matching(self, word: str, flag: str) -> list[int]:
-        if self.find(word, flag) is None and ("*" in word or "?" in word):
+    def _matching(self, word: str, keyword: str) -> list[int]:
+        if self.find(word, keyword) is None and ("*" in word or "?" in word):
             pattern = _folded(word).replace("[", "[[]")  # names often hold a unit in brackets
             found = [c for c, name in enumerate(self._names) if fnmatchcase(_folded(name), pattern)]
             if found:
                 return found
-        return [self.one(word, flag)]
+        return [self.one(word, keyword)]
 
-    def _labelled(self, words: list[str], flag: str) -> list[int]:
+    def _labelled(self, words: list[str], keyword: str) -> list[int]:
         labels = map(str, range(len(self._names))) if self._numbered else self._names
         columns = {label: column for column, label in enumerate(labels)}
         if unknown := [word for word in words if word not in columns]:
             raise UsageError(
-                f"{flag}: no column has the label {unknown[0]}. Give names, or positions from 1 as "
-                f"text, such as '1'. The columns are {listing(self._names)}."
+                f"{option(keyword)}: no column has the label {unknown[0]}. Give names, or "
+                f"positions from 1 as text, such as '1'. The columns are {listing(self._names)}."
             )
         return list(dict.fromkeys(columns[word] for word in words))
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...runtime.errors import UsageError
+from ...runtime.notes import option
 from ..options import ReadOptions
 from ..readers.reader import Reader
 from ..table import CATEGORY, TEXT
@@ -41,7 +42,7 @@ def previewed(wanted: Selection, reader: Reader, options: ReadOptions) -> Select
         elif column in wanted.features and len(cells[column]) >= _TELLING_ROWS:
             raise UsageError(
                 f"Nearly every row has its own value of {heading.names[column]!r}, so it is no "
-                "category. Leave it out, or cluster by its words with --text."
+                f"category. Leave it out, or cluster by its words with {option('text')}."
             )
     for column in set(wanted.described) & set(cells):
         own = cells[column]

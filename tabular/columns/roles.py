@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from ...runtime.errors import DataError, UsageError
+from ...runtime.errors import DataError
+from ...runtime.notes import option
 from ..options import ReadOptions
 from ..readers.reader import Heading
 from ..table import CATEGORY, DATE, TEXT, Table
@@ -52,15 +53,15 @@ class Selection:
 
 def select(heading: Heading, options: ReadOptions, like: Columned | None) -> Selection:
     finder, width = Finder(heading.names, heading.numbered), len(heading.names)
-    weights = None if options.weights is None else finder.one(options.weights, "--weights")
-    truth = None if options.truth is None else finder.one(options.truth, "--truth")
-    described = finder.many(options.describe, "--describe")
-    reserved = {weights, truth, *described, *finder.many(options.exclude, "--exclude")}
+    weights = None if options.weights is None else finder.one(options.weights, "weights")
+    truth = None if options.truth is None else finder.one(options.truth, "truth")
+    described = finder.many(options.describe, "describe")
+    reserved = {weights, truth, *described, *finder.many(options.exclude, "exclude")}
     listed = () if isinstance(options.categories, str) else options.categories
-    coded = finder.many(listed, "--categories")
-    asked = finder.many(options.columns, "--columns")
+    coded = finder.many(listed, "categories")
+    asked = finder.many(options.columns, "columns")
     if options.text is not None:
-        asked, reserved = [finder.one(options.text, "--text")], set()
+        asked, reserved = [finder.one(options.text, "text")], set()
     free = [c for c in dict.fromkeys(asked + coded if asked else range(width)) if c not in reserved]
 
     kinds = {c: DATE if why == "dates" else CATEGORY for c, why in heading.not_numeric.items()}
@@ -113,7 +114,7 @@ def _shared_columns(heading: Heading, like: Columned, numeric: list[int]) -> lis
     if lacking := [name for name, at in zip(like.columns, found, strict=True) if at is None]:
         raise DataError(
             f"No column is named {listing(lacking)}. The columns are {listing(heading.names)}. "
-            "Rename them, or list their stand-ins in order with --columns."
+            f"Rename them, or list their stand-ins in order with {option('columns')}."
         )
     return chosen
 
@@ -135,29 +136,8 @@ def nonempty(selection: Selection, heading: Heading) -> Selection:
         return selection
     reasons = [f"{heading.names[c][:40]!r} ({why})" for c, why in selection.ignored.items()]
     found = f" Left out: {', '.join(reasons[:8])}." if reasons else ""
-    text = " To cluster a column of text by its words, name it with --text."
+    text = f" To cluster a column of text by its words, name it with {option('text')}."
     raise DataError(
         f"No numeric column is left to cluster.{found} If the table has one, check --delimiter, "
-        f"--decimal and --exclude.{text * ('text' in selection.ignored.values())}"
+        f"--decimal and {option('exclude')}.{text * ('text' in selection.ignored.values())}"
     )
-
-
-def check_usage(options: ReadOptions) -> None:
-    """Refuse options that would contradict each other."""
-    given = {
-        "--columns": options.columns,
-        "--exclude": options.exclude,
-        "--categories": not isinstance(options.categories, str) or options.categories == "all",
-        "--weights": options.weights,
-        "--truth": options.truth,
-        "--describe": options.describe,
-        "--text": options.text is not None,
-        "--transpose": options.transpose,
-    }
-    clashes = {
-        "--text": ("--columns", "--exclude", "--categories"),
-        "--transpose": ("--categories", "--weights", "--truth", "--describe", "--text"),
-    }
-    for flag, others in clashes.items():
-        if given[flag] and (clash := [other for other in others if given[other]]):
-            raise UsageError(f"{clash[0]} does not go with {flag}. Leave one of them out.")

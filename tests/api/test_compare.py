@@ -42,5 +42,5 @@ def test_k_stops_at_the_number_of_distinct_rows(ks, tried):
 
 @pytest.mark.parametrize("k", [0, range(0, 4), range(2, 2), range(2, 9, 2), "auto"])
 def test_a_wrong_range_is_refused(k):
-    with pytest.raises(kseed.UsageError, match="-k"):
+    with pytest.raises(kseed.UsageError, match="`k`"):
         kseed.compare(X, k)

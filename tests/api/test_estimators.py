@@ -14,7 +14,13 @@ import kseed
 X, TRUTH = blobs(TRIANGLE, 40)
 
 
-@parametrize_with_checks([kseed.KMeans(), kseed.Spectral()])
+def excused(_):
+    """As scikit-learn's own KMeans is: a weight and repeats lead to other random draws."""
+    names = (f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse"))
+    return dict.fromkeys(names, "the seeds are drawn at random")
+
+
+@parametrize_with_checks([kseed.KMeans(), kseed.Spectral()], expected_failed_checks=excused)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 

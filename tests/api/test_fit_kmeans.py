@@ -1,11 +1,13 @@
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 from plain_kmeans import blobs, same_groups, squares
 from scipy.cluster.vq import kmeans2
+from scipy.sparse import csr_array
 
 import kseed
 
@@ -147,25 +149,25 @@ def test_the_callers_array_is_never_changed():
 @pytest.mark.parametrize(
     ("options", "error", "words"),
     [
-        ({"k": 0}, kseed.UsageError, "-k"),
-        ({"k": 2.5}, kseed.UsageError, "-k"),
+        ({"k": 0}, kseed.UsageError, "`k`"),
+        ({"k": 2.5}, kseed.UsageError, "`k`"),
         ({"method": "nope"}, kseed.UsageError, "orss"),
-        ({"similarity": "cosine"}, kseed.UsageError, "--method orss"),
-        ({"method": "orss", "similarity": "gaussian"}, kseed.UsageError, "--sigma"),
-        ({"sample": 2}, kseed.UsageError, "--sample"),
-        ({"random_state": -1}, kseed.UsageError, "--random-state"),
+        ({"similarity": "cosine"}, kseed.UsageError, '`method="orss"`'),
+        ({"method": "orss", "similarity": "gaussian"}, kseed.UsageError, "`sigma`"),
+        ({"sample": 2}, kseed.UsageError, "`sample=2`"),
+        ({"random_state": -1}, kseed.UsageError, "`random_state`"),
         ({"trials": 10**8}, kseed.UsageError, "all"),
         ({"init": "k-means++"}, kseed.UsageError, "method"),
         ({"init": X[:3] * 1e200}, kseed.DataError, "too far"),
         ({"X": [[1, np.nan], [2, np.nan]], "missing": "mean"}, kseed.DataError, "Column 2"),
-        ({"init": np.eye(2)}, kseed.DataError, "--init"),
+        ({"init": np.eye(2)}, kseed.DataError, "`init`"),
         ({"weights": np.ones(3)}, kseed.DataError, "120 rows"),
         ({"weights": -np.ones(120)}, kseed.DataError, "negative"),
         ({"weights": np.zeros(120)}, kseed.DataError, "zero"),
         ({"weights": np.full(120, 1e200)}, kseed.DataError, "rescale"),
         ({"X": np.r_[X, [[0, -1.797e308]]]}, kseed.DataError, "too far"),
         ({"X": [[1, np.inf]]}, kseed.DataError, "finite"),
-        ({"X": [[1, np.nan], [np.nan, 1]]}, kseed.DataError, "--missing mean"),
+        ({"X": [[1, np.nan], [np.nan, 1]]}, kseed.DataError, '`missing="mean"`'),
         ({"X": [[1, np.nan], [2, 1]], "missing": "error"}, kseed.DataError, "(?i)row 1"),
     ],
 )
@@ -189,3 +191,17 @@ def test_a_far_outlier_does_not_round_standardised_rows_off(dtype, outlier):
     X, truth = blobs([[0, 0], [9, 9], [18, 18]], 300)
     X[0], truth[0] = outlier, 3
     assert same_groups(kseed.fit_kmeans(X.astype(dtype), 4, scale="standard").labels, truth)
+
+
+@pytest.mark.parametrize("fit", [kseed.fit_kmeans, kseed.fit_spectral])
+@pytest.mark.parametrize(
+    "wrap", [np.asarray, memoryview, partial(pd.DataFrame, copy=False), csr_array]
+)
+def test_a_result_outlives_changes_to_the_callers_rows(fit, wrap):
+    rows = blobs(TRIANGLE, 30)[0]
+    given, expected = wrap(rows), fit(wrap(rows.copy()), 3)
+    found = fit(given, 3)
+    (given.data if isinstance(given, csr_array) else rows)[:] *= -100
+    np.testing.assert_array_equal(found.distance, expected.distance)
+    np.testing.assert_array_equal(found.assign(rows / 50), expected.assign(rows / 50))
+    pd.testing.assert_frame_equal(found.profile(), expected.profile())

@@ -1,6 +1,7 @@
 """Commands, functions and estimators take the same options."""
 
 import inspect
+import pydoc
 
 import pytest
 
@@ -67,3 +68,10 @@ def test_seeding_alone_takes_a_subset_of_the_fit():
     assert (keywords(kseed.choose_seeds) | {"k": None}).items() <= keywords(
         kseed.fit_kmeans
     ).items()
+
+
+@pytest.mark.parametrize("name", ["fit_kmeans", "fit_spectral", "choose_seeds", "compare"])
+def test_help_explains_the_shared_keywords(name):
+    text = pydoc.render_doc(getattr(kseed, name), renderer=pydoc.plaintext)
+    assert "raw: bool = False" in text
+    assert "raw: Take a table as it is" in text

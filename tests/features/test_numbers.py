@@ -140,7 +140,7 @@ def test_a_floor_or_a_fee_is_no_code(floor, low, high):
 @pytest.mark.parametrize(("value", "every"), [(999, 12), (4500, 200)])
 def test_a_stray_value_is_named_with_a_remedy_that_works(value, every):
     frame = PEOPLE.assign(age=PEOPLE.age.mask(PEOPLE.index % every == 0, value))
-    assert f"--na={value}" in " ".join(kseed.fit_kmeans(frame, 3).notes)
+    assert f"`na={value}`" in " ".join(kseed.fit_kmeans(frame, 3).notes)
     assert kseed.fit_kmeans(frame, 3, na=[value]).profile()["age"].max() < 75
 
 

@@ -3,16 +3,16 @@ import pytest
 from scipy.spatial.distance import cdist
 from sklearn.preprocessing import RobustScaler, StandardScaler, normalize
 
-from kseed.api.prepare import prepare_held
+from kseed.api.prepare import prepare
 from kseed.features.preparation import Preparation
-from kseed.features.scaling import HeldValues, safe_unit
+from kseed.features.scaling import safe_unit
 from kseed.tabular.table import is_ordinary
 
 X = np.random.default_rng(0).lognormal(size=(101, 4)) * [1, 1e6, 1e-3, 1]
 
 
 def space_of(values, weights=None, **options):
-    return prepare_held(values, Preparation(weights=weights, **options)).space
+    return prepare(values, Preparation(weights=weights, **options)).space
 
 
 def projected(values, scale="none", metric="euclidean", weights=None, fill=False):
@@ -82,4 +82,6 @@ def test_ordinary_values_need_no_unit_and_have_no_blank(dtype):
 @pytest.mark.parametrize("exponent", range(-320, 301, 20))
 def test_the_quick_check_agrees_with_the_full_one(exponent):
     values = X * 10.0**exponent
-    assert safe_unit(HeldValues(values, np.ones(len(X)))) == 1 or not is_ordinary(values)
+    assert safe_unit(lambda measure, _: measure(values, np.ones(len(X)))) == 1 or not is_ordinary(
+        values
+    )

@@ -10,23 +10,25 @@ from hypothesis import strategies as st
 from scipy import optimize, sparse
 from shards import in_shards
 
+import kseed
+from kseed.geometry.nearest.priced import priced_centers
 from kseed.geometry.points import Points
-from kseed.kmeans.dataset import HeldPoints, Sample
+from kseed.kmeans.dataset import MemoryPoints, Sample
 from kseed.kmeans.plan import Plan
 from kseed.kmeans.sizes import fit as sizes_fit
 from kseed.kmeans.sizes.limits import PackingError, fitting_k
-from kseed.kmeans.sizes.prices import priced_centers
 from kseed.kmeans.sizes.transport import transport
 from kseed.kmeans.solve import solve, solve_fewest
+from kseed.labelling.centers import Priced
 from kseed.runtime.errors import DataError, UsageError
 
 X = blobs(TRIANGLE, [150, 60, 30], 2)[0]
 SEEDS = st.integers(0, 10_000)
 
 
-def held(rows, weights=None):
+def in_memory(rows, weights=None):
     weights = np.ones(len(rows)) if weights is None else np.asarray(weights, float)
-    return HeldPoints(Sample(Points(rows, weights)))
+    return MemoryPoints(Sample(Points(rows, weights)))
 
 
 def fit(data, k, **plan):
@@ -89,7 +91,7 @@ def test_labels_are_the_cheapest_within_the_limits(seed, count, k, refine):
         int(rng.integers(1, count // k + 1)),
         int(rng.integers(-(-count // k), count // 2 + 2)),
     )
-    found = fit(held(rows), k, min_size=low, max_size=high, refine=refine)
+    found = fit(in_memory(rows), k, min_size=low, max_size=high, refine=refine)
     assert_cheapest(rows, found, found.labels, low, high)
 
 
@@ -97,7 +99,7 @@ def test_labels_are_the_cheapest_within_the_limits(seed, count, k, refine):
 @pytest.mark.parametrize("limits", [(100, 100), (70, 600), (1, 120)])
 def test_many_rows_get_the_cheapest_labels_from_their_borders(limits, digits, borders):
     rows = blobs([*TRIANGLE, [90, 0]], [400, 110, 60, 30], 2)[0].round(digits)
-    found = fit(held(rows), 6, min_size=limits[0], max_size=limits[1])
+    found = fit(in_memory(rows), 6, min_size=limits[0], max_size=limits[1])
     assert_cheapest(rows, found, found.labels, *limits)
 
 
@@ -113,29 +115,31 @@ def test_prices_and_exceptions_label_shards_in_any_numbering(digits, many, reque
     with in_shards(padded, weights) as data:
         found = fit(data, 4, balance=0)
     for order in map(np.array, [(0, 1, 2, 3), (3, 2, 1, 0)]):
-        labels = order[priced_centers(padded, found.centers[order], found.prices[order]).labels]
+        labels = order[
+            priced_centers(padded, found.centers[order], found.rule.prices[order]).labels
+        ]
         labels[found.exceptions[0]] = found.exceptions[1]
         assert_cheapest(rows, found, labels[weights], 60, 60)
     assert len(found.exceptions[0]) < 30
 
 
 def test_prices_repeat_the_labels_of_distinct_rows():
-    found = fit(held(X), 8, balance=0)
-    labels, distances = priced_centers(X, found.centers, found.prices)
+    found = fit(in_memory(X), 8, balance=0)
+    labels, distances = priced_centers(X, found.centers, found.rule.prices)
     assert labels.tolist() == found.labels.tolist()
     assert distances.sum() == pytest.approx(found.cost)
 
 
 def test_slack_limits_change_nothing():
-    found, free = fit(held(X), 3, min_size=5, max_size=200), fit(held(X), 3)
-    assert found.prices is None
+    found, free = fit(in_memory(X), 3, min_size=5, max_size=200), fit(in_memory(X), 3)
+    assert not isinstance(found.rule, Priced)
     assert np.array_equal(found.centers, free.centers)
 
 
 @pytest.mark.parametrize("counts", [[70, 10, 10], [90, 0, 0], [9000, 0, 1]])
 def test_equal_rows_are_parted(counts, borders):
     rows = np.repeat([[0.0], [1], [9]], counts, axis=0)
-    sizes = np.bincount(fit(held(rows), 3, balance=0).labels)
+    sizes = np.bincount(fit(in_memory(rows), 3, balance=0).labels)
     assert len(sizes) == 3
     assert np.ptp(sizes) <= 1
 
@@ -148,7 +152,7 @@ def test_weights_are_the_load(whole, balance, many, request):
         request.getfixturevalue("borders")
     rng = np.random.default_rng(1)
     weights = rng.integers(1, 9, 240) if whole else rng.lognormal(size=240)
-    found = fit(held(X, weights), 6, balance=balance)
+    found = fit(in_memory(X, weights), 6, balance=balance)
     loads, mean = np.bincount(found.labels, weights), weights.sum() / 6
     assert found.masses == pytest.approx(loads)
     assert np.abs(loads - mean).max() <= (
@@ -162,7 +166,7 @@ def test_weights_are_the_load(whole, balance, many, request):
 @given(st.lists(st.integers(1, 12), min_size=4, max_size=7), st.integers(0, 2))
 def test_a_few_heavy_rows_are_packed_wherever_that_can_be_done(weights, spare):
     high = -(-sum(weights) // 3) + spare
-    data = held(X[:: 240 // len(weights)][: len(weights)].copy(), weights)
+    data = in_memory(X[:: 240 // len(weights)][: len(weights)].copy(), weights)
     labellings = itertools.product(range(3), repeat=len(weights))
     if any(np.bincount(labels, weights).max() <= high for labels in labellings):
         assert np.bincount(fit(data, 3, max_size=high).labels, weights).max() <= high
@@ -173,19 +177,23 @@ def test_a_few_heavy_rows_are_packed_wherever_that_can_be_done(weights, spare):
 
 def test_the_largest_size_alone_sets_k():
     rng = np.random.default_rng(0)
-    assert solve_fewest(held(X), Plan(max_size=48), rng).masses.tolist() == [48] * 5
-    heavy = held(X[:3], [6, 6, 5])
+    assert solve_fewest(in_memory(X), Plan(max_size=48), rng).masses.tolist() == [48] * 5
+    heavy = in_memory(X[:3], [6, 6, 5])
     assert len(solve_fewest(heavy, Plan(max_size=9), rng).centers) == 3
     with pytest.raises(PackingError, match="up to 6"):
         fit(heavy, 2, max_size=9)
-    assert [fitting_k(held(X), Plan(min_size=30, max_size=50), k) for k in (1, 6, 20)] == [5, 6, 8]
+    assert [fitting_k(in_memory(X), Plan(min_size=30, max_size=50), k) for k in (1, 6, 20)] == [
+        5,
+        6,
+        8,
+    ]
 
 
 @pytest.mark.parametrize(
     ("limits", "weights", "message"),
     [
-        ({"max_size": 50}, None, "at most 50 hold 150, not 240 rows.* -k to 5"),
-        ({"min_size": 81}, None, "at least 81 need 243, but .* 240 rows.* -k to 2"),
+        ({"max_size": 50}, None, "at most 50 hold 150, not 240 rows.* `k` to 5"),
+        ({"min_size": 81}, None, "at least 81 need 243, but .* 240 rows.* `k` to 2"),
         ({"min_size": 241}, None, "only 240 rows"),
         ({"max_size": 200}, [201] + [1] * 239, "weighs 201"),
         ({"balance": 0.1}, [201] + [1] * 239, "weighs 201"),
@@ -193,7 +201,7 @@ def test_the_largest_size_alone_sets_k():
 )
 def test_limits_that_clash_with_the_data_are_refused(limits, weights, message):
     with pytest.raises(DataError, match=message):
-        fit(held(X, weights), 3, **limits)
+        fit(in_memory(X, weights), 3, **limits)
 
 
 @pytest.mark.parametrize(
@@ -205,12 +213,12 @@ def test_limits_that_clash_with_the_data_are_refused(limits, weights, message):
         {"balance": -0.1},
         {"min_size": 5, "max_size": 4},
         {"balance": 0, "refine": "none"},
-        {"balance": 0, "trim": 0.1},
+        {"balance": 0, "outliers": 0.1},
     ],
 )
 def test_limits_that_make_no_sense_are_refused(plan):
     with pytest.raises(UsageError):
-        Plan(**plan)
+        kseed.fit_kmeans(X, 3, **plan)
 
 
 @pytest.mark.parametrize("sliver", [1e-15, 1e-10])

@@ -59,6 +59,6 @@ def test_a_low_max_iter_spares_a_large_job_the_trials_unless_they_are_asked_for(
     hasty, asked = (kseed.fit_kmeans(X, 300, max_iter=1, trials=t) for t in (None, 7))
     assert hasty.seed_rows.tolist() == kseed.choose_seeds(X, 300, trials=1).tolist()
     assert asked.seed_rows.tolist() == kseed.choose_seeds(X, 300).tolist()
-    assert ("--trials" in hasty.notes[0], asked.notes) == (True, ())
+    assert ("`trials`" in hasty.notes[0], asked.notes) == (True, ())
     small = kseed.fit_kmeans(X[:300], 20, max_iter=1)
     assert small.seed_rows.tolist() == kseed.choose_seeds(X[:300], 20).tolist()

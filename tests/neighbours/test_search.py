@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from plain_kmeans import blobs, hard_points, squares
 
+from kseed.labelling.anchors import NearestAnchor
 from kseed.neighbours import search
-from kseed.neighbours.anchors import anchor_finder
 from kseed.neighbours.distinct import distinct_rows
 from kseed.neighbours.find import find_neighbours
 
@@ -61,10 +61,13 @@ def test_cells_find_most_neighbours_and_measure_how_many(cell_rows):
 
 
 def test_each_anchor_finds_itself_in_cells(cell_rows):
-    assert list(anchor_finder(cell_rows)(cell_rows[::-7])) == list(range(9000))[::-7]
+    assert (
+        list(NearestAnchor(cell_rows, None).nearest(cell_rows[::-7])[:, 0])
+        == list(range(9000))[::-7]
+    )
 
 
 @pytest.mark.parametrize("columns", [2, 20])
 def test_a_row_out_of_all_range_still_finds_an_anchor(columns):
     anchors = np.random.default_rng(0).normal(size=(100, columns))
-    assert 0 <= anchor_finder(anchors)(np.full((1, columns), 1e300))[0] < 100
+    assert 0 <= NearestAnchor(anchors, None).nearest(np.full((1, columns), 1e300))[0, 0] < 100

@@ -7,19 +7,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from command import blobs, save_npy
-from hypothesis import given
-from hypothesis import strategies as st
-from hypothesis.extra.numpy import arrays
 from sharded import assert_same_fit, fit_streamed, save_parts, sorted_frame
 
 import kseed
-from kseed.features.scaling import HeldValues
 from kseed.partitioned.backends import cache as stored
-from kseed.partitioned.shard import HeldPiece, Shard
-from kseed.partitioned.table import LocalShards
-from kseed.partitioned.values import ShardedValues
 from kseed.runtime.memory import container_room
-from kseed.tabular.table import Table
 
 
 @pytest.mark.parametrize(
@@ -114,13 +106,11 @@ def test_a_weights_file_is_streamed_beside_the_rows():
     assert_same_fit(*found, kseed.fit_kmeans(X, 5, weights=weights, **options))
 
 
-@given(arrays(float, (9, 2), elements=st.floats(-1e9, 1e9)), st.booleans(), st.integers(0, 9))
-def test_quartiles_over_shards_are_exact(values, weighted, cut):
-    weights = np.arange(9.0) % 4 if weighted else np.ones(9)
-    pieces = map(Table(values, ("a", "b"), True, weights=weights).take, (slice(cut), slice(cut, 9)))
-    shards = LocalShards([Shard(HeldPiece(rows), 0) for rows in pieces])
-    expected = HeldValues(values, weights).quartiles(None)
-    np.testing.assert_allclose(ShardedValues(shards, 2).quartiles(None), expected, atol=1e-6)
+def test_robust_scales_of_a_long_stream_come_from_a_sample(monkeypatch):
+    monkeypatch.setattr("kseed.features.scaling._QUARTILE_CELLS", 0)
+    frame = sorted_frame(60_000)
+    found = fit_streamed(save_parts(frame), 2, scale="robust", max_iter=1)[0].model.space.numbers
+    np.testing.assert_allclose(found.scale, frame.quantile(0.75) - frame.quantile(0.25), rtol=0.02)
 
 
 def test_spectral_labels_every_row_from_landmarks():

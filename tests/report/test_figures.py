@@ -12,6 +12,7 @@ from kseed.geometry.points import Points
 from kseed.geometry.projection import principal_components
 from kseed.report.drawing.figures import draw_clusters, draw_curves
 from kseed.report.findings import Findings
+from kseed.report.fit import GraphFit
 
 
 def scene_of(X, k):
@@ -28,7 +29,8 @@ def drawn(draw, path, *content):
 )
 def test_each_format_is_repeatable_and_keeps_names_as_text(path, start):
     scene = scene_of(pd.DataFrame(blobs(TRIANGLE, 10)[0], columns=["$\\nope$", "<b>\x07漢"]), 3)
-    first, second = (drawn(draw_clusters, path, scene, np.arange(3.0)) for _ in range(2))
+    graph = GraphFit(np.arange(3.0), np.empty(0), 0, ())
+    first, second = (drawn(draw_clusters, path, scene, graph) for _ in range(2))
     assert first.startswith(start)
     assert first == second
     assert scene.axis_names == ("$\\nope$", "<b>\\x07漢")

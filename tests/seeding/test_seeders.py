@@ -37,7 +37,7 @@ def test_greedy_takes_the_best_row(case):
 def test_greedy_says_when_it_samples(monkeypatch):
     monkeypatch.setattr(greedy, "EXACT_ROWS", 50)
     points, rng = Points.unweighted(blobs([[0, 0]], 60)[0]), np.random.default_rng(0)
-    assert "--trials all" in greedy.greedy(points, 3, rng, SeedOptions()).notes[0]
+    assert "--trials all" in greedy.greedy(points, 3, rng, SeedOptions()).notes[0].for_command()
     assert not greedy.greedy(points, 3, rng, SeedOptions("all")).notes
 
 

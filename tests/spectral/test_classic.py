@@ -53,12 +53,12 @@ def test_rows_whose_weights_vanish_join_the_nearest_cluster():
 
 
 def test_a_sigma_too_small_is_refused():
-    with pytest.raises(DataError, match=r"weights vanish.*Raise --sigma"):
+    with pytest.raises(DataError, match=r"weights vanish.*Raise `sigma`"):
         fit_spectral(BOX, 2, sigma=1e-4)
 
 
 def test_a_graph_too_large_for_memory_is_refused():
-    with pytest.raises(DataError, match=r"GB of memory.*--knn 10"):
+    with pytest.raises(DataError, match=r"GB of memory.*knn=10"):
         fit_spectral(np.arange(2e6).reshape(-1, 2), 2, knn=0, sigma=1)
 
 
@@ -67,5 +67,5 @@ def test_a_graph_too_large_for_memory_is_refused():
     [("sigma", 0), ("sigma", np.nan), ("knn", -1), ("knn", 2.5), ("k", 0), ("method", "none")],
 )
 def test_a_bad_option_is_named(option, value):
-    with pytest.raises(UsageError, match=f"-{option}"):
+    with pytest.raises(UsageError, match=f"`{option}`"):
         fit_spectral(BOX, **{option: value})

@@ -16,11 +16,8 @@ ROWS, SIDES = moons(150, 0.05)
 DISTANCES = cdist(ROWS, ROWS)
 
 
-def labels_of(distances, k, weights=None):
-    weights = np.ones(distances.shape[0]) if weights is None else weights
-    found = cut_distances(
-        distances, weights, k, GraphOptions(), Method(Plan(), np.random.default_rng(0))
-    )
+def labels_of(distances, k):
+    found = cut_distances(distances, k, GraphOptions(), Method(Plan(), np.random.default_rng(0)))
     return found.cut.partition.labels[found.nodes]
 
 
@@ -30,10 +27,9 @@ def test_distances_give_the_shapes(scale, k):
     assert same_groups(labels_of(DISTANCES * scale, k), SIDES)
 
 
-def test_repeats_and_idle_rows_follow_their_nearest():
+def test_repeats_share_a_label():
     rows = np.r_[np.arange(300).repeat(3), 0]
-    weights = (np.arange(901) > 2).astype(float)
-    assert same_groups(labels_of(DISTANCES[rows][:, rows], 2, weights), SIDES[rows])
+    assert same_groups(labels_of(DISTANCES[rows][:, rows], 2), SIDES[rows])
     assert list(labels_of(np.zeros((4, 4), int), 2)) == [0] * 4
 
 
@@ -44,7 +40,7 @@ def test_spare_components_merge_by_distance():
 
 def test_sigma_is_in_the_units_of_the_distances():
     method = Method(Plan(), np.random.default_rng(0), True, PRECISE)
-    found = cut_distances(DISTANCES, np.ones(300), 4, GraphOptions(sigma=0.2), method)
+    found = cut_distances(DISTANCES, 4, GraphOptions(sigma=0.2), method)
     true = smallest_eigenvalues(gaussian_graph(ROWS, 0.2), 4)
     np.testing.assert_allclose(found.cut.spectrum.values, true, atol=1e-7)
 
@@ -57,7 +53,7 @@ def test_sigma_is_in_the_units_of_the_distances():
         (np.array([[0, 1], [np.nan, 0]]), "Row 2, column 1 holds nan"),
         (np.array([[0, np.inf], [np.inf, 0]]), "holds inf"),
         (np.array([[0, 1], [3, 0]], "u1"), "symmetric matrix, but row 2, column 1 holds 3"),
-        (np.array([[1, 0.2], [0.2, 1]]), "diagonal of 0.*--affinity"),
+        (np.array([[1, 0.2], [0.2, 1]]), "diagonal of 0.*affinity=True"),
         (csr_array(np.eye(2)), "sparse"),
     ],
 )
@@ -70,7 +66,7 @@ def test_bad_distances_are_refused(matrix, complaint):
 @pytest.mark.parametrize(("size", "columns"), [(4, 3), (30, 3), (200, 100)])
 def test_distances_are_not_taken_for_similarities(metric, size, columns):
     X = blobs(6 * np.eye(columns)[:3], size)[0]
-    with pytest.raises(DataError, match="--metric precomputed"):
+    with pytest.raises(DataError, match='metric="precomputed"'):
         checked_similarities(np.abs(cdist(X, X, metric)))
 
 

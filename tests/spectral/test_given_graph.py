@@ -29,8 +29,8 @@ def test_k_is_estimated_from_an_adjacency_matrix(k, size, inside, across):
     assert same_groups(fit_spectral(links | links.T, affinity=True).labels, truth)
 
 
-def test_an_unlinked_row_is_skipped_and_an_idle_one_follows_its_link():
-    fit = fit_spectral(block_diag(W, 1), 2, affinity=True, weights=np.r_[0, np.ones(500)])
+def test_an_unlinked_row_is_skipped():
+    fit = fit_spectral(block_diag(W, 1), 2, affinity=True)
     assert fit.labels[-1] == -1
     assert same_groups(fit.labels[:-1], SIDES)
     assert "skipped: 1" in fit.notes[0]
@@ -58,7 +58,7 @@ def test_a_bad_matrix_is_refused(matrix, complaint):
 
 
 def test_a_graph_has_no_features():
-    with pytest.raises(UsageError, match="--sigma applies to points"):
+    with pytest.raises(UsageError, match="`sigma` does not go with `affinity`"):
         fit_spectral(W, 2, affinity=True, sigma=1)
     with pytest.raises(UsageError, match="no features"):
         fit_spectral(W, 2, affinity=True).assign(W)

@@ -16,4 +16,4 @@ def in_shards(X, weights=None):
     rows = len(X) // 3 + 1
     weights = None if weights is None else da.from_array(np.asarray(weights, float), rows)
     with dask.config.set(scheduler="synchronous"):
-        yield prepare(da.from_array(X, (rows, -1)), Preparation(weights=weights))
+        yield prepare(da.from_array(X, (rows, -1)), Preparation(weights=weights)).points

@@ -1,0 +1,1 @@
+"""The rules by which a fitted model labels a row."""

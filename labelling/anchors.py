@@ -1,0 +1,64 @@
+"""The rule for clusters of any shape: a row takes the label of the nearest fitted row."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..geometry.distances import own_distances
+from ..geometry.nearest.search import Nearest
+from ..geometry.rows import is_sparse
+from ..neighbours.search import Index, index_of
+from ..runtime.arrays import Floats, Indices, Matrix
+from ..runtime.stored import require, require_shape
+from .centers import Rule, renumbered
+
+_VOTERS = 15  # more give finer steps of confidence, and reach across narrower gaps
+
+
+@dataclass(frozen=True)
+class NearestAnchor(Rule):
+    """The `anchors` (m, width), dense or sparse, are fitted rows, and `labels` (m,) are theirs."""
+
+    anchors: Any
+    labels: Indices
+
+    def label(self, rows: Matrix, centers: Floats, repeats: float = 1) -> Nearest:
+        labels = self.labels[self.nearest(rows)[:, 0]]
+        return Nearest(labels, own_distances(rows, centers, labels))
+
+    def nearest(self, rows: Matrix, count: int = 1) -> Indices:
+        """Each row's `count` nearest anchors, (n, count)."""
+        return self._index.order[self._index.search(rows, count)[0]]
+
+    def confidence(self, rows: Matrix, centers: Floats, labels: Indices) -> Floats:
+        """The share of the nearest anchors that are in the row's cluster, less that of the rest."""
+        voters = int(np.clip(np.bincount(self.labels).min(), 1, _VOTERS))
+        votes = self.labels[self.nearest(rows, voters)] == labels[:, None]
+        margins: Floats = np.maximum(2 * votes.mean(axis=1) - 1, 0)
+        return margins
+
+    def renumbered(self, order: Indices) -> "NearestAnchor":
+        return replace(self, labels=renumbered(self.labels, order))
+
+    def comparable(self, values: Any) -> Any:
+        if is_sparse(values) == is_sparse(self.anchors):
+            return values
+        from scipy.sparse import csr_array
+
+        return values.toarray() if is_sparse(values) else csr_array(values, dtype=np.float64)
+
+    def check(self, centers: Floats) -> None:
+        if not is_sparse(self.anchors):
+            require_shape(self.anchors, (len(self.anchors), centers.shape[1]), "anchors")
+        require_shape(self.labels, (len(self.anchors),), "the anchors' labels", "i")
+        require(0 <= self.labels.min() <= self.labels.max() < len(centers), "a label is wrong")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without the index, which is quicker to build than to send."""
+        return NearestAnchor, (self.anchors, self.labels)
+
+    @cached_property
+    def _index(self) -> Index:
+        return index_of(self.anchors)
