@@ -11,12 +11,12 @@ from ...geometry.groups import any_rows
 from ...runtime.arrays import Floats, Indices, Mask, Matrix
 from ...runtime.errors import DataError, UsageError
 from ...runtime.stored import require
+from .default_model import DEFAULT_MODEL
 from .smoothing import check_map, smoothed, smoothing_map
 
 if TYPE_CHECKING:
     from .sentences import SentenceModel
 
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 _LAST_LATIN = "\u024f"
 
 
@@ -35,7 +35,7 @@ class Meaning:
         """With what `encode` gives for these documents. One of weight 0 has no say."""
         if name is None:
             _check_script(documents)
-        found = _loaded(DEFAULT_MODEL if name is None else str(name))
+        found = _loaded(DEFAULT_MODEL if name is None else str(name), legacy=False)
         rows, places = _distinct_embeddings(found, documents)
         counted = np.unique(places[(masses > 0) & (places > 0)])
         meaning = cls(found.name, found.digest, smoothing_map(rows[counted], k))
@@ -50,16 +50,11 @@ class Meaning:
         return [f"e_{column + 1}" for column in range(self.width)]
 
     def encode(self, documents: Sequence[str]) -> tuple[Matrix, Mask]:
-        if (found := _loaded(self.model)).digest != self.digest:
-            raise DataError(
-                f"{self.model} is not the sentence model that these clusters were fitted with. "
-                "Give that one with --embed-model, or fit them again."
-            )
-        rows, places = _distinct_embeddings(found, documents)
+        rows, places = _distinct_embeddings(self._sentence_model(), documents)
         return smoothed(rows, self.smoothing)[places], places > 0
 
     def refitter(self, documents: Sequence[str], k: int) -> Callable[[Floats], Matrix]:
-        rows, places = _distinct_embeddings(_loaded(self.model), documents)
+        rows, places = _distinct_embeddings(self._sentence_model(), documents)
         return lambda masses: smoothed(rows[places], smoothing_map(rows[places[masses > 0]], k))
 
     def decode(self, centers: Floats) -> Floats:
@@ -71,6 +66,15 @@ class Meaning:
     def check(self) -> None:
         check_map(self.smoothing, len(self.smoothing) - 1)
         require(type(self.model) is type(self.digest) is str, "its sentence model is wrong")
+
+    def _sentence_model(self) -> "SentenceModel":
+        found = _loaded(self.model, legacy=":" not in self.digest)  # 0.2.0's digests have no prefix
+        if found.digest != self.digest:
+            raise DataError(
+                f"{self.model} is not the sentence model that these clusters were fitted with. "
+                "Give that one with --embed-model, or fit them again."
+            )
+        return found
 
 
 def _check_script(documents: Sequence[str]) -> None:
@@ -94,9 +98,9 @@ def _distinct_embeddings(
 
 
 @lru_cache(1)
-def _loaded(name: str) -> "SentenceModel":
+def _loaded(name: str, *, legacy: bool) -> "SentenceModel":
     try:
         from .sentences import SentenceModel
     except ImportError as error:
         raise UsageError("--embed needs the embed extra: pip install 'kseed[embed]'") from error
-    return SentenceModel(name)
+    return SentenceModel(name, legacy)

@@ -1,7 +1,5 @@
-"""A sentence model on ONNX Runtime. Only its graph and its tokenizer's tables are read: no code."""
+"""A sentence model on ONNX Runtime. Only its graph, weights and settings are read: no code."""
 
-import hashlib
-import json
 from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
@@ -14,7 +12,9 @@ from ...runtime.arrays import Indices, Matrix
 from ...runtime.errors import DataError
 from ...runtime.progress import announce
 from ...runtime.threads import parallel_map, row_blocks, thread_count
-from .hub import model_files
+from .hub import fetch_recipe
+from .pooling import pooled
+from .recipe import Recipe, read_legacy_recipe, read_recipe
 from .smoothing import unit_rows
 
 _MOST_TOKENS = 128  # of a text, as such models are trained; the time grows faster than the length
@@ -23,41 +23,32 @@ _TOKENIZED = 20_000  # texts at a time
 
 
 class SentenceModel:
-    def __init__(self, name: str) -> None:
+    """With `legacy`, it has the vectors and the digest that release 0.2.0 gave."""
+
+    def __init__(self, name: str, legacy: bool = False) -> None:
         self.name = str(Path(name).resolve()) if Path(name).is_dir() else name
-        graph, tables, pooling = model_files(name)
-        digest = hashlib.sha256()
-        for path in (graph, tables):
-            with path.open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
-        self.digest = digest.hexdigest()
-        settings = onnxruntime.SessionOptions()
-        # Batches run side by side, each on one thread.
-        settings.intra_op_num_threads = settings.inter_op_num_threads = 1
-        settings.log_severity_level = 4
-        onnxruntime.disable_telemetry_events()
         try:
-            self._session = onnxruntime.InferenceSession(graph, settings, ["CPUExecutionProvider"])
-            tokenizer = tokenizers.Tokenizer.from_file(str(tables))
+            self._recipe = fetch_recipe(name, read_legacy_recipe if legacy else read_recipe)
+            self.digest = self._recipe.legacy_digest() if legacy else self._recipe.digest()
+            self._session = _session(self._recipe)
+            tokenizer = tokenizers.Tokenizer.from_file(str(self._recipe.tokenizer))
             tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(_MOST_TOKENS)
             self._tokenizer = tokenizer.compile()
-            modes = json.loads(pooling.read_bytes()) if pooling else {}
-            self._takes_first = bool(modes.get("pooling_mode_cls_token"))
-            self._run(np.array([self._tokenizer.encode("a").ids]))
+            self._width = self._run(np.array(self._tokens(["a"]))).shape[1]
+        except DataError:
+            raise
         except Exception as error:  # each library has error types of its own
             cause = str(error).strip().partition("\n")[0][:160]
             raise DataError(
-                f"Cannot load {name} as a sentence model: {cause}. Check --embed-model."
+                f"Cannot load {name} as a sentence model: {cause.rstrip('.')}. Give --embed-model "
+                "a sentence model that was exported to ONNX."
             ) from error
 
     def embed(self, texts: Sequence[str]) -> Matrix:
         """Rows of length 1. A batch holds texts of one length, so that none is padded."""
         found = []
         for at in row_blocks(len(texts), 1, _TOKENIZED):
-            plain = [
-                text[: 40 * _MOST_TOKENS].encode(errors="replace").decode() for text in texts[at]
-            ]
-            tokens = [encoding.ids for encoding in self._tokenizer.encode_batch(plain)]
+            tokens = self._tokens(texts[at])
             order = sorted(range(len(tokens)), key=lambda text: len(tokens[text]))
             runs = (np.array(list(run)) for _, run in groupby(map(tokens.__getitem__, order), len))
             batches = [
@@ -72,11 +63,35 @@ class SentenceModel:
             found.append(np.concatenate(pieces)[np.argsort(order)])
         return np.concatenate(found)
 
+    def _tokens(self, texts: Sequence[str]) -> list[list[int]]:
+        prompted = [self._recipe.prompt + text[: 40 * _MOST_TOKENS] for text in texts]
+        plain = [text.encode(errors="replace").decode() for text in prompted]
+        if self._recipe.lower_case:
+            plain = [text.lower() for text in plain]
+        return [encoding.ids for encoding in self._tokenizer.encode_batch(plain)]
+
     def _run(self, tokens: Indices) -> Matrix:
+        if tokens.size == 0:  # an empty text, where the tokenizer adds no special tokens
+            return np.zeros((len(tokens), self._width), np.float32)
         ids = tokens.astype(np.int64)
         offered = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": ids * 0}
         inputs = {own.name: offered[own.name] for own in self._session.get_inputs()}
-        states = self._session.run(None, inputs)[0].astype(np.float32)
+        states = self._session.run([self._recipe.output], inputs)[0].astype(np.float32)
         if states.ndim == 3:
-            states = states[:, 0] if self._takes_first else states.mean(axis=1)
-        return unit_rows(states)
+            states = pooled(states, self._recipe.pooling)
+        return unit_rows(states[:, : self._recipe.dimensions])
+
+
+def _session(recipe: Recipe) -> onnxruntime.InferenceSession:
+    settings = onnxruntime.SessionOptions()
+    # Batches run side by side, each on one thread.
+    settings.intra_op_num_threads = settings.inter_op_num_threads = 1
+    settings.log_severity_level = 4
+    if recipe.weights:
+        # ONNX Runtime looks only beside the graph, and the hub's cache links files from elsewhere.
+        contents = [np.memmap(path, mode="r") for path in recipe.weights.values()]
+        settings.add_external_initializers_from_files_in_memory(
+            list(recipe.weights), contents, [len(content) for content in contents]
+        )
+    onnxruntime.disable_telemetry_events()
+    return onnxruntime.InferenceSession(recipe.graph, settings, ["CPUExecutionProvider"])

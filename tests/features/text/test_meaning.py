@@ -1,62 +1,69 @@
-"""`--embed`, on the real sentence model."""
+"""`--embed` and its saved models, on tiny sentence models."""
 
-import shutil
+import contextlib
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from command import run
+from huggingface_hub import errors, hf_hub_download
 from segments import ari
+from sentence_models import ANIMALS, MONEY, TABLE, modules, save_folder, tiny_model
 
 import kseed
-from kseed.features.text.hub import model_files
-from kseed.features.text.meaning import DEFAULT_MODEL
-from kseed.features.text.sentences import SentenceModel
 
-# No two share a word that counts.
-TEXTS = [
-    "My puppy barks at night", "A kitten purrs", "Horses gallop across fields", "Feed the rabbit",
-    "Interest rates rose", "Stock markets fell", "Inflation hurts savers", "Banks cut lending",
-]  # fmt: skip
-FRAME = pd.DataFrame({"text": [*TEXTS, " "]})
+FRAME = pd.DataFrame({"text": [*ANIMALS[1:], *MONEY[1:], " "]})
+MODEL = tiny_model(weights="model.onnx_data")
+POOLING = "1_Pooling/config.json"
 
 
-@pytest.fixture(scope="module", autouse=True)
-def files():
-    try:
-        return model_files(DEFAULT_MODEL)
-    except kseed.DataError as error:
-        if "Cannot get" not in str(error):
-            raise
-        pytest.skip("the model hub cannot be reached")
-
-
-@pytest.fixture(scope="module")
-def fit():
-    return kseed.fit_kmeans(FRAME, 2, text="text", embed=True)
+@pytest.fixture
+def fit(tmp_path):
+    folder = save_folder(tmp_path / "fitted", MODEL)
+    return kseed.fit_kmeans(FRAME, 2, text="text", embed=True, embed_model=folder)
 
 
 def test_texts_are_grouped_by_meaning(fit):
-    assert (ari([0] * 4 + [1] * 4, fit.labels[:8]), fit.labels[8]) == (1, -1)
-    assert fit.assign(pd.DataFrame({"text": ["a hungry dog"]}))[0] == fit.labels[0]
+    assert (ari([0] * 5 + [1] * 5, fit.labels[:10]), fit.labels[10]) == (1, -1)
+    assert fit.assign(pd.DataFrame({"text": [ANIMALS[0]]}))[0] == fit.labels[0]
 
 
-def test_a_text_embeds_the_same_in_any_company():
-    model = SentenceModel(DEFAULT_MODEL)
-    alone = np.vstack([model.embed([text]) for text in TEXTS])
-    np.testing.assert_allclose(model.embed([*TEXTS, "long " * 9000])[:-1], alone, atol=1e-5)
+def test_the_command_downloads_the_default_model_and_assigns_offline(hub, tmp_path):
+    hub.publish(MODEL)
+    FRAME[:10].to_csv(table := tmp_path / "texts.csv")
+    env = {
+        "HF_ENDPOINT": hub.url,
+        "HF_HOME": str(tmp_path),
+        "HF_HUB_CACHE": str(tmp_path / "cache"),
+        "HF_HUB_OFFLINE": "0",
+    }
+    saved = tmp_path / "m.kseed"
+    fitted = run("kmeans", table, "--text", "text", "--embed", "-k", 2, "--model", saved, env=env)
+    assert "Downloading" in fitted.err
+    assert ari([0] * 5 + [1] * 5, fitted.labels) == 1
+    hub.is_down = True
+    assert run("assign", saved, table, env=env).out == fitted.out
 
 
-def test_a_saved_model_follows_its_sentence_model_and_notices_another(fit, files, tmp_path):
+def test_a_saved_model_follows_its_sentence_model(fit, tmp_path):
     kseed.save_model(fit, path := tmp_path / "m.kseed")
-    for folder in ("same", "other"):
-        (tmp_path / folder).mkdir()
-        shutil.copy(files[0], tmp_path / folder / "model.onnx")
-        tables = files[1].read_bytes() + b" " * (folder == "other")
-        (tmp_path / folder / "tokenizer.json").write_bytes(tables)
-    moved = kseed.load_model(path, embed_model=str(tmp_path / "same"))
+    moved = kseed.load_model(path, embed_model=save_folder(tmp_path / "moved", MODEL))
     np.testing.assert_array_equal(moved.assign(FRAME), fit.labels)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {POOLING: {"pooling_mode_cls_token": True}},
+        tiny_model(weights="model.onnx_data", table=-TABLE),
+    ],
+)
+def test_a_saved_model_notices_another_sentence_model(fit, change, tmp_path):
+    kseed.save_model(fit, path := tmp_path / "m.kseed")
+    other = save_folder(tmp_path / "other", MODEL | change)
     with pytest.raises(kseed.DataError, match="not the sentence model"):
-        kseed.load_model(path, embed_model=str(tmp_path / "other")).assign(FRAME)
+        kseed.load_model(path, embed_model=other).assign(FRAME)
 
 
 def test_a_folder_without_a_model_is_refused(tmp_path):
@@ -67,3 +74,55 @@ def test_a_folder_without_a_model_is_refused(tmp_path):
 def test_the_default_model_refuses_a_script_that_it_does_not_know():
     with pytest.raises(kseed.DataError, match="only English"):
         kseed.fit_kmeans(pd.DataFrame({"t": ["ติดตามพัสดุ", "ลืมรหัสผ่าน"]}), 2, text="t", embed=True)
+
+
+FIXTURES = Path(__file__).parents[1] / "models"
+WORDS = [*ANIMALS, *MONEY]
+NEW_ROWS = pd.DataFrame(
+    {"text": [" ".join(WORDS[at : at + count]) for count in (1, 3, 6) for at in range(12)]}
+)
+# By the pooling that release 0.2.0 used: the config that it was given, and the labels that it gave.
+RELEASED = {
+    "mean": ({"pooling_mode": "max"}, "000000111111000031111111003421111111"),
+    "cls": (
+        {"pooling_mode_cls_token": True, "pooling_mode_max_tokens": True},
+        "111111333330112220000000222440000000",
+    ),
+}
+
+
+def released_files(pooling):
+    return {
+        "onnx/model.onnx": (FIXTURES / "meaning.onnx").read_bytes(),  # with a sentence_embedding
+        "tokenizer.json": (FIXTURES / "meaning-tokenizer.json").read_bytes(),
+        "modules.json": modules("Transformer", "Pooling", "Dense"),
+        POOLING: RELEASED[pooling][0],
+    }
+
+
+def labels_of(path, **options):
+    return "".join(map(str, kseed.load_model(path, **options).assign(NEW_ROWS)))
+
+
+@pytest.mark.parametrize("pooling", RELEASED)
+def test_a_model_of_release_0_2_gives_its_old_labels_even_if_saved_again(hub, pooling, tmp_path):
+    hub.publish(released_files(pooling))
+    path = FIXTURES / f"meaning-{pooling}-2.kseed"
+    kseed.save_model(kseed.load_model(path), again := tmp_path / "again.kseed")
+    assert labels_of(path) == labels_of(again) == RELEASED[pooling][1]
+
+
+@pytest.mark.parametrize("has_config", [False, True])
+def test_a_model_of_release_0_2_works_offline_from_the_cache_of_that_release(hub, has_config):
+    hub.is_mirror = False
+    hub.publish({k: v for k, v in released_files("mean").items() if has_config or k != POOLING})
+    for file in (POOLING, "tokenizer.json", "onnx/model.onnx"):
+        with contextlib.suppress(errors.RemoteEntryNotFoundError):
+            hf_hub_download("tiny/mean", file)
+    hub.is_down = True
+    assert labels_of(FIXTURES / "meaning-mean-2.kseed") == RELEASED["mean"][1]
+
+
+def test_a_model_of_release_0_2_notices_another_sentence_model(tmp_path):
+    with pytest.raises(kseed.DataError, match="not the sentence model"):
+        labels_of(FIXTURES / "meaning-mean-2.kseed", embed_model=save_folder(tmp_path, MODEL))
