@@ -5,23 +5,34 @@ from contextlib import suppress
 from pathlib import Path
 
 _MEMBERSHIP, _ROOT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
-# By version: the files with the limit and the usage, and how the statistics' names start.
-_MEMORY = {
-    1: ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_"),
-    2: ("memory.max", "memory.current", ""),
-}
 _QUOTA = {1: ("cpu.cfs_quota_us", "cpu.cfs_period_us"), 2: ("cpu.max",)}
 
 
 def container_room(membership: Path = _MEMBERSHIP, root: Path = _ROOT) -> Iterator[int]:
     """The bytes left under each limit. The page cache gives way, so it counts as free."""
     for version, folder in _groups("memory", membership, root):
-        limit, usage, prefix = _MEMORY[version]
-        with suppress(OSError, ValueError):  # no such level in here, or its limit is "max"
-            stats = dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))
-            most, used = (int((folder / name).read_text()) for name in (limit, usage))
-            cache = (stats.get(prefix + name, 0) for name in ("active_file", "inactive_file"))
-            yield max(0, most - used + sum(map(int, cache)))
+        with suppress(OSError, ValueError):  # a level that is out of sight, or has no limit
+            lines = (folder / "memory.stat").read_text().splitlines()
+            stats = {name: int(value) for name, value in map(str.split, lines)}
+            room = _room_v1(folder, stats) if version == 1 else _room_v2(folder, stats)
+            yield max(0, room)
+
+
+def _room_v1(folder: Path, stats: dict[str, int]) -> int:
+    """The statistics tell an inherited limit, also where a container hides the group above."""
+    limit = int((folder / "memory.limit_in_bytes").read_text())
+    limit = min(limit, stats.get("hierarchical_memory_limit", limit))
+    cache = stats.get("total_active_file", 0) + stats.get("total_inactive_file", 0)
+    return limit - int((folder / "memory.usage_in_bytes").read_text()) + cache
+
+
+def _room_v2(folder: Path, stats: dict[str, int]) -> int:
+    """Linux kills a process above memory.max, and throttles it above memory.high."""
+    files = folder / "memory.max", folder / "memory.high"
+    written = [file.read_text().strip() for file in files if file.exists()]
+    limit = min(int(text) for text in written if text != "max")
+    cache = stats.get("active_file", 0) + stats.get("inactive_file", 0)
+    return limit - int((folder / "memory.current").read_text()) + cache
 
 
 def processor_quotas(membership: Path = _MEMBERSHIP, root: Path = _ROOT) -> Iterator[float]:

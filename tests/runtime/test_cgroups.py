@@ -26,14 +26,34 @@ VERSIONS = {
 }
 
 
+def write(files, root):
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text)
+
+
 @pytest.mark.parametrize("version", VERSIONS)
 def test_the_page_cache_is_free_and_a_quota_above_counts(version, tmp_path):
-    for name, text in VERSIONS[version].items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text)
+    write(VERSIONS[version], tmp_path)
     assert list(container_room(tmp_path / "membership", tmp_path)) == [600]
     assert list(processor_quotas(tmp_path / "membership", tmp_path)) == [1.5]
 
 
 def test_no_container_sets_no_limit(tmp_path):
     assert not [*container_room(tmp_path / "no", tmp_path), *processor_quotas(tmp_path / "no")]
+
+
+LOWER_LIMITS = {
+    "memory.high below memory.max": VERSIONS[2] | {"job/memory.high": "950\n"},
+    "memory.high alone": VERSIONS[2] | {"job/memory.high": "950\n", "job/memory.max": "max\n"},
+    "memory.high of the group above": VERSIONS[2]
+    | {"membership": "0::/job/step\n", "job/memory.high": "950\n"},
+    "a group above that is out of sight": VERSIONS[1]
+    | {"memory/job/memory.stat": "hierarchical_memory_limit 950\ntotal_active_file 500\n"},
+}
+
+
+@pytest.mark.parametrize("case", LOWER_LIMITS)
+def test_the_lowest_limit_counts(case, tmp_path):
+    write(LOWER_LIMITS[case], tmp_path)
+    assert min(container_room(tmp_path / "membership", tmp_path)) == 550
