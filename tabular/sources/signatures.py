@@ -15,7 +15,7 @@ _SIGNATURES = {
     "lzma": rb"\xfd7zXZ",
     "zstd": rb"\x28\xb5\x2f\xfd",
     "mtx": rb"(?i)%%?MatrixMarket\s",
-    "feather": rb"ARROW1\0\0|\xff\xff\xff\xff..\0\0\x10\0\0\0",
+    "feather": rb"ARROW1\0\0|\xff\xff\xff\xff",  # a file, or the marker that opens a stream
 }
 # Formats that are refused by name: how each starts, and the way out.
 UNREAD = {

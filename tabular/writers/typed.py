@@ -14,6 +14,7 @@ from ..cells import as_numbers
 from ..readers.array import ArrayReader, release
 from ..readers.reader import Reader
 from ..readers.text import TextReader
+from ..readers.typed.arrays import python_values
 from ..readers.typed.frame import ColumnStore
 from ..readers.typed.reader import BLOCK_CELLS, TypedReader
 from .added import AddedColumns
@@ -40,7 +41,7 @@ _TYPES = {
 
 
 def write_parquet(file: BinaryIO, reader: Reader, added: AddedColumns) -> None:
-    batches = _extended(reader, added)
+    batches = map(_without_views, _extended(reader, added))
     first = next(batches)
     is_narrow = first.num_columns < _WIDE
     extras = {"use_dictionary": is_narrow, "write_statistics": is_narrow}
@@ -59,7 +60,31 @@ def write_parquet(file: BinaryIO, reader: Reader, added: AddedColumns) -> None:
 def write_json_lines(file: BinaryIO, reader: Reader, added: AddedColumns) -> None:
     encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
     for batch in _extended(reader, added):
-        file.write("".join(f"{encode(_finite(row))}\n" for row in batch.to_pylist()).encode())
+        columns = map(python_values, batch.columns)
+        names = batch.schema.names
+        records = (dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True))
+        file.write("".join(f"{encode(_finite(record))}\n" for record in records).encode())
+
+
+def _without_views(batch: Any) -> Any:
+    """Polars stores text as string views, which the Parquet writer takes in no category."""
+    schema = pa.schema(map(_field_without_views, batch.schema), batch.schema.metadata)
+    return batch if schema == batch.schema else batch.cast(schema)
+
+
+def _field_without_views(field: Any) -> Any:
+    kind = field.type
+    if pa.types.is_string_view(kind):
+        kind = pa.large_string()
+    elif pa.types.is_dictionary(kind) and pa.types.is_string_view(kind.value_type):
+        kind = pa.dictionary(kind.index_type, pa.large_string(), kind.ordered)
+    elif pa.types.is_struct(kind):
+        kind = pa.struct(map(_field_without_views, kind))
+    elif pa.types.is_large_list(kind):
+        kind = pa.large_list(_field_without_views(kind.value_field))
+    elif pa.types.is_fixed_size_list(kind):
+        kind = pa.list_(_field_without_views(kind.value_field), kind.list_size)
+    return field.with_type(kind)
 
 
 def _finite(value: Any) -> Any:

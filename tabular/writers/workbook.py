@@ -32,7 +32,12 @@ def write_workbook(file: BinaryIO, rows: Iterable[Sequence[Any]]) -> None:
         _temporary_room(xlsxwriter),
         tempfile.TemporaryDirectory(prefix="kseed-", ignore_cleanup_errors=True) as scratch,
     ):
-        settings = {"constant_memory": True, "tmpdir": scratch, "remove_timezone": True}
+        settings = {
+            "constant_memory": True,
+            "tmpdir": scratch,
+            "remove_timezone": True,
+            "use_zip64": True,  # it takes effect only for a sheet of over 2 GiB
+        }
         with xlsxwriter.Workbook(packed, settings) as book:
             sheet = book.add_worksheet()
             styles = {kind: book.add_format({"num_format": code}) for kind, code in _DATES.items()}

@@ -78,7 +78,41 @@ def python_cells(cells: Any) -> Any:
     """Through text, a float32 0.1 stays 0.1 and not 0.1000000015."""
     if pa.types.is_float32(cells.type):
         cells = cells.cast(pa.string()).cast(pa.float64())
-    return cells.to_pylist()
+    return python_values(cells)
+
+
+def python_values(cells: Any) -> Any:
+    """An array as a list. A date that Python cannot hold, such as an "infinity", becomes text."""
+    try:
+        return cells.to_pylist()
+    except (OverflowError, ValueError):
+        return list(map(_python_value, cells))
+
+
+def _python_value(cell: Any) -> Any:
+    try:
+        return cell.as_py()
+    except (OverflowError, ValueError):
+        kind = cell.type
+        if pa.types.is_struct(kind):
+            return {field.name: _python_value(cell[at]) for at, field in enumerate(kind)}
+        if pa.types.is_nested(kind):
+            return python_values(cell.values)
+        if pa.types.is_dictionary(kind):
+            return _python_value(cell.value)
+        if pa.types.is_temporal(kind):
+            return _spelled_time(cell)
+        raise
+
+
+def _spelled_time(cell: Any) -> str:
+    """NumPy's calendar is as long as Arrow's. A time in a zone is given in UTC."""
+    kind = cell.type
+    if pa.types.is_date(kind):
+        return str(np.datetime64(cell.value, "D" if pa.types.is_date32(kind) else "ms"))
+    if pa.types.is_timestamp(kind):
+        return str(np.datetime64(cell.value, kind.unit)) + ("Z" if kind.tz else "")
+    return f"{cell.value} {kind.unit}"
 
 
 def is_vector(kind: Any) -> bool:

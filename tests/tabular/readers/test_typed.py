@@ -9,6 +9,7 @@ from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -215,3 +216,20 @@ def test_odd_columns_of_a_frame():
     _, _, values, texts = contents(reader_of(frame))
     assert values == str([[1.0, 2.0**70, 0.0], [2.5, 1.0, 0.0], [NAN, 2.0, 4.0]])
     assert texts == [["1", "x", ""]]
+
+
+def test_arrow_streams_of_any_width():
+    for width in [*range(1, 70), 1536]:
+        table = pa.table({f"c{column}": [0.5, 2.0] for column in range(width)})
+        file = io.BytesIO()
+        with pa.ipc.new_stream(file, table.schema) as stream:
+            stream.write_table(table)
+        assert read(file.getvalue()).values.shape == (2, width)
+
+
+@pytest.mark.parametrize("save", ["write_ipc", "write_ipc_stream", "write_parquet"])
+def test_files_of_polars(save):
+    frame = pl.from_pandas(FRAME).with_columns(pl.col("n").cast(pl.Categorical))
+    with source_of(written(getattr(frame, save))) as source:
+        found = contents(open_reader(source, AUTOMATIC))
+    assert found == (("a", "b", "n"), {"n": "categories"}, str(ROWS), [FRAME.n.tolist()])

@@ -15,6 +15,8 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from command import posix
@@ -169,6 +171,51 @@ def test_a_workbook_changes_no_value():
     }
     back = openpyxl.load_workbook(io.BytesIO(hand_back(pd.DataFrame([row]).to_parquet(), "o.xlsx")))
     assert list(back.active.values)[1] == (1.25, "1234567890.1234567", "1850-01-02", 0)
+
+
+def test_polars_categories_go_to_parquet():
+    word = pl.col("n").cast(pl.Categorical)
+    frame = pl.DataFrame({"a": [1.5, 2.5], "n": ["w", None]}).with_columns(
+        kind=word,
+        level=pl.col("n").cast(pl.Enum(["w", "x"])),
+        tags=pl.concat_list(word),
+        pair=pl.concat_arr(word, word),
+        record=pl.struct(word),
+    )
+    back = hand_back(frame.write_ipc(None).getvalue(), "out.parquet")
+    assert pl.read_parquet(back).drop("cluster").to_dicts() == frame.to_dicts()
+
+
+LAST_DAY = pa.array([2**31 - 1, 0], pa.date32())
+FAR_TIMES = {
+    "date": (LAST_DAY, "5881580-07-11"),
+    "list": (pa.ListArray.from_arrays([0, 1, 2], LAST_DAY), "5881580-07-11"),
+    "record": (pa.StructArray.from_arrays([LAST_DAY], ["until"]), "5881580-07-11"),
+    "category": (LAST_DAY.dictionary_encode(), "5881580-07-11"),
+    "timestamp": (pa.array([2**63 - 1, 0], pa.timestamp("us", "UTC")), "294247-01-10T04:00"),
+    "duration": (pa.array([2**63 - 1, 0], pa.duration("s")), "9223372036854775807 s"),
+    "unknown zone": (pa.array([1, 0], pa.timestamp("s", "Mars/Base")), "1970-01-01T00:00:01Z"),
+}
+
+
+@pytest.mark.parametrize("path", ["out.csv", "out.jsonl", "out.xlsx"])
+@pytest.mark.parametrize("kind", FAR_TIMES)
+def test_a_time_that_python_cannot_hold_is_written_as_text(kind, path):
+    times, expected = FAR_TIMES[kind]
+    table, file = pa.table({"a": [1.5, 2.5], "until": times}), io.BytesIO()
+    with pa.ipc.new_file(file, table.schema) as writer:
+        writer.write_table(table)
+    back = hand_back(file.getvalue(), path)
+    if path.endswith("xlsx"):
+        assert expected in openpyxl.load_workbook(io.BytesIO(back)).active["B2"].value
+    else:
+        assert expected in back.decode()
+
+
+def test_a_sheet_past_the_limit_of_plain_zip(monkeypatch):
+    monkeypatch.setattr("zipfile.ZIP64_LIMIT", 1000)
+    sheet = openpyxl.load_workbook(io.BytesIO(hand_back(PEOPLE, "out.xlsx"))).active
+    assert sheet.max_row == 4
 
 
 def test_json_lines_keep_their_records():
