@@ -1,57 +1,113 @@
-"""Weka's ARFF. SciPy's reader takes no text columns, so pandas reads the rows."""
+"""Weka's ARFF. SciPy's reader takes no text attributes, so the lines are split here."""
 
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
+from typing import Any
 
-import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ....runtime.errors import DataError, NoRowsError
 from ...text.file import TextFile
-from .frame import ColumnStore
+from .frame import TableStore
+from .reader import BLOCK_CELLS, NUMBERS
 
-_ATTRIBUTE = re.compile(
-    r"""(?i)\s*@attribute\s+(?:'((?:\\.|[^'])*)'|"([^"]*)"|([^\s{]+))\s*(\{|\w+)"""
-)
-_NUMERIC = ("numeric", "real", "integer")
-_HOLDS = {"{": "categories", "date": "dates"}
-_SAMPLE_CHARACTERS = 1 << 20
+_QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
+_ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{|\w+)")
+# Commas or tabs separate the values, and % starts a comment. A bare value may hold spaces.
+_TOKEN = re.compile(rf"{_QUOTED}|%.*|[^\s,%]+(?: +[^\s,%]+)*")
+_BARE_VALUES = re.compile(r"""[^\s,%'"]++(?:,[^\s,%'"]++)*+""")
+_ESCAPE = re.compile(r"\\([0-3][0-7]{2}|[0-7]{1,2}|.)")
+_CONTROL_CODES = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
+_KINDS = {
+    "numeric": NUMBERS,
+    "real": NUMBERS,
+    "integer": NUMBERS,
+    "{": "categories",
+    "string": "text",
+    "date": "dates",
+}
+
+Lines = Iterator[tuple[int, str]]  # with their numbers
 
 
-def read_arff(file: TextFile) -> ColumnStore:
-    names, kinds = [], []
+def read_arff(file: TextFile) -> TableStore:
     with file.path.open(encoding="utf-8-sig", errors="replace") as text:
-        while (line := text.readline()) and not line.strip().lower().startswith("@data"):
-            if attribute := _ATTRIBUTE.match(line):
-                names.append(attribute[1] or attribute[2] or attribute[3] or "")
-                kinds.append(attribute[4].lower())
-        start = text.tell()
-        sample = re.sub(r"(?m)^\s*%.*", "", text.read(_SAMPLE_CHARACTERS)).strip()
-        if sample.startswith("{") or "relational" in kinds:
-            raise DataError(f"{file.name} is sparse or relational ARFF. Save it as CSV or libsvm.")
-        if not sample:
-            raise NoRowsError(f"There are no data rows in {file.name}.")
-        text.seek(start)
-        quote = re.search(r"""(?m)(?:^|[,\t]) *(['"])""", sample)
-        try:
-            frame = pd.read_csv(
-                text,
-                sep="," if "," in sample or "\t" not in sample else "\t",
-                header=None,
-                dtype={at: str for at, kind in enumerate(kinds) if kind not in _NUMERIC},
-                quotechar=quote[1] if quote else "'",
-                escapechar="\\",
-                comment="%",
-                skipinitialspace=True,
-                na_values=["?"],
-                keep_default_na=False,
-                low_memory=False,
+        lines = enumerate(map(str.strip, text), 1)
+        names, kinds = _attributes(lines, file.name)
+        rows = _rows(lines, len(names), file.name)
+        batches = []
+        while batch := list(islice(rows, 1 + BLOCK_CELLS // (1 + len(names)))):
+            batches.append([pa.array(cells, pa.string()) for cells in zip(*batch, strict=True)])
+    if not batches:
+        raise NoRowsError(f"There are no data rows in {file.name}.")
+    columns = [
+        _column(pa.chunked_array(pieces), kind)
+        for kind, *pieces in zip(kinds, *batches, strict=True)
+    ]
+    store = TableStore.of(pa.table(columns, names), file.name)
+    return replace(store, declared=dict(enumerate(kinds)))
+
+
+def _attributes(lines: Lines, name: str) -> tuple[list[str], list[str]]:
+    """The names and kinds that the lines above @data declare."""
+    names, kinds = [], []
+    for number, line in lines:
+        if line.lower().startswith("@data"):
+            break
+        if not line.lower().startswith("@attribute"):
+            continue
+        attribute = _ATTRIBUTE.match(line)
+        if not attribute or attribute[2].lower() not in _KINDS:
+            raise DataError(
+                f"{name}, line {number}: the attribute is not numeric, nominal, a string or a "
+                "date. Save the table as CSV."
             )
-        except (ValueError, IndexError) as error:
-            raise DataError(f"Cannot read {file.name} as ARFF: {str(error).strip()}.") from error
-    if frame.shape[1] != len(names):
-        raise DataError(
-            f"{file.name} declares {len(names)} attributes, but its rows have {frame.shape[1]} "
-            "fields between commas. Correct it, or save it as CSV."
-        )
-    declared = {at: _HOLDS[kind] for at, kind in enumerate(kinds) if kind in _HOLDS}
-    return replace(ColumnStore.of_frame(frame, file.name), fields=names, declared=declared)
+        names.append(_unquoted(attribute[1]))
+        kinds.append(_KINDS[attribute[2].lower()])
+    return names, kinds
+
+
+def _rows(lines: Lines, width: int, name: str) -> Iterator[list[str]]:
+    """Each row's values, still with their quotes."""
+    for number, line in lines:
+        if not line or line.startswith("%"):
+            continue
+        if line.startswith("{"):
+            raise DataError(f"{name} is sparse ARFF. Save it as CSV or libsvm.")
+        values = line.split(",") if _BARE_VALUES.fullmatch(line) else _TOKEN.findall(line)
+        if values and values[-1].startswith("%"):
+            values.pop()
+        if len(values) != width:
+            raise DataError(
+                f"Cannot read {name} as ARFF: it declares {width} attributes, but line {number} "
+                f"has {len(values)} values. Correct it, with ? for a blank."
+            )
+        yield values
+
+
+def _column(written: Any, kind: str) -> Any:
+    """A bare ? is a blank. Numbers stay text if one is bad, so that the error can show it."""
+    cells = pc.if_else(pc.equal(written, "?"), None, written)
+    if kind == NUMBERS:
+        for number_type in pa.int64(), pa.float64():
+            with suppress(pa.ArrowInvalid):
+                return cells.cast(number_type)
+    spellings = cells.unique().drop_null()
+    values = pa.array(map(_unquoted, spellings.to_pylist()), pa.string())
+    return values.take(pc.index_in(cells, spellings))
+
+
+def _unquoted(value: str) -> str:
+    if not re.fullmatch(_QUOTED, value):
+        return value
+    return _ESCAPE.sub(_unescaped, value[1:-1])
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    """As in Java, which Weka follows: a control code, an octal code, or the character itself."""
+    code = escape[1]
+    return chr(int(code, 8)) if code[0] in "01234567" else _CONTROL_CODES.get(code, code)

@@ -15,6 +15,7 @@ from ..reader import SAMPLE_ROWS, Block, Heading, side_by_side, stack
 from . import arrays
 
 BLOCK_CELLS = 1 << 19
+NUMBERS = "numbers"  # in `Store.declared`: also where a bad cell left them as text
 
 
 class Store(Protocol):
@@ -154,10 +155,14 @@ class TypedReader:
 
     def _examine(self, field: int) -> _Field:
         """What a field holds, by its type and by its first cells that are not null."""
-        if holds := self.store.declared.get(field):
-            return _Field(pa.string(), holds)
-        if (kind := self.store.number_type(field)) is not None:
+        declared = self.store.declared.get(field)
+        if declared and declared != NUMBERS:
+            return _Field(pa.string(), declared)
+        kind = self.store.number_type(field)
+        if kind is not None:
             return _Field(kind)
+        if declared:
+            return _Field(pa.string())
         for (batch,) in self.store.batches([field], SAMPLE_ROWS):
             cells = arrays.plain(batch)
             if (holds := _told_by_type(cells.type)) or arrays.is_numeric(cells.type):

@@ -94,6 +94,32 @@ def test_arff_keeps_its_types():
     assert texts == [["0", "1", ""], ["it's 5%, café", "plain", ""]]
 
 
+def test_arff_has_comments_escapes_and_both_quotes():
+    content = r"""@relation r
+        @attribute 'it\'s' numeric % in cm
+        @attribute "the \"code\"" string
+        @data
+        1, 'a, "b"'
+          % an indented comment
+        2, "c, 'd'" % a comment after a row
+        3, 'tab\there\nline\\ \101\%'
+        4, '?'
+        5, ?
+        6, two words
+    """
+    names, values, rows = cells(content, numeric=[0])
+    assert (names, values.ravel().tolist()) == (["it's", 'the "code"'], [1, 2, 3, 4, 5, 6])
+    texts = ['a, "b"', "c, 'd'", "tab\there\nline\\ A%", "?", "", "two words"]
+    assert [row[1] for row in rows] == texts
+
+
+def test_arff_types_are_obeyed_and_not_guessed():
+    head = "@relation r\n@attribute a numeric\n@attribute zip string\n@data\n"
+    assert read(head + "1,00501\n2,10001\n").ignored == {"zip": "text"}
+    with pytest.raises(DataError, match="row 1, column 'a': 'low'"):
+        read(head + "low,1\nhigh,2\n3,3\n")
+
+
 BAD = {
     "broken line": ('{"a": 1}\n\n{"a": 2}\n{"a": \n', "line 4: this is not JSON"),
     "broken document": ('[\n{"a": 1},\n{"a": 2]', "line 3: this is not JSON"),
@@ -102,7 +128,9 @@ BAD = {
     "endless nesting": ('{"a":' * 100_000, "too deeply"),
     "no rows": ("[]", "no data rows"),
     "sparse ARFF": (ARFF.partition("1.5")[0] + "{0 1.5}\n", "sparse"),
-    "long ARFF row": (ARFF + "1,2,0,w,9\n", "as ARFF"),
+    "long ARFF row": (ARFF + "1,2,0,w,9\n", "line 13 has 5 values"),
+    "short ARFF row": (ARFF + "1,2,0\n", "line 13 has 3 values"),
+    "relational ARFF": (ARFF.replace("string", "relational"), "line 6: the attribute"),
     "short vector": ("n,e\n" + "w,[1 2]\n" * 1200 + "x,[1 2 3]\n", "line 1202 .*list of 2"),
 }
 
