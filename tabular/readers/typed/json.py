@@ -3,26 +3,33 @@
 import json
 from collections.abc import Iterator
 from itertools import chain
+from operator import eq
 from typing import Any
 
 import pyarrow as pa
 
 from ....runtime.errors import DataError, NoRowsError
 from ...text.file import TextFile
+from ..reader import SAMPLE_ROWS
 from .arrays import arrow_array, spelled_array
 from .frame import TableStore
+
+_INDEX = "__index_level_0__"  # as pandas names an index in Parquet and Feather
+
+Batches = Iterator[list[Any]]  # of rows, which are lists, or of records
 
 
 def read_json(file: TextFile, header: bool | None) -> TableStore:
     """Arrow's own parser takes only lines of records, and turns some of their text into dates."""
-    names: list[str] = []
-    pieces: list[dict[str, Any]] = []
     try:
-        for items in _batches(file):
-            if not pieces and _starts_with_names(items, header):
-                names = list(map(str, items.pop(0)))
-            if items:
-                pieces.append(_columns(items, pieces[0] if pieces else None, file.name))
+        if _has_lines(file):
+            names, batches = _below_names(_line_batches(file), header)
+        else:
+            document = _parsed(file, file.start, file.read(file.start, file.size))
+            names, batches = _document_rows(document, header, file.name)
+        pieces: list[dict[str, Any]] = []
+        for items in filter(None, batches):
+            pieces.append(_columns(items, pieces[0] if pieces else None, file.name))
     except RecursionError as error:
         raise DataError(f"{file.name} is nested too deeply. Save one record a line.") from error
     fields = list(dict.fromkeys(chain.from_iterable(pieces)))
@@ -35,19 +42,25 @@ def read_json(file: TextFile, header: bool | None) -> TableStore:
         _joined([piece.get(field, pa.nulls(n)) for piece, n in zip(pieces, lengths, strict=True)])
         for field in fields
     ]
-    labels = [name.encode(errors="replace").decode() for name in names or fields]
+    labels = [str(name).encode(errors="replace").decode() for name in names or fields]
     return TableStore.of(pa.table(columns, labels), file.name, flatten=True)
 
 
-def _batches(file: TextFile) -> Iterator[list[Any]]:
-    """The rows or records, a chunk of lines at a time if each has a line of its own."""
-    with file.path.open("rb") as stream:
-        stream.seek(file.start)
-        lines = filter(bytes.strip, stream)
+def _has_lines(file: TextFile) -> bool:
+    """Whether the first of several lines is a whole value, as in JSON Lines."""
+    with file.path.open(encoding="utf-8-sig", errors="replace") as text:
+        lines = filter(str.strip, text)
         first, second = next(lines), next(lines, None)
-    if second is None or not _is_whole(first):
-        yield _items(_parsed(file, file.start, file.read(file.start, file.size)), file.name)
-        return
+    if second is None:
+        return False
+    try:
+        json.loads(first)
+    except ValueError:
+        return False
+    return True
+
+
+def _line_batches(file: TextFile) -> Batches:
     for offset, data in file.chunks(file.start, file.size, None):
         items = []
         for line in data.splitlines(keepends=True):
@@ -55,14 +68,6 @@ def _batches(file: TextFile) -> Iterator[list[Any]]:
                 items.append(_parsed(file, offset, line))
             offset += len(line)
         yield items
-
-
-def _is_whole(line: bytes) -> bool:
-    try:
-        json.loads(line)
-    except ValueError:
-        return False
-    return True
 
 
 def _parsed(file: TextFile, offset: int, data: bytes) -> Any:
@@ -76,18 +81,53 @@ def _parsed(file: TextFile, offset: int, data: bytes) -> Any:
         ) from error
 
 
-def _items(document: Any, name: str) -> list[Any]:
-    """The rows or records of a whole document, which an object may wrap or hold by column."""
+def _document_rows(document: Any, header: bool | None, name: str) -> tuple[list[Any], Batches]:
+    """The names, unless the items are records or have none, and the items."""
     if isinstance(document, list):
-        return [item if isinstance(item, list | dict) else [item] for item in document]
+        items = [item if isinstance(item, list | dict) else [item] for item in document]
+        return _below_names(iter([items]), header)
     if not isinstance(document, dict):
         raise _not_rows(name)
-    members = list(document.values())
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
-        return [document["columns"], *document["data"]]
-    if all(isinstance(m, dict) and all(map(str.isdigit, m)) for m in members):  # as pandas writes
-        rows = dict.fromkeys(chain.from_iterable(members))
-        return [{field: cells.get(row) for field, cells in document.items()} for row in rows]
+        return _indexed(document["columns"], document["data"], document.get("index"))
+    if all(isinstance(member, dict) for member in document.values()):
+        index = _shared_index(list(document.values()), name)
+        rows = [[cells.get(key) for cells in document.values()] for key in index]
+        return _indexed(list(document), rows, index)
+    return _below_names(iter([_wrapped_items(document, name)]), header)
+
+
+def _shared_index(members: list[dict[str, Any]], name: str) -> list[str]:
+    """The rows' keys in {column: {row: cell}}, which pandas writes by default.
+
+    Records by key look alike. So keys that are not numbers must be the longer side, and each
+    member must hold one type.
+    """
+    index = list(dict.fromkeys(chain.from_iterable(members)))
+    if all(map(str.isdigit, index)):
+        return index
+    kinds = ({isinstance(v, str) for v in cells.values() if v is not None} for cells in members)
+    if len(index) <= len(members) or any(len(found) > 1 for found in kinds):
+        raise DataError(
+            f"The objects in {name} could be columns or rows. Save one record a line, such as "
+            '{"a": 1, "b": 2}. In pandas: to_json(orient="records", lines=True).'
+        )
+    return index
+
+
+def _indexed(names: list[Any], rows: list[Any], index: Any) -> tuple[list[Any], Batches]:
+    """A table as pandas writes it. An index of text becomes a last column, to name the rows."""
+    is_whole = isinstance(index, list) and len(index) == len(rows)
+    is_text = is_whole and any(isinstance(key, str) and not key.isdigit() for key in index)
+    if is_text and all(isinstance(row, list) for row in rows):
+        names = [*names, _INDEX]
+        rows = [[*row, key] for row, key in zip(rows, index, strict=True)]
+    return names, iter([rows])
+
+
+def _wrapped_items(document: dict[str, Any], name: str) -> list[Any]:
+    """The items of an object that has a list for each column, or one list of them, or is one."""
+    members = list(document.values())
     tables = [m for m in members if isinstance(m, list) and m and isinstance(m[0], list | dict)]
     is_by_column = all(isinstance(m, list) and len(m) == len(members[0]) for m in members)
     if is_by_column and (len(members) > 1 or not tables):
@@ -99,15 +139,17 @@ def _items(document: Any, name: str) -> list[Any]:
     return [document]
 
 
-def _starts_with_names(items: list[Any], header: bool | None) -> bool:
+def _below_names(batches: Batches, header: bool | None) -> tuple[list[Any], Batches]:
+    """Bare rows declare no names. A first row of text that does not recur is taken for them."""
+    items = next(batches)
     if not items or not isinstance(items[0], list) or header is False:
-        return False
-    first, *rest = items[:50]
-    recurs = any(
-        isinstance(row, list) and any(a == b for a, b in zip(first, row, strict=False))
-        for row in rest
-    )
-    return bool(header) or (len(first) > 1 and set(map(type, first)) == {str} and not recurs)
+        return [], chain([items], batches)
+    first, *rest = items
+    rows = (row for row in rest[:SAMPLE_ROWS] if isinstance(row, list))
+    is_text = len(first) > 1 and set(map(type, first)) == {str}
+    if header or (is_text and not any(any(map(eq, first, row)) for row in rows)):
+        return first, chain([rest], batches)
+    return [], chain([items], batches)
 
 
 def _columns(items: list[Any], earlier: dict[str, Any] | None, name: str) -> dict[str, Any]:

@@ -56,6 +56,7 @@ NAMED = {
     **{form: FRAME.to_json(orient=form) for form in ("records", "columns", "split")},
     "lines": FRAME.to_json(orient="records", lines=True),
     "lines in UTF-16": FRAME.to_json(orient="records", lines=True).encode("utf-16"),
+    "old Mac line ends": FRAME.to_json(orient="records", lines=True).replace("\n", "\r"),
     "indented": FRAME.to_json(orient="records", indent=2),
     "wrapped": json.dumps({"count": 3, "results": FRAME.to_dict("records")}),
     "lists by column": json.dumps(FRAME.to_dict("list")),
@@ -77,6 +78,21 @@ def test_tables_with_names(form):
 def test_json_rows_are_a_matrix(content):
     table = read(content)
     assert (table.named, table.values.tolist()) == (False, ROWS)
+
+
+@pytest.mark.parametrize("names", [[0, 1], [2019, 2020], [0.5, 1.5], ["a"], ["w", "x"]])
+def test_declared_names_are_no_row(names):
+    frame = pd.DataFrame([["w", "x"], ["1", "2"], ["3", "4"]]).iloc[:, : len(names)]
+    found, _, rows = cells(frame.set_axis(names, axis=1).to_json(orient="split"))
+    assert rows == frame.to_numpy().tolist()
+    assert found == (None if names == [0, 1] else list(map(str, names)))
+
+
+@pytest.mark.parametrize("orient", ["columns", "split"])
+def test_an_index_of_text_names_the_rows(orient):
+    table = read(FRAME.set_index("n").to_json(orient=orient))
+    assert (table.columns, table.values.tolist()) == (("a", "b"), ROWS)
+    assert table.side[table.key].tolist() == FRAME.n.tolist()
 
 
 def test_json_fields_may_nest_come_late_or_change_type():
@@ -125,6 +141,7 @@ BAD = {
     "broken document": ('[\n{"a": 1},\n{"a": 2]', "line 3: this is not JSON"),
     "ragged rows": ("[1, 2]\n[3]\n", "rows of one length"),
     "records by key": ('{"w": {"a": 1}, "x": {"a": 2}}', "one record a line"),
+    "mixed records by key": (FRAME[:2].to_json(orient="index"), "columns or rows"),
     "endless nesting": ('{"a":' * 100_000, "too deeply"),
     "no rows": ("[]", "no data rows"),
     "sparse ARFF": (ARFF.partition("1.5")[0] + "{0 1.5}\n", "sparse"),
