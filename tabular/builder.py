@@ -109,7 +109,8 @@ class TableBuilder:
             return texts.cells()
         if kind == DATE:
             return days_of(spellings, self.heading.names[column], self._marks)[texts.codes]
-        codes = {cell: category_code(cell, self._marks) for cell in dict.fromkeys(spellings)}
+        declared = self.heading.has_declared_levels(column)
+        codes = {c: category_code(c, self._marks, declared) for c in dict.fromkeys(spellings)}
         known = self._spellings[column]
         for cell, code in codes.items():
             if code == code and len(known) < _MOST_SPELLINGS:

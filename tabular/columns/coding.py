@@ -18,13 +18,15 @@ _WHOLE = re.compile(r"0*(\d+)(\.0*)?")
 _EPOCH = datetime(1970, 1, 1)
 
 
-def category_code(cell: str, na: Collection[str] = ()) -> float:
+def category_code(cell: str, na: Collection[str] = (), declared: bool = False) -> float:
     """A hash that is the same in every piece of a table and in later ones. NaN for a blank.
 
     Letter case, spaces and a last period make no new value. Nor does a number's spelling.
+    Among `declared` values, a mark such as NA is a value like any other.
     """
     word = " ".join(unicodedata.normalize("NFKC", cell).casefold().split())
-    if word in na or (is_blank(word) and word not in _REAL_ANSWERS):
+    is_answer = word in _REAL_ANSWERS or (declared and word != "")
+    if word in na or (is_blank(word) and not is_answer):
         return np.nan
     word = whole[1] if (whole := _WHOLE.fullmatch(word)) else word.removesuffix(".")
     digest = hashlib.blake2b(word.encode(errors="replace"), digest_size=6).digest()

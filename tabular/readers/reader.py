@@ -28,6 +28,10 @@ class Heading:
     notes: tuple[str, ...] = ()
     vectors: dict[int, int] = field(default_factory=dict)  # position: length, until they are spread
 
+    def has_declared_levels(self, column: int) -> bool:
+        """Whether the format declares a column's values, so that a mark such as NA is one."""
+        return self.not_numeric.get(column) == "categories"
+
     @classmethod
     def of(cls, header: Sequence[str] | None, width: int, **facts: Any) -> "Heading":
         """Missing names become x1, x2, ... and repeated ones get a suffix."""

@@ -278,3 +278,16 @@ def test_files_of_polars(save):
     with source_of(written(getattr(frame, save))) as source:
         found = contents(open_reader(source, AUTOMATIC))
     assert found == (("a", "b", "n"), {"n": "categories"}, str(ROWS), [FRAME.n.tolist()])
+
+
+REGIONS = pd.DataFrame({"region": pd.Categorical(["NA", "EU", None])})
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["@relation r\n@attribute region {NA,EU}\n@data\nNA\nEU\n?\n", REGIONS.to_parquet()],
+    ids=["ARFF", "Parquet"],
+)
+def test_a_declared_value_is_no_blank(content):
+    values = read(content, columns=("region",), categories="all").values
+    assert np.isnan(values).ravel().tolist() == [False, False, True]
