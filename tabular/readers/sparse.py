@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from ..text.file import TextFile
 SPARSE_FORMATS = ("npz", "mtx", "libsvm")
 _NAMES = {"npz": "a SciPy sparse matrix", "mtx": "MatrixMarket", "libsvm": "libsvm"}
 _FIXES = {"npz": "Save it again with scipy.sparse.save_npz."}
+_DIGITS_AND_SIGNS = bytes.maketrans(b"123456789.+", b"0000000000-")
 _PAIRS = re.compile(rb"[^\s:]*+(?:\s+qid:\d+)?((?:\s+\d{1,15}:[^\s:]+)*+)\s*")
 
 
@@ -101,11 +103,28 @@ def _matrix_market(source: Source) -> Any:
     path = source.path
     if path.suffix in (".gz", ".bz2"):  # SciPy would go by the name, though it is not packed
         raise DataError(f"{source.name} is not compressed. Remove {path.suffix} from its name.")
-    rows, columns, entries, *_ = io.mminfo(str(path))
+    rows, columns, entries, _, field, _ = io.mminfo(str(path))
     _check_shape(source.name, (rows, columns), entries)
     if entries > source.size:  # even a symmetric array takes a byte for each of its entries
         raise ValueError(f"it declares {entries:,} values, but has only {source.size:,} bytes")
+    _check_numbers(source, whole=field == "integer")
     return io.mmread(str(path), spmatrix=False)
+
+
+def _check_numbers(source: Source, whole: bool) -> None:
+    """SciPy reads as much of a value as it can, so it would take 1.5D+02 or 1.5+02 for 1.5."""
+    with source.path.open("rb") as stream:
+        start = sum(map(len, takewhile(lambda line: line.lstrip()[:1] in b"%", stream)))
+    file = TextFile(source.name, source.path)
+    alphabet = b"0123456789+- \t\r\n" if whole else b"0123456789+- \t\r\n.eEaAfFiInN"
+    for offset, data in file.chunks(start, file.size, None):
+        strays = data.translate(None, alphabet)
+        at = data.index(strays[:1]) if strays else data.translate(_DIGITS_AND_SIGNS).find(b"0-")
+        if at >= 0:
+            form = "15, as the first line declares integers" if whole else "1.5E+02"
+            raise ValueError(
+                f"line {file.line_at(offset + at)} has a value that is not like {form}"
+            )
 
 
 def _lines(source: Source) -> Iterator[list[bytes]]:

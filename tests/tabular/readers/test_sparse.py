@@ -48,6 +48,10 @@ FORMS = {
 BAD = {
     "cut short": (BANNER + "3 3 2\n1 1 1\n", "MatrixMarket"),
     "index outside": (BANNER + "3 3 1\n4 1 1\n", "MatrixMarket"),
+    "Fortran's D": (BANNER + "% note\n\n3 3 2\n1 1 1\n2 2 1.5D+02\n", "line 6 .* 1.5E"),
+    "a power without its letter": (BANNER + "3 3 1\n1 1 1.5+102\n", "line 3"),
+    "a decimal comma": (BANNER + "3 3 1\n1 1 1,5\n", "line 3"),
+    "a fraction among integers": (BANNER.replace("real", "integer") + "1 1 1\n1 1 2.5\n", "line 3"),
     "huge shape": (BANNER + "99999999999 3 1\n1 1 1\n", "limits"),
     "huge count": (BANNER + "3 3 99999999999\n1 1 1\n", "only 68 bytes"),
     "complex": (BANNER.replace("real", "complex") + "1 1 1\n1 1 1 1\n", "real numbers"),
