@@ -8,7 +8,7 @@ from typing import Any
 
 from ...runtime.errors import DataError, NoRowsError
 from ..columns.finder import listing
-from ..sources.parts import partition_of
+from ..sources.parts import partition_of, passed_over
 from ..sources.source import Source, open_source
 from .reader import Block, Heading, Reader, stack
 
@@ -35,6 +35,15 @@ def _completed(heading: Heading, later: Heading) -> Heading:
     )
 
 
+def _notes(source: Source, heading: Heading) -> Iterator[str]:
+    others = passed_over(source)
+    if others:
+        yield f"Passed over {listing(others, 4)} in the folder. A quoted glob takes any file."
+    unread = [key for key in partition_of(source.parts[0]) if key not in heading.names]
+    if unread:
+        yield f"Left out {listing(unread)} of the folders' names, as the parts are not Parquet."
+
+
 class JoinedReader:
     """The parts one after another, each open only while it is read."""
 
@@ -50,12 +59,7 @@ class JoinedReader:
                 break
             heading = _completed(heading, later)
         headings.close()
-        if unread := [key for key in partition_of(self._parts[0]) if key not in heading.names]:
-            note = (
-                f"Left out {listing(unread)} of the folders' names, as the parts are not Parquet."
-            )
-            heading = replace(heading, notes=(*heading.notes, note))
-        self.heading = heading
+        self.heading = replace(heading, notes=(*heading.notes, *_notes(source, heading)))
         sizes = {part: Path(part).stat().st_size for part in source.parts}
         largest_first = self._readers(sorted(sizes, key=sizes.__getitem__, reverse=True))
         self.expected_rows = next(

@@ -10,11 +10,13 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from ...runtime.errors import DataError
+from .signatures import format_of
 from .source import Source, open_source, stamp_of
 
 _PACKED = r"(\.(gz|bz2|xz|zst|zip))?$"
-TABLE_ENDING = re.compile(rf"(?i)\.(csv|tsv|npy|parquet|pq){_PACKED}")
+TABLE_ENDING = re.compile(rf"(?i)\.(csv|tsv|npy|parquet|parq|pq){_PACKED}")
 _OTHER_ENDING = re.compile(rf"(?i)\.(jsonl?|ndjson|feather|arrow){_PACKED}")  # or else metadata
+_PROSE = re.compile(r"(?i)\.md$|\breadme(\.txt)?$")
 _PARTITION = re.compile(r"([^=]+)=(.*)")
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 # Such folders keep deleted and outdated rows in their files. Only their log says which count.
@@ -31,9 +33,8 @@ def find_parts(name: str | None) -> tuple[str, ...]:
         return ()
     if Path(name).is_dir():
         files, lack = list(_files_under(Path(name))), "holds no CSV, NPY, Parquet or JSON file"
-        found = list(filter(TABLE_ENDING.search, files)) or list(
-            filter(_OTHER_ENDING.search, files)
-        )
+        found = [file for file in files if TABLE_ENDING.search(file) or is_bare_parquet(file)]
+        found = found or list(filter(_OTHER_ENDING.search, files))
     elif not os.path.lexists(name) and glob.escape(name) != name:
         matches = glob.glob(name, recursive=True)  # noqa: PTH207 (Path.glob takes no absolute path)
         found, lack = [match for match in matches if _is_data(Path(match))], "matches no file"
@@ -43,6 +44,24 @@ def find_parts(name: str | None) -> tuple[str, ...]:
         raise DataError(f"Cannot read {name}: it {lack}.")
     _refuse_logged(found)
     return tuple(sorted(found))
+
+
+def is_bare_parquet(name: str) -> bool:
+    """Whether it is a Parquet file with no extension, as Hive and Athena write them."""
+    path = Path(name)
+    try:
+        return not path.suffix and path.is_file() and format_of(path) == "parquet"
+    except OSError as error:
+        raise DataError(f"Cannot read {name}: {error.strerror}.") from error
+
+
+def passed_over(source: Source) -> list[str]:
+    """The files of a folder that are no parts, though they might hold rows."""
+    folder = Path(source.name)
+    others = set(_files_under(folder)) - set(source.parts) if folder.is_dir() else ()
+    return sorted(
+        str(Path(other).relative_to(folder)) for other in others if not _PROSE.search(other)
+    )
 
 
 def partition_of(name: str) -> dict[str, str]:

@@ -65,3 +65,13 @@ def test_a_later_part_tells_what_a_blank_column_holds():
     heading, values, texts = read("t", [0], [1])
     assert (heading.not_numeric, texts) == ({1: "text"}, [["", *FRAME.shop]])
     np.testing.assert_array_equal(values.ravel(), [np.nan, *FRAME.a])
+
+
+def test_no_part_is_dropped_without_a_word():
+    for name in "000000_0", "1.parq", "2.parquet", "2.parquet.bak":
+        FRAME.to_parquet(Path("t", name))
+    Path("t/README").write_text("Sales")
+    FRAME.to_csv("t/part-00000")
+    heading, values, _ = read("t", [0], [])
+    assert len(values) == 3 * len(FRAME)
+    assert "'2.parquet.bak', 'part-00000' in" in heading.notes[0]
