@@ -1,9 +1,7 @@
 """Labels, centers and embeddings as files."""
 
-import csv
-import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -11,6 +9,7 @@ import numpy as np
 from ...runtime.arrays import Indices, Matrix
 from ...runtime.errors import UsageError
 from ...runtime.threads import row_blocks
+from .delimited import delimited
 
 _OTHER_FORMAT = re.compile(
     r"(?i)\.(np[yz]|xls[xm]?|ods|parquet|pq|feather|jsonl?|pkl|gz|bz2|xz|zst|zip)$"
@@ -55,11 +54,3 @@ def write_matrix(file: BinaryIO, path: str, values: Matrix, names: Sequence[str]
 def write_npy_header(file: BinaryIO, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
     header = {"descr": dtype.str, "fortran_order": False, "shape": shape}
     np.lib.format.write_array_header_1_0(file, header)
-
-
-def delimited(rows: Iterable[Sequence[Any]], delimiter: str, quote_all: bool = False) -> bytes:
-    """Rows as UTF-8 lines, quoted where they need it."""
-    text = io.StringIO()
-    quoting: Any = csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL
-    csv.writer(text, delimiter=delimiter, lineterminator="\n", quoting=quoting).writerows(rows)
-    return text.getvalue().encode(errors="surrogateescape")

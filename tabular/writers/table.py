@@ -17,7 +17,7 @@ from ..readers.text import TextReader
 from ..readers.workbook import excel_library
 from ..sources.source import Source
 from .added import AddedColumns, Columns
-from .arrays import delimited
+from .delimited import delimited, without_formulas
 from .text import write_text
 from .workbook import MOST_ROWS, check_size, write_workbook
 
@@ -92,12 +92,16 @@ def write_table(
         elif type(reader) is TextReader and _keeps_layout(reader, suffix, source):
             write_text(target, reader, added)
         else:
-            delimiter = _DELIMITERS.get(suffix, ",")[0]
-            target.write(delimited([_header(reader, added)], delimiter))
-            for rows in reader.rows():
-                target.write(delimited(added.extend(rows), delimiter))
+            _write_delimited(target, reader, added, _DELIMITERS.get(suffix, ",")[0])
     added.finish()
     return added.names
+
+
+def _write_delimited(file: BinaryIO, reader: Reader, added: AddedColumns, delimiter: str) -> None:
+    """What a typed file stores as text must stay text. A text file's cells have no type to keep."""
+    is_typed = type(reader) is not TextReader
+    for rows in chain([[_header(reader, added)]], map(added.extend, reader.rows())):
+        file.write(delimited(map(without_formulas, rows) if is_typed else rows, delimiter))
 
 
 def _suffixes(path: str) -> tuple[str, str | None]:

@@ -1,5 +1,6 @@
 """Outputs hand the table back, and lose nothing."""
 
+import csv
 import datetime
 import errno
 import gzip
@@ -77,6 +78,31 @@ def test_the_extension_names_the_format():
     assert hand_back(pd.DataFrame({"a": np.float32([0.1])}).to_parquet()) == b"a,cluster\n0.1,0\n"
     with pytest.raises(UsageError, match="cannot write"):
         check_table_output("out.xls")
+
+
+def written_back(content, path="out.csv"):
+    text = io.StringIO(hand_back(content, path).decode(), newline="")
+    return list(csv.reader(text, delimiter="\t" if path.endswith("tsv") else ","))
+
+
+@pytest.mark.parametrize("path", ["out.csv", "out.tsv"])
+def test_line_ends_stay_in_their_cell(path):
+    notes = ["one\rtwo", "one\ntwo", "one\r\n", "\r"]
+    back = written_back(pd.DataFrame({"no\rte": notes, "a": [1.5, 2, 3, 5]}).to_parquet(), path)
+    assert [row[0] for row in back[1:]] == notes
+
+
+def test_typed_text_is_no_formula_in_csv():
+    formulas = ["=1+1", " =A1", "@SUM(A1)", '+HYPERLINK("x")', "-2+3", "-cmd|' /C calc'!A0"]
+    others = ["@ann", "-", "=", "-5", "-1e-05", "+31 (0)20 555", "- too late (again)", "a=b"]
+    frame = pd.DataFrame({"=note": formulas + others, "a": np.arange(14) - 7.5})
+    expected = [f"'{cell}" for cell in ["=note", *formulas]] + others
+    for content in frame.to_parquet(), frame.to_json(orient="records"):
+        back = written_back(content)
+        assert ([row[0] for row in back], back[1][1]) == (expected, "-7.5")
+    workbook = hand_back(frame.to_parquet(), "out.xlsx")
+    assert [row[0] for row in written_back(workbook)] == expected
+    assert written_back(frame.to_csv(index=False), "out.tsv")[1][0] == "=1+1"
 
 
 def test_no_output_has_an_extension_that_lies():
