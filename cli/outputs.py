@@ -56,10 +56,12 @@ def open_job(request: Request, main: str = "--labels") -> Iterator[Job]:
         open_input(request.file, parts) as source,
         thread_limit(request.settings.get("threads")),
     ):
-        if "--out" in outputs and not request.flags & {"--affinity", "--transpose"}:
-            from ..tabular.writers.table import check_table_fits
+        if "--out" in outputs:
+            from ..tabular.writers.table import check_table_fits, check_table_output
 
-            check_table_fits(request.outputs["--out"], source, request.reading)
+            check_table_output(request.outputs["--out"], source, request.reading)
+            if not request.flags & {"--affinity", "--transpose"}:
+                check_table_fits(request.outputs["--out"], source, request.reading)
         with _watched(source, request):
             yield Job(source, outputs, part_writers)
 
@@ -113,10 +115,6 @@ def _outputs(request: Request, main: str, folders: dict[str, str], inputs: list[
         figure_format(paths["--plot"])
     for flag, path in paths.items():
         check_array_output(flag, path)
-    if "--out" in paths:
-        from ..tabular.writers.table import check_table_output
-
-        check_table_output(paths["--out"])
     if sys.stdout is None:
         raise DataError("Standard output is closed. To discard it, use > /dev/null.")
     # A terminal gets no stream of labels: the summary shows the first of them.

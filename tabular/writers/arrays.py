@@ -1,7 +1,7 @@
 """Labels, centers and embeddings as files."""
 
-import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -10,20 +10,23 @@ from ...runtime.arrays import Indices, Matrix
 from ...runtime.errors import UsageError
 from ...runtime.threads import row_blocks
 from .delimited import delimited
+from .extensions import names_a_format
 
-_OTHER_FORMAT = re.compile(
-    r"(?i)\.(np[yz]|xls[xm]?|ods|parquet|pq|feather|jsonl?|pkl|gz|bz2|xz|zst|zip)$"
-)
-_FORMATS = {"--labels": (".txt", ".csv"), "--centers": (".csv", ".tsv", ".npy")}
-_FORMATS["--embedding"] = _FORMATS["--centers"]
+_FORMATS = {
+    "--labels": (".txt", ".csv"),
+    "--centers": (".csv", ".tsv", ".npy"),
+    "--embedding": (".csv", ".tsv", ".npy"),
+}
 
 
 def check_array_output(flag: str, path: str) -> None:
     """Refuse, before the work, an extension that would promise another format."""
-    found = _OTHER_FORMAT.search(path)
-    if found and flag in _FORMATS and found[0].lower() not in _FORMATS[flag]:
+    if flag not in _FORMATS or Path(path).is_fifo():
+        return
+    suffix = Path(path).suffix.lower()
+    if names_a_format(suffix) and suffix not in _FORMATS[flag]:
         raise UsageError(
-            f"{flag} cannot write {found[0]}. Give a {' or '.join(_FORMATS[flag])} path, "
+            f"{flag} cannot write {suffix}. Give a {' or '.join(_FORMATS[flag])} path, "
             "or use --out for the whole table."
         )
 

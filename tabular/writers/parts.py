@@ -11,14 +11,14 @@ from tempfile import TemporaryDirectory
 
 from ...runtime.errors import DataError, UsageError
 from ..options import ReadOptions
-from ..sources.parts import TABLE_ENDING
+from ..sources.parts import TABLE_ENDING, is_bare_parquet
+from ..sources.signatures import format_of, notation_of
 from ..sources.source import open_source
 from .added import Columns
 from .arrays import write_labels
 from .destination import explained
-from .table import writable_name, write_table
-
-_NAMERS = {"--labels": lambda name: f"{TABLE_ENDING.sub('', name)}.txt", "--out": writable_name}
+from .extensions import is_table_format, suffixes, unpacked_name
+from .table import write_table
 
 
 @dataclass(frozen=True)
@@ -82,10 +82,27 @@ def _targets(flag: str, folder: str, parts: Sequence[str]) -> dict[str, Path]:
         raise UsageError(f"The input has parts, so {flag} must name a folder, not {folder}.")
     paths = {part: Path(os.path.abspath(part)) for part in parts}  # noqa: PTH100 (keeps links)
     root = os.path.commonpath([path.parent for path in paths.values()])
+    name_of = _table_name if flag == "--out" else _labels_name
     return {
-        part: Path(folder, _NAMERS[flag](str(path.relative_to(root))))
+        part: Path(folder, path.parent.relative_to(root), name_of(path))
         for part, path in paths.items()
     }
+
+
+def _labels_name(part: Path) -> str:
+    return TABLE_ENDING.sub("", part.name) + ".txt"
+
+
+def _table_name(part: Path) -> str:
+    """The part's own name where --out can write what that promises, and else one in .csv."""
+    if is_bare_parquet(str(part)):
+        return f"{part.name}.parquet"
+    unpacked = unpacked_name(part.name)
+    for name in part.name, unpacked:
+        if is_table_format(suffixes(name)[0]):
+            return name
+    is_delimited = part.is_file() and format_of(part) == "text" and not notation_of(part)
+    return part.name if is_delimited else f"{Path(unpacked).stem}.csv"
 
 
 def _refuse_clashes(targets: Mapping[str, Mapping[str, Path]], files: Mapping[str, str]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 from itertools import chain
-from pathlib import PurePath
+from pathlib import Path
 from typing import Any, BinaryIO
 
 from ...runtime.errors import UsageError
@@ -18,54 +18,35 @@ from ..readers.workbook import excel_library
 from ..sources.source import Source
 from .added import AddedColumns, Columns
 from .delimited import delimited, without_formulas
+from .extensions import JSON_LINES, PARQUET, is_table_format, suffixes, unpacked_name
 from .text import write_text
 from .workbook import MOST_ROWS, check_size, write_workbook
 
-_COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
-_UNWRITTEN = (
-    ".npy",
-    ".npz",
-    ".xls",
-    ".xlsm",
-    ".ods",
-    ".json",
-    ".zip",
-    ".zst",
-    ".feather",
-    ".arrow",
-    ".arff",
-)
-_TABLES = (".csv", ".tsv", ".parquet", ".pq", ".npy")
 _DELIMITERS = {".csv": (",", ";"), ".tsv": ("\t",)}  # the first, unless the input has another
 
 
-def check_table_output(path: str) -> None:
+def check_table_output(path: str, source: Source, options: ReadOptions) -> None:
     """Refuse, before the work, a format that cannot be written."""
-    suffix = _suffixes(path)[0]
-    if suffix in _UNWRITTEN:
-        raise UsageError(
-            f"--out cannot write {suffix}. Give a .csv, .tsv, .xlsx, .parquet or .jsonl path."
-        )
+    suffix = suffixes(path)[0]
     if suffix == ".xlsx":
         excel_library("xlsxwriter")
+    if is_table_format(suffix) or Path(path).is_fifo():
+        return
+    is_own = source.format == "text" and suffix == suffixes(unpacked_name(source.name))[0]
+    if not (is_own and type(stored_reader(source, options)) is TextReader):
+        raise UsageError(
+            f"--out cannot write {suffix}. Give a .csv, .tsv, .txt, .xlsx, .parquet or .jsonl path."
+        )
 
 
 def check_table_fits(path: str, source: Source, options: ReadOptions) -> None:
     """Refuse, before the work, a table that a workbook cannot hold."""
-    if _suffixes(path)[0] == ".xlsx":
+    if suffixes(path)[0] == ".xlsx":
         reader = stored_reader(source, options)
         rows = reader.expected_rows
         if isinstance(reader, TextReader) and rows > MOST_ROWS // 4:  # it is only an estimate
             rows = sum(len(block.values) for block in reader.blocks((), ()))
         check_size(1 + rows, 1 + len(reader.heading.names))
-
-
-def writable_name(name: str) -> str:
-    """An input's file name, less any ending that --out cannot write, and then in .csv."""
-    if _suffixes(name)[0] not in _UNWRITTEN:
-        return name
-    stem = str(PurePath(name).with_suffix(""))
-    return writable_name(stem) if _suffixes(stem)[0] in _TABLES else f"{stem}.csv"
 
 
 def write_table(
@@ -77,15 +58,15 @@ def write_table(
     """
     reader = stored_reader(source, options)
     added = AddedColumns(blocks, reader.heading.names)
-    suffix, compressor = _suffixes(path)
+    suffix, compressor = suffixes(path)
     with _compressed(file, compressor) as target:
         if suffix == ".xlsx":
             write_workbook(target, chain([_header(reader, added)], _typed_rows(reader, added)))
-        elif suffix in (".parquet", ".pq"):
+        elif suffix in PARQUET:
             from .typed import write_parquet
 
             write_parquet(target, reader, added)
-        elif suffix in (".jsonl", ".ndjson"):
+        elif suffix in JSON_LINES:
             from .typed import write_json_lines
 
             write_json_lines(target, reader, added)
@@ -104,13 +85,6 @@ def _write_delimited(file: BinaryIO, reader: Reader, added: AddedColumns, delimi
         file.write(delimited(map(without_formulas, rows) if is_typed else rows, delimiter))
 
 
-def _suffixes(path: str) -> tuple[str, str | None]:
-    """The format's suffix, and the module that compresses it."""
-    name = PurePath(path.lower())
-    compressor = _COMPRESSORS.get(name.suffix)
-    return PurePath(name.stem).suffix if compressor else name.suffix, compressor
-
-
 def _compressed(file: BinaryIO, compressor: str | None) -> AbstractContextManager[Any]:
     if compressor == "gzip":  # with no name and no time, the same table gives the same bytes
         return gzip.GzipFile("", "wb", 6, file, mtime=0)
@@ -118,7 +92,7 @@ def _compressed(file: BinaryIO, compressor: str | None) -> AbstractContextManage
 
 
 def _keeps_layout(reader: TextReader, suffix: str, source: Source) -> bool:
-    if suffix not in _DELIMITERS or suffix == _suffixes(source.name)[0]:
+    if suffix not in _DELIMITERS or suffix == suffixes(source.name)[0]:
         return True
     return reader.layout.delimiter in _DELIMITERS[suffix]
 

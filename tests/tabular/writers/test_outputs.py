@@ -20,7 +20,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from command import posix
+from command import posix, run
 from tables import hand_back, npy_bytes, read, source_of, workbook_bytes
 
 from kseed.runtime.errors import DataError, UsageError
@@ -76,8 +76,46 @@ def test_the_extension_names_the_format():
     assert hand_back(npy_bytes([[1.5, 2]])) == b"x1,x2,cluster\n1.5,2.0,0\n"
     assert hand_back(npy_bytes(np.float32([[0.1]]))) == b"x1,cluster\n0.1,0\n"
     assert hand_back(pd.DataFrame({"a": np.float32([0.1])}).to_parquet()) == b"a,cluster\n0.1,0\n"
-    with pytest.raises(UsageError, match="cannot write"):
-        check_table_output("out.xls")
+
+
+@pytest.mark.parametrize("path", ["o.kml", "o.SHP", "o.sas7bdat", "o.xls", "o.dta.gz", "o.csv.zip"])
+def test_out_refuses_the_name_of_another_format(path):
+    Path("in.csv").write_text("a,b\n1,2\n3,5\n")
+    assert "cannot write" in run("kmeans", "in.csv", "-k", 2, "--out", path, code=2).err
+    assert not Path(path).exists()
+
+
+@pytest.mark.parametrize(
+    "path", ["-", "o", "o.txt", "o.dat.gz", "o.2026", "tmp.Ab3dE9xYz1", "o.xyz"]
+)
+def test_out_takes_plain_text_and_the_inputs_own_extension(path):
+    with source_of(gzip.compress(b"a,b\n1,2\n"), "in.xyz.gz") as source:
+        check_table_output(path, source, ReadOptions())
+
+
+def test_the_inputs_extension_serves_only_for_delimited_text():
+    with (
+        source_of('[{"a": 1}]', "in.json") as source,
+        pytest.raises(UsageError, match="cannot write"),
+    ):
+        check_table_output("out.json", source, ReadOptions())
+
+
+def test_each_part_gets_a_name_that_fits_its_content():
+    frame = pd.DataFrame({"a": [1.5, 2.5], "b": [4.5, 9.5]})
+    Path("in").mkdir()
+    frame.to_parquet("in/000000_0")
+    frame.to_feather("in/f.feather")
+    for name in "t.xyz", "z.csv.zip", "g.tsv.gz":
+        frame.to_csv(f"in/{name}", index=False)
+    run("kmeans", "in/*", "-k", 2, "--out", "out")
+    assert sorted(path.name for path in Path("out").iterdir()) == [
+        "000000_0.parquet",
+        "f.csv",
+        "g.tsv.gz",
+        "t.xyz",
+        "z.csv",
+    ]
 
 
 def written_back(content, path="out.csv"):
@@ -106,7 +144,7 @@ def test_typed_text_is_no_formula_in_csv():
 
 
 def test_no_output_has_an_extension_that_lies():
-    for flag, path in [("--labels", "l.npy"), ("--labels", "l.csv.gz"), ("--centers", "c.XLSX")]:
+    for flag, path in [("--labels", "l.npy"), ("--labels", "l.csv.gz"), ("--centers", "c.KML")]:
         with pytest.raises(UsageError, match=f"{flag} cannot write"):
             check_array_output(flag, path)
     for flag, path in [("--labels", "l.out"), ("--centers", "c.npy"), ("--out", "o.xlsx")]:
