@@ -14,7 +14,7 @@ from ...runtime.threads import row_blocks
 from ..cells import is_number, parse_numbers
 from ..columns.finder import listing
 from ..text.dialect import choose_decimal
-from ..text.file import Chunk, TextFile, encode
+from ..text.file import Chunk, TextFile, encode, readable
 from ..text.footer import ends_in_sums
 from ..text.layout import Layout, Suspect
 from ..text.records import GAPS, Record, regular_lines, split_records
@@ -85,8 +85,8 @@ class TextReader:
 
     def rows(self) -> Iterator[Sequence[Sequence[Any]]]:
         for chunk in self.chunks():
-            self.file.check_encoding(chunk)
-            yield [record.cells[: self.layout.width] for record in self._rows(chunk)]
+            rows = self._rows(self.file.convertible(chunk))
+            yield [record.cells[: self.layout.width] for record in rows]
 
     def chunks(self) -> Iterator[Chunk]:
         layout = self.layout
@@ -190,13 +190,8 @@ class TextReader:
             )
         texts = [Texts.of(columns[column]) for column in text]
         return Block(
-            values.T.copy(), [Texts(t.codes, list(map(_whole, t.spellings))) for t in texts]
+            values.T.copy(), [Texts(t.codes, list(map(readable, t.spellings))) for t in texts]
         )
 
     def _line(self, chunk: Chunk, record: Record) -> str:
         return f"line {self.file.line_at(chunk.offset + len(encode(chunk.text[: record.start])))}"
-
-
-def _whole(cell: str) -> str:
-    """With a mark in place of any bytes that are not UTF-8."""
-    return cell if cell.isascii() else encode(cell).decode(errors="replace")

@@ -42,6 +42,11 @@ def encode(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
 
 
+def readable(text: str) -> str:
+    """With a replacement mark for any bytes that `decode` could not read."""
+    return text if text.isascii() else encode(text).decode(errors="replace")
+
+
 def with_quotes_doubled(data: bytes) -> bytes:
     r"""With `""` for `\"`, where a cell shows that quotes are escaped so. The length stays."""
     if b"\\" not in data or not _ESCAPED_QUOTE.search(data):
@@ -101,8 +106,10 @@ class TextFile:
                         "Close the quote, or save the table as NPY or Parquet."
                     )
 
-    def check_encoding(self, chunk: Chunk) -> None:
-        """The start of a file settles its encoding, so text further down may contradict it."""
+    def convertible(self, chunk: Chunk) -> Chunk:
+        """The chunk as valid UTF-8. Text further down may contradict the file's start."""
+        if self.encoding != "utf-8":
+            return chunk._replace(data=chunk.data.decode(errors="replace").encode())
         try:
             chunk.data.decode()
         except UnicodeDecodeError as error:
@@ -110,6 +117,7 @@ class TextFile:
                 f"{self.name}, line {self.line_at(chunk.offset + error.start)}: the text is not "
                 "UTF-8, so --out cannot convert it. Give its --encoding, such as cp1252."
             ) from error
+        return chunk
 
     def line_at(self, offset: int) -> int:
         """The number, from 1, of the line that holds a byte."""
@@ -126,9 +134,11 @@ def as_text(source: Source, encoding: str | None) -> TextFile:
         if codec in ("utf-8", "utf-8-sig", "ascii"):
             return TextFile(source.name, source.path)
         copy = scratch_file(source.cleanup)
+        # Windows-1252 lacks five bytes. They pass as they are, and read as a replacement mark.
+        errors = "surrogateescape" if codec == "cp1252" else "strict"
         with (
-            source.path.open(encoding=codec, newline="") as original,
-            copy.open("w", encoding="utf-8", newline="") as recoded,
+            source.path.open(encoding=codec, errors=errors, newline="") as original,
+            copy.open("w", encoding="utf-8", errors=errors, newline="") as recoded,
         ):
             shutil.copyfileobj(original, recoded)
     except LookupError as error:
@@ -149,13 +159,8 @@ def _find_encoding(source: Source) -> str:
         sample = file.read(_ENCODING_SAMPLE)
     if len(sample) == _ENCODING_SAMPLE:  # end between characters: before an even ASCII byte
         sample = sample[: next((i for i in range(len(sample) - 2, 0, -2) if sample[i] < 128), 0)]
-    match = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if match is None:
-        raise DataError(
-            f"Cannot read {source.name}: it is not NPY, Parquet, a workbook, or text in UTF-8, "
-            "UTF-16 or Windows-1252. If it is text, give its --encoding."
-        )
-    return match.encoding
+    unicode = from_bytes(sample, cp_isolation=["utf_8", "utf_16"]).best()
+    return unicode.encoding if unicode else "cp1252"
 
 
 def _line_start(data: bytes, at: int) -> int:

@@ -26,7 +26,7 @@ from .dialect import (
     ONE_COLUMN,
     choose_decimal,
 )
-from .file import TextFile, encode
+from .file import TextFile, encode, readable
 from .footer import measured
 from .outline import Outline, find_outline
 from .records import GAPS, SPACES, Record, Shape, split_records
@@ -158,7 +158,7 @@ def _has_row_names(names: list[str], rows: list[Record], delimiter: str) -> bool
 def _heading(names: list[str], columns: Sequence[Sequence[str]]) -> Heading:
     kinds = {column: why_not_numeric(cells) for column, cells in enumerate(columns)}
     return Heading.of(
-        [encode(name).decode(errors="replace").lstrip("\ufeff") for name in names] or None,
+        [readable(name).lstrip("\ufeff") for name in names] or None,
         len(columns),
         not_numeric={column: kind for column, kind in kinds.items() if kind},
         vectors={

@@ -89,9 +89,18 @@ def _head(file: TextFile) -> str:
     enough = max(_SAMPLE_BYTES, len(data) * _FEWEST_LINES // max(1, lines))
     cut = re.compile(rb"\r\n?|\n").search(data, enough)
     head = data[: cut.end()] if cut else data
-    if 10 * head.count(b"\0") > len(head):
-        raise DataError(f"{file.name} holds binary data. If it is text, give its --encoding.")
+    if _is_binary(head):
+        raise DataError(
+            f"Cannot read {file.name}: it holds binary data, and is not NPY, Parquet or a "
+            "workbook. If it is text, give its --encoding."
+        )
     return decode(with_quotes_doubled(head))
+
+
+def _is_binary(data: bytes) -> bool:
+    """Text may use a few control codes, but not half of them, nor a NUL for every tenth byte."""
+    codes = sum(code in data for code in range(32))
+    return codes > 16 or 10 * data.count(0) > len(data)
 
 
 def _plain_content(records: list[Record]) -> list[Record]:

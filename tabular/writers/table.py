@@ -16,6 +16,7 @@ from ..readers.reader import Reader
 from ..readers.text import TextReader
 from ..readers.workbook import excel_library
 from ..sources.source import Source
+from ..text.file import readable
 from .added import AddedColumns, Columns
 from .delimited import delimited, without_formulas
 from .extensions import JSON_LINES, PARQUET, is_table_format, suffixes, unpacked_name
@@ -99,7 +100,7 @@ def _keeps_layout(reader: TextReader, suffix: str, source: Source) -> bool:
 
 def _header(reader: Reader, added: AddedColumns) -> list[str]:
     written = reader.layout.names if isinstance(reader, TextReader) else None
-    return [*(written or reader.heading.names), *added.names]
+    return [*map(readable, written or reader.heading.names), *added.names]
 
 
 def _typed_rows(reader: Reader, added: AddedColumns) -> Iterator[list[Any]]:

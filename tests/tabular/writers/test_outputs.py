@@ -21,7 +21,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from command import posix, run
-from tables import hand_back, npy_bytes, read, source_of, workbook_bytes
+from tables import cells, hand_back, npy_bytes, read, source_of, workbook_bytes
 
 from kseed.runtime.errors import DataError, UsageError
 from kseed.tabular.options import ReadOptions
@@ -68,6 +68,13 @@ def test_text_keeps_its_layout(content, expected):
 def test_text_keeps_its_encoding(encoding):
     back = hand_back("größe,b\n1,2\n".encode(encoding))
     assert back == "größe,b,cluster\n1,2,0\n".encode(encoding)
+
+
+def test_bytes_that_windows_1252_lacks():
+    content = b"n\x81,a\nK\xf6ln \x93x\x9d,1\n\x8d\x8f\x90,2\n"
+    assert cells(content)[::2] == (["n\ufffd", "a"], [["Köln “x\ufffd", "1"], ["\ufffd" * 3, "2"]])
+    assert hand_back(content) == b"n\x81,a,cluster\nK\xf6ln \x93x\x9d,1,0\n\x8d\x8f\x90,2,1\n"
+    assert hand_back(content, "out.tsv").decode().startswith("n\ufffd\ta\tcluster\nKöln “x\ufffd")
 
 
 def test_the_extension_names_the_format():
