@@ -18,7 +18,6 @@ from ..runtime.arrays import Floats, Indices, Matrix
 from ..runtime.errors import UsageError, kernel_faults
 from ..runtime.notes import Note
 from ..runtime.threads import thread_limit
-from ..tabular.table import DATE
 from .assign import assign_labels
 
 _SHOWN = 30  # clusters in a notebook or at the prompt
@@ -215,10 +214,8 @@ def model_of(data: Prepared, solution: Solution) -> Model:
         data.space,
         solution.centers,
         solution.rule,
+        kinds={name: head.kinds[name] for name in head.columns if name in head.kinds},
         input_width=head.input_width,
-        dates=tuple(
-            name for name, kind in head.kinds.items() if kind == DATE and name not in head.side
-        ),
         na=head.na,
         first_index=head.first_index,
     )

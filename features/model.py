@@ -8,12 +8,11 @@ import numpy as np
 
 from ..geometry.distances import own_distances
 from ..geometry.nearest.search import Nearest
+from ..kinds.kind import NUMBER, Kind
 from ..labelling.centers import Rule
 from ..runtime.arrays import Floats, Indices, Mask, Matrix
-from ..tabular.columns.coding import date_of
-from ..tabular.table import CATEGORY, DATE, TEXT, Cells
+from ..tabular.table import Cells
 from .baseline import Baseline
-from .encoders.category import Category
 from .space import Space
 
 
@@ -41,36 +40,32 @@ class Model:
     space: Space
     centers: Floats
     rule: Rule
+    kinds: Mapping[str, Kind] = field(default_factory=dict)  # of those that are no plain numbers
     input_width: int = 0  # of the fitted table, counting the columns that were left out
-    dates: tuple[str, ...] = ()
     na: tuple[str, ...] = ()
     first_index: int | None = None
     baseline: Baseline | None = field(default=None, compare=False)
 
     @property
-    def kinds(self) -> Mapping[str, str]:
-        """Of the columns that are no numbers."""
-        if self.space.text:
-            return {self.columns[0]: TEXT}
-        words = (self.columns[category.inputs[0]] for category in self._categories)
-        return dict.fromkeys(self.dates, DATE) | dict.fromkeys(words, CATEGORY)
-
-    @property
     def center_columns(self) -> Sequence[str]:
         return self.space.text.names if self.space.text else self.columns
+
+    def kind(self, name: str) -> Kind:
+        return self.kinds.get(name, NUMBER)
 
     def spelled(self, values: Floats, spellings: Mapping[str, Mapping[float, str]] = {}) -> Any:
         """Rows as a table holds them, but with categories and dates as text."""
         if self.space.text or not self.kinds:
             return values
         cells = values.astype(object)
-        for category in self._categories:
+        for category in self.space.categories:
             column = category.inputs[0]
             known = dict(zip(category.codes.tolist(), category.names, strict=True))
             known = {**spellings.get(self.columns[column], {}), **known}
             cells[:, column] = [known.get(code, "") for code in values[:, column].tolist()]
-        for column in map(self.columns.index, self.dates):
-            cells[:, column] = list(map(date_of, values[:, column].tolist()))
+        for column, kind in enumerate(map(self.kind, self.columns)):
+            if kind.spell(0) is not None:
+                cells[:, column] = list(map(kind.spell, values[:, column].tolist()))
         return cells
 
     def assign(self, values: Cells, repeats: float = 1, extras: Collection[str] = ()) -> Assigned:
@@ -110,10 +105,6 @@ class Model:
     def renumbered(self, order: Indices) -> "Model":
         """Cluster `order[j]` becomes cluster j."""
         return replace(self, centers=self.centers[order], rule=self.rule.renumbered(order))
-
-    @property
-    def _categories(self) -> list[Category]:
-        return [encoder for encoder in self.space.encoders if isinstance(encoder, Category)]
 
 
 def _chosen(rows: Matrix, mask: Mask) -> Matrix:

@@ -15,9 +15,10 @@ import numpy as np
 from ..runtime.errors import DataError
 from ..runtime.stored import require
 from .model import Model
-from .model_parts import model_from, parts_of, upgraded
+from .model_parts import model_from, parts_of
+from .model_upgrades import upgraded
 
-VERSION = 2
+VERSION = 3
 _HEADER_BYTES = 1 << 28
 _TYPES = ("<f2", "<f4", "<f8", "<i4", "<i8")
 
@@ -42,7 +43,7 @@ def read_model(path: Path, name: str) -> Model:
     with path.open("rb") as file:
         first = file.readline(32)
         if not (match := re.fullmatch(rb"kseed model ([1-9][0-9]*)\n", first)):
-            raise DataError(f"{name} is not a kseed model. Give a file that --model wrote.")
+            raise DataError(f"{name} is not a kseed model. Give a model that kseed saved.")
         if int(match[1]) > VERSION:
             raise DataError(
                 f"{name} is a version {int(match[1])} model, and this kseed reads up to version "
@@ -53,7 +54,7 @@ def read_model(path: Path, name: str) -> Model:
             header = json.loads(second)
             room = path.stat().st_size - file.tell() - 4
             arrays = _read_arrays(file, header["arrays"], room, zlib.crc32(first + second))
-            return model_from(*(upgraded(header, arrays) if match[1] == b"1" else (header, arrays)))
+            return model_from(*upgraded(int(match[1]), header, arrays))
         except (
             ValueError,
             TypeError,
@@ -63,7 +64,7 @@ def read_model(path: Path, name: str) -> Model:
             RecursionError,
         ) as error:
             reason = error if isinstance(error, DataError) else "its header cannot be read"
-            raise DataError(f"{name} is damaged: {reason}. Save it again with --model.") from error
+            raise DataError(f"{name} is damaged: {reason}. Save it again.") from error
 
 
 def _read_arrays(file: BinaryIO, entries: Any, room: int, checksum: int) -> dict[str, Any]:

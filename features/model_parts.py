@@ -7,120 +7,136 @@ from typing import Any
 
 import numpy as np
 
-from ..labelling.anchors import NearestAnchor
-from ..labelling.centers import Priced, Rule, WithinRadius
+from ..geometry.rows import is_sparse
+from ..kinds.category import Category, OneHot
+from ..kinds.kind import TEXT, Kind
+from ..kinds.place import EARTH_KM, Place
 from ..runtime.stored import require, require_shape
 from .baseline import Baseline
-from .encoders.place import EARTH_KM, Place
 from .model import Model
+from .model_upgrades import Arrays, Header
 from .space import METRICS, Space
 
-Header = dict[str, Any]
-Arrays = dict[str, Any]
-
-# By kind: the module and the class. Those for text load libraries that others do not need.
-_ENCODERS = {
-    "numbers": ("encoders.numbers", "Numbers"),
-    "category": ("encoders.category", "Category"),
-    "place": ("encoders.place", "Place"),
+# Each class by its name in the file. A module loads only if it is needed, as some take long.
+_KINDS = {
+    "category": "kinds.category.Category",
+    "date": "kinds.date.Date",
+    "text": "kinds.kind.Text",
 }
-_TEXT_ENCODERS = {"words": ("text.words", "Words"), "meaning": ("text.meaning", "Meaning")}
-_PLAIN = ("columns", "named", "input_width", "dates", "na", "first_index")
+_TEXT_ENCODERS = {"words": "features.text.words.Words", "meaning": "features.text.meaning.Meaning"}
+_ENCODERS = _TEXT_ENCODERS | {
+    "numbers": "kinds.numbers.Numbers",
+    "category": "kinds.category.OneHot",
+    "place": "kinds.place.Place",
+    "vector": "kinds.vector.Vector",
+}
+_RULES = {
+    "nearest": "labelling.centers.Rule",
+    "priced": "labelling.centers.Priced",
+    "radius": "labelling.centers.WithinRadius",
+    "anchors": "labelling.anchors.NearestAnchor",
+}
+_PLAIN = ("columns", "named", "input_width", "na", "first_index")
 
 
 def parts_of(model: Model) -> tuple[Header, Arrays]:
-    space, rule = model.space, model.rule
-    arrays = {"centers": model.centers, "prices": vars(rule).get("prices")}
-    if isinstance(rule, NearestAnchor):
-        arrays["anchor_labels"] = rule.labels
-        if hasattr(anchors := rule.anchors, "matrix"):
-            sparse = {n: getattr(anchors.matrix, n) for n in ("data", "indices", "indptr")}
-            arrays |= {f"anchors.{n}": a for n, a in (sparse | {"shifts": anchors.shifts}).items()}
-        else:
-            arrays["anchors"] = anchors
+    space, arrays = model.space, {"centers": model.centers}
 
-    def stored(part: Any, name: str) -> Header:
-        own = {field.name: getattr(part, field.name) for field in fields(part)}
-        arrays.update({f"{name}.{key}": v for key, v in own.items() if isinstance(v, np.ndarray)})
-        return {key: v for key, v in own.items() if not isinstance(v, np.ndarray | None)}
+    def stored(part: Any, prefix: str) -> Header:
+        plain = {}
+        for field in fields(part):
+            value = getattr(part, field.name)
+            if isinstance(value, np.ndarray):
+                arrays[f"{prefix}.{field.name}"] = value
+            elif is_sparse(value):
+                arrays.update(_sparse_parts(value, f"{prefix}.{field.name}"))
+            elif value is not None:
+                plain[field.name] = value
+        return plain
+
+    def named(part: Any, classes: dict[str, str], prefix: str) -> Header:
+        (name,) = (
+            name for name, path in classes.items() if path.endswith(f".{type(part).__name__}")
+        )
+        return {"kind": name, **stored(part, prefix)}
 
     encoders = [space.text] if space.text else space.encoders
     header = {name: getattr(model, name) for name in _PLAIN} | {
-        "radius": vars(rule).get("radius"),
+        "kinds": {column: named(kind, _KINDS, "") for column, kind in model.kinds.items()},
         "metric": space.metric,
         "unit": float(space.unit),
         "needs_value": space.needs_value,
-        "encoders": [
-            {"kind": type(encoder).__name__.lower(), **stored(encoder, str(number))}
-            for number, encoder in enumerate(encoders)
-        ],
+        "encoders": [named(own, _ENCODERS, str(number)) for number, own in enumerate(encoders)],
+        "rule": named(model.rule, _RULES, "rule"),
         "baseline": model.baseline and stored(model.baseline, "baseline"),
     }
-    return header, {name: array for name, array in arrays.items() if array is not None}
-
-
-def upgraded(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
-    """Format 1 as format 2: all its columns are numbers."""
-    steps = ("fill", "offset", "scale")
-    renamed = {f"0.{name}" if name in steps else name: array for name, array in arrays.items()}
-    renamed["0.inputs"] = np.arange(len(header["columns"]))
-    absent: Header = {"input_width": 0, "dates": [], "na": [], "first_index": None, "radius": None}
-    added = {"needs_value": False, "encoders": [{"kind": "numbers"}], "baseline": None}
-    return absent | header | added, renamed
+    return header, arrays
 
 
 def model_from(header: Header, arrays: Arrays) -> Model:
-    columns, dates, na = (_names(header[key]) for key in ("columns", "dates", "na"))
-    require(isinstance(header["named"], bool) and set(dates) <= set(columns), "a name is wrong")
+    columns = _names(header["columns"])
+    require(isinstance(header["named"], bool), "a name is wrong")
     require(type(header["input_width"]) is int, "its input width is no count")
     require(header["first_index"] in (None, 0, 1), "its first index is wrong")
-    radius, space = header["radius"], _space(header, arrays, len(columns))
-    centers, labels, prices = arrays["centers"], arrays.get("anchor_labels"), arrays.get("prices")
+    space, centers = _space(header, arrays, len(columns)), arrays["centers"]
     require_shape(centers, (len(centers), space.width), "centers")
     require(centers.dtype == np.float64, "centers has the wrong type")
-    anchors = _anchors(arrays, space.width)
-    require((anchors is None) == (labels is None), "its anchors lack labels")
-    rule = Rule() if radius is None else WithinRadius(radius)
-    rule = rule if prices is None else Priced(prices)
-    rule = rule if labels is None else NearestAnchor(anchors, labels)
+    rule_arrays = _under("rule", arrays)
+    if sparse := _under("anchors", rule_arrays):
+        rule_arrays = {
+            "anchors": _sparse_rows(sparse, space.width),
+            "labels": arrays["rule.labels"],
+        }
+    rule = _built(header["rule"], _RULES, rule_arrays)
     rule.check(centers)
     baseline = header["baseline"] and Baseline(**header["baseline"], **_under("baseline", arrays))
     if baseline:
         baseline.check(len(columns))
-    plain: Header = {name: header[name] for name in _PLAIN} | {
-        "columns": columns,
-        "dates": dates,
-        "na": na,
-    }
     return Model(
+        columns=columns,
+        named=header["named"],
         space=space,
         centers=centers,
         rule=rule,
+        kinds=_kinds(header["kinds"], columns, space),
+        input_width=header["input_width"],
+        na=_names(header["na"]),
+        first_index=header["first_index"],
         baseline=baseline or None,
-        **plain,
     )
+
+
+def _built(entry: Header, classes: dict[str, str], arrays: Arrays) -> Any:
+    plain = dict(entry)
+    module, _, name = classes[plain.pop("kind")].rpartition(".")
+    return getattr(import_module(f"..{module}", __package__), name)(**plain, **arrays)
+
+
+def _kinds(entries: Header, columns: tuple[str, ...], space: Space) -> dict[str, Kind]:
+    kinds: dict[str, Kind] = {name: _built(entry, _KINDS, {}) for name, entry in entries.items()}
+    require(kinds.keys() <= set(columns), "a name is wrong")
+    coded = {columns[own.inputs[0]] for own in space.encoders if isinstance(own, OneHot)}
+    categories = {name for name, kind in kinds.items() if isinstance(kind, Category)}
+    is_text = TEXT in kinds.values()
+    require(coded == categories and is_text == bool(space.text), "a column's kind is wrong")
+    for kind in kinds.values():
+        kind.check()
+    return kinds
 
 
 def _space(header: Header, arrays: Arrays, columns: int) -> Space:
     metric, unit, encoders = header["metric"], header["unit"], []
     require(metric in METRICS, "its metric is unknown")
     for number, entry in enumerate(header["encoders"]):
-        own = dict(entry)
-        module, name = (_ENCODERS | _TEXT_ENCODERS)[own.pop("kind")]
-        kind = getattr(import_module(f".{module}", __package__), name)
-        encoders.append(kind(**own, **_under(str(number), arrays)))
+        encoders.append(_built(entry, _ENCODERS, _under(str(number), arrays)))
         encoders[-1].check()
-    if header["encoders"][0]["kind"] in _TEXT_ENCODERS:
+    if any(entry["kind"] in _TEXT_ENCODERS for entry in header["encoders"]):
         require(
             (columns, len(encoders), metric) == (1, 1, "cosine"), "its text does not stand alone"
         )
         return Space(metric=metric, text=encoders[0])
     inputs = np.concatenate([encoder.inputs for encoder in encoders])
-    is_whole = inputs.dtype.kind == "i" and np.array_equal(np.sort(inputs), np.arange(columns))
-    require(
-        is_whole and (np.diff(encoders[0].inputs) > 0).all() | isinstance(encoders[0], Place),
-        "its columns have the wrong shape",
-    )
+    require(np.array_equal(np.sort(inputs), np.arange(columns)), "its columns have the wrong shape")
     if metric == "haversine":
         require(unit == 1 / EARTH_KM and isinstance(encoders[0], Place), "its unit is not 1 km")
     else:
@@ -130,23 +146,24 @@ def _space(header: Header, arrays: Arrays, columns: int) -> Space:
     return Space(tuple(encoders), metric, float(unit), bool(header["needs_value"]))
 
 
-def _anchors(arrays: Arrays, width: int) -> Any:
-    if not (own := _under("anchors", arrays)):
-        if (anchors := arrays.get("anchors")) is not None:
-            require_shape(anchors, (len(anchors), width), "anchors")
-        return anchors
+def _sparse_parts(rows: Any, prefix: str) -> Arrays:
+    parts = {name: getattr(rows.matrix, name) for name in ("data", "indices", "indptr")}
+    if rows.shifts is not None:
+        parts["shifts"] = rows.shifts
+    return {f"{prefix}.{name}": array for name, array in parts.items()}
+
+
+def _sparse_rows(parts: Arrays, width: int) -> Any:
     from scipy.sparse import csr_array
 
     from ..geometry.sparse.rows import SparseRows
 
-    count = len(own["indptr"]) - 1
-    matrix = csr_array(
-        (own["data"].astype(np.float64), own["indices"], own["indptr"]), (count, width)
-    )
+    count, data = len(parts["indptr"]) - 1, parts["data"].astype(np.float64)
+    matrix = csr_array((data, parts["indices"], parts["indptr"]), (count, width))
     matrix.check_format()
-    if "shifts" in own:
-        require_shape(own["shifts"], (count,), "anchors")
-    return SparseRows(matrix, own.get("shifts"))
+    if "shifts" in parts:
+        require_shape(parts["shifts"], (count,), "anchors")
+    return SparseRows(matrix, parts.get("shifts"))
 
 
 def _under(prefix: str, arrays: Arrays) -> Arrays:

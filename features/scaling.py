@@ -9,11 +9,11 @@ import numpy as np
 
 from ..geometry.distances import origin_of
 from ..geometry.groups import any_rows
+from ..kinds.numbers import Numbers
 from ..runtime.arrays import Floats, Indices, Matrix
 from ..runtime.errors import DataError
 from ..runtime.threads import parallel_map
 from ..tabular.table import SAFE_EXPONENT, Table, sample_size
-from .encoders.numbers import Numbers
 from .space import complete_rows
 
 Measure = Callable[[Matrix, Floats], Floats]

@@ -6,29 +6,32 @@ from functools import cached_property
 
 import numpy as np
 
+from ..kinds.bulk import MARGIN, tail_length
+from ..kinds.numbers import signed_log
 from ..runtime.arrays import Floats, Matrix
 from ..runtime.threads import parallel_map
-from .encoders.numbers import tamed
 
-_FEW_VALUES = 7  # up to this many are scaled by their range, so that a rare flag stays light
+_FEW_VALUES = 7  # the longest usual rating scale. Its range scales it, so a rare flag stays light
 _RANGE, _FLAG_RANGE = 2.4, 1.7  # deviations; more, and a flag splits the rows by itself
-_SKEWED = 1.0  # a lower limit would also bend columns that are merely uneven
+_SKEWED = 1.0  # the textbook's limit of moderate skew; less would bend columns that are just uneven
 _MILD = 1.5  # up to this skew, a column is bent only as far as that limit
 _TWO_GROUPS = 0.88  # one cut explains this share of two groups' variance, but less of a long tail's
 _MOST_NEGATIVE = 0.1  # a column with more negative values holds no amounts
+_FAR = 3  # widths of the bulk beyond its ends, as Tukey's "far out" is in widths of the box
 _CODE = re.compile(r"-(9+(\.9+)?|9+[6-8]|77+|88+|[1-9]00+|1)")  # that people type for a blank
-_MOST_CODES, _WILD_CELLS = 4, 3
-_FITTED_ROWS = 1000  # that the knee is fitted on
+_MOST_CODES = 4  # surveys have that many: not asked, refused, does not know, no answer
+_OUTLYING_CELLS = 3  # in one row; fewer may be mistakes of their own
+_FITTED_ROWS = 1000  # that the log offset is fitted on; their skew is within a tenth or so
 
 
 @dataclass(frozen=True)
 class Shape:
-    """`values` ascend, without blanks or the `code`, and `size` has been divided out of them."""
+    """`values` ascend, without blanks, codes or outliers, and have been divided by `size`."""
 
     values: Floats
     size: float
     code: float  # values up to this are blanks; 0 for none
-    stray: float | None = None  # a value far beyond the others, which may be a mistake
+    outlier: float | None = None  # a value far beyond the others, which may be a mistake
 
     @classmethod
     def of(cls, column: Floats) -> "Shape":
@@ -38,9 +41,9 @@ class Shape:
             return cls(np.zeros(1), 1.0, 0.0)
         code = _blank_code(values)
         filled = values[values > code] if code else values
-        values = _without_wild(filled)
+        values = _inliers(filled)
         size = 2.0 ** min(int(np.frexp(max(-values[0], values[-1]))[1]), 1023)
-        return cls(values / size, size, code, _stray(filled, values))
+        return cls(values / size, size, code, _outlier(filled, values))
 
     @cached_property
     def distinct(self) -> int:
@@ -48,7 +51,7 @@ class Shape:
 
     @cached_property
     def deviation(self) -> float:
-        return float(self.values.std() * self.size) if self.distinct > 1 else 0.0
+        return float(_winsorised(self.values).std() * self.size) if self.distinct > 1 else 0.0
 
     @property
     def span(self) -> float:
@@ -66,7 +69,7 @@ class Shape:
         between = offsets.cumsum()[:-1] ** 2 * len(values) / (counts * counts[::-1])
         return bool(between.max() < _TWO_GROUPS * (offsets @ offsets))
 
-    def knee(self) -> float:
+    def log_offset(self) -> float:
         """The highest at which the logarithm has little skew left, or one near the least amount.
 
         A mild skew is mostly kept: a full cure would stretch the low values into a false group.
@@ -78,38 +81,65 @@ class Shape:
         high, allowed = np.log(self.values[-1]), _SKEWED * min(1, (_MILD / _skew(self.values)) ** 2)
         for _ in range(8):
             middle = (low + high) / 2
-            is_skewed = _skew(tamed(values, np.exp(middle))) > allowed
+            is_skewed = _skew(signed_log(values, np.exp(middle))) > allowed
             low, high = (low, middle) if is_skewed else (middle, high)
         return float(np.exp(low) * self.size)
 
-    def standard(self, knee: float) -> tuple[float, float]:
-        """The offset and scale that give it an equal say, after any logarithm."""
-        if knee:
-            logarithms = tamed(self.values, knee / self.size)
-            return float(logarithms.mean()), float(logarithms.std())
-        reach = _FLAG_RANGE if self.distinct == 2 else _RANGE
-        scale = self.span / reach if self.distinct <= _FEW_VALUES else self.deviation
+    def standard(self, log_offset: float) -> tuple[float, float]:
+        """The offset and scale that give it the weight of any other column, after any logarithm."""
+        if log_offset:
+            logarithms = signed_log(self.values, log_offset / self.size)
+            return float(logarithms.mean()), float(_winsorised(logarithms).std())
+        scale = self.deviation
+        if self.distinct <= _FEW_VALUES:
+            low, high = _bulk(self.values)
+            is_flag = not ((low < self.values) & (self.values < high)).any()
+            scale = (high - low) * self.size / (_FLAG_RANGE if is_flag else _RANGE)
         return float(self.values.mean() * self.size), scale or self.size
 
 
 def shapes_of(sample: Matrix) -> list[Shape]:
-    """Of each column. A row that is wild in many has no say in those that are nearly constant."""
+    """Of each column. A row that is far out in many does not count in the nearly constant ones."""
     cells = np.asfortranarray(sample, np.float64)
     shapes = parallel_map(Shape.of, cells.T)
-    if sum(shape.stray is not None for shape in shapes) < _WILD_CELLS:
+    if sum(shape.outlier is not None for shape in shapes) < _OUTLYING_CELLS:
         return shapes
     low, high = np.transpose([shape.values[[0, -1]] * shape.size for shape in shapes])
     outside = np.count_nonzero((cells < low) | (cells > high), axis=1)
-    is_wild = outside >= max(_WILD_CELLS, len(shapes) / 4)
-    return parallel_map(Shape.of, cells[~is_wild].T) if 0 < is_wild.mean() < 0.05 else shapes
+    is_far = outside >= max(_OUTLYING_CELLS, len(shapes) / 4)
+    return parallel_map(Shape.of, cells[~is_far].T) if 0 < is_far.mean() < 0.05 else shapes
+
+
+def _bulk(values: Floats) -> tuple[float, float]:
+    """The ends of ascending values without their tails. Those of a rare flag still differ."""
+    tail = tail_length(len(values))
+    low, high = float(values[tail]), float(values[-1 - tail])
+    if low == high and len(others := values[values != low]):
+        tail = tail_length(len(others))
+        return min(low, float(others[tail])), max(high, float(others[-1 - tail]))
+    return low, high
+
+
+def _winsorised(values: Floats) -> Floats:
+    low, high = _bulk(values)
+    margin = (MARGIN - 1) * (high - low) / 2
+    return values.clip(low - margin, high + margin)
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _inliers(values: Floats) -> Floats:
+    """Less the few that lie far beyond all others."""
+    low, high = _bulk(values)
+    reach = _FAR * (high - low)
+    return values[values.searchsorted(low - reach) : values.searchsorted(high + reach, "right")]
 
 
 @np.errstate(over="ignore")
-def _stray(values: Floats, tame: Floats) -> float | None:
-    """The farthest value that is not `tame`, or a repeated 999 far above all others."""
+def _outlier(values: Floats, inliers: Floats) -> float | None:
+    """The farthest value outside the `inliers`, or a repeated 999 far above all others."""
     top = float(values[-1])
-    if len(tame) < len(values):
-        return top if top - tame[-1] > tame[0] - values[0] else float(values[0])
+    if len(inliers) < len(values):
+        return top if top - inliers[-1] > inliers[0] - values[0] else float(values[0])
     below = values[: np.searchsorted(values, top)]
     is_nines = re.fullmatch(r"99+", f"{top:.9g}") and len(values) / 2 < len(below) < len(values) - 1
     return top if is_nines and top - below[-1] > 2 * (below[-1] - below[0]) else None
@@ -119,19 +149,6 @@ def _skew(values: Floats) -> float:
     offsets = values - values.mean()
     squares = offsets * offsets
     return float((squares @ offsets) / len(values) / (squares.mean() ** 1.5 or 1))
-
-
-@np.errstate(over="ignore", invalid="ignore")
-def _without_wild(values: Floats) -> Floats:
-    """Less the few that lie far beyond all others, and would set the scale by themselves."""
-    edge = max(len(values) // 50, int(len(values) >= 20))
-    low, high = values[edge], values[-1 - edge]
-    if low == high or np.count_nonzero(np.diff(values)) < _FEW_VALUES:
-        return values
-    reach = 3 * float(high - low)
-    return values[
-        np.searchsorted(values, low - reach) : np.searchsorted(values, high + reach, "right")
-    ]
 
 
 @np.errstate(over="ignore", invalid="ignore")
@@ -153,7 +170,7 @@ def _blank_code(values: Floats) -> float:
 
 
 def _lies_apart(code: float, values: Floats, is_nines: bool) -> bool:
-    others = _without_wild(values[values > code])
+    others = _inliers(values[values > code])
     gap, kinds = others[0] - code, 1 + np.count_nonzero(np.diff(others))
     if kinds <= (1 if is_nines else 4):
         return False

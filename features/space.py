@@ -7,12 +7,14 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from ..geometry.distances import squared_lengths
+from ..geometry.rows import is_sparse
+from ..kinds.category import OneHot
+from ..kinds.encoder import Action, Encoder, Step
+from ..kinds.numbers import Numbers
 from ..runtime.arrays import Floats, Mask, Matrix
 from ..runtime.errors import DataError
 from ..runtime.threads import parallel_map, row_blocks
 from ..tabular.table import Cells
-from .encoders.encoder import Encoder
-from .encoders.numbers import Numbers
 from .outliers import OutlierFilter
 
 Squares = TypeVar("Squares", float, Floats)
@@ -86,7 +88,7 @@ class Space:
     text: TextEncoder | None = None  # in place of the encoders
     # Of the fit, and not saved:
     outliers: OutlierFilter | None = None
-    strays: tuple[tuple[int, float], ...] = ()  # columns with a value far from their others
+    outlier_cells: tuple[tuple[int, float], ...] = ()  # columns with a value far from their others
 
     @property
     def spherical(self) -> bool:
@@ -101,6 +103,10 @@ class Space:
         return next((encoder for encoder in self.encoders if isinstance(encoder, Numbers)), None)
 
     @property
+    def categories(self) -> list[OneHot]:
+        return [encoder for encoder in self.encoders if isinstance(encoder, OneHot)]
+
+    @property
     def is_identity(self) -> bool:
         numbers = len(self.encoders) == 1 and self.numbers
         return bool(numbers and numbers.is_identity and not self.spherical and self.unit == 1)
@@ -109,7 +115,7 @@ class Space:
         """The values as rows of this space, and which of them are usable."""
         if self.text:
             return self.text.encode(values[:, 0].tolist())
-        if hasattr(values, "nnz"):
+        if is_sparse(values):
             return self._project_sparse(values)
         if self.is_identity:
             return values, complete_rows(values)
@@ -150,28 +156,25 @@ class Space:
         return arcs
 
     def cleaned(self, values: Cells) -> Cells:
-        """With NaN for each code that stands for a blank."""
-        if not (numbers := self.numbers) or numbers.code is None:
-            return values
-        codes = np.full(values.shape[1], np.nan)
-        codes[numbers.inputs] = np.where(numbers.code != 0, numbers.code, np.nan)
-        return np.where(values <= codes, np.nan, values)
+        """With NaN for each value that stands for a blank."""
+        found = values
+        for encoder in self.encoders:
+            blanks = encoder.hidden_blanks(values)
+            if blanks is not None and blanks.any():
+                found = found.copy() if found is values else found
+                found[:, encoder.inputs] = np.where(blanks, np.nan, values[:, encoder.inputs])
+        return found
 
-    def describe(self) -> list[str]:
+    def describe(self) -> list[list[Step]]:
         """What is done to each column."""
         if self.text:
-            return self.text.describe()
+            return [[Step(Action.OTHER, words)] for words in self.text.describe()]
         done = {c: d for e in self.encoders for c, d in zip(e.inputs, e.describe(), strict=True)}
         return [done[column] for column in range(len(done))]
 
     def filled_cells(self, values: Cells, usable: Mask) -> int:
         """How many blanks the usable rows have."""
-        numbers = self.numbers
-        if (
-            self.text
-            or hasattr(values, "nnz")
-            or not (self.needs_value or (numbers and numbers.fill is not None))
-        ):
+        if is_sparse(values) or not any(encoder.fills for encoder in self.encoders):
             return 0
         blocks = row_blocks(*values.shape)
         return int(sum(np.isnan(self.cleaned(values[at]))[usable[at]].sum() for at in blocks))
@@ -180,16 +183,16 @@ class Space:
         from .sparse import project_sparse
 
         numbers = self.numbers
-        if not numbers or self.encoders[1:] or numbers.softened or np.any(numbers.offset):
+        if not numbers or self.encoders[1:] or numbers.soft_clips or np.any(numbers.offset):
             raise DataError("This model centres its columns, so it needs dense rows.")
         return project_sparse(values, numbers, self.metric, self.unit)
 
-    def _float_type(self, held: np.dtype[Any]) -> np.dtype[Any]:
+    def _float_type(self, stored: np.dtype[Any]) -> np.dtype[Any]:
         """Scaled numbers and categories are all about 1 in size, so float32 is ample for them."""
         numbers = self.numbers
-        if self.unit == 1 and (numbers is None or (numbers.softened and numbers.gain is None)):
+        if self.unit == 1 and (numbers is None or (numbers.soft_clips and numbers.gain is None)):
             return np.dtype(np.float32)
-        return np.promote_types(held, np.float32 if self.unit == 1 else np.float64)
+        return np.promote_types(stored, np.float32 if self.unit == 1 else np.float64)
 
     def _project_block(self, values: Matrix, rows: Matrix) -> None:
         order: Any = "F" if values.shape[1] <= _NARROW else "C"

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from ..geometry.sparse.rows import SparseRows
+from ..kinds.numbers import Numbers
 from ..runtime.arrays import Floats, Mask
 from ..runtime.errors import UsageError
 from ..runtime.notes import option
-from .encoders.numbers import Numbers
 
 
 def sparse_numbers(values: Any, weights: Floats, scale: str, metric: str, fills: bool) -> Numbers:

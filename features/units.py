@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..kinds.names import words_of
 from ..runtime.arrays import Floats
-from ..tabular.columns.identifiers import words_of
 from .shapes import Shape
 
 # Columns of one unit rarely differ more in spread. Looser limits leave mixed units unscaled.

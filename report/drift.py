@@ -1,19 +1,20 @@
 """How new rows differ from those that a model was fitted on."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 
 from ..features.baseline import UNUSUAL
-from ..features.encoders.category import Category
 from ..features.model import Assigned, Model
+from ..geometry.rows import is_sparse
+from ..kinds.kind import NUMBER
 from ..runtime.arrays import Floats, Mask
 from ..runtime.notes import Note, option
-from ..tabular.columns.coding import date_of
 from ..tabular.table import Cells
 from .notes import NAME_LENGTH, skipped_note
 from .text import printable
-from .wording import count, listing, numbers, percent
+from .wording import count, listing, percent, spelled
 
 # Rises in a share of the rows that are worth a warning. Lower ones would warn of every new month.
 _MORE_UNUSUAL, _MORE_OUTSIDE, _MORE_BLANK = 0.04, 0.1, 0.2
@@ -29,7 +30,7 @@ class Drift:
         self._model, self._baseline = model, model.baseline
         self.rows = self.skipped_rows = self.outlier_rows = self.filled_cells = self._unusual = 0
         self._blanks, self._outside, self._sums = np.zeros((3, len(model.columns)))
-        self._categories = [e for e in model.space.encoders if isinstance(e, Category)]
+        self._categories = model.space.categories
 
     @property
     def unusual_rows(self) -> int | None:
@@ -44,7 +45,7 @@ class Drift:
         self.filled_cells += space.filled_cells(values, usable)
         if baseline:
             self._unusual += int(np.count_nonzero(found.distances > baseline.reach * (1 + 1e-6)))
-        if not baseline or baseline.low is None or hasattr(values, "nnz"):
+        if not baseline or baseline.low is None or is_sparse(values):
             return
         values, ones = space.cleaned(values), np.ones(len(usable), np.float32)
         outside = (values < baseline.low) | (values > baseline.high)
@@ -97,8 +98,7 @@ class Drift:
             yield f"{name} has moved: its mean is {now}, and was {before}."
 
     def _spelled(self, column: int, values: list[float]) -> list[str]:
-        is_date = self._model.columns[column] in self._model.dates
-        return [date_of(days)[:10] for days in values] if is_date else numbers(values)
+        return spelled(self._model.kind(self._model.columns[column]), values, math.inf)
 
     def _column_notes(self) -> Iterator[str]:
         baseline = self._baseline
@@ -136,7 +136,7 @@ class Drift:
         low, high, mean = self._spelled(column, figures)
         advice = (
             ""
-            if name in self._model.dates
+            if self._model.kind(name) != NUMBER
             else f". Check its unit, or name a code with {option('na')}"
         )
         return f"lies outside the fitted {low} to {high}, and its mean is now {mean}{advice}"

@@ -11,11 +11,12 @@ import numpy as np
 from ..features.baseline import Baseline
 from ..features.model import Model
 from ..geometry.groups import any_rows
+from ..kinds.kind import TEXT
 from ..kmeans.dataset import Sample
 from ..partitioned.labeller import Labelled
 from ..runtime.arrays import Floats, Indices
 from ..runtime.notes import Note, option
-from ..tabular.table import TEXT, Table, sample_size
+from ..tabular.table import Table, sample_size
 from .agreement import Agreement, agreement
 from .drawing.scene import Scene, lay_flat
 from .fit import Fit

@@ -8,14 +8,15 @@ import numpy as np
 from ..features.space import Space
 from ..geometry.groups import any_rows
 from ..geometry.points import Points
+from ..kinds.encoder import Action, Step
+from ..kinds.kind import Reason
 from ..partitioned.prepared import Prepared
 from ..runtime.notes import Note, option
-from ..tabular.table import DATE
 from .text import printable
 from .wording import count, listing
 
 NAME_LENGTH = 30
-_MOST_STRAYS = 3
+_MOST_OUTLIERS = 3  # columns that get a note each
 _DOMINANT = 0.9  # of the squared distances
 
 
@@ -33,7 +34,7 @@ def row_notes(data: Prepared, points: Points, skipped: int, trimmed: int = 0) ->
             f"Labelled {count(counts.outlier_rows, 'outlier')}, far from all other rows, after the "
             f"fit. {option('outliers', 'none')} fits every row."
         )
-    for column, value in space.strays[:_MOST_STRAYS]:
+    for column, value in space.outlier_cells[:_MOST_OUTLIERS]:
         mark = option("na", int(value) if value.is_integer() and abs(value) < 1e15 else value)
         yield Note(
             f"{printable(names[column], NAME_LENGTH)} has {value:.9g}, far from its other values. "
@@ -89,9 +90,11 @@ def _dominant(points: Points, space: Space) -> tuple[int, float] | None:
 
 def preparation_of(data: Prepared) -> dict[str, str]:
     """What was done to each column."""
-    head = data.source.head
-    done = zip(head.columns, data.space.describe(), strict=True)
-    return {name: "date in days, " * (head.kinds.get(name) == DATE) + what for name, what in done}
+    head, done = data.source.head, {}
+    for name, steps in zip(head.columns, data.space.describe(), strict=True):
+        words = [head.kind(name).description, *(step.words for step in steps)]
+        done[name] = ", ".join(filter(None, words))
+    return done
 
 
 def preparation_lines(data: Prepared, most: int | None) -> Iterator[Note]:
@@ -99,34 +102,35 @@ def preparation_lines(data: Prepared, most: int | None) -> Iterator[Note]:
     space = data.space
     if space.text or space.metric == "haversine":
         place = "Latitude and longitude are places on a sphere, and distances are in km."
-        yield Note(f"Compared the texts by {space.describe()[0]}." if space.text else place)
+        yield Note(f"Compared the texts by {space.text.describe()[0]}." if space.text else place)
     elif not (data.source.head.is_sparse and space.is_identity):
         yield from map(Note, _column_lines(data, most))
 
 
 def _column_lines(data: Prepared, most: int | None) -> Iterator[str]:
-    steps = defaultdict[str, list[str]](list)
-    for name, what in (done := preparation_of(data)).items():
-        for step in what.split(", "):
-            steps["category" if step.startswith("category") else step].append(name)
+    head, options = data.source.head, data.options
+    by_step, by_action = defaultdict[Step, list[str]](list), defaultdict[Action, list[str]](list)
+    for name, steps in zip(head.columns, data.space.describe(), strict=True):
+        for step in steps:
+            by_step[step].append(name)
+            by_action[step.action].append(name)
 
-    def named(step: str) -> str:
-        shown = [printable(name, NAME_LENGTH) for name in steps[step][:most]]
-        return listing(shown + steps[step][len(shown) :], most)
+    def named(names: list[str]) -> str:
+        shown = [printable(name, NAME_LENGTH) for name in names[:most]]
+        return listing(shown + names[len(shown) :], most)
 
-    if "scaled" in steps:
-        tamed = (
-            f", with logarithms of the skewed {named('logarithm')}" if "logarithm" in steps else ""
-        )
-        yield f"Scaled the numbers to an equal say{tamed}. Results are in your units."
-    elif data.options.scale == "auto" and "as it is" in steps and len(done) > 1:
+    if Action.SCALE in by_action:
+        skewed = by_action.get(Action.LOGARITHM)
+        logarithms = f", with logarithms of the skewed {named(skewed)}" if skewed else ""
+        yield f"Put the numbers on one scale{logarithms}. Results are in your units."
+    elif options.scale == "auto" and Action.UNCHANGED in by_action and len(head.columns) > 1:
         yield "The numbers seem to share a unit, so they are not scaled."
-    if "category" in steps:
-        yield f"Used as categories: {named('category')}."
-    elif "categories" in data.source.head.ignored.values() and data.options.categories is None:
+    if Action.CATEGORY in by_action:
+        yield f"Used as categories: {named(by_action[Action.CATEGORY])}."
+    elif Reason.CATEGORIES in head.ignored.values() and options.categories is None:
         yield f"To use the categories that were left out, add {option('categories', 'all')}."
-    for step in list(steps):
-        if step.endswith("a blank"):
-            yield f"{step}: {named(step)}. {option('raw', True)} takes it as a number."
-        elif step.startswith("weight"):
-            yield f"{step.capitalize()}: {named(step)}."
+    for step, names in by_step.items():
+        if step.action == Action.BLANK_CODE:
+            yield f"{step.words}: {named(names)}. {option('raw', True)} takes it as a number."
+        elif step.action == Action.WEIGHT:
+            yield f"{step.words.capitalize()}: {named(names)}."

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 
+from ..kinds.kind import Kind
+
 _RESIDUE = 1e-9
 
 
@@ -35,7 +37,7 @@ def numbers(values: Sequence[float], scale: float = 0) -> list[str]:
     noise = _RESIDUE * max(scale, *map(abs, finite))
     span = max(finite) - min(finite)
 
-    def spelled(value: float) -> str:
+    def shown(value: float) -> str:
         if not math.isfinite(value) or abs(value) <= noise:
             return "0" if math.isfinite(value) else "-"
         if span <= noise * 1e-6 or span == math.inf:
@@ -45,7 +47,14 @@ def numbers(values: Sequence[float], scale: float = 0) -> list[str]:
             return number(value)
         return f"{value:,.{1 - last}f}" if -4 <= size < 12 else f"{value:.{size - last + 2}g}"
 
-    return list(map(spelled, values))
+    return list(map(shown, values))
+
+
+def spelled(kind: Kind, values: Sequence[float], spread: float) -> list[str]:
+    """Values of a column whose standard deviation is `spread`, in the terms of its kind."""
+    if kind.spell(0) is None:
+        return numbers(values, spread if math.isfinite(spread) else 0)
+    return [kind.spell(value, spread) or "-" for value in values]
 
 
 def percent(share: float) -> str:

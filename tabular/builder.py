@@ -8,19 +8,21 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry.groups import any_rows
+from ..kinds.category import Category
+from ..kinds.cells import BAD, is_blank, parse_number
+from ..kinds.date import Date
+from ..kinds.kind import TEXT, Kind
 from ..runtime.arrays import Floats, Matrix
 from ..runtime.errors import DataError
 from ..runtime.notes import option
 from ..runtime.threads import parallel_map, row_blocks
-from .cells import BAD, is_blank, parse_number
-from .columns.coding import category_code, days_of
 from .columns.finder import listing
 from .columns.roles import Columned, Selection
 from .columns.settle import settle
 from .options import ReadOptions
 from .readers.joined import JoinedReader
 from .readers.reader import Block, Reader, side_by_side
-from .table import CATEGORY, DATE, TEXT, Cells, Table, is_ordinary, sample_size
+from .table import Cells, Table, is_ordinary, sample_size
 from .texts import Texts
 from .weights import WeightFile
 
@@ -55,10 +57,16 @@ class TableBuilder:
         self._coded = [c for c in read if c in wanted.kinds and c != wanted.weights]
         self._text = self._coded if wanted.truth is None else [*self._coded, wanted.truth]
         self._spellings: dict[int, dict[float, str]] = {
-            column: {} for column in self._coded if wanted.kinds[column] == CATEGORY
+            column: {} for column in self._coded if isinstance(wanted.kinds[column], Category)
         }
+        self._kinds, self._unfitted = dict(wanted.kinds), set(self._coded)
         self._marks = {mark.strip().casefold() for mark in self.options.na}
         self._rows, self._weighs_anything = 0, False
+
+    @property
+    def kinds(self) -> dict[int, Kind]:
+        """As the cells so far have settled them."""
+        return self._kinds
 
     def whole(self) -> Table:
         block = self.reader.whole(self._numeric, self._text)
@@ -104,18 +112,19 @@ class TableBuilder:
         return Parsed(numbers, cells | dict(zip(self._coded, decoded, strict=True)))
 
     def _decoded(self, column: int, texts: Texts) -> Cells:
-        kind, spellings = self.wanted.kinds[column], texts.spellings
+        kind, cells = self._kinds[column], texts.spellings
         if kind == TEXT:
             return texts.cells()
-        if kind == DATE:
-            return days_of(spellings, self.heading.names[column], self._marks)[texts.codes]
-        declared = self.heading.has_declared_levels(column)
-        codes = {c: category_code(c, self._marks, declared) for c in dict.fromkeys(spellings)}
-        known = self._spellings[column]
-        for cell, code in codes.items():
-            if code == code and len(known) < _MOST_SPELLINGS:
-                known.setdefault(code, cell.strip())
-        return np.array([codes[cell] for cell in spellings]).take(texts.codes)
+        if column in self._unfitted:
+            kind = self._kinds[column] = kind.fitted(cells, self.heading.names[column], self._marks)
+        values = kind.parse(cells, self._marks)
+        if not np.isnan(values).all():
+            self._unfitted.discard(column)
+        if (known := self._spellings.get(column)) is not None:
+            for code, cell in zip(values.tolist(), cells, strict=True):
+                if code == code and len(known) < _MOST_SPELLINGS:
+                    known.setdefault(code, cell.strip())
+        return values.take(texts.codes)
 
     def _settled(self, parsed: Parsed) -> Selection:
         selection = self.wanted
@@ -140,7 +149,9 @@ class TableBuilder:
         if not (ordinary := values.dtype != object and is_ordinary(values)):
             self._check_cells(values, features, self.options.missing == "error")
         self._rows += len(values)
-        held = {names[c]: c for c in (*features, *beside) if c in selection.kinds and c is not None}
+        others = {
+            names[c]: c for c in (*features, *beside) if c in selection.kinds and c is not None
+        }
         parts = self.reader.lengths.values() if isinstance(self.reader, JoinedReader) else ()
         return Table(
             values,
@@ -152,8 +163,9 @@ class TableBuilder:
             ordinary=ordinary,
             input_width=len(names),
             part_rows=tuple(parts),
-            kinds={name: selection.kinds[column] for name, column in held.items()},
-            spellings={n: self._spellings[c] for n, c in held.items() if c in self._spellings},
+            kinds={name: self._kinds[column] for name, column in others.items()},
+            vectors=tuple(names[own.start : own.stop] for own in self.heading.spread),
+            spellings={n: self._spellings[c] for n, c in others.items() if c in self._spellings},
             side=side,
             described=tuple(names[column] for column in selection.described),
             key=None if selection.key is None else names[selection.key],
@@ -206,7 +218,7 @@ class TableBuilder:
                     f"{place} is blank. Fill it in, or leave out {option('missing', 'error')}."
                 )
             fault = "is not a finite number"
-            if self.wanted.kinds.get(columns[i]) == DATE:
+            if isinstance(self.wanted.kinds.get(columns[i]), Date):
                 fault = "is not a date in the format of the others"
             elif any(parse_number(text[1:-1], mark) < BAD for mark in ".,"):
                 fault = "has another decimal mark than the table's (see --decimal)"

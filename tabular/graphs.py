@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..kinds.kind import TEXT
 from ..runtime.errors import DataError
 from ..runtime.notes import option
 from .columns.finder import Finder
@@ -14,7 +15,7 @@ from .readers.formats import open_reader, reader_of
 from .readers.reader import Reader
 from .readers.sparse import SPARSE_FORMATS, read_sparse
 from .sources.source import Source
-from .table import TEXT, Table
+from .table import Table
 
 KEY = "node"
 

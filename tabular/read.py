@@ -76,7 +76,8 @@ def read_schema(
     selection = settle(wanted, reader.heading, options, sample, rows)
     check_width(selection, like, name)
     spare = () if like else tuple(sorted(wanted.open - set(selection.features)))
-    selection = replace(selection, open=frozenset(), spare=spare)
+    selection = replace(selection, kinds=builder.kinds, open=frozenset(), spare=spare)
+    wanted = replace(wanted, kinds=builder.kinds)
     no_rows = Parsed(parsed.numbers[:0].copy(), {c: v[:0] for c, v in parsed.cells.items()})
     return Schema(builder.table(no_rows, selection), reader.heading, selection, wanted, options)
 

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..geometry.rows import is_sparse
+from ..kinds.kind import NUMBER, TEXT, Kind
 from ..runtime.arrays import Floats, Indices, Matrix
 from ..runtime.threads import parallel_map, row_blocks
 
 Cells = NDArray[Any]  # or another array that gives its rows by index: sparse, or text on disk
-CATEGORY, DATE, TEXT = "category", "date", "text"  # the kinds of column other than numbers
 SAFE_EXPONENT = 300  # of two: squares of such values, summed and weighted, fit in float64
 _SAMPLE_CELLS = 1 << 21
 _SAMPLE_ROWS = (1000, 20_000)  # more would fix a column's quantiles closer, and slow every job
@@ -23,8 +24,8 @@ _SAMPLE_ROWS = (1000, 20_000)  # more would fix a column's quantiles closer, and
 class Table:
     """One row per data row.
 
-    `values` are C-ordered native floats with NaN for a blank, and never an infinity. A category is
-    held as its code and a date as days from 1970. A column of text comes alone, as strings.
+    `values` are C-ordered native floats with NaN for a blank, and never an infinity. Every kind of
+    column is such a number, except for text, which comes alone, as strings.
     """
 
     values: Cells
@@ -37,9 +38,10 @@ class Table:
     ordinary: bool = False  # known to have no blank, and values of no extreme size
     input_width: int = 0  # counting the columns that were left out
     part_rows: tuple[int, ...] = ()  # each part's rows, as far as they were read
-    kinds: Mapping[str, str] = field(default_factory=dict)
+    kinds: Mapping[str, Kind] = field(default_factory=dict)  # of those that are no plain numbers
+    vectors: tuple[tuple[str, ...], ...] = ()  # the columns that each was spread over
     spellings: Mapping[str, Mapping[float, str]] = field(default_factory=dict)  # of the codes
-    side: Mapping[str, Cells] = field(default_factory=dict)  # columns that have no say
+    side: Mapping[str, Cells] = field(default_factory=dict)  # columns that are not clustered
     described: tuple[str, ...] = ()  # those of `side` that profiles show
     key: str | None = None  # the one of `side` that names the rows
     na: tuple[str, ...] = ()  # the further marks that were read as blanks
@@ -52,11 +54,14 @@ class Table:
 
     @property
     def is_sparse(self) -> bool:
-        return hasattr(self.values, "nnz")
+        return is_sparse(self.values)
 
     @property
     def is_text(self) -> bool:
-        return self.kinds.get(self.columns[0]) == TEXT
+        return self.kind(self.columns[0]) == TEXT
+
+    def kind(self, name: str) -> Kind:
+        return self.kinds.get(name, NUMBER)
 
     def take(self, chosen: slice | Indices) -> "Table":
         """Some of the rows."""

@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from ..kinds.kind import TEXT
 from ..runtime.errors import DataError, UsageError
 from ..runtime.notes import option
 from .columns.roles import Columned
 from .readers.reader import Heading
-from .table import TEXT, Table
+from .table import Table
 
 KEY = "column"
 

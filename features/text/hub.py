@@ -20,6 +20,7 @@ from huggingface_hub import (
 from tqdm import tqdm
 
 from ...runtime.errors import DataError
+from ...runtime.notes import option
 from ...runtime.progress import announce
 from .default_model import DEFAULT_COMMIT, DEFAULT_FILES, DEFAULT_MODEL
 from .recipe import GRAPHS, TOKENIZER, Find, Recipe
@@ -155,7 +156,7 @@ def _asking_the_hub(name: str) -> Iterator[None]:
         cause = str(error).strip().partition("\n")[0][:120]
         raise DataError(
             f"Cannot get the sentence model {name!r}: {cause.rstrip('.')}. Check the name and the "
-            "network, or give --embed-model a folder."
+            f"network, or give {option('embed_model')} a folder."
         ) from error
 
 

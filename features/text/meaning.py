@@ -10,6 +10,7 @@ import numpy as np
 from ...geometry.groups import any_rows
 from ...runtime.arrays import Floats, Indices, Mask, Matrix
 from ...runtime.errors import DataError, UsageError
+from ...runtime.notes import option
 from ...runtime.stored import require
 from .default_model import DEFAULT_MODEL
 from .smoothing import check_map, smoothed, smoothing_map
@@ -72,7 +73,7 @@ class Meaning:
         if found.digest != self.digest:
             raise DataError(
                 f"{self.model} is not the sentence model that these clusters were fitted with. "
-                "Give that one with --embed-model, or fit them again."
+                f"Give that one with {option('embed_model')}, or fit them again."
             )
         return found
 
@@ -83,8 +84,8 @@ def _check_script(documents: Sequence[str]) -> None:
     letters = [letter for letter in sample if letter.isalpha()]
     if 2 * sum(letter > _LAST_LATIN for letter in letters) > len(letters):
         raise DataError(
-            "The default sentence model knows only English. Leave out --embed, or give "
-            "--embed-model a multilingual one."
+            f"The default sentence model knows only English. Leave out {option('embed', True)}, or "
+            f"give {option('embed_model')} a multilingual one."
         )
 
 
@@ -102,5 +103,7 @@ def _loaded(name: str, *, legacy: bool) -> "SentenceModel":
     try:
         from .sentences import SentenceModel
     except ImportError as error:
-        raise UsageError("--embed needs the embed extra: pip install 'kseed[embed]'") from error
+        raise UsageError(
+            f"{option('embed', True)} needs the embed extra: pip install 'kseed[embed]'"
+        ) from error
     return SentenceModel(name, legacy)

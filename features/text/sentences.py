@@ -10,6 +10,7 @@ import tokenizers
 
 from ...runtime.arrays import Indices, Matrix
 from ...runtime.errors import DataError
+from ...runtime.notes import option
 from ...runtime.progress import announce
 from ...runtime.threads import parallel_map, row_blocks, thread_count
 from .hub import fetch_recipe
@@ -40,8 +41,8 @@ class SentenceModel:
         except Exception as error:  # each library has error types of its own
             cause = str(error).strip().partition("\n")[0][:160]
             raise DataError(
-                f"Cannot load {name} as a sentence model: {cause.rstrip('.')}. Give --embed-model "
-                "a sentence model that was exported to ONNX."
+                f"Cannot load {name} as a sentence model: {cause.rstrip('.')}. Give "
+                f"{option('embed_model')} a sentence model that was exported to ONNX."
             ) from error
 
     def embed(self, texts: Sequence[str]) -> Matrix:

@@ -1,7 +1,6 @@
 """A clustering laid flat, for a figure file or the terminal to draw."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -45,7 +44,8 @@ def lay_flat(points: Points, labels: Indices, model: Model, most: int) -> Scene:
         labels[shown],
         False,
     )
-    if len(model.columns) > 2 or model.kinds or points.sparse:
+    shows_columns = len(model.columns) <= 2 and not (model.kinds or points.sparse)
+    if not shows_columns:
         sample = points.take(any_rows(len(points), max(100, _SAMPLE_CELLS // stored)))
         components = principal_components(sample, 2)
         dots = components.project(points.rows[shown]) / space.unit
@@ -60,17 +60,16 @@ def lay_flat(points: Points, labels: Indices, model: Model, most: int) -> Scene:
         dots = np.c_[dots, labels + np.random.default_rng(0).uniform(-0.3, 0.3, len(shown))]
         names.append("cluster")
     middles = np.array([_middle(dots[own] if len(own) else dots) for own in members(labels, k)])
-    knees = (
-        space.numbers.knee
-        if space.numbers and len(model.columns) <= 2 and not model.kinds
-        else None
-    )
-    bent: Any = (
-        [] if knees is None else np.flatnonzero((knees > 0) & (dots.min(axis=0)[: len(knees)] > 0))
-    )
+    logged = []
+    if space.numbers and space.numbers.log_offset is not None and shows_columns:
+        logged = [
+            axis
+            for axis in np.flatnonzero(space.numbers.log_offset).tolist()
+            if dots[:, axis].min() > 0
+        ]
     colours = _colours(middles)
     return Scene(
-        dots, labels, middles, colours, (names[0], names[1]), len(points), is_map, tuple(bent)
+        dots, labels, middles, colours, (names[0], names[1]), len(points), is_map, tuple(logged)
     )
 
 

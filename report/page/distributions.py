@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...features.encoders.numbers import tamed
 from ...geometry.groups import thinned
+from ...kinds.numbers import signed_log
 from ...kmeans.dataset import Sample
 from ...runtime.arrays import Floats, Indices
 from ..profiles.columns import OTHER, Columns
@@ -60,14 +60,14 @@ def distributions(
 
 def _boxes(columns: Columns, position: int, quantiles: dict[int, Floats]) -> Spread:
     table, numbers = np.array(list(quantiles.values())), columns.fit.model.space.numbers
-    knee = 0.0
-    if numbers and numbers.knee is not None and position in numbers.inputs:
-        knee = float(numbers.knee[numbers.inputs == position][0])
-    places = tamed(table, knee) if knee else table / 2
+    offset = 0.0
+    if numbers and numbers.log_offset is not None and position in numbers.inputs:
+        offset = float(numbers.log_offset[numbers.inputs == position][0])
+    places = signed_log(table, offset) if offset else table / 2
     places = 100 * (places - places.min()) / (np.ptp(places) or 1)
     low, high, *medians = columns.spelled(position, [table.min(), table.max(), *table[:, 2]])
     boxes = dict(zip(quantiles, zip(places.round(1).tolist(), medians, strict=True), strict=True))
-    return Spread(columns.names[position], boxes, [low, high], bool(knee))
+    return Spread(columns.names[position], boxes, [low, high], bool(offset))
 
 
 def _shares(columns: Columns, position: int, clusters: list[int]) -> Spread:

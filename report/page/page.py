@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 import jinja2
 import numpy as np
 
+from ...geometry.rows import is_sparse
 from ...runtime.notes import Note
 from ...runtime.progress import announce
 from ..findings import SILHOUETTE_ROWS, Findings
@@ -96,7 +97,7 @@ def _typical_rows(findings: Findings, content: dict[str, Any]) -> dict[int, list
     table = findings.fit.prepared.source.take(np.array(rows))
     positions, spelled = [column.position for column in content["columns"]], []
     cells: Any = columns.cells(table)[:, positions]
-    cells = cells.toarray() if hasattr(cells, "nnz") else cells
+    cells = cells.toarray() if is_sparse(cells) else cells
     for position, values in zip(positions, cells.T.tolist(), strict=True):
         known = table.spellings.get(columns.names[position])
         spelled.append(

@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...features.encoders.category import Category
-from ...features.encoders.place import Place
 from ...features.shapes import Shape
 from ...geometry.groups import any_rows
+from ...kinds.category import Category, OneHot
+from ...kinds.kind import TEXT, Kind
+from ...kinds.place import Place
 from ...runtime.arrays import Floats, Indices
-from ...tabular.columns.coding import date_of
-from ...tabular.table import CATEGORY, DATE, TEXT, Table, sample_size
+from ...tabular.table import Table, sample_size
 from ..fit import Fit
-from ..wording import numbers
+from ..wording import spelled
 from .sums import Summer, Sums, cells_of, merged
 
 OTHER = "(other)"
@@ -74,21 +74,21 @@ class Columns:
         return gaps
 
     def standings(self, cluster: int, own: Summary) -> Floats:
-        """The differences, in deviations. Stray values inflate those, so there centers tell."""
+        """Z-scores of the cluster's means, (columns,). Where outliers inflate them, centers."""
         standings = self.differences(own) / np.maximum(own.deviations, self.overall.deviations)
         space = self.fit.model.space
-        if (numbers := space.numbers) and numbers.softened and not space.spherical:
-            for column, _ in space.strays:
+        if (numbers := space.numbers) and numbers.soft_clips and not space.spherical:
+            for column, _ in space.outlier_cells:
                 at = int(np.searchsorted(numbers.inputs, column))
                 gain = 1 if numbers.gain is None else numbers.gain[at]
                 standings[column] = self.fit.model.centers[cluster, at] / gain
         return standings
 
     def spelled(self, column: int, means: Sequence[float]) -> list[str]:
-        if self._head.kinds.get(self.names[column]) == DATE:
-            length = 10 if self.overall.deviations[column] > 3 else None
-            return [date_of(mean)[:length] or "-" for mean in means]
-        return numbers(means, np.nan_to_num(self.overall.deviations[column]))
+        return spelled(self.kind(column), means, float(self.overall.deviations[column]))
+
+    def kind(self, column: int) -> Kind:
+        return self._head.kind(self.names[column])
 
     def is_flag(self, column: int) -> bool:
         """Whether it holds just 0 and 1, which are their own squares."""
@@ -100,7 +100,7 @@ class Columns:
         return [encoder for encoder in self.fit.model.space.encoders if isinstance(encoder, Place)]
 
     @property
-    def categories(self) -> Sequence[Category]:
+    def categories(self) -> Sequence[OneHot]:
         return self._summer.categories
 
     def cells(self, table: Table) -> Floats:
@@ -136,17 +136,14 @@ class Columns:
         groups[self.chosen] = np.arange(len(self.chosen))
         if self._head.is_sparse:
             return Summer(space, groups, {}, (), np.zeros(width), np.ones(width), [])
-        words = [
-            c for c in range(self.used, width) if self._head.kinds.get(self.names[c]) == CATEGORY
-        ]
+        words = [c for c in range(self.used, width) if isinstance(self.kind(c), Category)]
         sample = source.take(any_rows(source.rows, sample_size(width) if words else 31))
         cells = self.cells(sample).astype(np.float64)
-        categories = [encoder for encoder in space.encoders if isinstance(encoder, Category)]
-        categories += [
-            Category.fit(c, cells[:, c], sample.spellings[self.names[c]], True, 1)
+        described = (
+            OneHot.fit(np.array([c]), cells[:, c], True, 1, sample.spellings[self.names[c]])
             for c in words
-            if not np.isnan(cells[:, c]).all()
-        ]
+        )
+        categories = [*space.categories, *filter(None, described)]
         ordered = np.sort(cells, axis=0)
         middles = np.count_nonzero(~np.isnan(cells), axis=0) // 2
         origin = np.nan_to_num(ordered[middles.clip(max=len(cells) - 1), np.arange(width)])

@@ -4,8 +4,6 @@ from typing import Any
 
 import pandas as pd
 
-from ...tabular.columns.coding import date_of
-from ...tabular.table import DATE
 from ..findings import Findings
 from .overview import Overview
 
@@ -17,7 +15,7 @@ def profile_frame(findings: Findings) -> Any:
     profiles, columns = findings.profiles(), findings.columns()
     overview = Overview(columns, [profile.cluster for profile in profiles])
     chosen = sorted(overview.ranked[:_MOST_COLUMNS]) + overview.described
-    kinds, rows = findings.fit.prepared.source.head.kinds, []
+    rows = []
     for profile in profiles:
         own = columns.of(profile.cluster)
         row = {
@@ -34,7 +32,7 @@ def profile_frame(findings: Findings) -> Any:
         row = {name: value for name, value in row.items() if value is not None}
         for column in chosen:
             name, value = columns.names[column], float(own.means[column])
-            cell = pd.Timestamp(date_of(value)) if kinds.get(name) == DATE else value
+            cell = columns.kind(column).for_pandas(value)
             cell = next(iter(own.shares[column]), None) if column in own.shares else cell
             row[f"{name} (column)" if name in row else name] = cell
         rows.append(row)

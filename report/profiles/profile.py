@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from ...geometry.groups import thinned
+from ...kinds.kind import TEXT
 from ...runtime.arrays import Indices
-from ...tabular.table import DATE, TEXT, Table
+from ...tabular.table import Table
 from .columns import Columns
 from .traits import Trait, names_of, traits_of
 
@@ -57,10 +58,8 @@ def profiles_of(columns: Columns, shown: tuple[Indices, Indices]) -> list[Profil
         }
         for column, name in enumerate(columns.names[columns.used :], columns.used):
             mean = float(summary.means[column])
-            is_date = head.kinds.get(name) == DATE
-            own[name] = summary.shares.get(
-                column, columns.spelled(column, [mean])[0] if is_date else mean
-            )
+            words_for = columns.kind(column).spell(mean, columns.overall.deviations[column])
+            own[name] = summary.shares.get(column, mean if words_for is None else words_for or "-")
         described.append({name: own[name] for name in head.described})
     profiles = []
     for at, (cluster, name) in enumerate(zip(sums, names_of(columns, traits), strict=True)):

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ...features.encoders.category import Category
 from ...features.space import Space
 from ...geometry.groups import members
+from ...geometry.rows import is_sparse
+from ...kinds.category import OneHot
 from ...partitioned.labeller import Labelled
 from ...runtime.arrays import Floats, Indices
 from ...runtime.threads import row_blocks
@@ -46,7 +47,7 @@ class Summer:
     space: Space
     groups: Indices  # of each cluster; the last group takes those that are not asked for
     described: Mapping[str, float]  # each with its code for a blank, or 0
-    categories: Sequence[Category]
+    categories: Sequence[OneHot]
     origin: Floats
     unit: Floats
     longitudes: list[int]
@@ -79,7 +80,7 @@ class Summer:
         return found
 
     def _moments(self, values: Any, rows: Indices, weights: Floats) -> Any:
-        if hasattr(values, "nnz"):
+        if is_sparse(values):
             return _sparse_moments(values[rows], weights)
         moments, is_scaled = np.zeros((3, values.shape[1])), (self.unit != 1).any()
         for at in row_blocks(len(rows), values.shape[1], 1 << 16):

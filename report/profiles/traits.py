@@ -72,19 +72,18 @@ def names_of(columns: Columns, traits: Sequence[Sequence[Trait]]) -> list[str]:
         )
         is_strong = finely and bool(abs(trait.standing) >= _STRONG)
         if trait.value is not None:
-            return (
-                f"{'often ' * bool(trait.mean <= 0.5)}{name} {printable(trait.value, _NAME_LENGTH)}"
-            )
+            value = f"{name} {printable(trait.value, _NAME_LENGTH)}"
+            return f"often {value}" if trait.mean <= 0.5 else value
         if column in compass:
-            return "far " * is_strong + compass[column][is_high]
+            return f"far {compass[column][is_high]}" if is_strong else compass[column][is_high]
         if columns.is_flag(column):
             often, seldom = (
                 "mostly" if trait.mean > 0.5 else "often",
                 "rarely" if trait.mean else "no",
             )
             return f"{often if is_high else seldom if trait.mean < 0.2 else 'less often'} {name}"
-        sides = ("early", "late") if trait.column in columns.fit.model.dates else ("low", "high")
-        return f"{'very ' * is_strong}{sides[is_high]} {name}"
+        extreme = columns.kind(column).extremes[is_high]
+        return f"very {extreme} {name}" if is_strong else f"{extreme} {name}"
 
     def name(own: Sequence[Trait], most: int, finely: bool) -> str:
         return ", ".join(words(trait, finely) for trait in own[:most]) or "near the average"

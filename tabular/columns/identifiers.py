@@ -10,25 +10,28 @@ from functools import cached_property
 
 import numpy as np
 
+from ...kinds.kind import Reason
+from ...kinds.names import words_of
 from ...runtime.arrays import Floats, Indices
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+|#")
 _AMOUNT = {"of", "per", "to", "since", "until", "count", "total", "sum", "mean", "avg"}
 _CODE = re.compile(r"(u|uu|gu)?id|identifier|code|key|ref|sku|isbn|ean|upc|ssn|fips|zip|plz|nbr")
-_JOINED_CODE = re.compile(r".{4,}(?<![aou])(?<!ac|br|gr)(?<!lip|sol|hum|cov)id|.{3,}(code|zip)")
-_NUMBER = re.compile(r"no|nr|#|account|acct|mrn|.*(num|nbr|number|nummer|numero)")
+_NUMBER = re.compile(r"no|nr|#|num|number|nummer|numero|account|acct|mrn")
 _COUNTER = re.compile(r"index|idx|row|rownames|obs|seq|serial|case")
 _PHONE = re.compile(r"(tele)?phone|tel|mobile|fax")
-_DATE = re.compile(r".*(?<!up)(?<!candi)(date|datum|datetime|timestamp)|dob")
-_EVENT = re.compile(r".*time|ts|epoch|at|on|day|created|updated|modified|joined|born")
+_DATE = re.compile(r"date|datum|datetime|timestamp|dob")
+_EVENT = re.compile(r"time|ts|epoch|at|on|day|created|updated|modified|joined|born")
+# Whole words that are often written as one, such as `customerid` or `CLIENTNUM`.
+_COMPOUND = re.compile(
+    r"(account|bar|birth|book|case|client|cust|customer|emp|employee|end|game|invoice|item|member"
+    r"|movie|order|patient|person|player|post|postal|product|record|sample|session|ship|site|start"
+    r"|store|student|subject|team|transaction|user|zip)"
+    r"(id|code|key|no|num|number|date|time)"
+)
 _SERIALS, _RECENT_SERIALS = (10_000, 73_000), (36_500, 51_200)  # a spreadsheet's days
 _UNIX_SECONDS = (3e8, 4e9)  # from 1979 to 2096
 _SHORTEST_RUN, _LONG_RUN = 10, 100  # fewer evenly rising values may well be sorted measurements
 _CLASHES = 12  # so many equal pairs would be expected of measurements, and there are none
-
-
-def words_of(name: str) -> list[str]:
-    return [word.lower() for word in _WORD.findall(name)]
 
 
 @dataclass(frozen=True)
@@ -95,33 +98,42 @@ class Evidence:
         return any(self.within(low * unit, high * unit) for unit in (1, 1e3, 1e6, 1e9))
 
 
-def why_no_measurement(names: Sequence[str], column: int, seen: Evidence) -> str | None:
+def why_no_measurement(names: Sequence[str], column: int, seen: Evidence) -> Reason | None:
     """What a numeric column holds instead, if so."""
     name = names[column]
     if name in ("distance", "confidence") and any(map(_is_labels, names[:column][-2:])):
-        return "earlier labels"
+        return Reason.EARLIER_LABELS
     if not len(seen.values):
         return None
-    words = [word for word in words_of(name) if not word.isdigit()] or [""]
+    words = _words(name)
     if _AMOUNT & set(words) and words[0] != "date":  # lines of code, revenue to date
         words = [""]
     if _holds_times(words, seen):
-        return "dates"
+        return Reason.DATES
     if (seen.values != np.rint(seen.values)).any() or not seen.within(-1e19, 1e19):
         return None
     if re.fullmatch(r"Unnamed: 0(\.\d+)*", name):
-        return "row index"
+        return Reason.ROW_INDEX
     if _is_labels(name) and seen.values.min() >= -1:
-        return "earlier labels"
+        return Reason.EARLIER_LABELS
     if seen.are_calendar_dates and (seen.distinct >= 5 or _DATE.fullmatch(words[-1])):
-        return "dates"
+        return Reason.DATES
     is_diameter = words[-1] == "id" and any([*words[:-1], "od"] == words_of(n) for n in names)
     if not is_diameter and _is_named_code(words, seen):
-        return "identifier"
+        return Reason.IDENTIFIER
     is_counter = _COUNTER.fullmatch(words[-1]) or _NUMBER.fullmatch(words[-1])
     if seen.counts_rows or (len(words) == 1 and is_counter and seen.rises):
-        return "running number"
-    return "identifier" if seen.never_clashes else None
+        return Reason.RUNNING_NUMBER
+    return Reason.IDENTIFIER if seen.never_clashes else None
+
+
+def _words(name: str) -> list[str]:
+    """Without numbers, and never none."""
+    words: list[str] = []
+    for word in words_of(name):
+        compound = _COMPOUND.fullmatch(word)
+        words += compound.groups() if compound else [word]
+    return [word for word in words if not word.isdigit()] or [""]
 
 
 def _is_labels(name: str) -> bool:
@@ -135,11 +147,11 @@ def _holds_times(words: list[str], seen: Evidence) -> bool:
     if not _EVENT.fullmatch(last):
         return False
     # "joined" is a day, but "jobs created" is a count, and a time may be a duration.
-    is_day = not last.endswith("time") and (len(words) == 1 or last in ("at", "on"))
+    is_day = last != "time" and (len(words) == 1 or last in ("at", "on"))
     return (
         seen.are_unix_times
         or (is_day and seen.within(*_SERIALS))
-        or (not last.endswith("time") and seen.within(*_RECENT_SERIALS) and seen.distinct >= 50)
+        or (last != "time" and seen.within(*_RECENT_SERIALS) and seen.distinct >= 50)
     )
 
 
@@ -147,22 +159,10 @@ def _is_named_code(words: list[str], seen: Evidence) -> bool:
     last = words[-1]
     if seen.within(-1, 2) and not seen.is_unique:  # a flag, such as has_id
         return False
-    if _CODE.fullmatch(last) or _JOINED_CODE.fullmatch(last) or words[0] == "id":
+    if _CODE.fullmatch(last) or words[0] == "id":
         return True
     if any(map(_PHONE.fullmatch, words)):
         return seen.within(1e8, np.inf)
     # "patient number" may be a count, and NO is a gas.
-    is_qualified = len(words) > 1 or len(last) > len("number")
-    is_key = seen.has_fixed_width or (is_qualified and seen.is_unique)
+    is_key = seen.has_fixed_width or (len(words) > 1 and seen.is_unique)
     return _NUMBER.fullmatch(last) is not None and is_key
-
-
-def find_places(names: Sequence[str]) -> list[tuple[int, int]]:
-    """Pairs of columns that are named as a latitude and its longitude."""
-    found: dict[tuple[str, ...], dict[int, int]] = {}
-    axes = {"lat": 0, "latitude": 0, "lon": 1, "lng": 1, "long": 1, "longitude": 1}
-    for column, name in enumerate(names):
-        words = words_of(name) if re.search("(?i)lat|lo?ng?", name) else []
-        for axis in {axes[word] for word in words if word in axes}:
-            found.setdefault(tuple(word for word in words if word not in axes), {})[axis] = column
-    return [(pair[0], pair[1]) for pair in found.values() if len(pair) == 2]

@@ -4,31 +4,37 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...kinds.category import Category
+from ...kinds.kind import TEXT, Reason
+from ...kinds.names import words_of
 from ...runtime.errors import UsageError
 from ...runtime.notes import option
 from ..options import ReadOptions
 from ..readers.reader import Reader
-from ..table import CATEGORY, TEXT
 from ..texts import Texts
-from .identifiers import words_of
 from .roles import Selection, nonempty
 
 _MOST_NAMED_ROWS = 200_000  # a name for each of more rows would slow the reading
 _PREVIEW_ROWS = 5000
 _TELLING_ROWS = 200  # in fewer, a category's values need not repeat yet
 _PROSE_WORDS, _NAME_LENGTH = 3, 60
+_MAY_NAME_ROWS = (Reason.TEXT, Reason.CODES, Reason.ROW_INDEX)
 _NAMING = {"id", "name", "title", "key", "code", "sku", "label"}
 
 
 def previewed(wanted: Selection, reader: Reader, options: ReadOptions) -> Selection:
     """Tell prose and rows' names from categories."""
     heading = reader.heading
-    unused = [c for c, why in wanted.ignored.items() if why in ("text", "codes", "row index")]
+    unused = [c for c, why in wanted.ignored.items() if why in _MAY_NAME_ROWS]
     may_name = reader.expected_rows <= _MOST_NAMED_ROWS or options.transpose
     if options.text is not None:
         unused = []
-    coded = [c for c in (*wanted.features, *wanted.described) if wanted.kinds.get(c) == CATEGORY]
-    if not (columns := sorted({*coded, *unused * may_name})):
+    coded = [
+        c
+        for c in (*wanted.features, *wanted.described)
+        if isinstance(wanted.kinds.get(c), Category)
+    ]
+    if not (columns := sorted({*coded, *unused} if may_name else coded)):
         return wanted
     block = next((block for block in reader.blocks((), columns) if len(block.values)), None)
     cells = {

@@ -4,14 +4,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from ...kinds.category import Category
+from ...kinds.kind import TEXT, Kind, Reason
+from ...kinds.recognise import kind_for
 from ...runtime.errors import DataError
 from ...runtime.notes import option
 from ..options import ReadOptions
 from ..readers.reader import Heading
-from ..table import CATEGORY, DATE, TEXT, Table
+from ..table import Table
 from .finder import Finder, listing
 
-_WORDS = ("text", "categories", "codes")  # what a heading says of columns that may be categories
+_WORDS = (Reason.TEXT, Reason.CATEGORIES, Reason.CODES)  # these may turn out to be categories
 
 
 class Columned(Protocol):
@@ -27,7 +30,7 @@ class Columned(Protocol):
     def input_width(self) -> int: ...
 
     @property
-    def kinds(self) -> Mapping[str, str]: ...
+    def kinds(self) -> Mapping[str, Kind]: ...
 
     @property
     def na(self) -> tuple[str, ...]: ...
@@ -42,7 +45,7 @@ class Selection:
 
     features: tuple[int, ...]
     ignored: dict[int, str]
-    kinds: dict[int, str]  # of those that are no numbers
+    kinds: dict[int, Kind]  # of those that are no numbers
     open: frozenset[int] = frozenset()
     weights: int | None = None
     truth: int | None = None
@@ -64,8 +67,10 @@ def select(heading: Heading, options: ReadOptions, like: Columned | None) -> Sel
         asked, reserved = [finder.one(options.text, "text")], set()
     free = [c for c in dict.fromkeys(asked + coded if asked else range(width)) if c not in reserved]
 
-    kinds = {c: DATE if why == "dates" else CATEGORY for c, why in heading.not_numeric.items()}
-    kinds |= dict.fromkeys(coded, CATEGORY) | dict.fromkeys(asked[: options.text is not None], TEXT)
+    kinds = {column: kind_for(why) for column, why in heading.not_numeric.items()}
+    kinds |= {c: Category() for c in coded if not isinstance(kinds.get(c), Category)}
+    if options.text is not None:
+        kinds[asked[0]] = TEXT
     may_use = _WORDS if options.categories == "all" or _is_automatic(heading, options) else ()
     ignored = {
         c: str(why)

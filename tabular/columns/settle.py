@@ -5,15 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...kinds.category import Category, is_category
+from ...kinds.kind import Reason
+from ...kinds.place import find_places
 from ...runtime.arrays import Floats, Indices
 from ..options import ReadOptions
 from ..readers.reader import Heading
-from ..table import CATEGORY
-from .identifiers import Evidence, find_places, why_no_measurement
+from .identifiers import Evidence, why_no_measurement
 from .roles import Selection, nonempty
-
-MOST_VALUES = 50  # of a category that count; each is a column of the points, so more cost memory
-_COVERED = 0.9  # the share of a column that those must make up, if it is to be used unasked
 
 
 def settle(
@@ -27,22 +26,25 @@ def settle(
     ignored, kinds = dict(selection.ignored), selection.kinds
     candidates = [column for column in selection.features if column in selection.open]
     doubts: dict[int, str] = {}
-    sparse = {}
+    sparse: dict[int, str] = {}
+    coordinates = {column for columns in heading.spread for column in columns}
     for column in candidates:
         cells = sample[column]
         filled = ~np.isnan(cells)
         count, bad = np.count_nonzero(filled), np.count_nonzero(np.isinf(cells))
         if not count:
-            ignored[column] = "empty"
+            ignored[column] = Reason.EMPTY
         elif column in heading.unseen and 2 * bad > count:
-            ignored[column] = "text"
+            ignored[column] = Reason.TEXT
         elif column in kinds:
             if not is_category(cells[filled], options.categories == "all"):
-                ignored[column] = heading.not_numeric.get(column, "codes")
+                ignored[column] = heading.not_numeric.get(column, Reason.CODES)
+        elif column in coordinates:
+            pass  # a vector holds no identifiers
         elif not bad and (why := _why(heading, column, Evidence(cells[filled], rows[filled]))):
             doubts[column] = why
         if 2 * count < len(cells):
-            sparse[column] = "mostly empty"
+            sparse[column] = Reason.MOSTLY_EMPTY
     for rule in doubts, sparse:  # neither may take the last measurement
         if set(selection.features) - set(ignored) - set(rule):
             ignored = rule | ignored
@@ -50,23 +52,17 @@ def settle(
     ignored |= _unwanted(kept, selection, heading, options)
     features = tuple(column for column in kept if column not in ignored)
     keys = (
-        c for c in candidates if ignored.get(c) == "identifier" and np.nanmax(sample[c]) < 2**53
+        c
+        for c in candidates
+        if ignored.get(c) == Reason.IDENTIFIER and np.nanmax(sample[c]) < 2**53
     )
     key = next(keys, selection.key)
     return nonempty(replace(selection, features=features, ignored=ignored, key=key), heading)
 
 
-def is_category(codes: Floats, leniently: bool = False) -> bool:
-    """Whether a few values make up a column of text. `leniently`, it is enough that they repeat."""
-    counts = np.sort(np.unique(codes, return_counts=True)[1])[::-1]
-    if not 1 < len(counts) <= (0.9 if leniently else 0.5) * len(codes):
-        return False
-    return leniently or bool(counts[:MOST_VALUES].sum() >= _COVERED * len(codes))
-
-
 def _why(heading: Heading, column: int, seen: Evidence) -> str | None:
     if heading.indexed and column == 0 and (seen.values == np.rint(seen.values)).all():
-        return "row index"
+        return Reason.ROW_INDEX
     return why_no_measurement(heading.names, column, seen)
 
 
@@ -74,13 +70,13 @@ def _unwanted(
     kept: list[int], selection: Selection, heading: Heading, options: ReadOptions
 ) -> dict[int, str]:
     """Categories that are too few to be more than labels, and whatever stands beside a place."""
-    words = [c for c in kept if selection.kinds.get(c) == CATEGORY]
+    words = [c for c in kept if isinstance(selection.kinds.get(c), Category)]
     numbers = [column for column in kept if column not in words]
     places = find_places([heading.names[column] for column in numbers])
     if options.only_place and len(places) == 1:
         others = set(kept) - {numbers[axis] for axis in places[0]}
-        return dict.fromkeys(others & selection.open, "no coordinate")
+        return dict.fromkeys(others & selection.open, Reason.NO_COORDINATE)
     is_map = len(numbers) == 2 and places
     if options.categories == "auto" and (is_map or 3 * len(words) < len(kept)):
-        return dict.fromkeys(words, "categories")
+        return dict.fromkeys(words, Reason.CATEGORIES)
     return {}

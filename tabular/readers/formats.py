@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...kinds.cells import marks_of
 from ...runtime.errors import DataError, NoRowsError, UsageError
-from ..cells import marks_of
 from ..options import AUTOMATIC, ReadOptions
 from ..sources.signatures import UNREAD, notation_of
 from ..sources.source import Source

@@ -27,10 +27,7 @@ class Heading:
     plain: bool = False  # a bare array: every column is a measurement
     notes: tuple[str, ...] = ()
     vectors: dict[int, int] = field(default_factory=dict)  # position: length, until they are spread
-
-    def has_declared_levels(self, column: int) -> bool:
-        """Whether the format declares a column's values, so that a mark such as NA is one."""
-        return self.not_numeric.get(column) == "categories"
+    spread: tuple[range, ...] = ()  # the columns that each vector was spread over
 
     @classmethod
     def of(cls, header: Sequence[str] | None, width: int, **facts: Any) -> "Heading":

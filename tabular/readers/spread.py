@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from ...kinds.cells import BAD, Marks, is_blank
+from ...kinds.vector import parse_vector
 from ...runtime.arrays import Floats
-from ..cells import BAD, Marks, is_blank
 from ..texts import Texts
-from ..vectors import parse_vector
 from .reader import Block, Heading, Reader, stack
 
 
@@ -23,11 +23,16 @@ class SpreadReader:
         ]
         names = [heading.names[c] + f"_{i + 1}" * (c in lengths) for c, i in self._columns]
         moved = {c: at for at, (c, _) in enumerate(self._columns) if c not in lengths}
+        starts = {c: at for at, (c, item) in enumerate(self._columns) if not item}
         self._heading = replace(
             Heading.of(names if heading.named else None, len(names)),
             not_numeric={moved[c]: why for c, why in heading.not_numeric.items() if c in moved},
             unseen=frozenset(moved[c] for c in heading.unseen),
             indexed=heading.indexed,
+            spread=(
+                *(range(starts[c], starts[c] + length) for c, length in lengths.items()),
+                *(range(starts[own[0]], starts[own[-1]] + 1) for own in heading.spread),
+            ),
         )
 
     @property

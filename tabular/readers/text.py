@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from ...kinds.cells import is_number, parse_numbers
 from ...runtime.arrays import Matrix
 from ...runtime.errors import DataError
 from ...runtime.progress import announce
 from ...runtime.threads import row_blocks
-from ..cells import is_number, parse_numbers
 from ..columns.finder import listing
 from ..text.dialect import choose_decimal
 from ..text.file import Chunk, TextFile, encode, readable

@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
+from ...kinds.cells import BLANK_MARKS, parse_numbers
 from ...runtime.threads import thread_count
 from ..arrow_arrays import viewed
-from ..cells import BLANK_MARKS, parse_numbers
 from ..readers.reader import Block, side_by_side
 from ..texts import Texts
 from .file import Chunk

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
+from ...kinds.cells import decimal_votes, is_date, is_number, is_word, plain_numbers
+from ...kinds.vector import items_of
 from ...runtime.errors import DataError, UsageError
-from ..cells import decimal_votes, is_date, is_number, is_word, plain_numbers
 from ..options import ReadOptions
-from ..vectors import items_of
 from .records import GAPS, SPACES, Record, split_records
 
 ONE_COLUMN = "\x1f"  # a delimiter that no text holds

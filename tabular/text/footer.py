@@ -6,8 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from ...kinds.cells import is_number, is_word
 from ...runtime.arrays import Matrix
-from ..cells import is_number, is_word
 from .records import Record, Shape, numbers_in
 
 _TOTAL = re.compile(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..cells import BOOLEANS, is_blank, is_date, is_number, is_word
+from ...kinds.cells import BOOLEANS, is_blank, is_date, is_number, is_word
 from .footer import is_total
 from .number_names import has_numbers_for_names
 from .records import Record, Shape, numbers_in

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import NamedTuple
 
-from ...runtime.errors import UsageError
-from ..cells import (
+from ...kinds.cells import (
     Marks,
     decimal_votes,
     is_blank,
@@ -15,12 +14,13 @@ from ..cells import (
     is_word,
     marks_of,
     parse_number,
-    why_not_numeric,
 )
+from ...kinds.recognise import why_not_numeric
+from ...kinds.vector import vector_length
+from ...runtime.errors import UsageError
 from ..columns.finder import listing
 from ..options import ReadOptions
 from ..readers.reader import Heading
-from ..vectors import vector_length
 from .dialect import (
     DELIMITER_NAMES,
     ONE_COLUMN,

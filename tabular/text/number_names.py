@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...kinds.cells import is_number
 from ...runtime.arrays import Floats
 from ...runtime.errors import DataError
-from ..cells import is_number
 from .records import Record, numbers_in
 
 _YEAR = re.compile(r"(19|20)\d\d")

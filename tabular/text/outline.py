@@ -4,9 +4,10 @@ import re
 from dataclasses import dataclass
 from itertools import islice
 
+from ...kinds.cells import Marks, is_blank, is_number, marks_of
+from ...kinds.recognise import why_not_numeric
 from ...runtime.errors import DataError, NoRowsError
 from .. import limits
-from ..cells import Marks, is_blank, is_number, marks_of, why_not_numeric
 from ..options import ReadOptions
 from ..readers.reader import SAMPLE_ROWS
 from .dialect import SEP_LINE, choose_delimiter, usual_width

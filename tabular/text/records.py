@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...kinds.cells import Marks, is_blank, is_marked, is_word, parse_numbers
 from ...runtime.arrays import Floats
 from .. import limits
-from ..cells import Marks, is_blank, is_marked, is_word, parse_numbers
 
 SPACES = " "  # any run of spaces and tabs
 GAPS = "  "  # two spaces or more, so that a cell may hold single ones

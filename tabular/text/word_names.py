@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from operator import eq
 
-from ..vectors import items_of
+from ...kinds.vector import items_of
 from .records import Record
 
 _ORANGE_TYPES = ("continuous", "discrete", "string", "time", "text", "c", "d", "s", "t")

@@ -8,8 +8,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from ...kinds.cells import as_numbers
 from ...runtime.errors import UsageError
-from ..cells import as_numbers
 from ..options import ReadOptions
 from ..readers.formats import stored_reader
 from ..readers.reader import Reader

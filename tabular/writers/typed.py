@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import parquet
 
-from ..cells import as_numbers
+from ...kinds.cells import as_numbers
 from ..readers.array import ArrayReader, release
 from ..readers.reader import Reader
 from ..readers.text import TextReader

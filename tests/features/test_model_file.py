@@ -78,15 +78,34 @@ NEW_ROWS = pd.DataFrame(
         "joined": ["2020-01-05", "2024-03-01", "2022-02-02", "2020-02-01"],
         "lat": [52.1, 52.1, 52.03, 52.13],
         "lon": [5.12, 5.25, 5.08, 5.02],
+        "vec": [[1, 0, 0], [0, 0, 1], [0, 1, 0], [1, 0, 0.0]],
         "message": ["parcel late", "reset my password", "refund the invoice", "app crashes"],
     }
 )
-VERSION_2 = {"table-2": [0, 2, 1, 0], "territories-2": [1, 0, 3, 2], "words-2": [0, 2, 1, 3]}
+STORED = {
+    "table-2": [0, 2, 1, 0],
+    "territories-2": [1, 0, 3, 2],
+    "words-2": [0, 2, 1, 3],
+    "trimmed-2": [2, 1, 0, -1],
+    "shapes-2": [0, 2, 2, 0],
+    "table-3": [3, 1, 3, 3],
+    "shapes-3": [0, 2, 2, 0],
+}
 
 
-@pytest.mark.parametrize("name", VERSION_2)
-def test_version_2_models_still_open(name):
-    assert kseed.load_model(FIXTURES / f"{name}.kseed").assign(NEW_ROWS).tolist() == VERSION_2[name]
+@pytest.mark.parametrize("name", STORED)
+def test_a_stored_model_gives_its_old_labels_also_once_saved_again(name, load):
+    saved = kseed.load_model(FIXTURES / f"{name}.kseed")
+    assert saved.assign(NEW_ROWS).tolist() == STORED[name]
+    assert load(model_bytes(saved)).assign(NEW_ROWS).tolist() == STORED[name]
+
+
+def test_version_2_keeps_sparse_anchors_and_the_place_at_zero():
+    sparse, places = (
+        kseed.load_model(FIXTURES / f"{n}-2.kseed") for n in ("sparse", "territories")
+    )
+    assert sparse.assign(csr_array(np.eye(3) + 0.1)).tolist() == [0, 1, 2]
+    assert places.assign(pd.DataFrame({"lat": [0.0], "lon": [0.0]})).tolist() == [3]
 
 
 @pytest.mark.parametrize("choice", [{"columns": ["1"]}, {"exclude": ["3"]}])
@@ -108,7 +127,7 @@ def test_every_cut_and_every_changed_byte_is_refused(load):
 
 def test_a_newer_model_asks_for_an_upgrade(load):
     with pytest.raises(kseed.DataError, match="Upgrade"):
-        load(b"kseed model 3\nanything")
+        load(b"kseed model 4\nanything")
 
 
 @pytest.mark.parametrize(
@@ -141,8 +160,8 @@ def test_any_header_is_refused_or_gives_a_working_model(load, key, value):
 
 
 @settings(max_examples=400)
-@given(st.sampled_from(sorted(VERSION_2)), st.randoms(), JSON | st.booleans())
-def test_any_value_in_a_version_2_header_is_refused_or_works(load, name, random, value):
+@given(st.sampled_from(sorted(STORED)), st.randoms(), JSON | st.booleans())
+def test_any_value_in_a_stored_header_is_refused_or_works(load, name, random, value):
     def change(part):
         key = random.choice(list(part) if isinstance(part, dict) else range(len(part)))
         if isinstance(part[key], dict | list) and part[key] and random.random() < 0.85:

@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from segments import ari, people
 
 import kseed
-from kseed.features.encoders.numbers import Numbers
+from kseed.kinds.numbers import Numbers
 
 PEOPLE, TRUTH = people()
 
 
-def test_mixed_units_get_an_equal_say_and_centers_come_back():
+def test_mixed_units_get_equal_weights_and_centers_come_back():
     fit = kseed.fit_kmeans(PEOPLE, 3)
     assert ari(TRUTH, fit.labels) > 0.98
     np.testing.assert_allclose(fit.centers, PEOPLE.groupby(fit.labels).mean(), rtol=1e-3)
@@ -95,9 +95,11 @@ def test_a_repeated_low_measurement_is_no_code():
 
 
 @given(st.floats(-1e9, 1e9), st.floats(0, 100), st.booleans())
-def test_decoding_undoes_encoding(value, knee, softened):
+def test_decoding_undoes_encoding(value, log_offset, soft_clips):
     one = np.ones(1)
-    numbers = Numbers(np.array([0]), None, None, one * round(knee), one, one * 3, softened, one * 2)
+    numbers = Numbers(
+        np.array([0]), None, None, one * round(log_offset), one, one * 3, soft_clips, one * 2
+    )
     back = numbers.decode(numbers.encode(np.array([[value]])))
     assert back[0, 0] == pytest.approx(value, rel=1e-9, abs=1e-9)
 
@@ -138,7 +140,7 @@ def test_a_floor_or_a_fee_is_no_code(floor, low, high):
 
 
 @pytest.mark.parametrize(("value", "every"), [(999, 12), (4500, 200)])
-def test_a_stray_value_is_named_with_a_remedy_that_works(value, every):
+def test_an_outlying_value_is_named_with_a_remedy_that_works(value, every):
     frame = PEOPLE.assign(age=PEOPLE.age.mask(PEOPLE.index % every == 0, value))
     assert f"`na={value}`" in " ".join(kseed.fit_kmeans(frame, 3).notes)
     assert kseed.fit_kmeans(frame, 3, na=[value]).profile()["age"].max() < 75
@@ -158,3 +160,24 @@ def test_a_described_code_is_a_blank():
 def test_centers_have_no_residue():
     fit = kseed.fit_kmeans(PEOPLE.assign(vip=TRUTH == 1), 3)
     assert sorted(fit.centers[:, -1]) == [0, 0, 1]
+
+
+KINDS = {
+    "a rating": TRUTH * 2 + 1,
+    "a flag": (TRUTH > 0) * 1,
+    "a rare flag": (np.arange(len(TRUTH)) % 60 == 0) * 1,
+    "a measurement": PEOPLE.age.to_numpy(),
+    "an amount": np.random.default_rng(0).lognormal(3 + TRUTH),
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("factor", [2.2, 11, 1e4])
+def test_one_bad_value_hardly_changes_a_columns_scale(kind, factor):
+    def spread(values):
+        space = kseed.fit_kmeans(PEOPLE.assign(own=values), 1).model.space
+        return space.project(PEOPLE.assign(own=KINDS[kind]).to_numpy())[0][:, -1].std()
+
+    typo = np.r_[KINDS[kind][:-1], factor * KINDS[kind].max()]
+    limit = 2.5 if (kind, factor) == ("a rare flag", 2.2) else 1.1  # it may be a rating
+    assert 1 / limit < spread(typo) / spread(KINDS[kind]) < limit

@@ -58,3 +58,25 @@ def test_a_few_impossible_places_are_skipped():
     X[:3, 0] = 999
     labels = kseed.fit_kmeans(places(X), 2).labels
     assert (labels[:3].tolist(), ari(truth[3:], labels[3:])) == ([-1] * 3, 1)
+
+
+@pytest.mark.parametrize("bad", [[0, 0], [-52, 5], [5, 52]])
+def test_one_bad_place_does_not_set_the_scale(bad):
+    X, truth = blobs([[52, 5], [52.1, 5], [52.2, 5]], 100, 0.01)
+    X[0] = bad
+    frame = places(X).assign(orders=np.random.default_rng(0).normal(10 + truth, 0.7))
+    assert ari(truth[1:], kseed.fit_kmeans(frame, 3).labels[1:]) > 0.9
+
+
+@pytest.mark.parametrize("failures", [6, 60])
+@pytest.mark.parametrize("beside", [False, True])
+def test_failed_geocodes_are_blanks(failures, beside):
+    X, truth = blobs([[52.4, 4.9], [51.9, 4.5], [52.1, 5.1]], 100, 0.02)
+    failed = np.arange(300) % (300 // failures) == 0
+    others = {"orders": np.random.default_rng(0).normal(10 * truth)} if beside else {}
+    found, expected = (
+        kseed.fit_kmeans(places(np.where(failed[:, None], blank, X)).assign(**others), 3)
+        for blank in (0, np.nan)
+    )
+    np.testing.assert_array_equal(found.labels, expected.labels)
+    pd.testing.assert_frame_equal(found.profile(), expected.profile())

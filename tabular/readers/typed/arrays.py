@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from ....kinds.cells import Marks, parse_numbers
 from ...arrow_arrays import viewed
-from ...cells import Marks, parse_numbers
 from ...texts import Texts
 from ..reader import float_type
 

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 import pyarrow as pa
 
+from ....kinds.cells import Marks
+from ....kinds.recognise import why_not_numeric
+from ....kinds.vector import vector_length
 from ....runtime.errors import DataError
-from ...cells import Marks, why_not_numeric
-from ...vectors import vector_length
 from ..reader import SAMPLE_ROWS, Block, Heading, side_by_side, stack
 from . import arrays
 
@@ -90,6 +91,11 @@ class TypedReader:
             not_numeric={c: field.holds for c, field in enumerate(fields) if field.holds},
             unseen=frozenset(c for c, field in enumerate(fields) if field.unseen),
             vectors={c: f.length for c, f in enumerate(fields) if f.holds and f.length},
+            spread=tuple(
+                range(c, c + fields[c].width)
+                for c, (_, item) in enumerate(self._columns)
+                if fields[c].width and not item
+            ),
             numbered=numbered and len(names) == len(labels),
             plain=numbered and all(f.width or arrays.is_numeric(f.type) for f in self._fields),
         )

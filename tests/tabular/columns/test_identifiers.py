@@ -20,6 +20,8 @@ def columns_with(name, values, **options):
     ("name", "values"),
     [
         ("CLIENTNUM", RNG.integers(7e8, 8e8, 400)),
+        ("customerid", RNG.integers(1000, 9999, 400)),
+        ("zipcode", RNG.choice([10001, 60601, 94105], 400)),
         ("code", RNG.integers(1000, 9999, 400)),
         ("account", RNG.integers(1e7, 1e8, 400)),
         ("period", DAYS.strftime("%Y%m").astype(int)),
@@ -47,6 +49,10 @@ def test_what_measures_nothing_is_left_out_unless_named(name, values):
         ("citric_acid", RNG.integers(10, 90, 400)),
         ("number_of_rooms", RNG.integers(1, 9, 400)),
         ("score", np.sort(RNG.integers(0, 500, 400))),
+        *(
+            (name, RNG.integers(12_000, 70_000, 400))
+            for name in ("votes_invalid", "platinum", "colloid", "mandate", "bytecode", "overtime")
+        ),
         ("has_id", RNG.integers(0, 2, 400)),
         ("response_time", RNG.integers(11_000, 60_000, 400)),
         ("price", np.sort(RNG.lognormal(8, 1, 400).round())),

@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from ..runtime.arrays import Floats
-from .vectors import items_of
 
 # Stands for a cell that is neither a number nor a blank. No table may hold an infinity either, so
 # one check finds both, in any format.
@@ -45,11 +44,7 @@ _DATE = re.compile(
 )
 _INFINITY = re.compile(r"[-+]?(inf|infinity|∞)", re.IGNORECASE)
 _ACCOUNTING_ZERO = re.compile(rf"{_CURRENCY} *-|- *{_CURRENCY}")
-_MONTH = re.compile(r"(0[1-9]|1[0-2])\.(19|20)\d\d")
-_LETTERED = re.compile(r"[^\W\d_].*\d")
-_PART_NUMBER = re.compile(r"[A-Z]{1,2}\d{5,}|\d{5,}[A-Z]{1,2}")
 _ENOUGH_VOTES = 50
-_MOST_LEVELS = 12  # with more values, a recurring word is likelier a mark for a blank
 _WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,14})")
 _ALL_PLAIN = re.compile(r"(?:-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:\n|\Z))++")
 _CODE = re.compile(r"\s*('.*|\+\d{7,}|0\d+|-?\d{16,})\s*")
@@ -168,37 +163,6 @@ def _as_number(cell: str, decimal: str) -> str | int | float | None:
 
 def _is_flagged(cell: str) -> bool:
     return _FLAGGED.search(text := tidy(cell)) is not None and text not in _EXACT_BLANKS
-
-
-def why_not_numeric(cells: Sequence[str], marks: Marks = NO_MARKS) -> str | None:
-    """What a column holds instead of numbers, if so. A few stray words do not make it text."""
-    if all(map(_MONTH.fullmatch, filter(None, cells))) and any(c.startswith("0") for c in cells):
-        return "dates"
-    if plain_numbers(cells, ".") is not None:
-        return None
-    filled = {cell: count for cell, count in Counter(cells).items() if not is_blank(cell, marks)}
-    words = [cell for cell in filled if not is_number(cell)]
-    share = sum(filled[word] for word in words) / max(1, sum(filled.values()))
-    if share > 0.5:
-        if 2 * sum(bool(items_of(word)) for word in words[:_ENOUGH_VOTES]) > len(
-            words[:_ENOUGH_VOTES]
-        ):
-            return "lists"
-        return "dates" if 2 * sum(map(is_date, words)) > len(words) else "text"
-    if words and _are_levels(filled, words, share):
-        return "text"
-    # Ticket or part numbers: many different words, among others that happen to be all digits.
-    lettered = sum(bool(_LETTERED.fullmatch(tidy(word))) for word in words)
-    parts = sum(bool(_PART_NUMBER.fullmatch(tidy(word))) for word in words)
-    return "codes" if parts >= 3 or (lettered >= 10 and share > 0.1) else None
-
-
-def _are_levels(filled: dict[str, int], words: list[str], share: float) -> bool:
-    """Whether words are values in their own right, as in 0, 1, 2, 3+ or true, false, partly."""
-    if all(tidy(cell).lower() in BOOLEANS for cell in filled.keys() - words):
-        return True
-    recur = len(filled) <= _MOST_LEVELS and sum(filled[word] for word in words) >= 5
-    return recur and (share >= 0.2 or all(any(map(str.isdigit, word)) for word in words))
 
 
 def decimal_votes(cells: Iterable[str]) -> tuple[Counter[str], list[str]]:

@@ -1,1 +1,0 @@
-"""One encoder for each kind of column: from its values to columns of the points, and back."""

@@ -1,0 +1,92 @@
+"""Latitude and longitude as a point on a sphere."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..runtime.arrays import Floats, Indices, Mask
+from ..runtime.stored import require, require_shape
+from .bulk import winsorised_rows
+from .encoder import SCALED, Action, Step
+from .names import words_of
+
+EARTH_KM = 6371.0088  # the mean radius
+_AXES = {"lat": 0, "latitude": 0, "lon": 1, "lng": 1, "long": 1, "longitude": 1}
+
+
+@dataclass(frozen=True)
+class Place:
+    """`inputs` are the latitude and the longitude, in degrees. Alone, it has the unit sphere."""
+
+    inputs: Indices
+    middle: Floats | None = (
+        None  # (3,); beside other columns, it is taken off, and may fill a blank
+    )
+    scale: float = 1.0
+    fills: bool = False
+    zero_is_blank: bool = True  # 0,0 is open sea, and what a failed geocode gives
+
+    width = 3
+
+    @classmethod
+    def fit(cls, inputs: Indices, sample: Floats, fills: bool, gain: float) -> "Place | None":
+        """With the weight of two columns. None if the `sample`, (n, 2), has no place."""
+        points = cls(inputs).encode(sample)
+        points = points[np.isfinite(points).all(axis=1)]
+        if not len(points):
+            return None
+        points = winsorised_rows(points)
+        deviation = np.sqrt(points.var(axis=0).sum() / 2) or 1
+        return cls(inputs, points.mean(axis=0), float(deviation / gain), fills)
+
+    def hidden_blanks(self, values: Floats) -> Mask:
+        return self._is_nowhere(values[:, self.inputs])[:, None]
+
+    def encode(self, values: Floats) -> Floats:
+        values = np.where(self._is_nowhere(values)[:, None], np.nan, values)
+        latitude, longitude = np.radians(values).T
+        ring = np.cos(latitude)
+        points: Floats = np.c_[ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)]
+        if self.middle is None:
+            return points
+        points[np.isnan(values).any(axis=1)] = self.middle if self.fills else np.nan
+        points -= self.middle
+        points /= self.scale
+        return points
+
+    def decode(self, points: Floats) -> Floats:
+        x, y, z = (points if self.middle is None else points * self.scale + self.middle).T
+        angles: Floats = np.degrees(np.c_[np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)])
+        return angles
+
+    def describe(self) -> list[list[Step]]:
+        scaled = [] if self.middle is None else [SCALED]
+        axes = ("latitude", "longitude")
+        return [[Step(Action.OTHER, f"{axis} of a place"), *scaled] for axis in axes]
+
+    def check(self) -> None:
+        require_shape(self.inputs, (2,), "a place's columns", "i")
+        if self.middle is not None:
+            require_shape(self.middle, (3,), "a place's middle")
+        require(isinstance(self.scale, int | float) and self.scale > 0, "a scale is not positive")
+
+    def _is_nowhere(self, degrees: Floats) -> Mask:
+        is_zero: Mask = (degrees[:, 0] == 0) & (degrees[:, 1] == 0) & self.zero_is_blank
+        return is_zero | ~are_places(degrees)
+
+
+def are_places(degrees: Floats) -> Mask:
+    """A blank passes. Longitudes may also run from 0 to 360."""
+    return ~((np.abs(degrees[:, 0]) > 90) | (np.abs(degrees[:, 1] - 90) > 270))
+
+
+def find_places(names: Sequence[str]) -> list[tuple[int, int]]:
+    """Pairs of columns that are named as a latitude and its longitude."""
+    found: dict[tuple[str, ...], dict[int, int]] = {}
+    for column, name in enumerate(names):
+        words = words_of(name) if re.search("(?i)lat|lo?ng?", name) else []
+        for axis in {_AXES[word] for word in words if word in _AXES}:
+            found.setdefault(tuple(word for word in words if word not in _AXES), {})[axis] = column
+    return [(pair[0], pair[1]) for pair in found.values() if len(pair) == 2]
