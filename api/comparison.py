@@ -8,6 +8,7 @@ import numpy as np
 from ..features.space import Space
 from ..geometry.nearest.search import assignment_for, nearest_centers
 from ..geometry.points import Points
+from ..geometry.silhouette import Silhouette
 from ..kmeans.choose.embeddings import best_silhouette, is_embedding
 from ..kmeans.choose.evidence import Support, measure_support, recommend
 from ..kmeans.choose.race import SeederRuns, race, warm_starts
@@ -16,7 +17,7 @@ from ..kmeans.choose.view import leading_view
 from ..kmeans.coreset import coreset
 from ..kmeans.lloyd import evaluate, run_lloyd
 from ..kmeans.plan import Plan
-from ..report.scores import Silhouette, calinski_harabasz, davies_bouldin
+from ..report.scores import calinski_harabasz, davies_bouldin
 from ..runtime.arrays import Indices
 from ..runtime.progress import announce, listening
 from ..runtime.threads import parallel_map

@@ -10,8 +10,8 @@ from ..features.fitting import fit_space
 from ..features.outliers import fit_outlier_filter
 from ..features.preparation import Preparation
 from ..features.space import Space
+from ..geometry.distinct import distinct_rows
 from ..geometry.groups import any_rows
-from ..neighbours.distinct import distinct_rows
 from ..partitioned.points import far_points, survey
 from ..partitioned.prepared import Prepared
 from ..partitioned.shard import Projected

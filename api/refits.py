@@ -44,7 +44,7 @@ def stability(refit: Refit, fit: Fit, refits: int = _REFITS) -> Floats:
         weights *= points.weights.sum() / weights.sum()
         with listening(None):
             rows = encode(weights) if encode else points.rows
-            again = refit(Points(rows, weights, points.spherical).take(copies > 0), rng)
+            again = refit(replace(points, rows=rows, weights=weights).take(copies > 0), rng)
         return overlaps(labels[copies > 0], again, points.weights[copies > 0], fit.k)
 
     scores = np.array([measure(*own) for own in enumerate(rng.spawn(refits))])

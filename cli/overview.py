@@ -40,7 +40,7 @@ def overview(findings: Findings, most: int | None) -> Parts:
         )
         for own in table.table([*table.described, *ranked[:limit]])
     }
-    # The described columns were asked for, but two that had a say come before them.
+    # The described columns were asked for, but two clustered ones come before them.
     order = list(dict.fromkeys([*ranked[:2], *table.described, *ranked[:limit]]))
     kept = sorted(order[: fitting(fixed, map(found.__getitem__, order))])
     parts = list(_rows([*fixed, *map(found.__getitem__, kept)], profiles, findings.is_graph))

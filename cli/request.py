@@ -24,7 +24,7 @@ class Request:
     outputs: dict[str, str]
     extras: tuple[str, ...]  # the columns that --out adds beside the labels
     settings: dict[str, Any]
-    placing: dict[str, Any]  # where the rows are held and worked on
+    placing: dict[str, Any]  # where the rows are kept and worked on
     quiet: bool
     verbose: bool
     flags: frozenset[str]  # all that have a value

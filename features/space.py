@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from ..geometry.distances import squared_lengths
+from ..geometry.directions import unit_rows
+from ..geometry.points import Points
 from ..geometry.rows import is_sparse
 from ..kinds.category import OneHot
 from ..kinds.encoder import Action, Encoder, Step
@@ -26,12 +28,8 @@ _ROUNDING_OFFSET = 6144.0
 
 def _directions(rows: Floats) -> Floats:
     """Rows of length 1. A row of zeros has no direction and becomes NaN."""
-    lengths = squared_lengths(rows)
-    extreme = (lengths < 1e-200) | (lengths > 1e200)
-    if extreme.any():
-        rows[extreme] /= np.abs(rows[extreme]).max(axis=1, keepdims=True)
-        lengths = squared_lengths(rows)
-    rows /= np.sqrt(lengths)[:, None]
+    rows = unit_rows(rows)
+    rows[~rows.any(axis=1)] = np.nan
     rows += _ROUNDING_OFFSET
     rows -= _ROUNDING_OFFSET
     return rows
@@ -110,6 +108,16 @@ class Space:
     def is_identity(self) -> bool:
         numbers = len(self.encoders) == 1 and self.numbers
         return bool(numbers and numbers.is_identity and not self.spherical and self.unit == 1)
+
+    def points(self, rows: Any, weights: Floats) -> Points:
+        """Rows of this space, with what the methods may need to know of their coordinates."""
+        ends = accumulate(encoder.width for encoder in self.encoders)
+        categories = tuple(
+            slice(end - encoder.width, end)
+            for encoder, end in zip(self.encoders, ends, strict=True)
+            if isinstance(encoder, OneHot)
+        )
+        return Points(rows, weights, self.spherical, categories)
 
     def project(self, values: Cells) -> tuple[Any, Mask]:
         """The values as rows of this space, and which of them are usable."""

@@ -26,11 +26,11 @@ def sparse_numbers(values: Any, weights: Floats, scale: str, metric: str, fills:
     rows, usable = SparseRows.of(values)
     shares = weights * usable / (weights @ usable or 1)
     means, matrix = rows.combine(shares), rows.matrix
-    held = rows.per_entry(shares)
+    stored = rows.per_entry(shares)
     squares = np.bincount(
-        matrix.indices, held * (matrix.data - means[matrix.indices]) ** 2, len(means)
+        matrix.indices, stored * (matrix.data - means[matrix.indices]) ** 2, len(means)
     )
-    zeros = np.maximum(1 - np.bincount(matrix.indices, held, len(means)) - 1e-12, 0)
+    zeros = np.maximum(1 - np.bincount(matrix.indices, stored, len(means)) - 1e-12, 0)
     deviations = np.sqrt(squares + zeros * means**2)
     scales = np.where(deviations > 1e-12 * np.abs(means), deviations, 1.0)
     return Numbers(numbers.inputs, offset=np.zeros(len(means)), scale=scales)

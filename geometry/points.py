@@ -14,12 +14,14 @@ class Points:
     """Finite rows, C-ordered or sparse, with positive weights and Euclidean distances.
 
     Squares of the rows' differences neither overflow nor vanish in float64. `spherical` rows have
-    length 1, and so must their centers.
+    length 1, and so must their centers. Each of `categories` has the coordinates of one category,
+    of which a row's value is high and the others are 0.
     """
 
     rows: Matrix | Any  # or `SparseRows`, unnamed so that dense-only code needs no check
     weights: Floats
     spherical: bool = False
+    categories: tuple[slice, ...] = ()
 
     @classmethod
     def unweighted(cls, rows: Rows, spherical: bool = False) -> "Points":
@@ -42,5 +44,5 @@ class Points:
         return replace(self, rows=self.rows[chosen], weights=self.weights[chosen])
 
     def at(self, chosen: Indices | list[int]) -> Floats:
-        """The chosen rows in float64, as centers are held."""
+        """The chosen rows in float64, as centers are stored."""
         return dense(self.rows[chosen])

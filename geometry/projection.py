@@ -2,18 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from ..runtime.arrays import Floats
+from ..runtime.arrays import Floats, Matrix
 from ..runtime.threads import parallel_map, row_blocks
-from .distances import distances_to
+from .directions import unit_rows
+from .distances import distances_to, squared_lengths
 from .points import Points
 from .rows import Rows
 from .totals import weighted_mean
 
-_WIDEST_EXACT = 256
+_WIDEST_EXACT = 256  # columns; up to this, all eigenvectors take a few milliseconds
+_POWER_STEPS = 4  # Halko and others find two or three enough beyond the first
+_DEPENDENT = 1e-11  # of the largest square: below this, a direction is float32's rounding
 
 
 @dataclass(frozen=True)
@@ -33,64 +37,91 @@ class Components:
 
 def principal_components(sample: Points, most: int) -> Components:
     """The `most` leading components, or as many as the sample has columns or rows."""
-    mean = weighted_mean(sample)
-    spread = _sparse_spread(sample, mean) if sample.sparse else _dense_spread(sample, mean)
-    basis = None if sample.width <= max(_WIDEST_EXACT, 4 * most) else _subspace(spread, most)
-    reduced = spread.times(basis)
-    variances, turns = np.linalg.eigh(reduced.T @ reduced)
-    axes = turns[:, ::-1][:, :most].copy() if basis is None else basis @ turns[:, ::-1][:, :most]
+    mean, shares = weighted_mean(sample), sample.weights / sample.weights.sum()
+    if sample.sparse:
+        times, variance = _sparse_covariance(sample.rows, shares, mean), 1.0
+    else:
+        offsets = (sample.rows - mean) * np.sqrt(shares)[:, None]
+        offsets /= np.abs(offsets).max() or 1
+        times, variance = partial(gram_times, offsets), float(np.vdot(offsets, offsets))
+    if sample.width <= max(_WIDEST_EXACT, 4 * most):
+        covariance = times(np.eye(sample.width)) if sample.sparse else offsets.T @ offsets
+        variances, axes = _descending(covariance)
+    else:
+        variances, axes = leading_eigenvectors(times, sample.width, 2 * most + 8, _POWER_STEPS)
+    variances, axes = variances[:most], axes[:, :most].copy()
     # Each axis points along its largest entry, so that a figure does not flip between runs.
     axes *= np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])])
-    return Components(mean, axes, variances[::-1][:most] / (spread.variance or 1))
+    return Components(mean, axes, variances / (variance or 1))
 
 
-class _Spread(NamedTuple):
-    """The rows less their mean, times the root of their share of the weight, in some unit."""
+def leading_eigenvectors(
+    times: Callable[[Matrix], Matrix], width: int, count: int, steps: int, dtype: Any = np.float64
+) -> tuple[Floats, Any]:
+    """The largest eigenvalues of a Gram matrix, and their vectors as (width, count) columns.
 
-    width: int
-    times: Callable[[Floats | None], Floats]  # None for the identity
-    transposed_times: Callable[[Floats], Floats]
-    variance: float
-
-
-def _dense_spread(sample: Points, mean: Floats) -> _Spread:
-    spread = (sample.rows - mean) * np.sqrt(sample.weights / sample.weights.sum())[:, None]
-    spread /= np.abs(spread).max() or 1
-
-    def times(axes: Floats | None) -> Floats:
-        return np.asarray(spread if axes is None else spread @ axes)
-
-    return _Spread(sample.width, times, spread.T.dot, float(np.vdot(spread, spread)))
+    That is a randomized SVD (Halko, Martinsson and Tropp 2011). `times` multiplies by the matrix.
+    Ask for some spare ones, as the last are rough.
+    """
+    image = np.random.default_rng(0).standard_normal((width, count), dtype)
+    for _ in range(steps):
+        basis = _orthonormal(image)
+        image = times(basis)
+    values, turns = _descending(basis.T @ image)
+    # The image is one step closer to the eigenvectors than the basis is.
+    return values, unit_rows(turns.T.astype(dtype) @ image.T).T
 
 
-def _sparse_spread(sample: Points, mean: Floats) -> _Spread:
-    """The mean comes off each product, so that the rows stay sparse."""
-    rows = sample.rows
-    assert not isinstance(rows, np.ndarray)
-    shares = sample.weights / sample.weights.sum()
-    variance = shares @ distances_to(rows, mean)
-    roots = np.sqrt(shares / (variance or 1))[:, None]
+def gram_times(rows: Any, vectors: Matrix) -> Matrix:
+    product: Matrix = rows.T @ (rows @ vectors)
+    return product
 
-    def times(axes: Floats | None) -> Floats:
-        axes = np.eye(sample.width) if axes is None else axes
-        product: Floats = roots * (rows @ axes - mean @ axes)
+
+def along_long_axis(cluster: Points) -> Floats:
+    """Each row's offset from the mean, in about the direction in which they vary most."""
+    if cluster.sparse:
+        return principal_components(cluster, 1).project(cluster.rows)[:, 0]
+    weights = cluster.weights
+    offsets = cluster.rows - cluster.at([0])  # equal rows then give exact zeros
+    offsets -= weights @ offsets / weights.sum()
+    axis = offsets[squared_lengths(offsets).argmax()]
+    for _ in range(_POWER_STEPS - 1):
+        axis = (weights * (offsets @ (axis / (np.abs(axis).max() or 1)))) @ offsets
+    along: Floats = offsets @ unit_rows(axis[None])[0]
+    return along
+
+
+def cut_gains(along: Floats, weights: Floats) -> Floats:
+    """The fall in cost from a cut after each row but the last. They ascend `along` an axis."""
+    left, right = weights.cumsum()[:-1], weights[::-1].cumsum()[-2::-1]
+    moments = (weights * along).cumsum()[:-1]
+    gains: Floats = moments * (moments / left + moments / right)
+    return gains
+
+
+def _descending(symmetric: Matrix) -> tuple[Floats, Floats]:
+    values, vectors = np.linalg.eigh(symmetric.astype(np.float64))
+    return values[::-1], vectors[:, ::-1]
+
+
+def _orthonormal(vectors: Matrix) -> Matrix:
+    """For float32, products in float64 are as good as QR, and several times quicker."""
+    if vectors.dtype == np.float64:
+        return np.linalg.qr(vectors).Q
+    wide = vectors.astype(np.float64)
+    squares, turns = np.linalg.eigh(wide.T @ wide)
+    kept = squares > _DEPENDENT * squares[-1]
+    found: Matrix = (wide @ (turns[:, kept] / np.sqrt(squares[kept]))).astype(vectors.dtype)
+    return found
+
+
+def _sparse_covariance(rows: Any, shares: Floats, mean: Floats) -> Callable[[Matrix], Matrix]:
+    """Products with it, at a trace of 1. The mean comes off each, so that the rows stay sparse."""
+    factors = (shares / (shares @ distances_to(rows, mean) or 1))[:, None]
+
+    def times(vectors: Matrix) -> Matrix:
+        images = factors * (rows @ vectors - mean @ vectors)
+        product: Matrix = rows.combine(images) - np.outer(mean, images.sum(axis=0))
         return product
 
-    def transposed_times(table: Floats) -> Floats:
-        scaled = roots * table
-        product: Floats = rows.combine(scaled) - np.outer(mean, scaled.sum(axis=0))
-        return product
-
-    return _Spread(sample.width, times, transposed_times, 1)
-
-
-def _subspace(spread: _Spread, size: int) -> Floats:
-    """A basis that nearly holds the leading components, by subspace iteration."""
-    basis = np.random.default_rng(0).normal(size=(spread.width, 2 * size + 8))
-    for left in range(3, -1, -1):
-        image = spread.times(basis)
-        if left and len(image) < spread.width:  # the shorter side is quicker to make orthogonal
-            basis = spread.transposed_times(np.linalg.qr(image).Q)
-        else:
-            basis = np.linalg.qr(spread.transposed_times(image)).Q
-    return basis
+    return times

@@ -13,7 +13,7 @@ Rows: TypeAlias = Union[Matrix, "SparseRows"]
 
 
 def dense(rows: Rows) -> Floats:
-    """A float64 copy of a few rows, as centers are held."""
+    """A float64 copy of a few rows, as centers are stored."""
     return rows.astype(np.float64) if isinstance(rows, np.ndarray) else rows.dense()
 
 

@@ -49,11 +49,11 @@ class Effort:
 
 
 def effort_for(
-    rows: int, width: int, k: int, max_iter: int | None, held: Points | None = None
+    rows: int, width: int, k: int, max_iter: int | None, points: Points | None = None
 ) -> Effort:
-    """`held` has the points if they are in memory."""
-    if held and not is_filled(held):
-        return _sparse_effort(rows, width, stored_width(held.rows), k, max_iter)
+    """`points` are given if they are in memory."""
+    if points and not is_filled(points):
+        return _sparse_effort(rows, width, stored_width(points.rows), k, max_iter)
     effort = _swap_effort(rows, width, k, max_iter)
     if k > _LISTED_K and is_wide(width, k) and effort.search_steps:
         return _listed_effort(effort, rows, width, k)

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry.distances import distances_to, own_distances, squared_distances, squared_lengths
+from ..geometry.merging import TINY, cut_tree, merge_tree, ward_rises
 from ..geometry.nearest.assignment import Assignment
 from ..geometry.nearest.search import assignment_for, kernels_import
 from ..geometry.points import Points
@@ -25,7 +26,6 @@ from ..runtime.progress import announce, listening
 from .effort import Effort, is_filled
 from .lloyd import iterate
 from .regroup.population import evolve
-from .regroup.ward import merge_costs, merged
 from .solution import is_cheaper
 
 _SEARCH_STEPS = 500  # what a whole search takes as a rule; it decides whether kernels repay loading
@@ -166,13 +166,15 @@ class _Search:
         if not self._merges:
             return float(self._losses().min())
         distances = squared_distances(state.centers, state.centers)
-        return float(merge_costs(distances, state.totals.weights, spherical=False).min())
+        np.fill_diagonal(distances, np.inf)
+        weights = state.totals.weights + TINY * state.totals.weights.mean()
+        return float(ward_rises(distances, weights[:, None], weights).min())
 
     def _merged(self, centers: Floats, masses: Floats, split: Indices) -> Floats:
         k = len(centers) - len(split)
         distances, added = squared_distances(centers, centers), np.arange(k, len(centers))
         distances[np.r_[split, added], np.r_[added, split]] *= _RELUCTANCE
-        homes = merged(distances[None], masses[None], k, spherical=False)[0]
+        homes = cut_tree(merge_tree(distances, masses, k), len(centers), k)
         firsts = centers[np.unique(homes, return_index=True)[1]]
         return means_of(Points(centers, masses, self._points.spherical), homes, firsts)
 

@@ -11,6 +11,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ..geometry.distances import squared_distances
+from ..geometry.points import Points
+from ..geometry.projection import along_long_axis
 from ..runtime.arrays import Floats, Indices, Matrix
 from ..runtime.threads import parallel_map, row_blocks
 
@@ -55,15 +57,9 @@ def _centers_by_halving(sample: Matrix, count: int) -> list[Floats]:
 
     Lloyd steps will not do: in many dimensions a few of their cells swallow most of the rows.
     """
-    mean = sample.mean(axis=0, dtype=np.float64)
     if count == 1:
-        return [mean]
-    offsets = sample - mean
-    direction = offsets[0]
-    for _ in range(3):
-        heights = offsets @ (direction / (np.abs(direction).max() or 1))
-        direction = heights / (np.abs(heights).max() or 1) @ offsets
-    del offsets
+        return [sample.mean(axis=0, dtype=np.float64)]
+    heights = along_long_axis(Points.unweighted(sample))
     half = count // 2
     low, high = np.split(sample[heights.argsort(kind="stable")], [half * _SAMPLE_ROWS])
     return _centers_by_halving(low, half) + _centers_by_halving(high, count - half)

@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ..geometry.distances import distances_to, squared_lengths
+from ..geometry.directions import have_one_length, unit_rows
 from ..geometry.groups import any_rows
 from ..geometry.points import Points
 from ..geometry.projection import Components, principal_components
 from ..geometry.rows import Rows, dense
-from ..geometry.totals import weighted_mean
 from ..runtime.arrays import Matrix
 from ..runtime.progress import announce
 from ..runtime.threads import parallel_map, row_blocks
@@ -20,8 +19,6 @@ _MOST_COMPONENTS = 256
 _KEPT_SHARE = 0.75  # of the variance; the rest is mostly noise in images and embeddings
 _CAPPED = 16  # components that count no more than the next, lest far clusters hide near ones
 _SAMPLE_ROWS, _SPARSE_SAMPLE_ROWS = 2000, 50_000
-_LENGTH_SAMPLE_ROWS = 200
-_SAME_LENGTH = 1.05  # of squares; embeddings that were rounded to bytes vary this much
 _SPARSE_COLUMNS = 30_000  # each takes 4 kB while the components are found
 _LARGEST_SINGLE = 1e15  # sums of the squares of larger values may overflow float32
 _RESOLVED = 1e-10  # of the first variance; rounding decides the axes of smaller ones
@@ -49,7 +46,7 @@ def leading_rows(points: Points) -> Matrix:
         if count > min(len(sample), points.width) // 2:
             return points.rows
         rows = projected(points.rows, components, count)
-    return directions(rows) if points.spherical or of_one_length(points.rows) else rows
+    return unit_rows(rows) if points.spherical or have_one_length(points.rows) else rows
 
 
 def projected(rows: Matrix, components: Components, count: int) -> Matrix:
@@ -59,19 +56,6 @@ def projected(rows: Matrix, components: Components, count: int) -> Matrix:
     return np.concatenate(
         parallel_map(lambda at: (rows[at] - mean) @ axes, row_blocks(*rows.shape))
     )
-
-
-def of_one_length(rows: Rows) -> bool:
-    """Whether the rows differ in direction only, as embeddings do whatever the metric."""
-    sample = Points.unweighted(rows[any_rows(len(rows), _LENGTH_SAMPLE_ROWS)])
-    lengths = distances_to(sample.rows, np.zeros(sample.width))
-    spread = distances_to(sample.rows, weighted_mean(sample)).mean()  # an offset evens lengths too
-    return bool(lengths.max() < min(_SAME_LENGTH * lengths.min(), 100 * spread))
-
-
-def directions(rows: Matrix) -> Matrix:
-    """The rows scaled to length 1. A row of zeros stays."""
-    return rows / (np.sqrt(squared_lengths(rows)) + np.finfo(rows.dtype).tiny)[:, None]
 
 
 def _in_main_columns(rows: Any) -> Rows:

@@ -93,7 +93,7 @@ class ShardedPoints:
             costs, masses = zip(*self.source.shards.map(_STAGE, gauge.spread), strict=True)
             spread = Spread(sum(costs), np.sum(masses, axis=0))
         drawn = self._draw(partial(_candidates, gauge, spread, key), size)
-        sample = Sample(Points(drawn.values, drawn.weights, self.space.spherical), drawn.rows)
+        sample = Sample(self.space.points(drawn.values, drawn.weights), drawn.rows)
         if len(self) > size:
             points, chosen = lowest_ranked(sample.points, drawn.importance, drawn.ranks, size)
             sample = Sample(points, drawn.rows[chosen])

@@ -90,7 +90,7 @@ class Projected(NamedTuple):
 
     def points(self, space: Space) -> tuple[Points, Indices | None]:
         """With their places, unless those are all."""
-        points = Points(self.rows, self.weights, space.spherical)
+        points = space.points(self.rows, self.weights)
         if self.fitted.all():
             return points, None
         return points.take(self.fitted), np.flatnonzero(self.fitted)

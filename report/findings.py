@@ -11,6 +11,7 @@ import numpy as np
 from ..features.baseline import Baseline
 from ..features.model import Model
 from ..geometry.groups import any_rows
+from ..geometry.silhouette import Silhouette
 from ..kinds.kind import TEXT
 from ..kmeans.dataset import Sample
 from ..partitioned.labeller import Labelled
@@ -23,7 +24,6 @@ from .fit import Fit
 from .notes import row_notes
 from .profiles.columns import Columns
 from .profiles.profile import KEYWORD_ROWS, Profile, profiles_of
-from .scores import Silhouette
 from .stability import stability_note
 
 SILHOUETTE_ROWS = 600

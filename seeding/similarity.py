@@ -1,6 +1,6 @@
 """Generalised ORSS, after the S-Space package: draws use 1/similarity for the squared distance.
 
-That remoteness is held as a logarithm, since a Gaussian's leaves float64 a few sigmas out.
+That remoteness is kept as a logarithm, since a Gaussian's leaves float64 a few sigmas out.
 """
 
 from collections.abc import Callable

@@ -16,7 +16,7 @@ _TOLERABLE_ERROR = 2e-3  # as a share of the trial rows' cost
 class TrialRows:
     """Weighted rows with their D, laid out so that one float32 product gives rough distances.
 
-    Lengths are held in units in which the first D and the weights are at most 1. Sparse rows
+    Lengths are in units in which the first D and the weights are at most 1. Sparse rows
     are always measured in float64.
     """
 

@@ -7,7 +7,7 @@ from .centers.count import mixture_count, silhouettes
 from .centers.nodes import Placed
 from .eigen.solve import Accuracy, smallest_eigenpairs
 from .graph.coarsen import Level
-from .graph.components import SPECK
+from .graph.components import TINY_COMPONENT
 from .labels.estimate import merits_of_counts, vectors_to_estimate
 
 _THIN_DIMENSION = 4.5  # rows of fewer dimensions form shapes, which only the graph can count
@@ -46,7 +46,7 @@ def _by_graph(
 ) -> dict[int, float]:
     masses = level.coarsened_to(0, 0)[0].graph.sizes  # of the components
     if len(masses) >= min(_USUAL_MOST, len(level.graph)):
-        return {int(np.count_nonzero(masses >= SPECK * masses.max())): np.inf}
+        return {int(np.count_nonzero(masses >= TINY_COMPONENT * masses.max())): np.inf}
     count = vectors_to_estimate(len(level.graph), len(masses), most)
     working = level.working(count)[0]
     spectrum = smallest_eigenpairs(working, count, accuracy)

@@ -10,8 +10,8 @@ from ..kmeans.solve import solve
 from ..runtime.arrays import Indices
 from ..runtime.memory import require_memory
 from ..runtime.notes import Note
+from .centers.candidates import Candidate, better_candidate
 from .centers.nodes import Placed, Positions
-from .centers.rivals import Rival, better_rival
 from .count import likeliest_counts
 from .eigen.solve import ROUGH, Accuracy, Spectrum, bytes_needed, smallest_eigenpairs
 from .graph.coarsen import Level, coarsen
@@ -106,9 +106,11 @@ def _by_eigenvectors(
         fit = solve(points, k, method.plan, method.rng)
         return Partition(with_k_clusters(fit.labels, k), fit.iterations, fit.converged), spectrum
     spectrum = smallest_eigenpairs(working, vectors_wanted(k), method.rough)
-    partition = best_partition(working, spectrum, k, method.plan, method.rng, unrivalled=not placed)
-    if placed and (rival := better_rival(placed, partition.labels, method.plan, method.rng)):
-        partition = _for_all_nodes(level, placed, rival)
+    partition = best_partition(working, spectrum, k, method.plan, method.rng, is_alone=not placed)
+    if placed and (
+        candidate := better_candidate(placed, partition.labels, method.plan, method.rng)
+    ):
+        partition = _for_all_nodes(level, placed, candidate)
     if working is level and method.accuracy == method.rough:
         return partition, spectrum.first(k)
     spectrum = smallest_eigenpairs(level, k, method.accuracy, spectrum)
@@ -127,24 +129,27 @@ def _by_components(graph: Graph, components: Indices, k: int, locate: Locate | N
 def _across_components(
     level: Level, whole: Partition, placed: Placed, method: Method
 ) -> Partition | None:
-    """Better clusters, where components may be a column's sheets or clumps of near repeats."""
-    if not (whole.labels.any() and (placed.positions.in_sheets or placed.positions.directional)):
+    """Better clusters, where components may be a column's levels or clumps of near repeats."""
+    if not (
+        whole.labels.any()
+        and (placed.positions.has_discrete_column or placed.positions.directional)
+    ):
         return None
     labels = np.empty(len(placed.level.graph), whole.labels.dtype)
     labels[placed.places] = whole.labels
-    rival = better_rival(placed, labels, method.plan, method.rng)
-    if rival and placed.level.graph.merged(rival.partition.labels).edges.nnz:
-        return _for_all_nodes(level, placed, rival)
+    candidate = better_candidate(placed, labels, method.plan, method.rng)
+    if candidate and placed.level.graph.merged(candidate.partition.labels).edges.nnz:
+        return _for_all_nodes(level, placed, candidate)
     return None
 
 
-def _for_all_nodes(level: Level, placed: Placed, rival: Rival) -> Partition:
+def _for_all_nodes(level: Level, placed: Placed, candidate: Candidate) -> Partition:
     if not placed.coarse:
-        return rival.partition
-    if not rival.mixture:
-        return replace(rival.partition, labels=lifted(level, rival.partition.labels))
-    labels = rival.mixture.label(placed.positions.rows)[placed.positions.order]
-    return Partition(with_k_clusters(labels, len(rival.mixture.centers)))
+        return candidate.partition
+    if not candidate.mixture:
+        return replace(candidate.partition, labels=lifted(level, candidate.partition.labels))
+    labels = candidate.mixture.label(placed.positions.rows)[placed.positions.order]
+    return Partition(with_k_clusters(labels, len(candidate.mixture.centers)))
 
 
 def _null_space(graph: Graph, labels: Indices, method: Method) -> Spectrum:

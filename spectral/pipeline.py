@@ -8,9 +8,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ..geometry.distances import own_distances
+from ..geometry.distinct import distinct_rows
 from ..geometry.points import Points
 from ..kmeans.lloyd import run_lloyd
-from ..neighbours.distinct import distinct_rows
 from ..neighbours.find import Neighbours, find_neighbours, neighbours_in, sparse_neighbours
 from ..neighbours.hubs import has_hubs, without_hubs
 from ..neighbours.leading import leading_rows

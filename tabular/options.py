@@ -1,4 +1,4 @@
-"""What the user may say about reading a table. None leaves the choice to the reader."""
+"""The options for reading a table. None leaves the choice to the reader."""
 
 from dataclasses import dataclass
 

@@ -33,7 +33,7 @@ class Meaning:
     def fit(
         cls, documents: Sequence[str], masses: Floats, name: str | None, k: int | None
     ) -> tuple["Meaning", Matrix, Mask]:
-        """With what `encode` gives for these documents. One of weight 0 has no say."""
+        """With what `encode` gives for these documents. One of weight 0 is not fitted."""
         if name is None:
             _check_script(documents)
         found = _loaded(DEFAULT_MODEL if name is None else str(name), legacy=False)

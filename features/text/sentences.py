@@ -8,6 +8,7 @@ import numpy as np
 import onnxruntime
 import tokenizers
 
+from ...geometry.directions import unit_rows
 from ...runtime.arrays import Indices, Matrix
 from ...runtime.errors import DataError
 from ...runtime.notes import option
@@ -16,7 +17,6 @@ from ...runtime.threads import parallel_map, row_blocks, thread_count
 from .hub import fetch_recipe
 from .pooling import pooled
 from .recipe import Recipe, read_legacy_recipe, read_recipe
-from .smoothing import unit_rows
 
 _MOST_TOKENS = 128  # of a text, as such models are trained; the time grows faster than the length
 _BATCH_TOKENS = 1024
@@ -80,7 +80,8 @@ class SentenceModel:
         states = self._session.run([self._recipe.output], inputs)[0].astype(np.float32)
         if states.ndim == 3:
             states = pooled(states, self._recipe.pooling)
-        return unit_rows(states[:, : self._recipe.dimensions])
+        rows: Matrix = unit_rows(states[:, : self._recipe.dimensions])
+        return rows
 
 
 def _session(recipe: Recipe) -> onnxruntime.InferenceSession:

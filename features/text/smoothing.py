@@ -7,8 +7,11 @@ topic stays. A new text is not in that graph, so we keep the linear map that bes
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
+from ...geometry.directions import unit_rows
+from ...geometry.distinct import distinct_rows
 from ...geometry.groups import any_rows
-from ...runtime.arrays import Indices, Matrix
+from ...neighbours.search import Scan
+from ...runtime.arrays import Matrix
 from ...runtime.stored import require_shape
 from ...runtime.threads import parallel_map, row_blocks
 
@@ -22,14 +25,13 @@ _FEWEST_TOPICS = 3  # assumed while k is unknown; more would leave clumps of nea
 def smoothing_map(rows: Matrix, k: int | None) -> Matrix:
     """For rows of length 1: the map, with its offset as a last row."""
     rows = rows[any_rows(len(rows), _SAMPLE_ROWS)]
-    distinct = {row.tobytes(): at for at, row in enumerate(rows)}  # copies add nothing
-    rows = rows[list(distinct.values())]
+    rows = rows[distinct_rows(rows)[0]] if len(rows) else rows  # copies add nothing
     unchanged = np.eye(rows.shape[1] + 1, rows.shape[1], dtype=np.float32)
     if (count := min(_NEIGHBOURS, len(rows) // (5 * (k or _FEWEST_TOPICS)))) < 2:
         return unchanged
     mean = rows.mean(axis=0)
     smooth = unit_rows(centered := rows - mean)
-    nearest = _neighbours(smooth, count + 1)
+    nearest = Scan(smooth).search(None, count + 1)[0]
     starts = np.arange(0, nearest.size + 1, count + 1)
     links = csr_array((np.ones(nearest.size, np.float32), nearest.ravel(), starts), [len(rows)] * 2)
     walk = diags_array(1 / (links := links + links.T).sum(axis=1)) @ links
@@ -54,16 +56,3 @@ def smoothed(rows: Matrix, mapping: Matrix) -> Matrix:
 
 def check_map(mapping: Matrix, width: int) -> None:
     require_shape(mapping, (width + 1, width), "smoothing")
-
-
-def _neighbours(rows: Matrix, count: int) -> Indices:
-    def search(at: slice) -> Indices:
-        return np.argpartition(rows[at] @ rows.T, -count)[:, -count:].copy()
-
-    return np.concatenate(parallel_map(search, row_blocks(len(rows), len(rows), 1 << 21)))
-
-
-def unit_rows(rows: Matrix) -> Matrix:
-    """At length 1. A row of zeros stays."""
-    directions: Matrix = rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(min=1e-30)
-    return directions

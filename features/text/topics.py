@@ -4,19 +4,21 @@ Each document is first divided by the root of its summed similarity to all, as i
 bipartite method (2001). Otherwise the commonest topic takes most of the directions.
 """
 
-from functools import partial, reduce
+from functools import reduce
 from operator import add
 from typing import Any
 
 import numpy as np
 from scipy.sparse import diags_array
 
+from ...geometry.projection import gram_times, leading_eigenvectors
 from ...runtime.arrays import Floats, Matrix
 from ...runtime.progress import announce
 from ...runtime.threads import parallel_map, row_blocks
 
 _ADDED_DEGREE = 0.1  # of the mean; less lets a few documents of rare words take a direction
-_POWER_STEPS = 5  # more change the leading directions too little to matter
+_POWER_STEPS = 6  # more change the leading directions too little to matter
+_RESOLVED = 1e-5  # of the largest square; float32's rounding decides the axes of smaller ones
 _UNKNOWN_K, _MOST_AXES = 100, 300  # each is a number for every word in the model
 
 
@@ -35,28 +37,13 @@ def topic_axes(rows: Any, weights: Floats, count: int) -> Matrix:
     bands = [
         scaled[at] for at in row_blocks(scaled.shape[0], 1, max(2000, scaled.shape[0] // 4 + 1))
     ]
+
+    def times(vectors: Matrix) -> Matrix:
+        announce("Finding topics")
+        return reduce(add, parallel_map(lambda band: gram_times(band, vectors), bands))
+
     size = min(count + count // 4 + 10, *scaled.shape)
-    basis = np.random.default_rng(0).standard_normal((scaled.shape[1], size), np.float32)
-    for step in range(_POWER_STEPS + 1):
-        announce("Finding topics", step, _POWER_STEPS + 1)
-        source = _orthonormal(basis)
-        basis = reduce(add, parallel_map(partial(_image, source), bands))
-    squares, turns = np.linalg.eigh((source.T @ basis).astype(np.float64))
-    real = min(count, np.count_nonzero(squares > 1e-5 * squares[-1]))
-    lengths = np.sqrt(squares[::-1][:real])
-    # The last images are one step better than their source, and longer by the squares.
-    axes: Matrix = basis @ (turns[:, ::-1][:, :real] / lengths / lengths[0]).astype(np.float32)
-    return axes
-
-
-def _image(vectors: Matrix, rows: Any) -> Any:
-    return rows.T @ (rows @ vectors)
-
-
-def _orthonormal(vectors: Matrix) -> Matrix:
-    """By their products, which is several times quicker than QR. Dependent ones are dropped."""
-    wide = vectors.astype(np.float64)
-    squares, turns = np.linalg.eigh(wide.T @ wide)
-    kept = squares > 1e-11 * squares[-1]
-    found: Matrix = (wide @ (turns[:, kept] / np.sqrt(squares[kept]))).astype(np.float32)
-    return found
+    squares, vectors = leading_eigenvectors(times, scaled.shape[1], size, _POWER_STEPS, np.float32)
+    real = min(count, np.count_nonzero(squares > _RESOLVED * squares[0]))
+    axes: Matrix = vectors[:, :real] * np.sqrt(squares[:real] / squares[0]).astype(np.float32)
+    return np.ascontiguousarray(axes)

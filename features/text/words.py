@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ...geometry.directions import unit_rows
 from ...geometry.distances import squared_lengths
 from ...runtime.arrays import Floats, Mask, Matrix
 from ...runtime.errors import DataError
@@ -51,9 +52,7 @@ class Words:
     def decode(self, centers: Floats) -> Floats:
         """The TF-IDF rows of length 1 that come nearest to giving these points."""
         axes = self.axes.astype(np.float64)
-        rows = (centers / squared_lengths(axes.T)) @ axes.T
-        rows /= np.sqrt(squared_lengths(rows))[:, None].clip(min=1e-300)
-        return rows
+        return unit_rows((centers / squared_lengths(axes.T)) @ axes.T)
 
     def describe(self) -> list[str]:
         return [f"their words ({len(self.terms):,} in the vocabulary)"]
@@ -121,7 +120,5 @@ def _weighed(counts: Any, weights: Floats) -> Any:
 
 
 def _projected(weighed: Any, axes: Matrix) -> tuple[Matrix, Mask]:
-    rows = weighed @ axes
-    lengths = np.sqrt(squared_lengths(rows.astype(np.float64)))
-    rows /= np.where(lengths > 0, lengths, 1)[:, None]
-    return rows, lengths > 0
+    rows = unit_rows(weighed @ axes)
+    return rows, np.asarray(rows.any(axis=1))

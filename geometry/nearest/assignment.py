@@ -1,4 +1,4 @@
-"""Points held in memory, kept labelled by their nearest center as the centers move."""
+"""Points in memory, kept labelled by their nearest center as the centers move."""
 
 import numpy as np
 

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from ...geometry.directions import have_one_length
 from ...geometry.distances import squared_lengths
 from ...geometry.groups import members
 from ...geometry.points import Points
@@ -21,8 +22,7 @@ def is_embedding(sample: Points) -> bool:
     """Whether the rows are dense, wide and equally long, and not counts or pixels."""
     if sample.sparse or sample.width < _FEWEST_COLUMNS or sample.rows.min() >= 0:
         return False
-    lengths = squared_lengths(sample.rows.astype(np.float64))
-    return bool(lengths.max() < 1.1 * lengths.min())
+    return have_one_length(sample.rows)
 
 
 def best_silhouette(sample: Points, labellings: Mapping[int, Indices]) -> int:

@@ -66,9 +66,9 @@ def measure_support(view: View, labels: Indices, to_beat: float = -np.inf) -> Su
     residuals = replace(points, rows=points.rows - centers[labels])
     trust = np.interp(_separations(residuals, labels, centers), [_SPLIT_BELL, _CLEAR_GAP], [0.1, 1])
     clear = shares @ (trust == 1) - shares.max()  # the weight that stands clear of the bulk
-    if view.tamed and evidence > _LEAST_EVIDENCE and clear < _TAIL:
-        tamed = float(base + _gaussian_gain(view.tamed, labels, k))
-        evidence = evidence if tamed > _LEAST_EVIDENCE else tamed  # it was only the skew
+    if view.unskewed and evidence > _LEAST_EVIDENCE and clear < _TAIL:
+        unskewed = float(base + _gaussian_gain(view.unskewed, labels, k))
+        evidence = evidence if unskewed > _LEAST_EVIDENCE else unskewed  # it was only the skew
     return Support(evidence, float(shares @ trust))
 
 

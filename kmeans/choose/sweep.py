@@ -6,11 +6,12 @@ import numpy as np
 
 from ...geometry.distances import squared_distances
 from ...geometry.groups import members
+from ...geometry.merging import cut_tree, merge_tree
 from ...geometry.points import Points
+from ...geometry.projection import along_long_axis, cut_gains
 from ...geometry.totals import cluster_means
 from ...runtime.arrays import Indices, Mask
 from ...runtime.progress import announce, listening
-from ..cuts import along_long_axis, cut_gains
 from ..lloyd import run_lloyd
 from ..plan import Plan
 from ..solution import Solution
@@ -55,19 +56,10 @@ def merge_down(
     start = len(solution.centers)
     while (k := len(solution.centers)) > bottom:
         announce("Trying fewer clusters", start - k, start - bottom)
-        weights = np.bincount(solution.labels, points.weights, k)
-        with np.errstate(divide="ignore"):
-            pair_weights = 1 / np.add.outer(1 / weights, 1 / weights)
-        losses = squared_distances(solution.centers, solution.centers) * pair_weights
-        np.fill_diagonal(losses, np.inf)
-        clusters, partners = np.arange(k), losses.argmin(axis=1)
-        least = losses[clusters, partners]
-        mutual = (partners[partners] == clusters) & (clusters < partners)
-        mutual[least.argmin()] |= not mutual.any()
-        kept = clusters[mutual][np.argsort(least[mutual], kind="stable")]
-        kept = kept[: np.clip(int(stride * k), 1, k - bottom)]
-        clusters[partners[kept]] = kept
-        solution = _settle(points, clusters[solution.labels])
+        weights = np.bincount(solution.labels, points.weights, k).astype(np.float64)
+        fewer = k - int(np.clip(int(stride * k), 1, k - bottom))
+        tree = merge_tree(squared_distances(solution.centers, solution.centers), weights, fewer)
+        solution = _settle(points, cut_tree(tree, k, fewer)[solution.labels])
         yield solution
 
 

@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...geometry.distinct import distinct_rows
 from ...geometry.points import Points
 from ...geometry.projection import principal_components
-from ...runtime.arrays import Floats, Indices, Matrix
-from .columns import Columns, columns_of, unskewed
+from ...runtime.arrays import Floats, Indices
+from .columns import Columns, columns_of, without_skew
 
 _MOST_COMPONENTS = 32
 _ROWS_PER_COMPONENT = 10
@@ -20,13 +21,13 @@ _CROWD = 0.05  # equal rows that are such a share of all are a group, such as th
 class View:
     """`points` are the sample's `rows`, scaled to about 1, with weights that sum to 1.
 
-    The columns of numbers alone make `measures`, and with logarithms for skewed ones, `tamed`.
+    The columns of numbers alone make `measures`, and with logarithms for skewed ones, `unskewed`.
     """
 
     rows: Indices
     points: Points
     measures: Points | None
-    tamed: Points | None
+    unskewed: Points | None
     categories: Indices
 
 
@@ -34,11 +35,11 @@ def leading_view(sample: Points) -> View:
     everyone, no_codes = np.arange(len(sample)), np.empty((len(sample), 0), np.intp)
     if sample.sparse:
         points = _leading(sample)
-        rows = _uncopied(_kinds(points.rows))
+        rows = _uncopied(distinct_rows(points.rows)[1])
         points = _shares(points.take(rows))
         return View(rows, points, points, None, no_codes[rows])
     values = sample.rows.astype(np.float64)
-    kinds, columns = _kinds(values), columns_of(values)
+    kinds, columns = distinct_rows(values)[1], columns_of(sample)
     if kinds.max() < _FEW_KINDS and not columns.measured.any():
         points = _leading(sample)
         return View(everyone, points, points, None, no_codes)
@@ -52,7 +53,7 @@ def leading_view(sample: Points) -> View:
         return View(rows, points, None, None, categories)
     numbers = values[:, columns.measured]
     measures = _leading(Points(numbers, weights)) if categories.size else points
-    logs = unskewed(numbers)
+    logs = without_skew(numbers)
     return View(
         rows,
         points,
@@ -73,12 +74,6 @@ def _leading(sample: Points) -> Points:
 
 def _shares(points: Points) -> Points:
     return replace(points, weights=np.maximum(points.weights / points.weights.sum(), 1e-100))
-
-
-def _kinds(values: Matrix) -> Indices:
-    """A number for each row, the same for equal ones."""
-    whole = np.ascontiguousarray(values + 0.0).view(f"V{8 * values.shape[1]}")
-    return np.unique(whole.ravel(), return_inverse=True)[1]
 
 
 def _has_copies(values: Floats, kinds: Indices, columns: Columns) -> bool:

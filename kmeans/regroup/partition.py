@@ -87,9 +87,11 @@ class Partition:
         saved = 2 * np.sqrt(squares) if self._spherical else squares / np.maximum(self.masses, TINY)
         return before - saved
 
-    def gram(self) -> Floats:
-        """The products of the clusters' sums."""
-        return np.asarray(self._sums.T @ self._sums - np.outer(self._shift_sums, self._shift_sums))
+    def mean_products(self) -> Floats:
+        """The dot products of the clusters' means, (k, k). An empty cluster's mean is 0."""
+        gram = self._sums.T @ self._sums - np.outer(self._shift_sums, self._shift_sums)
+        inverses = (self.masses > 0) / (self.masses + TINY)
+        return np.asarray(gram * np.outer(inverses, inverses))
 
     @property
     def _squares(self) -> Floats:

@@ -3,13 +3,13 @@
 import numpy as np
 
 from ...geometry.distances import squared_lengths
+from ...geometry.merging import cut_tree, merge_tree, spherical_cost
 from ...geometry.nearest.search import nearest_centers
 from ...geometry.points import Points
 from ...geometry.totals import means_of
 from ...runtime.arrays import Floats, Indices
 from ...runtime.progress import announce
 from .partition import Partition
-from .ward import merged_by_sums
 
 _MOST_PARTS = 256  # added in one round; more find better splits, and the merges take their cube
 _SWEEPS = 3  # before and after the merges; more let the parts settle better
@@ -36,8 +36,7 @@ def regroup_sparse(
         partition.assign(cut, count)
         for _ in range(_SWEEPS):
             partition.sweep()
-        homes = merged_by_sums(partition.gram()[None], partition.masses[None], k, points.spherical)
-        partition.assign(homes[0, partition.labels], k)
+        partition.assign(_merged(partition, k, points.spherical)[partition.labels], k)
         for _ in range(_SWEEPS - 1):
             partition.sweep()
         found = partition.costs()
@@ -55,6 +54,15 @@ def regroup_sparse(
         if before - cost <= _SETTLED * cost:
             break
     return means_of(points, partition.labels, centers)
+
+
+def _merged(partition: Partition, k: int, spherical: bool) -> Indices:
+    """Which of k clusters each of the partition's goes into."""
+    weights, products = partition.masses, partition.mean_products()
+    lengths = products.diagonal()
+    distances = lengths[:, None] + lengths - 2 * products
+    cost, scatters = (spherical_cost, weights * (1 - lengths)) if spherical else (None, None)
+    return cut_tree(merge_tree(distances, weights, k, cost, scatters), len(weights), k)
 
 
 def _cut(labels: Indices, costs: Floats, count: int, rng: np.random.Generator) -> Indices:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...geometry.distances import origin_of
+from ...geometry.distinct import distinct_rows
 from ...geometry.nearest.assignment import Assignment
 from ...geometry.nearest.priced import lifted_centers, lifted_search
 from ...geometry.nearest.search import nearest_centers
@@ -18,14 +18,8 @@ class DistinctRows:
     """Points with equal rows merged, so that a crowd of them moves as one piece."""
 
     def __init__(self, points: Points) -> None:
-        rows = points.rows.astype(np.float64)
-        direction = np.random.default_rng(0).normal(size=points.width)
-        along = np.einsum("ij,j->i", rows - origin_of(rows), direction)
-        order = np.argsort(along)
-        fresh = np.r_[True, (rows[order[1:]] != rows[order[:-1]]).any(axis=1)]
-        self.groups = np.empty(len(rows), np.intp)
-        self.groups[order] = fresh.cumsum() - 1
-        self.rows, self._weights = rows[order[fresh]], points.weights
+        firsts, self.groups = distinct_rows(points.rows)
+        self.rows, self._weights = points.at(firsts), points.weights
         self.weights = np.bincount(self.groups, points.weights).astype(np.float64)
 
     def labels(self, shares: Shares) -> Indices:

@@ -88,10 +88,10 @@ class BorderSteps:
             outcome, border = self._share_out(totals, fetched)
             prices = self._prices, border.shares.prices
             task = partial(strayed_rows, centers, *prices, border.rows, most)
-            strays = self._data.gather(_STAGE, task, add)
-            if not any(len(part.rows) for part in strays):
+            crossed = self._data.gather(_STAGE, task, add)
+            if not any(len(part.rows) for part in crossed):
                 return outcome, border
-            fetched, most = Fetched.joined([fetched, *strays]), 4 * most
+            fetched, most = Fetched.joined([fetched, *crossed]), 4 * most
 
     def _draw(self, share: float, odds: Chances) -> tuple[Totals, Fetched]:
         task = partial(drawn_rows, self._centers, self._prices, self._widths(share), odds)

@@ -8,9 +8,9 @@ import numpy as np
 
 from ...geometry.nearest.search import nearest_centers
 from ...geometry.points import Points
+from ...geometry.projection import along_long_axis, cut_gains
 from ...geometry.totals import cluster_means
 from ...runtime.arrays import Floats, Indices
-from ..cuts import along_long_axis, cut_gains
 from .limits import Limits
 
 _MISPLACED = 0.1  # where less of the weight breaks the limits, the given centers are better

@@ -1,1 +1,1 @@
-"""Trimmed k-means: the farthest share of the weight has no say."""
+"""Trimmed k-means: the farthest share of the weight is left out of the fit."""

@@ -7,7 +7,7 @@ from ...geometry.points import Points
 from ...runtime.arrays import Floats, Indices
 
 HAIR = 1 + 1e-9  # rounding must neither cost a whole row of the allowance nor part equal distances
-_PILOTS_EACH = 8  # more tell a small cluster from wild rows better, at a Lloyd step each
+_PILOTS_EACH = 8  # more tell a small cluster from outliers better, at a Lloyd step each
 _CAUTION = 1.5  # times the share; more keeps small clusters from the seeder too
 
 
@@ -32,7 +32,7 @@ def trusted_rows(points: Points, k: int, share: float, rng: np.random.Generator)
     pilots = np.argsort(rng.exponential(size=len(points)) / points.weights)[:count]
     assignment = assignment_for(points, count, 1)
     assignment.step(points.at(pilots))
-    distances = assignment.margins()[1]  # a wild pilot is near to itself alone
+    distances = assignment.margins()[1]  # an outlying pilot is near to itself alone
     allowance = min(_CAUTION * share, (1 + share) / 2) * points.weights.sum()
     trusted = np.flatnonzero(distances <= last_kept(distances, points.weights, allowance))
     return trusted if len(trusted) >= k else np.arange(len(points))

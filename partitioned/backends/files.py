@@ -86,7 +86,9 @@ def open_partitioned(
     clustered = bool(workers or scheduler)
     if options.transpose or source.format in SPARSE_FORMATS:
         if clustered:
-            raise UsageError("A sparse or transposed matrix is held whole: use no Dask cluster.")
+            raise UsageError(
+                "A sparse or transposed matrix must fit in memory: use no Dask cluster."
+            )
         yield None
         return
     reader = open_reader(source, options)
@@ -100,7 +102,7 @@ def open_partitioned(
     heading = reader.heading
     surely_fits = fits(2 * len(heading.names) + _CATEGORY_CELLS * len(heading.not_numeric), 8)
     schema = None if surely_fits else read_schema(reader, source.name, options)
-    if not schema or fits(_held_cells(schema.head, copies), schema.head.values.itemsize):
+    if not schema or fits(_cells_in_memory(schema.head, copies), schema.head.values.itemsize):
         yield None
         return
     _allow_open_files()
@@ -127,7 +129,7 @@ def open_partitioned(
         yield PartitionedTable.settled(replace(schema, head=head), place, budget)
 
 
-def _held_cells(head: Table, copies: bool) -> float:
+def _cells_in_memory(head: Table, copies: bool) -> float:
     """For each row in memory: its values, and its point where that is a copy."""
     width = len(head.columns)
     return (

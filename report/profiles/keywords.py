@@ -23,21 +23,21 @@ def keywords_of(documents: Sequence[str], labels: Indices, sizes: Indices) -> li
     """For each cluster, best first. The documents are a sample of clusters of these `sizes`."""
     counts = count_words(documents)
     present, k = counts.matrix.sign(), len(sizes)
-    held = np.bincount(labels, minlength=k)
+    sampled = np.bincount(labels, minlength=k)
     clusters = csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))), (k, len(labels)))
     found = (clusters @ present).tocsr()
-    rows_each = sizes / np.maximum(held, 1)
+    rows_each = sizes / np.maximum(sampled, 1)
     totals, keywords = found.T @ rows_each, []
     for cluster in range(k):
         at = slice(*found.indptr[cluster : cluster + 2])
         words, own = found.indices[at], found.data[at]
         others = max(1, sizes.sum() - sizes[cluster])
-        inside = own / held[cluster]
+        inside = own / sampled[cluster]
         outside = np.maximum(totals[words] - own * rows_each[cluster], 0) / others
         # The prior keeps a word of a few documents from outranking one of many.
         ratios = (inside + 0.01) / (outside + 0.01)
         scores = inside * np.log(ratios) if k > 1 else inside
-        is_telling = (inside >= _LEAST_RATIO * outside) & (own >= min(2, held[cluster]))
+        is_telling = (inside >= _LEAST_RATIO * outside) & (own >= min(2, sampled[cluster]))
         best = np.flatnonzero(is_telling)[
             np.argsort(-scores[is_telling], kind="stable")[: 5 * _MOST]
         ]

@@ -3,12 +3,12 @@
 Unlike k-means from k seeds, this finds a small cluster beside a large one.
 """
 
-from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from ...geometry.distances import own_distances, squared_distances, squared_lengths
+from ...geometry.distances import own_distances, squared_distances
+from ...geometry.merging import Cost, merge_tree
 from ...geometry.points import Points
 from ...geometry.rows import dense
 from ...kmeans.plan import Plan
@@ -17,8 +17,6 @@ from ...runtime.arrays import Floats, Indices
 from ..graph.weighted import group_means, group_sums
 from .mixture import Groups, spreads
 from .nodes import Placed
-
-Price = Callable[[Floats, Floats], Floats]  # of groups, from their masses and scatters
 
 _LLOYD_STEPS = 8
 
@@ -45,12 +43,7 @@ def groups_of(points: Points, labels: Indices) -> Groups:
     return Groups(group_sums(labels, points.weights), centers, scatters)
 
 
-def scatter_price(masses: Floats, scatters: Floats) -> Floats:
-    """The cost of k-means, which makes the merging Ward's."""
-    return scatters
-
-
-def likelihood_price(pieces: Groups) -> Price:
+def likelihood_cost(pieces: Groups) -> Cost:
     """The nats that it takes to name a row's group and to place it in that Gaussian."""
     half_width, prior = pieces.centers.shape[1] / 2, pieces.prior
     return lambda masses, scatters: (
@@ -58,42 +51,7 @@ def likelihood_price(pieces: Groups) -> Price:
     )
 
 
-def agglomerate(pieces: Groups, price: Price) -> Iterator[tuple[Indices, float]]:
-    """Each piece's group, named after its first piece, and the rise in price so far.
-
-    It yields the pieces as they are, and again after each cheapest merger, down to one group.
-    """
-    masses, centers, scatters = (a.copy() for a in (pieces.masses, pieces.centers, pieces.scatters))
-    prices, names, rise = price(masses, scatters), np.arange(len(pieces)), 0.0
-
-    def rises(a: Indices | int, distances: Floats) -> Floats:
-        together = masses[a] + masses
-        scatter = scatters[a] + scatters + distances * (masses[a] * masses / together)
-        return price(together, scatter) - prices[a] - prices
-
-    table = rises(names[:, None], squared_distances(centers, centers))
-    np.fill_diagonal(table, np.inf)
-    partners, everyone = table.argmin(axis=1), names
-    yield names, rise
-    for _ in range(len(pieces) - 1):
-        first = int(table[everyone, partners].argmin())
-        a, b = sorted((first, int(partners[first])))
-        rise, share, line = (
-            rise + table[a, b],
-            masses[b] / (masses[a] + masses[b]),
-            centers[b] - centers[a],
-        )
-        scatters[a] += scatters[b] + masses[a] * share * (line @ line)
-        centers[a] += share * line
-        masses[a] += masses[b]
-        prices[a] = price(masses[[a]], scatters[[a]])[0]
-        names = np.where(names == b, a, names)
-        others = (names == everyone) & (everyone != a)
-        table[a] = table[:, a] = np.where(
-            others, rises(a, squared_lengths(centers - centers[a])), np.inf
-        )
-        table[b] = table[:, b] = np.inf
-        # Other rows may now prefer `a`, but then the row of `a` holds a merger as cheap.
-        stale = np.r_[a, np.flatnonzero(others & ((partners == a) | (partners == b)))]
-        partners[stale] = table[stale].argmin(axis=1)
-        yield names, rise
+def tree_of(pieces: Groups, cost: Cost | None, fewest: int = 1) -> Floats:
+    """The merge tree of the pieces. Without a `cost` it is Ward's."""
+    distances = squared_distances(pieces.centers, pieces.centers)
+    return merge_tree(distances, pieces.masses, fewest, cost, pieces.scatters)

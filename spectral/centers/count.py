@@ -4,17 +4,18 @@ import math
 
 import numpy as np
 
-from ...geometry.distances import squared_lengths
+from ...geometry.distances import squared_distances, squared_lengths
 from ...geometry.groups import any_rows
+from ...geometry.merging import cut_tree, merge_tree
 from ...geometry.points import Points
 from ...kmeans.plan import Plan
 from ...runtime.arrays import Floats, Indices, Matrix
 from ...runtime.progress import announce, listening
 from ..graph.weighted import group_means
-from .agglomerate import agglomerate, cut_into_pieces, likelihood_price
+from .agglomerate import cut_into_pieces, likelihood_cost, tree_of
+from .candidates import merged_to, outlier_limit, piece_count
 from .mixture import fit_mixture
 from .nodes import Placed
-from .rivals import merged_to, piece_count, stray_limit
 from .valleys import saddles
 
 _FIRST_PIECES, _MOST_PIECES = 1500, 9000  # Ward's tree takes their square in time and memory
@@ -24,7 +25,7 @@ _LLOYD_STEPS = 2
 _SCORED_ROWS = 2000
 _THRIFT = 0.015  # the silhouette that e times as many clusters must gain
 _CLEAR_SADDLE, _CLEAR_SHARE = 0.85, 0.9  # this share of the clusters must have no higher saddle
-_HOARDED = 0.7  # a cluster with more of the weight gains a high silhouette from any far speck
+_HOARDED = 0.7  # a cluster with more of the weight gains a high silhouette from a few far rows
 
 
 def mixture_count(placed: Placed, guess: int, plan: Plan, rng: np.random.Generator) -> int | None:
@@ -34,12 +35,13 @@ def mixture_count(placed: Placed, guess: int, plan: Plan, rng: np.random.Generat
         return None
     with listening(None):
         pieces, own = cut_into_pieces(placed, count, plan, rng)
-    price, limit = likelihood_price(pieces), stray_limit(points, guess)
+    cost, limit = likelihood_cost(pieces), outlier_limit(points, guess)
     each = (points.width + 2 + math.log(len(points))) * float(points.weights.mean())
-    steps = enumerate(agglomerate(pieces, price))
-    names = min((rise - each * merges, merges, names) for merges, (names, rise) in steps)[2]
+    tree = tree_of(pieces, cost)
+    merges = int(np.r_[0, np.cumsum(tree[:, 2] - each)].argmin())
+    names = cut_tree(tree, len(pieces), len(pieces) - merges)
     k = int(np.count_nonzero(np.bincount(names, pieces.masses) >= limit))
-    if k < 2 or not (start := merged_to(points, pieces, own, k, price)):
+    if k < 2 or not (start := merged_to(points, pieces, own, k, cost)):
         return None
     inliers = points.take(start[0])
     labels = fit_mixture(inliers, start[1]).label(inliers.rows)
@@ -64,20 +66,18 @@ def _most(placed: Placed) -> int:
 
 def _sweep(placed: Placed, most_pieces: int) -> dict[int, float]:
     """Cut Ward's tree of a coarse level at ever more clusters, and then finely around the best."""
-    from scipy.cluster.hierarchy import fcluster, linkage
-
     points, pieces = placed.smoothed, placed.pieces(most_pieces)
     top = min(len(pieces) // _PIECES_PER_CLUSTER, _most(placed))
     if top < 2:
         return {}
-    tree = linkage(pieces.rows, "ward")
+    tree = merge_tree(squared_distances(pieces.rows, pieces.rows), np.ones(len(pieces)))
     sample = points.take(any_rows(len(points), _SCORED_ROWS))
     scores: dict[int, float] = {}
 
     def score(counts: Floats) -> int:
         for k in sorted(set(counts.round().clip(2, top).astype(int).tolist()) - set(scores)):
             announce("estimating k", k, top)
-            centers = _settled(pieces, fcluster(tree, k, "maxclust"))
+            centers = _settled(pieces, cut_tree(tree, len(pieces), k))
             scores[k] = _silhouette(sample, centers) - _THRIFT * math.log(k)
         return max(scores, key=scores.__getitem__)
 

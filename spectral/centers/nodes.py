@@ -6,12 +6,13 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import diags_array
 
+from ...geometry.directions import have_one_length, unit_rows
 from ...geometry.distances import origin_of
 from ...geometry.groups import any_rows
 from ...geometry.points import Points
 from ...geometry.projection import Components, principal_components
 from ...geometry.totals import weighted_mean
-from ...neighbours.leading import FEWEST_COMPONENTS, directions, of_one_length, projected
+from ...neighbours.leading import FEWEST_COMPONENTS, projected
 from ...runtime.arrays import Indices, Matrix
 from ..graph.affinity import ranked_graph
 from ..graph.coarsen import Level
@@ -21,7 +22,7 @@ from ..graph.weighted import group_means
 _ROUNDS, _COARSE_ROUNDS = 12, 4
 _BULK, _REACH = 0.99, 3  # rows are drawn in to this multiple of that quantile of their distances
 _SAMPLE_ROWS = 4000
-_FEW_VALUES, _SHEET_SAMPLE_ROWS = 20, 500
+_FEW_VALUES, _DISCRETE_SAMPLE_ROWS = 20, 500
 _DIRECTED_COLUMNS = 7  # in fewer, several clusters lie in one direction from the mean
 
 
@@ -37,12 +38,12 @@ class Positions:
     @cached_property
     def directional(self) -> bool:
         """Whether the rows are wide and of one length, as embeddings are."""
-        return self.rows.shape[1] >= _DIRECTED_COLUMNS and of_one_length(self.rows)
+        return self.rows.shape[1] >= _DIRECTED_COLUMNS and have_one_length(self.rows)
 
     @cached_property
-    def in_sheets(self) -> bool:
-        """Whether a column has so few values that the graph may fall into one sheet for each."""
-        sample = np.sort(self.rows[any_rows(len(self.rows), _SHEET_SAMPLE_ROWS)], axis=0)
+    def has_discrete_column(self) -> bool:
+        """Whether a column has so few values that the graph may fall into one piece for each."""
+        sample = np.sort(self.rows[any_rows(len(self.rows), _DISCRETE_SAMPLE_ROWS)], axis=0)
         steps = np.count_nonzero(sample[1:] != sample[:-1], axis=0)
         return bool(((steps > 0) & (steps < min(_FEW_VALUES, len(sample) // 10))).any())
 
@@ -104,11 +105,11 @@ class Placed:
         walk = walk.astype(rows.dtype)
         for _ in range(_COARSE_ROUNDS if self.coarse else _ROUNDS):
             rows = walk @ rows
-        return Points(directions(rows) if self.positions.directional else rows, self.sample.weights)
+        return Points(unit_rows(rows) if self.positions.directional else rows, self.sample.weights)
 
 
 def _drawn_in(rows: Matrix) -> Matrix:
-    """The rows about their midst, at a scale of 1. Wild ones are drawn in, lest they drag all."""
+    """The rows about their midst, at a scale of 1. Outliers are drawn in, lest they drag all."""
     offsets: Matrix = rows - origin_of(rows).astype(np.promote_types(rows.dtype, np.float32))
     lengths = np.sqrt(np.einsum("ij,ij->i", offsets, offsets, dtype=np.float64))
     offsets /= np.maximum(lengths, _REACH * np.quantile(lengths, _BULK) or 1)[:, None]

@@ -1,7 +1,7 @@
 """Whether density falls between two clusters, seen along the line through their means.
 
 This view is not misled where the neighbour graph is: by a column of few values, which cuts the
-graph into sheets, or by tight clusters that hold everyone's neighbours in many columns.
+graph into layers, or by tight clusters that hold everyone's neighbours in many columns.
 """
 
 import numpy as np

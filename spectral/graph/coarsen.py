@@ -52,13 +52,15 @@ def coarsen(graph: Graph) -> Level:
 def _aggregates(graph: Graph) -> Indices:
     nodes = np.arange(len(graph) + 1, dtype=np.int32)
     # Small partners keep aggregates even, and the jitter keeps ties from forming long chains.
-    appeal = np.random.default_rng(0).uniform(1, 1.1, len(graph)) / np.sqrt(graph.volumes)
-    appeal[graph.aloof] = 0  # these stay apart, so that coarser levels keep their eigenvectors
+    preference = np.random.default_rng(0).uniform(1, 1.1, len(graph)) / np.sqrt(graph.volumes)
+    preference[graph.self_contained] = (
+        0  # these stay apart, so that coarser levels keep their eigenvectors
+    )
 
     def choose(at: slice, band: csr_array) -> Indices:
-        return strongest_columns(band, band.data * appeal[band.indices], nodes[at])
+        return strongest_columns(band, band.data * preference[band.indices], nodes[at])
 
-    partners = np.where(graph.aloof, nodes[:-1], np.concatenate(graph.map_bands(choose)))
+    partners = np.where(graph.self_contained, nodes[:-1], np.concatenate(graph.map_bands(choose)))
     chosen = csr_array((np.ones(len(graph)), partners, nodes), graph.edges.shape)
     parents: Indices = connected_components(chosen, connection="weak")[1]
     return parents

@@ -10,8 +10,8 @@ from ...runtime.arrays import Floats, Indices
 
 Locate = Callable[[Indices], Index]  # an index of the rows that some nodes stand for
 
-# A speck has under this share of the k-th largest component, or under half of it in a few nodes.
-SPECK, _FEW_NODES = 0.05, 20
+# A tiny component has under this share of the k-th largest, or under half of it in a few nodes.
+TINY_COMPONENT, _FEW_NODES = 0.05, 20
 _MOST_PROBES, _PROBE_PAIRS = 256, 1 << 20
 
 
@@ -22,10 +22,10 @@ def merge_by_size(components: Indices, sizes: Floats, k: int) -> Indices:
 
 
 def merge_by_distance(components: Indices, sizes: Floats, k: int, locate: Locate) -> Indices:
-    """Labels by single linkage. Specks join first, so that no cluster is spent on one."""
+    """Labels by single linkage. Tiny components join first, so that no cluster is spent on one."""
     masses = np.bincount(components, sizes)
     few = np.bincount(components) <= _FEW_NODES
-    solid = masses >= np.where(few, 0.5, SPECK) * np.sort(masses)[-k]
+    solid = masses >= np.where(few, 0.5, TINY_COMPONENT) * np.sort(masses)[-k]
     groups = DisjointSet(range(len(masses)))
     between_solids = []
     for a, b in _spanning_links(components, locate):

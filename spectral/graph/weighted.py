@@ -16,7 +16,7 @@ Result = TypeVar("Result")
 
 _BAND_EDGES = 1 << 17
 _FEW_GROUPS = 150  # for no more, a dense table of their edges is the quicker
-_ALOOF = 0.1  # of the median conductance
+_SELF_CONTAINED = 0.1  # of the median conductance
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,10 +64,10 @@ class Graph:
         return float(np.prod(shares**-shares)) / len(self)
 
     @cached_property
-    def aloof(self) -> Mask:
-        """The nodes that keep to themselves far more than most: each is a cluster already."""
+    def self_contained(self) -> Mask:
+        """The nodes whose conductance is far below that of most: each is a cluster already."""
         conductances = self.conductances
-        return conductances < _ALOOF * np.median(conductances[self.strengths > 0])
+        return conductances < _SELF_CONTAINED * np.median(conductances[self.strengths > 0])
 
     def map_bands(self, function: Callable[[slice, csr_array], Result]) -> list[Result]:
         """`function(nodes, their rows of edges)` for consecutive bands of nodes, in parallel."""

@@ -15,7 +15,7 @@ def redrawn(graph: Graph, labels: Indices) -> Indices:
     """The labels after a few votes, short of emptying a cluster."""
     voters = None
     for _ in range(_VOTES):
-        voted = np.where(graph.aloof, labels, _vote(graph, labels, voters))
+        voted = np.where(graph.self_contained, labels, _vote(graph, labels, voters))
         moved = np.flatnonzero(voted != labels)
         if not len(moved) or not np.bincount(voted, minlength=labels.max() + 1).all():
             break

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...geometry.directions import unit_rows
 from ...geometry.distances import squared_lengths
 from ...geometry.points import Points
 from ...kmeans.plan import Plan
 from ...kmeans.solve import solve
-from ...neighbours.leading import directions
 from ...runtime.arrays import Floats, Indices, Matrix
 from ...runtime.progress import listening
 from ...runtime.threads import parallel_map, row_blocks
@@ -48,7 +48,7 @@ def mean_directions(vectors: Matrix, groups: Indices, sizes: Floats) -> Matrix:
     shares = membership(groups, vectors.dtype)
     shares.data *= sizes / totals[groups]
     blocks = row_blocks(*vectors.shape)
-    return np.asarray(sum(shares[at].T @ directions(vectors[at]) for at in blocks))
+    return np.asarray(sum(shares[at].T @ unit_rows(vectors[at]) for at in blocks))
 
 
 def nearest_directions(vectors: Matrix, centers: Matrix, k: int) -> Indices:
@@ -56,7 +56,7 @@ def nearest_directions(vectors: Matrix, centers: Matrix, k: int) -> Indices:
     centers = centers.astype(vectors.dtype)
     halves = squared_lengths(centers) / 2
     labels = parallel_map(
-        lambda at: (directions(vectors[at]) @ centers.T - halves).argmax(axis=1),
+        lambda at: (unit_rows(vectors[at]) @ centers.T - halves).argmax(axis=1),
         row_blocks(*vectors.shape),
     )
     return with_k_clusters(np.concatenate(labels), k)

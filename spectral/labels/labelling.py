@@ -39,12 +39,12 @@ def vectors_wanted(k: int) -> int:
 
 
 def best_partition(
-    level: Level, spectrum: Spectrum, k: int, plan: Plan, rng: np.random.Generator, unrivalled: bool
+    level: Level, spectrum: Spectrum, k: int, plan: Plan, rng: np.random.Generator, is_alone: bool
 ) -> Partition:
     """The candidate that cuts least, allowing for how uneven it is.
 
-    Rivals around centers keep small far clusters apart. An `unrivalled` cut must do so itself,
-    at the risk of spending clusters on clumps.
+    Candidates around centers keep small far clusters apart. A cut that `is_alone` must do so
+    itself, at the risk of spending clusters on clumps.
     """
     if len(spectrum.values) == k:
         return cluster_directions(level, spectrum.vectors, k, replace(plan, restarts=1), rng)
@@ -52,7 +52,7 @@ def best_partition(
     for candidate, smooth in _candidates(level, spectrum, k, plan, rng):
         announce("labelling")
         found.append((level.graph.merged(smooth), candidate))
-    if unrivalled:
+    if is_alone:
         limit = _SLICING * min(clusters.conductances.sum() for clusters, _ in found)
         found = [entry for entry in found if entry[0].conductances.sum() <= limit]
     even = min(found, key=lambda entry: badness(entry[0]))

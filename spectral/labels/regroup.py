@@ -6,7 +6,7 @@ from scipy.special import entr
 from ...runtime.arrays import Indices
 from ..graph.weighted import Graph
 
-EVENNESS_POWER = 5  # steep, since cutting off a speck is cheap and useless
+EVENNESS_POWER = 5  # steep, since cutting off a few rows is cheap and useless
 _RESTING_SHARE = 4  # a piece that moved rests while this fraction of all pieces move
 
 

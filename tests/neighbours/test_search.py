@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from plain_kmeans import blobs, hard_points, squares
 
+from kseed.geometry.distinct import distinct_rows
 from kseed.labelling.anchors import NearestAnchor
 from kseed.neighbours import search
-from kseed.neighbours.distinct import distinct_rows
 from kseed.neighbours.find import find_neighbours
 
 

@@ -11,9 +11,10 @@ from sklearn import metrics
 
 from kseed.geometry.distances import own_distances
 from kseed.geometry.points import Points
+from kseed.geometry.silhouette import Silhouette
 from kseed.geometry.totals import cluster_means
 from kseed.report.agreement import agreement
-from kseed.report.scores import Silhouette, calinski_harabasz, davies_bouldin
+from kseed.report.scores import calinski_harabasz, davies_bouldin
 
 
 def scores(points, labels):

@@ -1,7 +1,5 @@
 """The parts of the mixtures and of the search over pieces, against plain definitions."""
 
-from itertools import combinations, pairwise
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,12 +8,7 @@ from plain_kmeans import blobs, squares
 from shapes import as_graph
 
 from kseed.geometry.points import Points
-from kseed.spectral.centers.agglomerate import (
-    agglomerate,
-    groups_of,
-    likelihood_price,
-    scatter_price,
-)
+from kseed.spectral.centers.agglomerate import groups_of
 from kseed.spectral.centers.mixture import Mixture
 from kseed.spectral.centers.valleys import saddles
 from kseed.spectral.labels.borders import redrawn
@@ -30,23 +23,6 @@ def random_points(seed):
 def random_weights(rng, nodes, density=1):
     W = np.triu(rng.lognormal(0, 2, (nodes, nodes)) * (rng.random((nodes, nodes)) < density), 1)
     return W + W.T + np.eye(nodes)
-
-
-@pytest.mark.parametrize("seed", range(6))
-@pytest.mark.parametrize("ward", [False, True])
-def test_each_merger_is_the_cheapest(seed, ward):
-    points, own = random_points(seed), np.arange(40) % 8
-    pieces = groups_of(points, own)
-    price = scatter_price if ward else likelihood_price(pieces)
-
-    def total(names):
-        groups = groups_of(points, np.unique(names, return_inverse=True)[1][own])
-        return price(groups.masses, groups.scatters).sum()
-
-    for (before, _), (after, rise) in pairwise(agglomerate(pieces, price)):
-        choices = [np.where(before == a, b, before) for a, b in combinations(set(before), 2)]
-        assert total(after) == pytest.approx(min(map(total, choices)))
-        assert rise == pytest.approx(total(after) - total(np.arange(8)))
 
 
 @given(st.integers(0, 999))
@@ -91,7 +67,7 @@ def test_votes_match_dense_ones(seed, k):
     graph, expected = as_graph(W), labels
     for _ in range(3):
         ties = (W - np.eye(300)) @ np.eye(k)[expected]
-        voted = np.where(graph.aloof | ~ties.any(axis=1), expected, ties.argmax(axis=1))
+        voted = np.where(graph.self_contained | ~ties.any(axis=1), expected, ties.argmax(axis=1))
         if len(set(voted)) < k:
             break
         expected = voted

@@ -9,10 +9,10 @@ from scipy.sparse import csr_array
 from shapes import ari, moons, topics
 
 from kseed import fit_spectral
+from kseed.geometry.distinct import distinct_rows
 from kseed.geometry.points import Points
 from kseed.geometry.sparse.rows import SparseRows
 from kseed.neighbours import find
-from kseed.neighbours.distinct import distinct_rows
 from kseed.neighbours.hubs import has_hubs, without_hubs
 from kseed.neighbours.leading import leading_rows
 from kseed.spectral.graph.affinity import tuned_graph

@@ -1,9 +1,11 @@
 """The rule for k, on kinds of structure and on clouds with none."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from command import TRIANGLE, blobs
 
+import kseed
 from kseed.geometry.points import Points
 from kseed.kmeans.choose.auto import choose_k
 
@@ -111,8 +113,10 @@ def test_skewed_columns_do_not_hide_clusters():
 def test_categories_and_flags_that_go_with_nothing_add_no_clusters():
     rng = np.random.default_rng(0)
     unrelated = np.column_stack([flags(rng.integers(levels, size=600)) for levels in (3, 2, 5)])
-    unrelated[:60, :3] = unrelated[60:, :3].mean(axis=0)  # filled blanks
     assert chosen(np.c_[segments(200), unrelated]) == 3
+    words = {name: rng.choice([*"abc", ""], 600) for name in ("desk", "plan", "team")}
+    table = pd.DataFrame(segments(200)).add_prefix("score ").assign(**words)
+    assert kseed.fit_kmeans(table, "auto", categories="all").k == 3
     assert chosen(np.c_[segments(200), 2.4 * (rng.random((600, 3)) < [0.02, 0.1, 0.5])]) == 3
     assert chosen(np.c_[rng.normal(size=(600, 2)), unrelated]) == 1
 

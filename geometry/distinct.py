@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..geometry.rows import Rows, stored_width
 from ..runtime.arrays import Indices, Mask, Matrix
 from ..runtime.threads import parallel_map, row_blocks
+from .rows import Rows, stored_width
 
 _MULTIPLIERS = 2 * np.random.default_rng(0).integers(1 << 63, size=3, dtype=np.uint64) + 1
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...geometry.merging import Cost, cut_tree
 from ...geometry.points import Points
 from ...kmeans.lloyd import run_lloyd
 from ...kmeans.plan import Plan
@@ -14,12 +15,10 @@ from ..graph.weighted import Graph
 from ..labels.borders import redrawn
 from ..labels.embedding import Partition, with_k_clusters
 from .agglomerate import (
-    Price,
-    agglomerate,
     cut_into_pieces,
     groups_of,
-    likelihood_price,
-    scatter_price,
+    likelihood_cost,
+    tree_of,
 )
 from .mixture import Groups, Mixture, fit_mixture
 from .nodes import Placed
@@ -30,10 +29,10 @@ _ROWS_PER_PIECE = 3
 _LLOYD_STEPS, _POLISH_STEPS = 30, 4
 _PIECES, _PIECES_PER_CLUSTER = 1500, 4
 # A group of fewer rows than this share, within these bounds, is taken for outliers.
-_STRAY_SHARE, _STRAY_ROWS = 0.002, (4, 11)
-# Cuts below a floor are about equally good. Sheets make gaps that mean nothing, so they raise it.
-_FLOOR, _SHEET_FLOOR, _SHEET_NODES = 1e-5, 1e-2, 3000
-_LIKELIHOOD_SAY = 0.3  # of up to one nat a row; more would let centers cut through shapes
+_OUTLIER_SHARE, _OUTLIER_ROWS = 0.002, (4, 11)
+# Cuts below a floor are about equally good. A discrete column's gaps mean nothing, and raise it.
+_FLOOR, _DISCRETE_FLOOR, _DISCRETE_NODES = 1e-5, 1e-2, 3000
+_LIKELIHOOD_WEIGHT = 0.3  # of up to one nat a row; more would let centers cut through shapes
 _LENIENCE = 1.35  # smoothed embeddings cut up to this much more than the graph, yet are truer
 _SLICED = 0.1  # a larger cut may run through a round cluster, which a mixture would keep whole
 _CLUMP_FLOOR = (
@@ -42,16 +41,16 @@ _CLUMP_FLOOR = (
 
 
 @dataclass(frozen=True)
-class Rival:
+class Candidate:
     """Clusters of a level's nodes. `mixture`, if any, labels the rows of finer levels."""
 
     partition: Partition
     mixture: Mixture | None = None
 
 
-def better_rival(
+def better_candidate(
     placed: Placed, own: Indices, plan: Plan, rng: np.random.Generator
-) -> Rival | None:
+) -> Candidate | None:
     """Clusters around centers, or None where the graph's `own` clusters are better."""
     announce("comparing with centers")
     graph, k = placed.level.graph, int(own.max()) + 1
@@ -63,7 +62,7 @@ def better_rival(
         sound = topics.cut_share < _SLICED and _holds_up(topics, graph, own)
         best = None if sound else _best_mixture(placed, own, plan, rng)
     if sound or _holds_up(topics, graph, best.partition.labels if best else own):
-        return Rival(smoothed)
+        return Candidate(smoothed)
     return best
 
 
@@ -85,7 +84,7 @@ def _holds_up(topics: Graph, graph: Graph, labels: Indices) -> bool:
 
 def _best_mixture(
     placed: Placed, own: Indices, plan: Plan, rng: np.random.Generator
-) -> Rival | None:
+) -> Candidate | None:
     """Compare by log(cut + floor) + the highest saddle + a little for a worse likelihood.
 
     The graph's clusters may have any shape, so they get no credit for valleys along straight lines.
@@ -93,18 +92,18 @@ def _best_mixture(
     graph, k = placed.level.graph, int(own.max()) + 1
     mixtures, kept = _mixtures(placed, k, plan, rng)
     inliers, floor = placed.sample.take(kept), _FLOOR
-    if placed.positions.in_sheets:
-        floor = _SHEET_FLOOR * min(1, _SHEET_NODES / len(placed.places)) ** 0.5
-    rivals = [Rival(Partition(m.label(placed.sample.rows)), m) for m in mixtures]
-    rivals = [r for r in rivals if np.bincount(r.partition.labels[kept], minlength=k).all()]
-    if not rivals:
+    if placed.positions.has_discrete_column:
+        floor = _DISCRETE_FLOOR * min(1, _DISCRETE_NODES / len(placed.places)) ** 0.5
+    candidates = [Candidate(Partition(m.label(placed.sample.rows)), m) for m in mixtures]
+    candidates = [r for r in candidates if np.bincount(r.partition.labels[kept], minlength=k).all()]
+    if not candidates:
         return None
-    labellings = [own, *(rival.partition.labels for rival in rivals)]
+    labellings = [own, *(candidate.partition.labels for candidate in candidates)]
     cuts = np.array([graph.merged(labels).cut_share for labels in labellings])
     highest = [1, *(saddles(inliers, labels[kept], k).max() for labels in labellings[1:])]
     nats = np.array([_nats(inliers, labels[kept]) for labels in labellings])
-    scores = np.log(cuts + floor) + highest + _LIKELIHOOD_SAY * np.minimum(nats - nats.min(), 1)
-    return [None, *rivals][int(scores.argmin())]
+    scores = np.log(cuts + floor) + highest + _LIKELIHOOD_WEIGHT * np.minimum(nats - nats.min(), 1)
+    return [None, *candidates][int(scores.argmin())]
 
 
 def piece_count(rows: int, k: int) -> int:
@@ -112,28 +111,26 @@ def piece_count(rows: int, k: int) -> int:
     return min(k + min(2 * k + 4, _MOST_SPARE_PIECES), rows // _ROWS_PER_PIECE)
 
 
-def stray_limit(points: Points, k: int) -> float:
+def outlier_limit(points: Points, k: int) -> float:
     """The weight below which a group is outliers, not one of k clusters."""
     total = float(points.weights.sum())
-    return min(float(np.clip(_STRAY_SHARE * total, *_STRAY_ROWS)), total / k / 6)
+    return min(float(np.clip(_OUTLIER_SHARE * total, *_OUTLIER_ROWS)), total / k / 6)
 
 
 def merged_to(
-    points: Points, pieces: Groups, own: Indices, k: int, price: Price
+    points: Points, pieces: Groups, own: Indices, k: int, cost: Cost | None
 ) -> tuple[Mask, Groups] | None:
     """Which points are no outliers, and the k groups of those. `own` gives each point's piece."""
-    limit, found = stray_limit(points, k), None
+    limit, tree = outlier_limit(points, k), tree_of(pieces, cost, k)
     # A light landmark stands for a rare cluster, so each node counts as one row at least.
     masses = np.bincount(own, np.maximum(points.weights, 1))
-    for merges, (names, _) in enumerate(agglomerate(pieces, price)):
+    for count in range(k, len(pieces) + 1):
+        names = cut_tree(tree, len(pieces), count)
         solid: Mask = np.bincount(names, masses) >= limit
         if solid.sum() == k:
-            found = names, solid
-        if len(pieces) - merges <= k:
             break
-    if not found:
+    else:
         return None
-    names, solid = found
     kept = solid[names[own]]
     return kept, groups_of(points.take(kept), (solid.cumsum() - 1)[names[own[kept]]])
 
@@ -151,10 +148,10 @@ def _mixtures(
     if (count := piece_count(len(points), k)) < k:
         return mixtures, kept
     pieces, own = cut_into_pieces(placed, count, plan, rng)
-    if start := merged_to(points, pieces, own, k, likelihood_price(pieces)):
+    if start := merged_to(points, pieces, own, k, likelihood_cost(pieces)):
         mixtures.append(fit_mixture(points.take(start[0]), start[1]))
         kept &= start[0]
-    if start := merged_to(points, pieces, own, k, scatter_price):
+    if start := merged_to(points, pieces, own, k, None):
         fit = run_lloyd(points.take(start[0]), start[1].centers, _LLOYD_STEPS)
         mixtures.append(Mixture.even(fit.centers))
         kept &= start[0]
@@ -164,5 +161,5 @@ def _mixtures(
 def _nats(points: Points, labels: Indices) -> float:
     """What a row costs under the mixture with these clusters, but for a constant."""
     groups = groups_of(points, np.unique(labels, return_inverse=True)[1])
-    prices = likelihood_price(groups)(groups.masses, groups.scatters)
-    return float(prices.sum() / groups.masses.sum())
+    costs = likelihood_cost(groups)(groups.masses, groups.scatters)
+    return float(costs.sum() / groups.masses.sum())
