@@ -31,13 +31,14 @@ class Request:
 
     @classmethod
     def of(cls, given: dict[str, Any]) -> "Request":
-        check_conflicts(given)
         rest = {name: value for name, value in given.items() if _is_set(name, value)}
+        options = dict.fromkeys(given) | rest
+        check_conflicts(options)
         flags = frozenset(f"--{name.replace('_', '-')}" for name in rest)
         file = rest.pop("file", None)
         own = {name: rest.pop(name) for name in _ABOUT_THE_FILE if name in rest}
         extras = tuple(name for name in _EXTRAS if rest.pop(name, False))
-        reading = replace(Preparation.of(given).reading, **own)
+        reading = replace(Preparation.of(options).reading, **own)
         outputs = {f"--{name}": rest.pop(name) for name in _OUTPUTS if name in rest}
         if rest.pop("json", False):
             outputs["--json"] = "-"

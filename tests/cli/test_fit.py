@@ -5,6 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from command import BLOBS, TRIANGLE, blobs, run, run_on_terminal, save_csv, save_npy
+from segments import mixed
+
+import kseed
 
 X, TRUTH = blobs(TRIANGLE, [30, 20, 10])
 
@@ -117,3 +120,11 @@ def test_compare_prints_a_table_or_a_report():
 
 def test_the_first_example_keeps_its_seeds():
     assert run("seed", BLOBS, "-k", 3, "--json").report["seed_rows"] == [95, 3, 57]
+
+
+def test_the_command_prepares_a_table_as_python_does():
+    table = mixed()[0].iloc[:, -4:]
+    table.to_csv("table.csv", index=False)
+    report = json.loads(run("kmeans", "table.csv", "-k", 3, "--json").out)
+    assert report["preparation"] == kseed.fit_kmeans(table, 3).preparation
+    assert any(done.startswith("category") for done in report["preparation"].values())
