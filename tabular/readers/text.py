@@ -1,49 +1,68 @@
-"""Delimited text. The rules are here; a large file's regular chunks take a faster way round."""
+"""Delimited text, record by record. A large file's regular chunks go through Arrow instead."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from ...kinds.cells import is_number, parse_numbers
-from ...runtime.arrays import Matrix
+from ...kinds.cells import parse_numbers
+from ...runtime.arrays import Floats
 from ...runtime.errors import DataError
 from ...runtime.progress import announce
-from ...runtime.threads import row_blocks
 from ..columns.finder import listing
 from ..text.dialect import choose_decimal
 from ..text.file import Chunk, TextFile, encode, readable
 from ..text.footer import ends_in_sums
 from ..text.layout import Layout, Suspect
-from ..text.records import GAPS, Record, regular_lines, split_records
+from ..text.records import GAPS, Record, split_records
 from ..texts import Texts
 from .reader import Block, Heading, stack
 
-LARGE_CELLS = 500_000  # from here on, loading Arrow pays
-_WIDEST_FOR_ARROW = 2000  # beyond, a chunk has too few rows to repay Arrow's cost per column
+# Measured: importing Arrow takes as long as this many cells do in records, where each record
+# costs as much again as 20 cells.
+LARGE_CELLS = 200_000
+_RECORD_CELLS = 20
+_WIDEST_FOR_ARROW = 5000  # measured: beyond, a chunk has too few rows to repay each column's cost
+_CELLS_AT_ONCE = 512  # one formatted number slows the parsing of all that go with it
 
 
 class TextReader:
     def __init__(self, file: TextFile, layout: Layout) -> None:
         self.file = file
         self.layout = layout
-        self.decimal = layout.decimal  # after only whole numbers, the first fraction settles it
         self._skipped: dict[int, list[str]] = {}  # the lines that are no rows, by chunk
-        if last := layout.suspect:
-            self._drop_if_sums(last)
+        if layout.suspect:
+            self._drop_if_sums(layout.suspect)
+
+    @cached_property
+    def decimal(self) -> str:
+        """The file's decimal mark. Below only whole numbers, the first fraction settles it."""
+        layout = self.layout
+        if layout.decimal:
+            return layout.decimal
+        numeric = [c for c in range(layout.width) if c not in layout.heading.not_numeric]
+        marked = (chunk for chunk in self.chunks() if b"." in chunk.data or b"," in chunk.data)
+        for chunk, whole_numbers in self._by_arrow(marked, None, numeric, ()) if numeric else ():
+            if whole_numbers is None:
+                rows = self._rows(chunk)
+                columns = ([row.cells[column] for row in rows] for column in numeric)
+                if mark := choose_decimal(columns, layout.delimiter, self.file.name):
+                    return mark
+        return "."
 
     @property
     def heading(self) -> Heading:
         """Its notes cover the lines that have been read so far."""
         heading = self.layout.heading
-        if not (lines := list(chain.from_iterable(self._skipped.values()))):
+        lines = list(chain.from_iterable(self._skipped.values()))
+        if not lines:
             return heading
-        note = (
-            f"Skipped {len(lines):,} line{'s' * (len(lines) > 1)} between the rows as no data: "
-            f"{listing(list(dict.fromkeys(lines)), 3)}."
-        )
+        count = "1 line" if len(lines) == 1 else f"{len(lines):,} lines"
+        shown = listing(list(dict.fromkeys(lines)), 3)
+        note = f"Skipped {count} between the rows as no data: {shown}."
         return replace(heading, notes=(*heading.notes, note))
 
     @property
@@ -51,19 +70,9 @@ class TextReader:
         return self.layout.expected_rows
 
     def blocks(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[Block]:
-        header = self.layout.header
-        # Where it comes again, a header such as land,2019,2020 would pass for a row.
-        again = encode(header.text) if header and any(map(is_number, header.cells)) else None
-        for chunk, block in self._shortcuts(numeric, text):
-            if (
-                block is None
-                or self._may_be_no_row(chunk, block)
-                or (again and again in chunk.data)
-            ):
-                rows = [record.cells for record in self._rows(chunk)]
-                columns = list(zip(*rows, strict=False)) or [()] * self.layout.width
-                block = self._parse(columns, numeric, text)
-            yield block
+        decimal = self.decimal if numeric else "."
+        for chunk, block in self._by_arrow(self.chunks(), decimal, numeric, text):
+            yield self._by_records(chunk, numeric, text) if block is None else block
 
     def whole(self, numeric: Sequence[int], text: Sequence[int]) -> Block:
         def announced() -> Iterator[Block]:
@@ -103,95 +112,63 @@ class TextReader:
                 layout, heading=replace(layout.heading, notes=notes), end=last.end
             )
         self._skipped.clear()
-        self.decimal = layout.decimal
+
+    def _by_arrow(
+        self,
+        chunks: Iterator[Chunk],
+        decimal: str | None,
+        numeric: Sequence[int],
+        text: Sequence[int],
+    ) -> Iterator[tuple[Chunk, Block | None]]:
+        """Each chunk, with its block where Arrow can parse it and is worth its import."""
+        layout = self.layout
+        is_small = layout.expected_rows * (layout.width + _RECORD_CELLS) < LARGE_CELLS
+        if is_small or layout.width > _WIDEST_FOR_ARROW or layout.delimiter == GAPS:
+            return ((chunk, None) for chunk in chunks)
+        from ..text.arrow import ChunkParser, parse_ahead
+
+        return parse_ahead(ChunkParser(layout, decimal, numeric, text).parse, chunks)
+
+    def _by_records(self, chunk: Chunk, numeric: Sequence[int], text: Sequence[int]) -> Block:
+        rows = [record.cells for record in self._rows(chunk)]
+        if len(rows) < len(numeric):  # in a wide table, going down the columns misses the cache
+            cells = [row[column] for row in rows for column in numeric]
+            values = self._numbers(cells).reshape(len(rows), len(numeric))
+        else:
+            cells = [row[column] for column in numeric for row in rows]
+            values = self._numbers(cells).reshape(len(numeric), len(rows)).T.copy()
+        texts = [Texts.of(row[column] for row in rows) for column in text]
+        return Block(values, [Texts(t.codes, list(map(readable, t.spellings))) for t in texts])
+
+    def _numbers(self, cells: list[str]) -> Floats:
+        values = np.empty(len(cells))
+        for start in range(0, len(cells), _CELLS_AT_ONCE):
+            some = slice(start, start + _CELLS_AT_ONCE)
+            values[some] = parse_numbers(cells[some], self.decimal, self.layout.marks)
+        return values
 
     def _rows(self, chunk: Chunk) -> list[Record]:
         """The chunk's data rows, each with a cell for every column."""
         layout, width = self.layout, self.layout.width
-        rows: list[Record] = []
-        others: list[Record] = []
+        rows, skipped = [], []
         for record in self.records(chunk):
-            (rows if layout.is_row(record) else others).append(record)
-        self._skipped[chunk.offset] = [line for r in others if (line := r.text.strip(" \r\n"))]
+            if layout.is_row(record):
+                rows.append(record)
+            else:
+                skipped.append(record.text.strip(" \r\n"))
+        self._skipped[chunk.offset] = list(filter(None, skipped))
         for row in rows:
-            if (count := len(row.cells)) == width:
+            count = len(row.cells)
+            if count == width:
                 continue
             if row.length > width or (count < layout.fewest_cells and not row.is_empty):
+                fields = "1 field" if count == 1 else f"{count} fields"
                 raise DataError(
-                    f"{self.file.name}, {self._line(chunk, row)}: the row has {count} "
-                    f"field{'s' * (count != 1)}, but the table has {width}. "
-                    "Correct the row, or give the right --delimiter."
+                    f"{self.file.name}, {self._line(chunk, row)}: the row has {fields}, but the "
+                    f"table has {width}. Correct the row, or give the right --delimiter."
                 )
             row.cells.extend([""] * (width - count))
         return rows
-
-    def _may_be_no_row(self, chunk: Chunk, block: Block) -> bool:
-        """Whether a row with no number among those read may be empty, or the header again."""
-        layout, values = self.layout, block.values
-        doubtful = values[~np.isfinite(values[:, :1]).any(axis=1)]
-        if np.isfinite(doubtful).any(axis=1).all() or (layout.width == 1 and layout.shape.textual):
-            return False
-        sign = layout.delimiter.encode()
-        filler = b' "\xef\xbb\xbf' + b"\t" * (sign != b"\t")
-        lines = set((chunk.data.removesuffix(b"\n") + b"\n").translate(None, filler).splitlines())
-        header = encode(layout.delimiter.join(layout.names))
-        idle = [sign * (layout.width - 1), header]
-        spares = b"", sign * layout.spare_cells
-        return any(
-            (line + spare).translate(None, filler).partition(b"\n")[0] in lines
-            for line in idle
-            for spare in spares
-        )
-
-    def _shortcuts(
-        self, numeric: Sequence[int], text: Sequence[int]
-    ) -> Iterator[tuple[Chunk, Block | None]]:
-        """Each chunk, with its block if it can be parsed without a look at each row."""
-        layout = self.layout
-        is_large = layout.expected_rows * (layout.width + 1) >= LARGE_CELLS
-        if is_large and layout.width <= _WIDEST_FOR_ARROW and layout.delimiter != GAPS:
-            from ..text.arrow import ChunkParser, parse_ahead
-
-            parser = ChunkParser(layout, numeric, text)
-            yield from parse_ahead(lambda data: parser.parse(data, self.decimal), self.chunks())
-            return
-        for chunk in self.chunks():
-            if not (lines := regular_lines(chunk.text, layout.delimiter, layout.width)):
-                yield chunk, None
-            elif (
-                numeric and not text and (values := self._bare_numbers(lines, numeric)) is not None
-            ):
-                yield chunk, Block(values)
-            else:
-                cells = layout.delimiter.join(lines).split(layout.delimiter)
-                columns = [cells[column :: layout.width] for column in range(layout.width)]
-                yield chunk, self._parse(columns, numeric, text)
-
-    def _bare_numbers(self, lines: list[str], numeric: Sequence[int]) -> Matrix | None:
-        """The values by NumPy's parser, if every cell is a finite number with a decimal point."""
-        if self.decimal != "." or "" in lines:
-            return None
-        try:
-            values = np.loadtxt(lines, delimiter=self.layout.delimiter, usecols=numeric, ndmin=2)
-        except ValueError:
-            return None
-        return values if len(values) == len(lines) and np.isfinite(values).all() else None
-
-    def _parse(
-        self, columns: Sequence[Sequence[str]], numeric: Sequence[int], text: Sequence[int]
-    ) -> Block:
-        wanted = [columns[column] for column in numeric]
-        self.decimal = self.decimal or choose_decimal(wanted, self.layout.delimiter, self.file.name)
-        values = np.empty((len(wanted), len(columns[0])))
-        for group in row_blocks(len(wanted), len(columns[0]), 2048):  # short columns go together
-            cells = list(chain.from_iterable(wanted[group]))
-            values[group] = parse_numbers(cells, self.decimal or ".", self.layout.marks).reshape(
-                values[group].shape
-            )
-        texts = [Texts.of(columns[column]) for column in text]
-        return Block(
-            values.T.copy(), [Texts(t.codes, list(map(readable, t.spellings))) for t in texts]
-        )
 
     def _line(self, chunk: Chunk, record: Record) -> str:
         return f"line {self.file.line_at(chunk.offset + len(encode(chunk.text[: record.start])))}"

@@ -13,10 +13,12 @@ from .. import limits
 from ..sources.source import NO_ROOM, Source, no_temporary_room, scratch_file
 
 CHUNK_BYTES = 1 << 21
-_MOST_WIDENING = 2  # each thread holds a few chunks in memory
+# Each column of each chunk costs Arrow a fixed time, so a wide table takes larger chunks: by one
+# size for this many columns, up to what fits a thread's share of the memory budget.
+_COLUMNS_PER_SIZE, _MOST_SIZES = 500, 4
 _ENCODING_SAMPLE = 1 << 20
-_LOOK_BACK = 512
-_BOM = codecs.BOM_UTF8
+_LOOK_BACK = 512  # bytes; a few cells, among which one quote is usually unambiguous
+BOM = codecs.BOM_UTF8
 # A quoted cell goes on after \", which cannot be the end of a path such as "C:\".
 _ESCAPED_QUOTE = re.compile(
     rb'"(?<![^,;|\t\r\n]")[^"\r\n]*+(?<=\\)"'
@@ -67,7 +69,7 @@ class TextFile:
     @property
     def start(self) -> int:
         """The offset of the text, after any byte order mark."""
-        return len(_BOM) if self.read(0, len(_BOM)) == _BOM else 0
+        return len(BOM) if self.read(0, len(BOM)) == BOM else 0
 
     def read(self, start: int, end: int) -> bytes:
         with self.path.open("rb") as file:
@@ -78,8 +80,7 @@ class TextFile:
         self, start: int, end: int, delimiter: str | None, width: int = 1
     ) -> Iterator[Chunk]:
         """Consecutive chunks of whole records, or of whole lines with no `delimiter`."""
-        # Each column of each chunk costs a fixed time, so a wide table takes larger chunks.
-        size = usual = CHUNK_BYTES * min(1 + width // 128, _MOST_WIDENING)
+        size = usual = CHUNK_BYTES * min(1 + width // _COLUMNS_PER_SIZE, _MOST_SIZES)
         with self.path.open("rb") as file:
             while start < end:
                 file.seek(start)

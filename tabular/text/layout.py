@@ -66,13 +66,17 @@ class Layout:
     def width(self) -> int:
         return len(self.heading.names)
 
+    @property
+    def is_one_text_column(self) -> bool:
+        return self.width == 1 and self.shape.textual
+
     def is_row(self, record: Record) -> bool:
         """Whether a record between `start` and `end` is a data row."""
         if record.is_empty:
             return self.width == 1
         if record.without(self.marks).is_comment(self.shape):
             return False
-        if self.width == 1 and self.shape.textual:  # a message may well be the column's name
+        if self.is_one_text_column:  # a message may well be the column's name
             return True
         header, text = self.header, record.text.lstrip("\ufeff")  # joined files keep their marks
         repeats_header = header and (record.cells == header.cells or text == header.text)

@@ -4,7 +4,6 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
-from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -105,20 +104,10 @@ def split_records(text: str, delimiter: str) -> Iterator[Record]:
 def numbers_in(rows: Sequence[Record], columns: Sequence[int]) -> Floats:
     """The numbers in those rows that have all the columns, by the decimal mark that reads more."""
     cells = [row.cells[c] for row in rows if len(row.cells) > columns[-1] for c in columns]
-    values = min((parse_numbers(cells, mark) for mark in ".,"), key=lambda v: np.isinf(v).sum())
+    values = parse_numbers(cells, ".")
+    if np.isinf(values).any():
+        values = min(values, parse_numbers(cells, ","), key=lambda v: np.isinf(v).sum())
     return np.where(np.isinf(values), np.nan, values).reshape(-1, len(columns))
-
-
-def regular_lines(text: str, delimiter: str, width: int) -> list[str] | None:
-    """The lines of `text`, if it has no quote or comment and each has `width` cells."""
-    if '"' in text or "#" in text or "!" in text or delimiter == GAPS:
-        return None
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    lines = text.removesuffix("\n").split("\n")
-    if delimiter == SPACES:
-        lines = [" ".join(line.split()) for line in lines]
-    return lines if set(map(str.count, lines, repeat(delimiter))) == {width - 1} else None
 
 
 def _split_lines(lines: list[str], delimiter: str, quoted: bool) -> Iterator[tuple[str, list[str]]]:

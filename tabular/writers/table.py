@@ -112,7 +112,7 @@ def _typed_rows(reader: Reader, added: AddedColumns) -> Iterator[list[Any]]:
 
 def _typed(row: Sequence[str], reader: TextReader) -> list[Any]:
     """A workbook types each cell by itself, so marks such as NA can stay among numbers."""
-    numbers = as_numbers(row, reader.decimal or ".")
+    numbers = as_numbers(row, reader.decimal)
     return [
         cell if column in reader.heading.not_numeric or numbers[column] is None else numbers[column]
         for column, cell in enumerate(row)

@@ -118,7 +118,7 @@ def _batches(reader: Reader) -> Iterator[Any]:
 
 def _typed_columns(reader: Reader) -> Iterator[list[Any]]:
     """A column has one type, so a first pass finds the one that loses nothing."""
-    decimal = (isinstance(reader, TextReader) and reader.decimal) or "."
+    decimal = reader.decimal if isinstance(reader, TextReader) else "."
     not_numeric = reader.heading.not_numeric
 
     def values(column: int, cells: Sequence[Any]) -> list[Any]:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
 from typing import Any
 
 import pyarrow as pa
@@ -12,14 +11,14 @@ import pyarrow.compute as pc
 
 from ....runtime.errors import DataError, NoRowsError
 from ...text.file import TextFile
+from ..reader import SAMPLE_ROWS
 from .frame import TableStore
-from .reader import BLOCK_CELLS, NUMBERS
+from .reader import NUMBERS
 
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{|\w+)")
 # Commas or tabs separate the values, and % starts a comment. A bare value may hold spaces.
 _TOKEN = re.compile(rf"{_QUOTED}|%.*|[^\s,%]+(?: +[^\s,%]+)*")
-_BARE_VALUES = re.compile(r"""[^\s,%'"]++(?:,[^\s,%'"]++)*+""")
 _ESCAPE = re.compile(r"\\([0-3][0-7]{2}|[0-7]{1,2}|.)")
 _CONTROL_CODES = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
 _KINDS = {
@@ -39,15 +38,10 @@ def read_arff(file: TextFile) -> TableStore:
         lines = enumerate(map(str.strip, text), 1)
         names, kinds = _attributes(lines, file.name)
         rows = _rows(lines, len(names), file.name)
-        batches = []
-        while batch := list(islice(rows, 1 + BLOCK_CELLS // (1 + len(names)))):
-            batches.append([pa.array(cells, pa.string()) for cells in zip(*batch, strict=True)])
-    if not batches:
+        values = pc.split_pattern(pa.array(rows, pa.large_string()), "\n").flatten()
+    if not len(values):
         raise NoRowsError(f"There are no data rows in {file.name}.")
-    columns = [
-        _column(pa.chunked_array(pieces), kind)
-        for kind, *pieces in zip(kinds, *batches, strict=True)
-    ]
+    columns = [_column(values[at :: len(kinds)], kind) for at, kind in enumerate(kinds)]
     store = TableStore.of(pa.table(columns, names), file.name)
     return replace(store, declared=dict(enumerate(kinds)))
 
@@ -71,22 +65,23 @@ def _attributes(lines: Lines, name: str) -> tuple[list[str], list[str]]:
     return names, kinds
 
 
-def _rows(lines: Lines, width: int, name: str) -> Iterator[list[str]]:
-    """Each row's values, still with their quotes."""
+def _rows(lines: Lines, width: int, name: str) -> Iterator[str]:
+    """Each row's values, one a line, still with their quotes."""
     for number, line in lines:
         if not line or line.startswith("%"):
             continue
         if line.startswith("{"):
             raise DataError(f"{name} is sparse ARFF. Save it as CSV or libsvm.")
-        values = line.split(",") if _BARE_VALUES.fullmatch(line) else _TOKEN.findall(line)
-        if values and values[-1].startswith("%"):
-            values.pop()
+        if line.count(",") == width - 1 and not any(sign in line for sign in " \t%'\""):
+            yield line.replace(",", "\n")  # the usual line, in a fraction of the time
+            continue
+        values = [token for token in _TOKEN.findall(line) if not token.startswith("%")]
         if len(values) != width:
             raise DataError(
                 f"Cannot read {name} as ARFF: it declares {width} attributes, but line {number} "
                 f"has {len(values)} values. Correct it, with ? for a blank."
             )
-        yield values
+        yield "\n".join(values)
 
 
 def _column(written: Any, kind: str) -> Any:
@@ -95,6 +90,7 @@ def _column(written: Any, kind: str) -> Any:
     if kind == NUMBERS:
         for number_type in pa.int64(), pa.float64():
             with suppress(pa.ArrowInvalid):
+                cells[:SAMPLE_ROWS].cast(number_type)  # Arrow is slow to fail on every cell
                 return cells.cast(number_type)
     spellings = cells.unique().drop_null()
     values = pa.array(map(_unquoted, spellings.to_pylist()), pa.string())

@@ -15,7 +15,9 @@ from tables import as_if_large, read, source_of
 
 from kseed.runtime.errors import DataError, UsageError
 from kseed.tabular import limits
+from kseed.tabular.options import ReadOptions
 from kseed.tabular.read import read_blocks, read_table
+from kseed.tabular.readers.formats import open_reader
 
 NAN = np.nan
 VALUES = [[1.5, 20], [-3.25, 4000], [7, 6], [0.5, 8]]
@@ -290,6 +292,10 @@ def test_encodings(encoding, name):
     assert read(f"{name},b\n{BODY}".encode(encoding)).columns == (name, "b")
 
 
+def test_valid_utf8_is_never_taken_for_windows_1252():
+    assert read("a,b\n1.5,\N{MINUS SIGN}2\n").values.tolist() == [[1.5, -2]]
+
+
 def zipped(content):
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -319,6 +325,23 @@ def test_limits_on_lines_and_columns(monkeypatch):
 def test_a_late_decimal_is_not_rounded(late, either_parser):
     rows = "a,b\n" + "1,2\n" * 2000
     assert read(rows.replace(",", late[3]) + late).values[-1].tolist() == [1.6, 9]
+
+
+def test_a_late_decimal_mark_is_known_before_any_row_is_read(either_parser):
+    content = "day;a\n" + "01.02.2026;1\n" * 2000 + "01.02.2026;1,5\n" * 200 + "01.02.2026;1.250\n"
+    with source_of(content) as source:
+        assert open_reader(source, ReadOptions()).decimal == ","
+    assert read(content).values[-2:].ravel().tolist() == [1.5, 1250]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("line", [",,", '"","",""', " , ,", "n,a,b", '"n","a","b"', "\ufeffn,a,b"])
+@pytest.mark.parametrize(("numeric", "text"), [([1, 2], []), ([], [0]), ([], [])])
+def test_no_choice_of_columns_makes_a_row_of_other_lines(numeric, text, line, ending):
+    rows = "w,1.5,2\n" * 50
+    content = f"n,a,b\n{rows}{line}\n{rows}".replace("\n", ending)
+    with as_if_large(), source_of(content) as source:
+        assert len(open_reader(source, ReadOptions()).whole(numeric, text).values) == 100
 
 
 def test_a_late_word_is_an_error_and_a_late_comment_column_is_not(either_parser):

@@ -120,7 +120,7 @@ def test_any_text_gives_a_table_or_an_explained_error(content):
 @pytest.fixture(scope="module")
 def parser():
     with source_of("a\n1.5\n") as source:
-        return ChunkParser(open_reader(source, ReadOptions()).layout, [0], ())
+        return ChunkParser(open_reader(source, ReadOptions()).layout, ".", [0], ())
 
 
 @pytest.mark.parametrize("style", ["{!r}", "{:.18e}", "{:.6f}", "{:.3g}", "{:.0f}", "{:.25f}"])
@@ -128,7 +128,7 @@ def test_arrows_numbers_are_rounded_as_python_rounds_them(parser, style):
     rng = np.random.default_rng(0)
     powers = np.r_[rng.integers(-8, 20, 30_000), rng.integers(-320, 305, 3000)]
     cells = list(map(style.format, (rng.normal(size=len(powers)) * 10.0**powers).tolist()))
-    got = parser.parse("\n".join(cells).encode(), ".").values.ravel()
+    got = parser.parse("\n".join(cells).encode()).values.ravel()
     assert got.tobytes() == np.array(list(map(float, cells))).tobytes()
 
 
@@ -136,4 +136,4 @@ def test_arrows_numbers_are_rounded_as_python_rounds_them(parser, style):
 def test_numbers_halfway_between_two_floats(parser, value, digits):
     middle = (Decimal(value) + Decimal(float(np.nextafter(value, np.inf)))) / 2
     cell = f"{middle:.{digits}e}"
-    assert parser.parse(cell.encode(), ".").values[0, 0] == float(cell)
+    assert parser.parse(cell.encode()).values[0, 0] == float(cell)

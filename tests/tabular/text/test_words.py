@@ -99,8 +99,8 @@ def test_an_empty_message_keeps_its_row(either_parser):
 def test_prose_takes_the_fast_way():
     rows = [[message, "bug"] for message in PROSE * 3 + TRAPS]
     with source_of(saved([["message", "kind"], *rows])) as source:
-        parser = ChunkParser(open_reader(source, ReadOptions()).layout, (), [0])
-    assert parser.parse(saved(rows).encode(), ".").texts[0].cells().tolist() == PROSE * 3 + TRAPS
+        parser = ChunkParser(open_reader(source, ReadOptions()).layout, ".", (), [0])
+    assert parser.parse(saved(rows).encode()).texts[0].cells().tolist() == PROSE * 3 + TRAPS
 
 
 @pytest.mark.parametrize("names", [["id", "message"], ["message"]])
