@@ -13,7 +13,7 @@ from ...runtime.arrays import Floats
 from ...runtime.errors import DataError
 from ...runtime.progress import announce
 from ..columns.finder import listing
-from ..text.dialect import choose_decimal
+from ..text.decimal_mark import choose_decimal
 from ..text.file import Chunk, TextFile, encode, readable
 from ..text.footer import ends_in_sums
 from ..text.layout import Layout, Suspect

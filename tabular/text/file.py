@@ -88,24 +88,30 @@ class TextFile:
                 data = with_quotes_doubled(data) if delimiter else data
                 last = len(data) < size or start + size == end
                 cut = len(data) if last else _line_start(data, len(data) - 1)
-                while delimiter and (closed := _closed_length(data, cut, delimiter)) < cut:
-                    if last:
-                        line = self.line_at(start + closed)
-                        raise DataError(
-                            f"{self.name}, line {line}: a quote is never closed. Close it."
-                        )
-                    cut = _line_start(data, closed)
+                if delimiter:
+                    cut = self._outside_quotes(Chunk(start, data), cut, delimiter, last)
                 if cut:
                     yield Chunk(start, data[:cut])
                     start, size = start + cut, usual
                 elif last:
                     raise DataError(f"{self.name} changed while it was read. Try again.")
-                elif (size := 2 * size) > limits.LINE_BYTES:
+                elif size < limits.LINE_BYTES:
+                    size = min(2 * size, limits.LINE_BYTES)
+                else:
                     raise DataError(
                         f"{self.name}, line {self.line_at(start)}: the line, or a quote that it "
                         f"opens, runs past the limit of {limits.LINE_BYTES >> 20} MiB. "
                         "Close the quote, or save the table as NPY or Parquet."
                     )
+
+    def _outside_quotes(self, chunk: Chunk, cut: int, delimiter: str, is_last: bool) -> int:
+        """The last start of a line, up to `cut`, that lies in no quoted cell."""
+        while (closed := _closed_length(chunk.data, cut, delimiter)) < cut:
+            if is_last:
+                line = self.line_at(chunk.offset + closed)
+                raise DataError(f"{self.name}, line {line}: a quote is never closed. Close it.")
+            cut = _line_start(chunk.data, closed)
+        return cut
 
     def convertible(self, chunk: Chunk) -> Chunk:
         """The chunk as valid UTF-8. Text further down may contradict the file's start."""
@@ -167,7 +173,8 @@ def _find_encoding(source: Source) -> str:
 def _line_start(data: bytes, at: int) -> int:
     """Where the line that holds byte `at` begins."""
     newline = data.rfind(b"\n", 0, at)
-    return max(newline, data.rfind(b"\r", newline + 1, at - (data[at] == ord("\n")))) + 1
+    end = at - 1 if data[at] == ord("\n") else at  # the \r of this line's own \r\n starts none
+    return max(newline, data.rfind(b"\r", newline + 1, end)) + 1
 
 
 def _closed_length(data: bytes, end: int, delimiter: str) -> int:

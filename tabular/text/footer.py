@@ -8,19 +8,25 @@ import numpy as np
 
 from ...kinds.cells import is_number, is_word
 from ...runtime.arrays import Matrix
-from .records import Record, Shape, numbers_in
+from .records import COMPARED_COLUMNS, COMPARED_ROWS, Record, Shape, numbers_in
 
-_TOTAL = re.compile(
-    r"(?i)\W*((grand |sub-?|overall )?(totals?|sum)( \(.*| of .*| all.*)?|average|mean|avg|median"
-    r"|(gesamt)?summe|(ins)?gesamt(ergebnis)?|mittelwert|total(e|es)|(eind)?totaal|moyenne|somme"
-    r"|suma|totale? (g[eé]n[eé]rale?|geral|complessivo))\W*"
+# What spreadsheet programs and people call a sum or a mean.
+_SUM = (
+    r"(sub-?)?total(s|e|es)?|sum|(gesamt|zwischen)?summe|(ins)?gesamt|(gesamt|teil)?ergebnis"
+    r"|(eind)?totaal|somme|suma"
 )
-_SUBTOTAL = re.compile(r"(?i)\b((sub-?)?totals?|(zwischen)?summe|(teil)?ergebnis|gesamt|totaal)\b")
+_MEAN = r"average|mean|avg|median|mittelwert|moyenne"
+_SUBTOTAL = re.compile(rf"(?i)\b({_SUM})\b")
+_TOTAL = re.compile(
+    rf"(?i)\W*({_MEAN}|(grand |overall )?({_SUM})"
+    r"( \(.*| of .*| all.*| g[eé]n[eé]rale?| geral| complessivo)?)\W*"
+)
 _NOTE = re.compile(
     r"(?i)\x1a|[©*†] ?\w|\(?\d+ (rows?|records?)\b|\[\d+ rows|\W*end of\b"
     r"|(sources?|notes?|quelle)(:| -)|(generated|exported|printed|created|updated) ?(:|on |by |at )"
 )
-_ROWS_ABOVE = 100
+_PRINTED_PRECISION = 1e-4  # of a sum whose terms were each rounded for print
+_FLOAT_PRECISION = 1e-9  # of a sum of up to millions of exact terms
 
 
 def find_bottom(records: Sequence[Record], shape: Shape) -> int:
@@ -47,11 +53,13 @@ def first_subtotal(rows: Sequence[Record], numeric: Sequence[int]) -> Record | N
 
 def _adds_up(group: Sequence[Record], numeric: Sequence[int]) -> bool:
     """Whether the last row has the sums of the others, to rounding, in half its columns or more."""
-    if not (columns := measured(group[-1], numeric)):
+    columns = measured(group[-1], numeric)
+    if not columns:
         return False
     values = numbers_in(group, columns)
     with np.errstate(all="ignore"):
-        return bool((abs(np.nansum(values[:-1], axis=0) / values[-1] - 1) < 1e-4).mean() >= 0.5)
+        errors = abs(np.nansum(values[:-1], axis=0) / values[-1] - 1)
+    return bool((errors < _PRINTED_PRECISION).mean() >= 0.5)
 
 
 def _is_footer(records: Sequence[Record], at: int, shape: Shape) -> bool:
@@ -60,7 +68,7 @@ def _is_footer(records: Sequence[Record], at: int, shape: Shape) -> bool:
         return last.is_comment(shape)
     if not last.has_content:
         return width > 1 or not last.text.startswith('""')  # how programs write a lone blank
-    if len(last.text.strip().splitlines()) > 1:
+    if len(last.text.strip().splitlines()) > 1:  # a row with a quoted cell of several lines
         return False
     if textual and _fits_among_text(last, records[at - 1], shape):
         return False
@@ -72,6 +80,7 @@ def _is_footer(records: Sequence[Record], at: int, shape: Shape) -> bool:
         return not (has_numbers and is_number(filled[-1])) or filled[0].endswith(":")
     if has_numbers or width == 1 or len(filled) > 2 or not is_word(filled[0]):
         return False
+    # Other words are a note by two of three signs.
     is_out_of_place = len(last.cells) == 1 or (0 in numeric and is_word(last.cells[0]))
     signs = is_out_of_place, " " in filled[0], records[at - 1].is_empty
     return sum(signs) >= 2
@@ -90,9 +99,15 @@ def _fits_among_text(last: Record, before: Record, shape: Shape) -> bool:
 
 
 def may_hold_sums(last: Record, earlier: Sequence[Record], numeric: Sequence[int]) -> bool:
-    """Whether a row has the look of the sums of a long table: its numbers dwarf those above."""
-    columns = measured(last, numeric)
-    if not columns or not len(body := numbers_in(earlier[-_ROWS_ABOVE:], columns)):
+    """Whether a row has the look of the sums of a long table: its numbers dwarf those above.
+
+    Only then is the table read once more to check.
+    """
+    columns = measured(last, numeric[:COMPARED_COLUMNS])
+    if not columns:
+        return False
+    body = numbers_in(earlier[-COMPARED_ROWS:], columns)
+    if not len(body):
         return False
     dwarfs = abs(numbers_in([last], columns)) / 2 > np.fmax.reduce(abs(body))
     return bool(dwarfs.mean() >= 0.5)
@@ -105,8 +120,8 @@ def ends_in_sums(blocks: Iterable[Matrix]) -> bool:
         for block in filter(len, blocks):
             finite = np.where(np.isfinite(block), block, 0)
             sums, terms, last = sums + finite.sum(0), terms + (finite != 0).sum(0), finite[-1]
-        is_telling = terms > (4 if len(last) > 1 else 10)
-        return bool((is_telling & (abs(sums / last - 2) < 1e-9)).all())
+        is_telling = terms > (4 if len(last) > 1 else 10)  # one short column may add up by chance
+        return bool((is_telling & (abs(sums / last - 2) < _FLOAT_PRECISION)).all())
 
 
 def measured(record: Record, numeric: Sequence[int]) -> list[int]:

@@ -1,19 +1,17 @@
 """Everything that parsing a text file needs to know, settled before it starts."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import NamedTuple
 
 from ...kinds.cells import (
     Marks,
-    decimal_votes,
     is_blank,
     is_number,
     is_word,
     marks_of,
-    parse_number,
 )
 from ...kinds.recognise import why_not_numeric
 from ...kinds.vector import vector_length
@@ -21,16 +19,14 @@ from ...runtime.errors import UsageError
 from ..columns.finder import listing
 from ..options import ReadOptions
 from ..readers.reader import Heading
-from .dialect import (
-    DELIMITER_NAMES,
-    ONE_COLUMN,
-    choose_decimal,
-)
+from .decimal_mark import choose_decimal, thousands_note
+from .delimiter import DELIMITER_NAMES, ONE_COLUMN
 from .file import TextFile, encode, readable
 from .footer import measured
 from .outline import Outline, find_outline
 from .records import GAPS, SPACES, Record, Shape, split_records
 
+_ROOM_TO_GROW = 1.1  # an estimate of the rows that falls short costs a copy of all the values
 _NAMES_ROWS = re.compile(r"(?i)name|label|(id|key|item|product|city|country)$")
 
 
@@ -98,7 +94,7 @@ def find_layout(file: TextFile, options: ReadOptions) -> Layout:
     decimal = options.decimal or choose_decimal(numeric.values(), outline.delimiter, file.name)
     notes = _notes(outline, decimal, file.encoding)
     if decimal and not options.decimal:
-        notes += _thousands_note(numeric.values(), decimal)
+        notes += thousands_note(numeric.values(), decimal)
     filled = [c for c, cells in numeric.items() if 2 * sum(map(bool, cells)) >= len(data)]
     row_bytes = sum(len(row.text) for row in rows) / len(rows)
     return Layout(
@@ -111,7 +107,7 @@ def find_layout(file: TextFile, options: ReadOptions) -> Layout:
         outline.end,
         Shape(filled, width, outline.shape.textual),
         marks_of(options.na),
-        expected_rows=int(1.1 * (outline.end - outline.start) / row_bytes),
+        expected_rows=int(_ROOM_TO_GROW * (outline.end - outline.start) / row_bytes),
         suspect=_suspect(outline, list(numeric)),
         spare_cells=max(0, outline.shape.width - width),
     )
@@ -155,21 +151,19 @@ def _has_row_names(names: list[str], rows: list[Record], delimiter: str) -> bool
     columns = list(zip(*(row.cells for row in rows), strict=False))[1:]
     if any(all(cell.isdigit() and len(cell) == 3 for cell in cells) for cells in columns[1:]):
         return False  # they may be thousands
+    # Without a decimal point, the extra cell may be the fraction after a bare decimal comma.
     has_points = any("." in cell and is_number(cell) for cell in chain.from_iterable(columns))
     return has_points or (len(names) > 2 and not _NAMES_ROWS.search(names[0].strip()))
 
 
 def _heading(names: list[str], columns: Sequence[Sequence[str]]) -> Heading:
     kinds = {column: why_not_numeric(cells) for column, cells in enumerate(columns)}
+    lengths = {c: vector_length(columns[c]) for c, kind in kinds.items() if kind == "lists"}
     return Heading.of(
         [readable(name).lstrip("\ufeff") for name in names] or None,
         len(columns),
         not_numeric={column: kind for column, kind in kinds.items() if kind},
-        vectors={
-            c: n
-            for c, cells in enumerate(columns)
-            if kinds[c] == "lists" and (n := vector_length(cells))
-        },
+        vectors={column: length for column, length in lengths.items() if length},
         unseen=frozenset(c for c, cells in enumerate(columns) if all(map(is_blank, cells))),
     )
 
@@ -191,14 +185,3 @@ def _notes(outline: Outline, decimal: str | None, encoding: str) -> tuple[str, .
     if skipped:
         notes.append(f"Skipped as no data: {listing([r.text.strip() for r in skipped], 4)}.")
     return tuple(notes)
-
-
-def _thousands_note(columns: Iterable[Sequence[str]], decimal: str) -> tuple[str, ...]:
-    """The first cell that would be a thousand times smaller with the other decimal mark."""
-    other = "," if decimal == "." else "."
-    _, undecided = decimal_votes(cell for cell in chain.from_iterable(columns) if other in cell)
-    return tuple(
-        f"Read {cell!r} as {parse_number(cell, decimal):g}, with a thousands separator. "
-        f"If that is a decimal mark, give --decimal {other}"
-        for cell in undecided[:1]
-    )

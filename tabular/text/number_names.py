@@ -24,21 +24,19 @@ def has_numbers_for_names(record: Record, below: Sequence[Record]) -> bool:
     if not columns or not below:
         return False
     names = [record.cells[c].strip() for c in columns]
-    if not _is_monotone(values := numbers_in([record], columns)[0]):
+    values = numbers_in([record], columns)[0]
+    if not _is_monotone(values):
         return False
     body = numbers_in(below, columns)
-    if (
-        len(values) > 2
-        and _is_even(body[0])
-        and (body[0, 0] < body[0, 1]) == (values[0] < values[1])
-    ):
+    if len(values) > 2 and _is_even(body[0]) and _rises(body[0]) == _rises(values):
         return False  # the rows below are such series too
     is_telling = len(below) >= _TELLING_ROWS
     is_odd = is_telling and 2 * sum(_looks_odd(record, below, c) for c in columns) > len(columns)
     if names == list(map(str, range(len(names)))):
         return _are_positions(values, body, record, is_odd)
     if all(map(_YEAR.fullmatch, names)):
-        return is_odd or (len(names) > 1 and bool(np.mean(abs(body - 2000) < 200) < 0.5))
+        is_above_years = np.mean((body > 1800) & (body < 2200)) >= 0.5
+        return is_odd or (len(names) > 1 and not is_above_years)
     if is_telling and not is_odd and len(names) > 3 and _is_even(values):
         raise _header_or_data(record)
     return is_odd and len(names) > 2
@@ -74,6 +72,10 @@ def _looks_odd(record: Record, below: Sequence[Record], column: int) -> bool:
 
 def _is_monotone(values: Floats) -> bool:
     return bool((values[1:] > values[:-1]).all() or (values[1:] < values[:-1]).all())
+
+
+def _rises(values: Floats) -> bool:
+    return bool(values[0] < values[1])
 
 
 def _is_even(values: Floats) -> bool:

@@ -10,16 +10,17 @@ from ...runtime.errors import DataError, NoRowsError
 from .. import limits
 from ..options import ReadOptions
 from ..readers.reader import SAMPLE_ROWS
-from .dialect import SEP_LINE, choose_delimiter, usual_width
+from .delimiter import SEP_LINE, choose_delimiter, usual_width
 from .file import TextFile, decode, encode, with_quotes_doubled
 from .footer import find_bottom, first_subtotal, may_hold_sums
 from .header import find_top
 from .records import Record, Shape, split_records
 
+# Bounds on the time that a look at the file takes.
 _SAMPLE_BYTES = 1 << 17
-_FEWEST_LINES = 12
 _TAIL_BYTES = 1 << 15
 _SHAPING_ROWS = 200
+_FEWEST_LINES = 12  # however long they are: a title, a header, and rows enough to judge numbers
 _PROSE_WORDS = 3  # in the mean cell of free text; names and places have fewer
 
 
@@ -67,7 +68,8 @@ def find_outline(file: TextFile, options: ReadOptions) -> Outline:
     skipped = [r for r in lines if r.start < first.start and r.start != heading_at]
     end, footer, last_rows = _find_end(file, offset(first), delimiter, shape, marks)
     skipped = [record for record in skipped + footer if not record.is_empty]
-    if end < file.start + len(encoded := encode(text)):
+    encoded = encode(text)
+    if end < file.start + len(encoded):  # the footer lies within the first lines
         length = len(decode(encoded[: end - file.start]))
         rows = [row for row in rows if row.start < length] or rows
     if subtotal := first_subtotal(rows, shape.numeric):

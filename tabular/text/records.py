@@ -14,6 +14,8 @@ from .. import limits
 
 SPACES = " "  # any run of spaces and tabs
 GAPS = "  "  # two spaces or more, so that a cell may hold single ones
+# How much of a table tells what its rows look like. These only bound the time that it takes.
+COMPARED_ROWS, COMPARED_COLUMNS = 50, 1000
 _CELL = {
     SPACES: re.compile(r'"((?:[^"]|"")*)"(?!\S)|([^ \t\r\n]+)'),
     GAPS: re.compile(r'"((?:[^"]|"")*)"(?!\S)|([^ \t\r\n]+(?: [^ \t\r\n]+)*)'),

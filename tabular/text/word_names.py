@@ -4,42 +4,68 @@ import re
 from collections.abc import Sequence
 from operator import eq
 
+from ...kinds.cells import is_number
 from ...kinds.vector import items_of
-from .records import Record
+from .records import COMPARED_COLUMNS, COMPARED_ROWS, Record
 
-_ORANGE_TYPES = ("continuous", "discrete", "string", "time", "text", "c", "d", "s", "t")
-_ORANGE_ROLE = re.compile(r"(class|meta|ignore|weight|[cmiw]|\S+=\S*)( .*)?")
+_TYPE = re.compile(
+    r"(?i)continuous|discrete|numeric|nominal|categorical|string|time|[cdst]"
+    r'|(u?int|float)\d*|<[a-z]{3,4}>|\{".*\}'
+)
+_ROLE = re.compile(r"(class|meta|ignore|weight|[cmiw]|\S+=\S*)( .*)?")
 _WORDS_IN_A_NAME = 3  # above free text, a longer first cell is taken for text too
 
 
 def describing_rows(records: Sequence[Record]) -> int:
-    """How many rows below the first describe the columns, in the files of Qualtrics and Orange."""
-    if len(records) < 3:
+    """How many rows below the first declare its columns, down to a row of types and one of roles.
+
+    The types are words such as `continuous`, `Float64` or `<dbl>`, or objects in JSON:
+
+        age          kind         Q1                  Q2
+        continuous   discrete     How far is it?      How long was it?
+                     class        {"ImportId":"1"}    {"ImportId":"2"}
+    """
+    at = next((at for at in (1, 2) if _declares_types(records[:COMPARED_ROWS], at)), 0)
+    if not at:
         return 0
-    second, third = records[1:3]
-    if all(cell.startswith('{"ImportId"') for cell in third.cells):
-        return 2
-    types = [cell in _ORANGE_TYPES for cell in second.filled]
-    recurs = any(any(map(eq, second.cells, row.cells)) for row in records[3:50])
-    has_roles = all(map(_ORANGE_ROLE.fullmatch, third.filled))
-    is_sure = not recurs or (has_roles and len(third.filled) < len(types))
-    return (1 + has_roles) * ("\t" in second.text and 2 * sum(types) > len(types) and is_sure)
+    has_roles = all(map(_ROLE.fullmatch, records[at + 1].filled))
+    return at + 1 if has_roles else at
+
+
+def _declares_types(records: Sequence[Record], at: int) -> bool:
+    """Whether a row has types, stands between the names and the data, and is unlike the data."""
+    below = records[at + 1 :]
+    if not below or not _has_types(records[at]):
+        return False
+    is_below_title = len(records[0].filled) < len(records[at].filled)
+    is_below_data = any(is_number(cell) for record in records[1:at] for cell in record.cells)
+    recurs = any(row.cells == records[at].cells for row in below) or is_like(records[at], below)
+    is_data = recurs or all(map(_has_types, below))
+    return not (is_below_title or is_below_data or is_data)
+
+
+def _has_types(record: Record) -> bool:
+    """Most cells must be types. A cell alone, or two letters, could be anything."""
+    cells = record.filled[:COMPARED_COLUMNS]
+    types = [cell for cell in cells if _TYPE.fullmatch(cell)]
+    return 2 * len(types) > len(cells) > 1 and len("".join(types)) > 2
 
 
 def is_like(first: Record, below: Sequence[Record]) -> bool:
-    """Whether most of a row's cells come again in their columns, or are sentences."""
+    """Whether most of a row's cells come again in their columns, or are sentences or vectors."""
     others = [row.cells for row in below if len(row.cells) == len(first.cells)]
     different = [cells for cells in others if cells != first.cells]
     if len(first.cells) > 1 and not any(any(map(eq, cells, first.cells)) for cells in different):
         others = different  # any copies are the header again
-    alike = sum(
-        bool(cell.strip())
-        and (cell in column or bool(items_of(cell)) or _is_sentence(cell, column))
-        for cell, *column in zip(first.cells, *others, strict=True)
-    )
+    alike = sum(_is_value(cell, column) for cell, *column in zip(first.cells, *others, strict=True))
     return 2 * alike > len(first.cells)
 
 
-def _is_sentence(cell: str, column: Sequence[str]) -> bool:
-    """A long name above a few recurring answers is a question of a survey."""
-    return len(cell.split()) > _WORDS_IN_A_NAME and 2 * len(set(column)) > len(column) > 0
+def _is_value(cell: str, column: Sequence[str]) -> bool:
+    if not cell.strip():
+        return False
+    if cell in column or items_of(cell):
+        return True
+    # A long name above a few recurring answers is a question of a survey.
+    is_free_text = 2 * len(set(column)) > len(column) > 0
+    return is_free_text and len(cell.split()) > _WORDS_IN_A_NAME

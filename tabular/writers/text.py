@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 from numpy.typing import NDArray
 
 from ..readers.text import TextReader
-from ..text.dialect import ONE_COLUMN
+from ..text.delimiter import ONE_COLUMN
 from ..text.file import Chunk, decode
 from ..text.layout import Layout
 from ..text.records import GAPS, SPACES, Record

@@ -84,6 +84,13 @@ WITH_NAMES = {
     "Orange": ("n,a,b\nstring,c,continuous\nmeta,,\n" + NAMED.partition("\n")[2]).replace(
         ",", "\t"
     ),
+    "types": "a,b\nFloat64,UInt16\n" + BODY,
+    "types in brackets": "n a b\n<chr> <dbl> <int>\n" + NAMED.partition("\n")[2].replace(",", " "),
+    "a setting over a narrow table": "Rows:,4\n\n" + CLEAN,
+    "a sep line with another sign": "sep=:\n" + CLEAN.replace(",", ":"),
+    "levels above dates": "Price,a,b\nTicker,X,X\nDate,,\n"
+    + "".join(f"2026-01-0{day},{a},{b}\n" for day, (a, b) in enumerate(VALUES, 1)),
+    "a rule below": CLEAN.replace(",", " | ") + "----+----\n",
     "flags": "u,g\ta\tb\nA,w\t1.5 p\t20 \nA,x\t-3.25 bep\t4000 e\nA,y\t7*\t6 (p)\nA,z\t0.5 \t8 \n",
     "backslashes before quotes": NAMED.replace("w", r'"a 9\" pan, big"').replace("y", r'"\"y\""'),
     "a path that ends in a backslash": NAMED.replace("w", '"C:\\"').replace("y", '"D:\\"'),
@@ -102,6 +109,7 @@ WITHOUT_NAMES = {
     "title of two words over tabs": "Quarterly report\n" + BODY.replace(",", "\t"),
     "GloVe": NAMED.partition("\n")[2].replace(",", " ").replace("x", "#").replace("z", "#"),
     "spaced digits": "".join(f"w,{a},{b},DE89 3704 0044 0532 0130 00\n" for a, b in VALUES),
+    "dates with spaces": "".join(f"12 Jan 2026,{a},{b}\n" for a, b in VALUES),
     "tuples": "".join(f"({a}, {b})\n" for a, b in VALUES),
     "NumPy's print": str(np.array(VALUES)),
     "lists with commas after them": "".join(f"{row},\n" for row in VALUES),
@@ -136,6 +144,12 @@ OTHERS = {
     "an accountant's zero": ("a,b\n $-   ,1\n $  2.50 ,2\n", [[0, 1], [2.5, 2]]),
     "a Series with its index": (",0\n0,1.5\n1,2.5\n", [[1.5], [2.5]]),
     "word2vec": ("3 4\n" + "w 1.5 2 3 5\n" * 3, [[1.5, 2, 3, 5]] * 3),
+    "booleans with no header": ("True,False\nFalse,True\nTrue,True\n", [[1, 0], [0, 1], [1, 1]]),
+    "R's table of one number": ('"n" "a"\n"1" "w" 1.5\n"2" "x" 4\n"3" "y" 2\n', [[1.5], [4], [2]]),
+    "one column right below a title": ("Prices 2026\nx\n1\n3\n", [[1], [3]]),
+    "aligned names with spaces": ("net sales  unit cost\n1.5  2\n4  3\n", [[1.5, 2], [4, 3]]),
+    "a second row of names": ("a,b,c\nfar,long,odd\n1,2,5\n4,3,1\n", [[1, 2, 5], [4, 3, 1]]),
+    "types below numbers for names": ("400\t410\t420\nc\tc\tc\n1\t7\t5\n", [[1, 7, 5]]),
     "three decimals": ("a\tb\n1.234\t5\n2.500\t6\n", [[1.234, 5], [2.5, 6]]),
     "tabs beat decimal commas": (
         "w\t1,4\tNA\nx\t1,2\t3,5\ny\t6,1\t2,5\n",
@@ -159,6 +173,12 @@ BAD = {
     ),
     "a unit that is no flag": (CLEAN + "1,5 m\n", "line 6, column 'b'"),
     "a bare decimal comma in every row": ("name,age,m\nw,30,1,75\nx,41,1,6\n", "has 4 fields"),
+    "bare thousands in every row": ("team,a,b\nw,1.5,1,200\nx,2.5,3,400\n", "has 4 fields"),
+    "decimals or thousands beside units": ("a\tb\n1.234\t5\n950\t6\n", "--decimal"),
+    "subtotals in German": (
+        NAMED.replace("y", "Ost Ergebnis,-1.75,4020\ny") + "West Ergebnis,7.5,14\n",
+        "line 4: 'Ost Ergebnis' adds up",
+    ),
     "infinity": (CLEAN + "-inf,1\n", "line 6, column 'a'"),
     "overflow": (CLEAN + "1e999,1\n", "line 6, column 'a'"),
     "extra field": (CLEAN + "1,2,3\n" + BODY, "line 6: the row has 3 fields"),

@@ -79,6 +79,51 @@ def test_text_without_a_header(either_parser):
     assert cells("\n".join(lines))[::2] == (None, [[line] for line in lines])
 
 
+@pytest.mark.parametrize(
+    "declared",
+    [
+        "d,d,d\n,,class\n",
+        "discrete,discrete,string\n",
+        'Which?,How big?,Sold?\n"{""id"":1}","{""id"":2}","{""id"":3}"\n',
+    ],
+)
+def test_rows_that_declare_columns_of_text(declared):
+    names, _, back = cells("colour,size,sold\n" + declared + saved(COLOURS))
+    assert (names, back) == (["colour", "size", "sold"], COLOURS)
+
+
+@pytest.mark.parametrize(
+    "rows", [[*map(list, ["cd", "ab", "be"])], [*map(list, ["cds", "xyz"] * 3)]]
+)
+def test_letters_that_could_be_types_stay_data(rows):
+    assert cells(saved([["from", "to", "by"][: len(rows[0])], *rows]))[2] == rows
+
+
+def test_types_above_letters_that_look_like_them():
+    rows = np.random.default_rng(0).choice(list("acgt"), (40, 5)).tolist()
+    assert cells(saved([["p1", "p2", "p3", "p4", "p5"], "ddddd", *rows], "\t"))[2] == rows
+
+
+def test_a_setting_above_a_table_of_text():
+    rows = [[*row, "x"] for row in COLOURS]
+    assert cells("Year:,2026\n\n" + saved([["c", "s", "t", "u"], *rows]))[2] == rows
+
+
+def test_a_header_of_words_for_types_below_a_title():
+    assert read("Report\n\ntime\ttext\tsize\n1.5\tw\t3\n2\tx\t7\n").columns == ("time", "size")
+
+
+def test_joined_tables_of_text():
+    names = ["colour", "size", "sold"]
+    assert cells(saved([names, *COLOURS] * 2))[::2] == (names, COLOURS * 2)
+
+
+def test_texts_that_end_in_a_line_break():
+    rows = [[str(n), f"{'word ' * (n % 9)}\nend {n}\n"] for n in range(2000)]
+    for count in range(1990, 2000):
+        assert cells(saved([["id", "message"], *rows[:count]]))[2] == rows[:count]
+
+
 def test_short_sentences_with_numbers_and_an_index():
     rows = [[str(n), f"order {n} is late"] for n in range(20)]
     assert cells(saved([["", "text"], *rows]))[::2] == (["x1", "text"], rows)

@@ -1,12 +1,12 @@
-"""The delimiter and the decimal mark: whichever make the text a steady table of numbers."""
+"""The delimiter: whichever makes the text a steady table of numbers."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
-from ...kinds.cells import decimal_votes, is_date, is_number, is_word, plain_numbers
+from ...kinds.cells import is_date, is_number, is_word, plain_numbers
 from ...kinds.vector import items_of
 from ...runtime.errors import DataError, UsageError
 from ..options import ReadOptions
@@ -23,8 +23,7 @@ DELIMITER_NAMES = {
     ONE_COLUMN: "none",
 }
 SEP_LINE = re.compile(r'"?sep=([ -~\t])"?[,;\t]*[\r\n]', re.IGNORECASE)
-_SCORED_RECORDS = 80
-_SCORED_CELLS = 30
+_SCORED_RECORDS, _SCORED_CELLS = 80, 30  # bounds on the time, which each delimiter takes again
 _STEADY = 0.9  # of the rows have one width; a short table's footer may cost the rest
 
 
@@ -39,19 +38,18 @@ def choose_delimiter(text: str, options: ReadOptions, name: str) -> str:
         for delimiter in DELIMITER_NAMES
         if delimiter in text or delimiter == ONE_COLUMN
     }
-    if 2 * sum(bool(items_of(line.cells[0])) for line in readings[ONE_COLUMN]) > len(
-        readings[ONE_COLUMN]
-    ):
+    lines = readings[ONE_COLUMN]
+    vectors = sum(bool(items_of(line.cells[0])) for line in lines)
+    if 2 * vectors > len(lines):
         return ONE_COLUMN
-    tables = {d: records for d, records in readings.items() if usual_width(records) > 1}
-    tables = _plausible(tables)
+    tables = _plausible({d: records for d, records in readings.items() if usual_width(records) > 1})
     if not tables:  # quotes around 1,200 show that a bare comma would have split it
         is_quoted = re.search(r'\d,\d[^\r\n]*"', text) and usual_width(readings[","]) == 1
         return "," if is_quoted else ONE_COLUMN
     if "\t" in tables and usual_width(tables.get(SPACES, [])) == usual_width(tables["\t"]):
         tables = {d: records for d, records in tables.items() if d not in (SPACES, GAPS)}
-    best = max(tables, key=lambda d: _score(tables[d]) if len(tables) > 1 else 0)
-    if best in (",", SPACES) and _is_one_column(readings[ONE_COLUMN], tables[best], options, name):
+    best = max(tables, key=lambda d: _score(tables[d]))
+    if best in (",", SPACES) and _is_one_column(lines, tables[best], options, name):
         return ONE_COLUMN
     return best
 
@@ -59,31 +57,10 @@ def choose_delimiter(text: str, options: ReadOptions, name: str) -> str:
 def usual_width(records: Sequence[Record]) -> int:
     """The commonest number of cells among rows that hold numbers. Later rows break a tie."""
     numeric = [r for r in records if any(map(is_number, r.cells[:_SCORED_CELLS]))]
-    is_stray = 5 * len(numeric) < len(records) and numeric[-3:] != list(records[-3:])
-    widths = Counter(len(record.cells) for record in reversed(records if is_stray else numeric))
+    # A few such rows are chance in a table of text, unless they are the data below a long preamble.
+    is_text = 5 * len(numeric) < len(records) and numeric[-3:] != list(records[-3:])
+    widths = Counter(len(record.cells) for record in reversed(records if is_text else numeric))
     return widths.most_common(1)[0][0] if widths else 0
-
-
-def choose_decimal(columns: Iterable[Sequence[str]], delimiter: str, name: str) -> str | None:
-    """The decimal mark of these numeric columns, or None while they hold only whole numbers."""
-    distinct = [dict.fromkeys(column) for column in columns]
-    votes, undecided = decimal_votes(chain.from_iterable(distinct))
-    if votes:
-        return max(".,", key=votes.__getitem__)
-    if delimiter == ",":
-        return "."
-    if not undecided:
-        return None
-    # Only cells such as 1.234 remain. A point is a decimal point unless something speaks against
-    # it: semicolons, or bare numbers under 1,000 in the same column, as grouping would leave them.
-    pointed = (column for column in distinct if any("." in cell for cell in column))
-    mixed = (cell.isdigit() and cell != "0" for cell in chain.from_iterable(pointed))
-    if delimiter != ";" and not any("," in cell for cell in undecided) and not any(mixed):
-        return "."
-    raise DataError(
-        f"{name}: {undecided[0]!r} could have decimals or thousands, and no other cell decides. "
-        "Give the decimal mark: --decimal . or --decimal ,"
-    )
 
 
 def _spelled_delimiter(word: str) -> str:
@@ -123,7 +100,7 @@ class _Reading(NamedTuple):
         return letters >= figures and not any(map(is_number, first.cells[:_SCORED_CELLS]))
 
     def most_rows_have(self, kind: Callable[[str], object]) -> bool:
-        below = self.rows[self.headed :]
+        below = self.rows[1:] if self.headed else self.rows
         return 2 * sum(any(map(kind, row.cells[:_SCORED_CELLS])) for row in below) > len(below)
 
 
@@ -140,20 +117,23 @@ def _plausible(tables: dict[str, list[Record]]) -> dict[str, list[Record]]:
 
 
 def _cuts_prose(delimiter: str, reading: _Reading) -> bool:
-    cells = [cell for row in reading.rows for cell in row.cells[:_SCORED_CELLS]]
     is_spaced = delimiter in (SPACES, GAPS)
     if reading.most_rows_have(is_number):
-        is_named = [len(line.cells) for line in reading.above[:1]] == [1] and not reading.headed
-        return (
-            is_spaced
-            and (reading.steady < 0.5 or is_named)
-            and 3 * sum(map(is_number, cells)) < len(cells)
-        )
+        return is_spaced and _are_sentences_with_numbers(reading)
     if is_spaced:
         return bool(reading.above) or reading.steady < _STEADY
     # Below a lone name, and with a space after each comma, it is a column of sentences.
     is_punctuation = reading.above and all(f"{delimiter} " in row.text for row in reading.rows)
     return reading.steady < 0.5 or bool(is_punctuation)
+
+
+def _are_sentences_with_numbers(reading: _Reading) -> bool:
+    """As `order 7 is late`: mostly words, in rows that vary in length or lie below a lone name."""
+    cells = [cell for row in reading.rows for cell in row.cells[:_SCORED_CELLS]]
+    if 3 * sum(map(is_number, cells)) >= len(cells):
+        return False
+    is_below_name = bool(reading.above) and len(reading.above[0].cells) == 1 and not reading.headed
+    return reading.steady < 0.5 or is_below_name
 
 
 def _overrules(sign: str, reading: _Reading, spaced: _Reading) -> bool:
@@ -172,7 +152,7 @@ def _score(records: list[Record]) -> float:
         count = sum(map(str.isdigit, cell))
         digits += count
         explained += count if count and (is_number(cell) or is_date(cell)) else 0
-    return reading.steady + explained / max(1, digits) + 0.5 * reading.headed
+    return reading.steady + explained / max(1, digits) + (0.5 if reading.headed else 0)
 
 
 def _is_one_column(
@@ -188,7 +168,8 @@ def _is_one_column(
     if first:
         heading = split[min(first, len(split)) - 1]
         return len(heading.cells) != usual_width(split) and not any(map(is_number, heading.cells))
-    if padded := next((cell for cell in body if re.search(r"\d[, ]0\d", cell)), None):
+    padded = next((cell for cell in body if re.search(r"\d[, ]0\d", cell)), None)
+    if padded:
         raise DataError(
             f"{name}: {padded!r} could be one number or two cells. "
             "Give --delimiter none for one column, or name the delimiter."
