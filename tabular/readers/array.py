@@ -18,9 +18,9 @@ from ..sources.source import Source, is_scratch, is_system_fault
 from ..texts import Texts
 from .reader import Block, Heading, float_type
 
-_BLOCK_CELLS = 1 << 20
+_BLOCK_CELLS = 1 << 20  # 8 MB of floats, a small part of a thread's memory budget
 _HEADER_BYTES = 1 << 20  # some 50,000 named fields; NumPy's own limit allows about 400
-_EXACT_IN_FLOAT32 = 1 << 24
+_EXACT_IN_FLOAT32 = 1 << 24  # its significand has 24 bits
 
 
 @dataclass(frozen=True)
@@ -149,7 +149,8 @@ def _in_nameless_file(array: NDArray[Any], mode: Literal["r", "c"]) -> Any:
     import tempfile
 
     with tempfile.TemporaryFile() as file:
-        for rows in row_blocks(len(flat := np.atleast_1d(array)), flat[0].size):
+        flat = np.atleast_1d(array)
+        for rows in row_blocks(len(flat), flat[0].size):
             file.write(flat[rows].tobytes())
         file.flush()
         return np.memmap(file, array.dtype, mode, shape=array.shape)

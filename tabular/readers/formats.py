@@ -43,7 +43,8 @@ def open_reader(source: Source, options: ReadOptions) -> Reader:
     if options.sheet is not None and source.format not in ("xlsx", "xls", "parts"):
         raise UsageError(f"--sheet needs a workbook, which {source.name} is not.")
     layout = options.header, options.delimiter, options.decimal, options.encoding, options.sheet
-    if (key := (*layout, marks_of(options.na))) not in source.readers:
+    key = (*layout, marks_of(options.na))
+    if key not in source.readers:
         source.readers[key] = _spread(_OPENERS[source.format](source, options), options)
     reader: Reader = source.readers[key]
     return reader

@@ -8,7 +8,7 @@ _RECALCULATE = re.compile(rb'fullCalcOnLoad="(1|true)"')
 _FORMULA = re.compile(
     rb'<c r="([A-Z]{1,3})(\d+)"([^>]*)><f\b[^>]*?(?:/>|>[^<]*</f>)(?:<v ?/>|<v>([^<]*)</v>)?'
 )
-_SAMPLE_BYTES = 1 << 20
+_SAMPLE_BYTES = 1 << 20  # of an unmarked sheet: thousands of cells, and they decide only a note
 
 Places = list[tuple[int, int]]  # rows and columns, from 0
 
@@ -21,7 +21,8 @@ def uncalculated(path: Path, sheet: str) -> tuple[Places, bool]:
     import zipfile
 
     with zipfile.ZipFile(path) as book:
-        if not (member := _member(book, sheet)):
+        member = _member(book, sheet)
+        if not member:
             return [], False
         is_marked = _RECALCULATE.search(book.read("xl/workbook.xml"))
         with book.open(member) as cells:

@@ -18,10 +18,10 @@ _MOST_PARTS_SEARCHED = 20  # for a value in a blank column; each costs a look at
 def check_same_columns(name: str, heading: Heading, first: Heading) -> None:
     if heading.names != first.names:
         lacking = [column for column in first.names if column not in heading.names]
+        lack = f"It lacks {listing(lacking)}. " if lacking else ""
         raise DataError(
             f"The columns of {name} are {listing(heading.names)}, but those of the first part are "
-            f"{listing(first.names)}. {f'It lacks {listing(lacking)}. ' * bool(lacking)}"
-            "All parts need the same columns in the same order."
+            f"{listing(first.names)}. {lack}All parts need the same columns in the same order."
         )
 
 
@@ -55,7 +55,8 @@ class JoinedReader:
         if heading is None:
             raise NoRowsError(f"There are no data rows in any part of {source.name}.")
         for _ in range(_MOST_PARTS_SEARCHED):
-            if not heading.unseen or not (later := next(headings, None)):
+            later = next(headings, None) if heading.unseen else None
+            if later is None:
                 break
             heading = _completed(heading, later)
         headings.close()

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from ...runtime.arrays import Matrix
-from ...runtime.threads import parallel_map, row_blocks
 from ..texts import Texts
 
 SAMPLE_ROWS = 1000  # how many rows tell what a column holds
@@ -84,7 +83,7 @@ def claim_name(name: str, taken: Counter[str]) -> str:
 
 
 def stack(blocks: Iterator[Block], width: int, expected_rows: int) -> Block:
-    """Join blocks as they arrive, so that only the result is ever held in full."""
+    """Join blocks as they arrive, so that only the result is ever in memory in full."""
     values: Matrix = np.empty((0, width))
     texts = []
     count = 0
@@ -103,16 +102,10 @@ def stack(blocks: Iterator[Block], width: int, expected_rows: int) -> Block:
 
 
 def side_by_side(columns: Sequence[Any], count: int, dtype: np.dtype[Any]) -> Matrix:
-    """Columns, or groups of them, as a C-ordered matrix, filled in blocks that stay in cache."""
-    if any(column.ndim > 1 for column in columns):
-        return np.ascontiguousarray(np.column_stack(columns), dtype)
-    values = np.empty((count, len(columns)), dtype)
-
-    def fill(rows: slice) -> None:
-        values[rows] = np.array([column[rows] for column in columns], dtype).T
-
-    parallel_map(fill, row_blocks(count if columns else 0, min(len(columns), 64), cells=1 << 17))
-    return values
+    """Columns of `count` rows, or groups of them, as a C-ordered matrix."""
+    if not columns:
+        return np.empty((count, 0), dtype)
+    return np.ascontiguousarray(np.column_stack(columns), dtype)
 
 
 def float_type(dtype: np.dtype[Any]) -> np.dtype[Any]:

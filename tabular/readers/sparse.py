@@ -48,7 +48,8 @@ def read_sparse(source: Source, width: int = 0, first_index: int | None = None) 
             f"Cannot read {source.name} as {_NAMES[source.format]}: {cause}. {fix}"
         ) from error
     matrix.sum_duplicates()
-    if len(infinite := np.flatnonzero(np.isinf(matrix.data))):
+    infinite = np.flatnonzero(np.isinf(matrix.data))
+    if len(infinite):
         row = np.searchsorted(matrix.indptr, infinite[0], "right")
         raise DataError(f"{source.name}, row {row}: a value is infinite. Correct it.")
     return matrix
@@ -118,8 +119,8 @@ def _check_numbers(source: Source, whole: bool) -> None:
     file = TextFile(source.name, source.path)
     alphabet = b"0123456789+- \t\r\n" if whole else b"0123456789+- \t\r\n.eEaAfFiInN"
     for offset, data in file.chunks(start, file.size, None):
-        strays = data.translate(None, alphabet)
-        at = data.index(strays[:1]) if strays else data.translate(_DIGITS_AND_SIGNS).find(b"0-")
+        others = data.translate(None, alphabet)
+        at = data.index(others[:1]) if others else data.translate(_DIGITS_AND_SIGNS).find(b"0-")
         if at >= 0:
             form = "15, as the first line declares integers" if whole else "1.5E+02"
             raise ValueError(
@@ -161,7 +162,8 @@ def _pairs(lines: list[bytes], counts: list[int]) -> NDArray[np.float64]:
     """The lines' indices and values, in two columns. Each row's number of them joins `counts`."""
     rows = []
     for line in filter(bytes.strip, lines):
-        if not (row := _PAIRS.fullmatch(line)):
+        row = _PAIRS.fullmatch(line)
+        if not row:
             raise ValueError
         rows.append(row[1])
     counts += (row.count(b":") for row in rows)

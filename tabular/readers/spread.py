@@ -21,7 +21,10 @@ class SpreadReader:
         self._columns = [
             (c, i) for c in range(len(heading.names)) for i in range(lengths.get(c, 1))
         ]
-        names = [heading.names[c] + f"_{i + 1}" * (c in lengths) for c, i in self._columns]
+        names = [
+            f"{heading.names[c]}_{i + 1}" if c in lengths else heading.names[c]
+            for c, i in self._columns
+        ]
         moved = {c: at for at, (c, _) in enumerate(self._columns) if c not in lengths}
         starts = {c: at for at, (c, item) in enumerate(self._columns) if not item}
         self._heading = replace(
@@ -75,9 +78,11 @@ class SpreadReader:
         return self.stored.rows()
 
     def _vectors(self, cells: Texts, column: int) -> Floats:
-        values = np.empty((len(cells.spellings), length := self._lengths[column]))
+        length = self._lengths[column]
+        values = np.empty((len(cells.spellings), length))
         for row, cell in zip(values, cells.spellings, strict=True):
-            if (vector := parse_vector(cell, length)) is not None:
+            vector = parse_vector(cell, length)
+            if vector is not None:
                 row[:] = vector
             else:
                 row[:] = np.nan if is_blank(cell.strip("[] "), self._marks) else BAD

@@ -69,7 +69,8 @@ def open_workbook(source: Source, options: ReadOptions) -> WorkbookReader:
     choice = f" --sheet chooses another: {listing(others, 6)}." if others else ""
     notes = (f"Read the sheet {name!r}.{choice}", *layout.heading.notes)
     zeros, has_blanks = uncalculated(source.path, name) if source.format == "xlsx" else ([], False)
-    if zeros := _among_rows(zeros, file, layout):
+    zeros = _among_rows(zeros, file, layout)
+    if zeros:
         if not (options.columns or options.exclude):
             raise DataError(
                 f"{source.name}, line {zeros[0][0] + 1}, column "

@@ -53,8 +53,7 @@ _NOTATIONS = {
     "arff": rb"(?i)(?:\s*+%[^\r\n]*+)*+\s*+@relation\s",
     "json": rb"\s*(?:%s)" % b"|".join(_JSON_STARTS),
 }
-_SAMPLE_BYTES = 1 << 16
-_SAMPLE_LINES = 20
+_SAMPLE_BYTES, _SAMPLE_LINES = 1 << 16, 20  # bounds on the time that a look at each file takes
 # A label or several, then pairs of an index and a value. A row of zeros has no pair.
 _LIBSVM_ROW = re.compile(rb"[-+\d.,eE]*+(?:\s+qid:\d+)?((?:\s+\d+:[-+\w.]+)*+)\s*")
 _TIMES = re.compile(rb"(?:\s+[012]?\d:[0-5]\d)*\s*")
@@ -63,8 +62,9 @@ _TIMES = re.compile(rb"(?:\s+[012]?\d:[0-5]\d)*\s*")
 def format_of(path: Path) -> str:
     with path.open("rb") as file:
         start = file.read(_SAMPLE_BYTES)
-    if kind := next((kind for kind, mark in _SIGNATURES.items() if re.match(mark, start)), None):
-        return kind
+    for kind, mark in _SIGNATURES.items():
+        if re.match(mark, start):
+            return kind
     return "libsvm" if b":" in start and _is_libsvm(start) else "text"
 
 
@@ -78,7 +78,7 @@ def notation_of(path: Path) -> str | None:
 def _is_libsvm(start: bytes) -> bool:
     """Most of the first lines decide, so that a damaged one is reported and not read as text."""
     whole = start if len(start) < _SAMPLE_BYTES else start.rpartition(b" ")[0]
-    lines = [bare for line in whole.splitlines() if (bare := line.partition(b"#")[0].rstrip())]
+    lines = list(filter(None, (line.partition(b"#")[0].rstrip() for line in whole.splitlines())))
     rows = [_LIBSVM_ROW.fullmatch(line) for line in lines[:_SAMPLE_LINES]]
     pairs = [row[1] for row in rows if row]
     return 2 * len(pairs) > len(rows) and not _TIMES.fullmatch(b"".join(pairs))

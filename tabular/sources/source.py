@@ -17,7 +17,7 @@ NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _EXHAUSTED = (errno.EMFILE, errno.ENFILE, errno.ENOMEM)
 _SCRATCH = "kseed-", "data"  # how the folder's name starts, and the file's name
 _COPY_BYTES = 1 << 20
-_MOST_LAYERS = 3
+_MOST_LAYERS = 3  # a workbook in an archive has two
 
 Stamp = tuple[int, int, int] | None
 

@@ -12,11 +12,11 @@ from ...runtime.errors import DataError, UsageError
 from .. import limits
 from ..sources.source import NO_ROOM, Source, no_temporary_room, scratch_file
 
-CHUNK_BYTES = 1 << 21
+CHUNK_BYTES = 1 << 21  # a thread has a few in hand, parsed and not, within its memory budget
 # Each column of each chunk costs Arrow a fixed time, so a wide table takes larger chunks: by one
 # size for this many columns, up to what fits a thread's share of the memory budget.
 _COLUMNS_PER_SIZE, _MOST_SIZES = 500, 4
-_ENCODING_SAMPLE = 1 << 20
+_ENCODING_SAMPLE = 1 << 20  # a bound on the time that the detection takes
 _LOOK_BACK = 512  # bytes; a few cells, among which one quote is usually unambiguous
 BOM = codecs.BOM_UTF8
 # A quoted cell goes on after \", which cannot be the end of a path such as "C:\".

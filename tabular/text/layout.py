@@ -1,4 +1,4 @@
-"""Everything that parsing a text file needs to know, settled before it starts."""
+"""Everything that parsing a text file needs to know, found before it starts."""
 
 import re
 from collections.abc import Sequence

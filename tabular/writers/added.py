@@ -28,7 +28,8 @@ class AddedColumns:
 
     def take(self, count: int) -> list[NDArray[Any]]:
         while len(self._left[0]) < count:
-            if (block := next(self._blocks, None)) is None:
+            block = next(self._blocks, None)
+            if block is None:
                 raise _changed()
             self._left = list(map(np.concatenate, zip(self._left, block.values(), strict=True)))
         taken = [column[:count] for column in self._left]

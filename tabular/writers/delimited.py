@@ -6,11 +6,14 @@ from collections.abc import Iterable, Sequence
 from types import SimpleNamespace
 from typing import Any
 
-# After +, - or @, a spreadsheet runs a call, a link to another program, or arithmetic.
-# A lone dash, a number and a name such as @ann are none of these.
+# A lone dash, a number and a name such as @ann are no formulas.
 _FORMULA = re.compile(
-    r"\s*(?:=.|[-+@].*(?:[A-Za-z]\(|\|.*!)|[-+](?![\d.]+[eE][-+]\d+$)[\w.$]+(?:[-+*/^&][\w.$]+)+$)",
-    re.DOTALL,
+    r"""\s*(?:
+        =.
+        | [-+@] .* (?: [A-Za-z]\( | \|.*! )  # a call, or a link to another program
+        | [-+] (?![\d.]+[eE][-+]\d+$) [\w.$]+ (?: [-+*/^&] [\w.$]+ )+ $  # arithmetic
+    )""",
+    re.DOTALL | re.VERBOSE,
 )
 
 

@@ -33,8 +33,8 @@ class PartWriter:
         """Take the columns to add, block by block. Returns the names that --out gave them."""
         added, names = self._with_labels_written(blocks), []
         with explained(f"the output for {self.part}"):
-            first = next(added, None)
-            if first and len(first["cluster"]) and (path := self.drafts.get("--out")):
+            first, path = next(added, None), self.drafts.get("--out")
+            if path and first and len(first["cluster"]):
                 with open_source(str(self.part)) as source, path.open("wb") as file:
                     rest = chain([first], added)
                     names = write_table(file, path.name, source, self.options, rest)
@@ -109,8 +109,11 @@ def _refuse_clashes(targets: Mapping[str, Mapping[str, Path]], files: Mapping[st
     taken = {os.path.realpath(name): role for name, role in files.items()}
     for flag, by_part in targets.items():
         for part, target in by_part.items():
-            if earlier := taken.get(place := os.path.realpath(target)):
-                raise UsageError(f"{flag} would overwrite {earlier} at {target}. Move one of them.")
+            place = os.path.realpath(target)
+            if place in taken:
+                raise UsageError(
+                    f"{flag} would overwrite {taken[place]} at {target}. Move one of them."
+                )
             if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
                 raise DataError(f"{flag} cannot replace {target}. Give another folder.")
             taken[place] = f"the output for {part}"

@@ -19,7 +19,7 @@ from ..readers.typed.frame import ColumnStore
 from ..readers.typed.reader import BLOCK_CELLS, TypedReader
 from .added import AddedColumns
 
-_GROUP_BYTES = 32 << 20
+_GROUP_BYTES = 32 << 20  # a row group is in memory whole: half of a thread's budget
 _FEWEST_ROWS = 256  # of a batch and of a row group, each of which costs time for every column
 _WIDE = 1000  # from here on, each column's dictionary and statistics outweigh its values
 # The type of a column, by the types of its cells. Any other mixture is text.

@@ -12,6 +12,7 @@ from ..readers.workbook import excel_library
 from ..sources.source import NO_ROOM, no_temporary_room
 from ..text.file import readable
 
+# The limits of Excel.
 MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS = 1_048_576, 16_384, 32_767
 _FIRST_YEAR = 1900
 
@@ -77,9 +78,14 @@ def _write_cell(sheet: Any, row: int, column: int, cell: Any, styles: dict[str, 
         sheet.write_number(row, column, float(cell))
     elif _is_in_calendar(cell):
         sheet.write_datetime(row, column, cell, styles.get(type(cell).__name__, styles["datetime"]))
-    elif len(text := readable(str(cell))) > _MOST_CHARACTERS:
+    else:
+        _write_text(sheet, row, column, readable(str(cell)))
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str) -> None:
+    if len(text) > _MOST_CHARACTERS:
         raise _too_large(f"{_MOST_CHARACTERS:,} characters in a cell")
-    elif text.startswith("<r>") and text.endswith("</r>"):  # xlsxwriter would take it for XML
+    if text.startswith("<r>") and text.endswith("</r>"):  # xlsxwriter would take it for XML
         sheet.write_rich_string(row, column, text[0], text[1], text[2:])
     else:
         sheet.write_string(row, column, text)

@@ -46,7 +46,8 @@ def float_type_of(kind: Any) -> np.dtype[Any]:
         return float_type_of(kind.value_type)
     if not _is_number(kind):
         return np.dtype(np.float32 if pa.types.is_boolean(kind) else np.float64)
-    return float_type(np.dtype(f"{'if'[pa.types.is_floating(kind)]}{kind.bit_width // 8}"))
+    letter = "f" if pa.types.is_floating(kind) else "i"
+    return float_type(np.dtype(f"{letter}{kind.bit_width // 8}"))
 
 
 def numbers(cells: Any, marks: Marks) -> Any:
@@ -159,7 +160,8 @@ def _spark_vectors(cells: Any, length: int) -> Any:
     counts = viewed(values.value_lengths())
     rows = np.arange(len(cells)).repeat(counts)
     columns = np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]
-    if (is_sparse := viewed(form) == 0).any():
+    is_sparse = viewed(form) == 0
+    if is_sparse.any():
         columns[is_sparse[rows]] = viewed(indices.filter(pa.array(is_sparse)).flatten())
     dense = np.zeros((len(cells), length))
     dense[rows, columns] = viewed(values.flatten())

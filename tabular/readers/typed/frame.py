@@ -88,7 +88,8 @@ class TableStore:
         return len(self.table)
 
     def number_type(self, field: int) -> Any:
-        return kind if is_numeric(kind := self.table.field(field).type) else None
+        kind = self.table.field(field).type
+        return kind if is_numeric(kind) else None
 
     def batches(self, fields: Sequence[int], rows: int) -> Iterator[list[Any]]:
         for batch in self.table.select(fields).to_batches(rows):
@@ -104,13 +105,13 @@ _DECLARED = {"category": "categories", "period": "dates", "interval": "categorie
 def declared_by(schema: Any) -> dict[int, str]:
     """What pandas noted about the fields that it saved. Periods and codes are stored as numbers."""
     described = schema.pandas_metadata or {}
-    holds = {}
+    holds: dict[str, str] = {}
     for column in described.get("columns", ()):
         kind = "category" if column["pandas_type"] == "categorical" else column["numpy_type"]
-        holds[column.get("field_name")] = _DECLARED.get(kind.partition("[")[0])
+        holds[column.get("field_name")] = _DECLARED.get(kind.partition("[")[0], "")
     holds |= {name: "row index" for name in schema.names if name.startswith("__index_level_")}
     holds |= {name: "row index" for name in described.get("index_columns", ()) if type(name) is str}
-    return {at: kind for at, name in enumerate(schema.names) if (kind := holds.get(name))}
+    return {at: holds[name] for at, name in enumerate(schema.names) if holds.get(name)}
 
 
 def with_periods_spelled(cells: Any) -> Any:
@@ -126,10 +127,9 @@ def _native(dtype: np.dtype[Any]) -> np.dtype[Any]:
 
 def _converted(cells: Any) -> Any:
     if not isinstance(cells, np.ndarray):
-        is_sparse = str(cells.dtype).startswith("Sparse")
-        return (
-            _converted(np.asarray(cells)) if is_sparse else with_periods_spelled(arrow_array(cells))
-        )
+        if str(cells.dtype).startswith("Sparse"):
+            return _converted(np.asarray(cells))
+        return with_periods_spelled(arrow_array(cells))
     if cells.ndim > 1:
         return pa.FixedSizeListArray.from_arrays(_converted(cells.ravel()), cells[0].size)
     if cells.dtype.kind == "S":

@@ -32,7 +32,8 @@ class ParquetStore:
         self.row_count: int = self._file.metadata.num_rows
 
     def number_type(self, field: int) -> Any:
-        return kind if is_numeric(kind := self._schema.field(field).type) else None
+        kind = self._schema.field(field).type
+        return kind if is_numeric(kind) else None
 
     def batches(self, fields: Sequence[int], rows: int) -> Iterator[list[Any]]:
         names = [self._stored[field] for field in fields if field not in self._constants]
@@ -79,7 +80,8 @@ def read_feather(source: Source) -> TableStore:
 def _learn_pandas_types(schema: Any) -> bool:
     """Whether Arrow has only now come to know periods or intervals, which the schema holds."""
     names = ((field.metadata or {}).get(b"ARROW:extension:name", b"") for field in schema)
-    if needed := any(name.startswith(b"pandas.") for name in names):
+    needed = any(name.startswith(b"pandas.") for name in names)
+    if needed:
         pa.array(import_module("pandas").period_range("2000", periods=1))  # this registers both
     return needed
 

@@ -15,7 +15,7 @@ from ....runtime.errors import DataError
 from ..reader import SAMPLE_ROWS, Block, Heading, side_by_side, stack
 from . import arrays
 
-BLOCK_CELLS = 1 << 19
+BLOCK_CELLS = 1 << 19  # 4 MB of floats, a small part of a thread's memory budget
 NUMBERS = "numbers"  # in `Store.declared`: also where a bad cell left them as text
 
 
@@ -121,9 +121,8 @@ class TypedReader:
         left = row
         for count, cells in self._batches([column]):
             if left < count:
-                return f"row {row + 1}", arrays.texts(self._column(cells, column)[left : left + 1])[
-                    0
-                ]
+                (text,) = arrays.texts(self._column(cells, column)[left : left + 1])
+                return f"row {row + 1}", text
             left -= count
         raise IndexError(row)
 
@@ -150,7 +149,8 @@ class TypedReader:
             yield len(batch[0]), dict(zip(wanted, cells, strict=True))
 
     def _spread(self, field: int, cells: Any) -> Any:
-        if not (length := self._fields[field].width):
+        length = self._fields[field].width
+        if not length:
             return cells
         if arrays.vector_lengths(cells) - {length}:
             raise DataError(
@@ -171,7 +171,8 @@ class TypedReader:
             return _Field(pa.string())
         for (batch,) in self.store.batches([field], SAMPLE_ROWS):
             cells = arrays.plain(batch)
-            if (holds := _told_by_type(cells.type)) or arrays.is_numeric(cells.type):
+            holds = _told_by_type(cells.type)
+            if holds or arrays.is_numeric(cells.type):
                 return _Field(cells.type, holds)
             if cells.null_count < len(cells):
                 return self._judge(cells.drop_null())
