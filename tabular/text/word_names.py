@@ -38,17 +38,24 @@ def _declares_types(records: Sequence[Record], at: int) -> bool:
     if not below or not _has_types(records[at]):
         return False
     is_below_title = len(records[0].filled) < len(records[at].filled)
-    is_below_data = any(is_number(cell) for record in records[1:at] for cell in record.cells)
-    recurs = any(row.cells == records[at].cells for row in below) or is_like(records[at], below)
-    is_data = recurs or all(map(_has_types, below))
-    return not (is_below_title or is_below_data or is_data)
+    has_numbers = any(is_number(cell) for record in records[1 : at + 1] for cell in record.cells)
+    if is_below_title or has_numbers:
+        return False
+    if _has_object(records[at]):
+        return not any(map(_has_object, below))
+    return not (any(row.cells == records[at].cells for row in below) or is_like(records[at], below))
 
 
 def _has_types(record: Record) -> bool:
-    """Most cells must be types. A cell alone, or two letters, could be anything."""
+    """Most cells must be types. A word alone, or two letters, could be anything."""
     cells = record.filled[:COMPARED_COLUMNS]
     types = [cell for cell in cells if _TYPE.fullmatch(cell)]
-    return 2 * len(types) > len(cells) > 1 and len("".join(types)) > 2
+    is_telling = _has_object(record) or (len(types) > 1 and len("".join(types)) > 2)
+    return is_telling and 2 * len(types) > len(cells)
+
+
+def _has_object(record: Record) -> bool:
+    return any(cell.startswith('{"') for cell in record.cells)
 
 
 def is_like(first: Record, below: Sequence[Record]) -> bool:

@@ -113,6 +113,12 @@ def test_a_header_of_words_for_types_below_a_title():
     assert read("Report\n\ntime\ttext\tsize\n1.5\tw\t3\n2\tx\t7\n").columns == ("time", "size")
 
 
+def test_objects_declare_a_column_only_if_no_more_follow():
+    assert cells(saved([["q"], ["How far?"], ['{"id":1}'], [1.5], [2]]))[2] == [["1.5"], ["2"]]
+    rows = [[f"u{n}", *[f'{{"n":{n}}}' if n % 3 == 0 else ""] * 2] for n in range(9)]
+    assert cells(saved([["user", "before", "after"], *rows]))[2] == rows
+
+
 def test_joined_tables_of_text():
     names = ["colour", "size", "sold"]
     assert cells(saved([names, *COLOURS] * 2))[::2] == (names, COLOURS * 2)
