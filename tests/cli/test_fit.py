@@ -1,5 +1,6 @@
 """What `seed`, `kmeans` and `spectral` write, and where."""
 
+import json
 from pathlib import Path
 
 import numpy as np
