@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from mixtures import random_mixture
 from scipy import sparse
+from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 from sklearn.preprocessing import normalize
 from timing import KSEED, best_time, process_cost
@@ -169,7 +170,7 @@ def graphs(data: Path):
 def timings(data: Path):
     def in_python(make, fit, k, **options) -> dict[str, float]:
         X = make()
-        return {"seconds": best_time(lambda: fit(X, k, **options), 50, 3)[0]}
+        return {"seconds": best_time(lambda: fit(X, k, **options).labels, 50, 3)[0]}
 
     def whole_process(make, *options: str) -> dict[str, float]:
         with tempfile.TemporaryDirectory() as folder:
@@ -187,6 +188,12 @@ def timings(data: Path):
         "300 x 6, k=4": (blobs(300, 6, 4), kmeans, 4, {}),
         "3,000 x 10, k=12": (blobs(3000, 10, 12), kmeans, 12, {}),
         "20,000 x 16, k=25": (blobs(20_000, 16, 25), kmeans, 25, {}),
+        "100k x 128, clear clusters": (
+            lambda: make_blobs(100_000, 128, centers=100, random_state=0)[0],
+            kmeans,
+            100,
+            {},
+        ),
         "1M x 3, k=100": (blobs(1_000_000, 3, 100), kmeans, 100, {}),
         "300k x 32, k=64": (blobs(300_000, 32, 64), kmeans, 64, {}),
         "100k x 384, k=1024": (wide, kmeans, 1024, {}),

@@ -91,14 +91,6 @@ def along_long_axis(cluster: Points) -> Floats:
     return along
 
 
-def cut_gains(along: Floats, weights: Floats) -> Floats:
-    """The fall in cost from a cut after each row but the last. They ascend `along` an axis."""
-    left, right = weights.cumsum()[:-1], weights[::-1].cumsum()[-2::-1]
-    moments = (weights * along).cumsum()[:-1]
-    gains: Floats = moments * (moments / left + moments / right)
-    return gains
-
-
 def _descending(symmetric: Matrix) -> tuple[Floats, Floats]:
     values, vectors = np.linalg.eigh(symmetric.astype(np.float64))
     return values[::-1], vectors[:, ::-1]

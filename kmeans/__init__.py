@@ -1,1 +1,1 @@
-"""Lloyd steps and the swap search."""
+"""Lloyd steps, the searches that improve on them, size limits, trimming and the choice of k."""

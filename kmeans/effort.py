@@ -1,16 +1,14 @@
 """How hard the default refinement tries, from the size of the job alone."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from enum import Enum, auto
 
 from ..geometry.nearest.work import is_wide, search_work
 from ..geometry.points import Points
 from ..geometry.rows import stored_width
-from .regroup.replicas import FEW_ROWS
 
 _SAMPLE_WORK = 2e9  # one step on the sample: about a hundredth of a second
 _SEARCH_WORK = 2e11  # of a whole search, about a second; more finds slightly lower costs
-_CHEAP_WORK = 6e7  # below this, a step is so quick that failed swaps are worth retrying
 _TRIAL_ROWS = 1000  # comparing k-means++ trials takes as long as labelling this many rows a center
 _SWAP_STEPS = 15  # a budget for fewer cannot pay for even one swap
 
@@ -18,45 +16,50 @@ _SWAP_STEPS = 15  # a budget for fewer cannot pay for even one swap
 _SMALL_CELLS = 1.5e6  # of one step; above this, steps with bounds are faster
 _SMALL_ROWS = 6000  # above this they are too, and single rows hardly move their centers
 _SMALL_K = 150  # merges take time with the cube of k
-_ROUND_CELLS = 4e4  # variants that fill this cost little more than one, as they share calls
+_ROUND_CELLS = 3e4  # variants that fill this cost little more than one, as they share calls
 _ROUND_CENTERS = 12  # so do variants with this many centers in all, as they share reading the rows
 _MOST_VARIANTS, _MOST_ROUNDS = 32, 24
 _FREE_CELLS = 7e4  # variants for which even the smallest job has time
-_SPAN_CELLS = 1.5e5  # of a round on a few wide rows; more finds their rarer optima
 _TRIES = 10  # further variants, in all rounds; more find slightly lower costs
 
-_LISTED_K = 256  # above this, on wide rows, a list of near centers is a small share of them all
-_LISTED_ROWS = 100  # in the sample for each center; fewer leave more to the last Lloyd run
-_LISTED_WORK = 3e10  # of one step, times the rounds
+_SHORTLIST_K = 256  # above this, on wide rows, a list of near centers is a small share of them all
+_SHORTLIST_ROWS = 100  # in the sample for each center; fewer leave more to the last Lloyd run
+_SHORTLIST_WORK = 3e10  # of one step, times the rounds
 
-_FILLED = 12  # up to this many columns an entry, dense steps are faster and find lower costs
 _SPARSE_COST = 30  # an entry of a sparse row takes as long as this many dense values
 _SPARSE_SAMPLE = 100_000  # rows with few entries are noisy, so a sample needs many
 _SPARSE_WORK = 3e8  # entries x clusters in all sweeps: a fifth of a second; more finds lower costs
+
+
+class Search(Enum):
+    """docs/methods.md has what each one gains over the swap search."""
+
+    SWAP = auto()
+    POPULATION = auto()
+    SPARSE = auto()
+    SHORTLIST = auto()
 
 
 @dataclass(frozen=True)
 class Effort:
     sample_rows: int  # the search runs on this many
     search_steps: float  # it starts no new swap after this many Lloyd steps; 0 skips the search
-    hasty_seeds: bool  # whether the seeder's default trials would outlast the refinement
-    retries: int  # failed small swaps that it shrugs off
-    transfers: bool  # whether a search that also moves single rows comes first (see `regroup`)
+    one_trial: bool  # whether the seeder's default trials would outlast what they gain
     tolerance: float  # the last Lloyd run stops once a step gains less than this share of the cost
-    regroup: Literal["small", "sparse", "listed"] = "small"  # which one
-    rounds: int = 0  # of that search, at most
-    variants: int = 1  # in each round
+    search: Search = Search.SWAP
+    rounds: int = 0  # of any other search, at most
+    variants: int = 1  # in each round of the population search
 
 
 def effort_for(
     rows: int, width: int, k: int, max_iter: int | None, points: Points | None = None
 ) -> Effort:
     """`points` are given if they are in memory."""
-    if points and not is_filled(points):
+    if points and points.sparse:
         return _sparse_effort(rows, width, stored_width(points.rows), k, max_iter)
     effort = _swap_effort(rows, width, k, max_iter)
-    if k > _LISTED_K and is_wide(width, k) and effort.search_steps:
-        return _listed_effort(effort, rows, width, k)
+    if k > _SHORTLIST_K and is_wide(width, k) and effort.search_steps:
+        return _shortlist_effort(effort, rows, width, k)
     sample = effort.sample_rows
     cells = sample * k * (1 + (sample if width > 2 * sample else width) / 30)
     if cells > _SMALL_CELLS or sample > _SMALL_ROWS or k > _SMALL_K:
@@ -64,14 +67,7 @@ def effort_for(
     variants = int(min(max(_ROUND_CELLS / cells, _ROUND_CENTERS / k, 1), 4 * k, _MOST_VARIANTS))
     tries = _FREE_CELLS / cells + _TRIES * (k + _ROUND_CENTERS) / k
     rounds = int(min(max(tries / variants, 4), max(k + 2, _MOST_ROUNDS / variants), _MOST_ROUNDS))
-    if sample <= min(width, FEW_ROWS):  # such rows have many optima, and their span is small
-        variants, rounds = int(min(max(_SPAN_CELLS / cells, 24), 128)), _MOST_ROUNDS
-    return replace(effort, transfers=True, rounds=rounds, variants=variants)
-
-
-def is_filled(points: Points) -> bool:
-    """Whether the rows have so many entries that a sample of them is searched as dense rows."""
-    return points.width <= _FILLED * stored_width(points.rows)
+    return replace(effort, search=Search.POPULATION, rounds=rounds, variants=variants)
 
 
 def _swap_effort(rows: int, width: int, k: int, max_iter: int | None) -> Effort:
@@ -85,22 +81,19 @@ def _swap_effort(rows: int, width: int, k: int, max_iter: int | None) -> Effort:
     return Effort(
         sample_rows=sample,
         search_steps=budget / step if searches else 0,
-        hasty_seeds=not searches and rows * (max_iter or 0) < _TRIAL_ROWS * k,
-        retries=int(min(k**3 / 3, (_CHEAP_WORK / step) ** 0.65)),
-        transfers=False,
+        one_trial=not searches and rows * (max_iter or 0) < _TRIAL_ROWS * k,
         tolerance=min(max(1e-7, full * 2e-15), 1e-4),
     )
 
 
-def _listed_effort(effort: Effort, rows: int, width: int, k: int) -> Effort:
-    sample = _LISTED_ROWS * k if rows > 1.5 * _LISTED_ROWS * k else rows
+def _shortlist_effort(effort: Effort, rows: int, width: int, k: int) -> Effort:
+    sample = _SHORTLIST_ROWS * k if rows > 1.5 * _SHORTLIST_ROWS * k else rows
     return replace(
         effort,
         sample_rows=sample,
-        hasty_seeds=True,
-        transfers=True,
-        regroup="listed",
-        rounds=int(min(max(_LISTED_WORK / search_work(sample, width, k), 1), 8)),
+        one_trial=True,
+        search=Search.SHORTLIST,
+        rounds=int(min(max(_SHORTLIST_WORK / search_work(sample, width, k), 1), 8)),
         tolerance=max(effort.tolerance, 1e-4),
     )
 
@@ -116,9 +109,8 @@ def _sparse_effort(rows: int, width: int, entries: int, k: int, max_iter: int | 
     return replace(
         effort,
         sample_rows=sample,
-        hasty_seeds=True,
-        transfers=True,
-        regroup="sparse",
+        one_trial=True,
+        search=Search.SPARSE,
         rounds=rounds,
         tolerance=2e-5,
     )

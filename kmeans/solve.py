@@ -16,10 +16,11 @@ from .dataset import Dataset, MemoryPoints, Sample
 from .effort import Effort, effort_for
 from .lloyd import EXPECTED_STEPS, LloydRun, expected_steps, iterate, solution_of
 from .plan import Plan
+from .search.choice import improve
+from .search.swap import swap_search
 from .sizes.limits import PackingError, allowed_ks, limits_for, load_of
 from .solution import Solution, is_cheaper
 from .stopping import iterate_to_tol
-from .swap import swap_search
 from .trimming.assignment import TrimmedAssignment
 from .trimming.radius import trusted_rows
 
@@ -65,7 +66,7 @@ def _within_limits(
     unlimited = replace(plan, min_size=None, max_size=None, balance=None)
     free = solve(data, k, unlimited, rng, init)
     if free.masses is not None and limits.hold(free.masses):
-        return replace(free, maybe_tied=None, is_final=True)
+        return replace(free, is_final=True)
     from .sizes.fit import fit_within
 
     def run(number: int) -> Solution:
@@ -112,7 +113,7 @@ def _seeds(points: Points, k: int, plan: Plan, rng: np.random.Generator) -> Seed
     )
     by_default = (plan.method, plan.trials, plan.refine) == ("kmeans++", None, "swap")
     effort = _effort(MemoryPoints(Sample(points)), k, plan)
-    if not (by_default and effort.hasty_seeds) or (plan.trim and effort.search_steps):
+    if not (by_default and effort.one_trial) or (plan.trim and effort.search_steps):
         return seeder(points, k, rng, options)
     if effort.search_steps:  # it gains more than the trials would
         return seeder(points, k, rng, replace(options, trials=1))
@@ -129,8 +130,9 @@ def _searched(data: Dataset, centers: Floats, plan: Plan, rng: np.random.Generat
     if plan.refine != "swap" or not effort.search_steps:
         return centers
     points = data.sample(effort.sample_rows, rng, centers).points
-    factory = partial(TrimmedAssignment, plan.trim) if plan.trim else None
-    return swap_search(points, centers, rng, effort, factory)
+    if plan.trim:
+        return swap_search(points, centers, rng, effort, partial(TrimmedAssignment, plan.trim))
+    return improve(points, centers, rng, effort)
 
 
 def _finish(data: Dataset, centers: Floats, plan: Plan) -> Solution:

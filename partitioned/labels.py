@@ -51,26 +51,27 @@ class Labels:
     model: Model
     labeller: Labeller
     known_cost: float | None  # where the solution's is that of all rows
+    maybe_tied: Indices | None  # the points in memory whose label may depend on the numbering
 
     @classmethod
     def of(cls, data: Prepared, model: Model, solution: Solution) -> "Labels":
         known, cost = KnownLabels(*solution.exceptions) if solution.exceptions else None, None
         if data.is_whole:
-            labels = solution.labels.astype(np.int32)
-            if solution.maybe_tied is not None:  # the model settles these, in every numbering
-                labels[solution.maybe_tied] = -1
-            known = KnownLabels(data.shown.rows, labels)
+            known = KnownLabels(data.shown.rows, solution.labels.astype(np.int32, copy=False))
             cost = model.space.restore_cost(solution.cost)
         remembers = bool(model.space.text) and not data.is_whole
         labeller = Labeller(
             model, data.source.rows, known, solution.is_final or remembers, remembers
         )
-        return cls(data, model, labeller, cost)
+        return cls(data, model, labeller, cost, solution.maybe_tied if data.is_whole else None)
 
     def renumbered(self, order: Indices) -> "Labels":
         """Cluster `order[j]` becomes cluster j."""
-        model = self.model.renumbered(order)
-        return replace(self, model=model, labeller=self.labeller.renumbered(order))
+        model, labeller = self.model.renumbered(order), self.labeller.renumbered(order)
+        tied = self.maybe_tied
+        if labeller.known and not labeller.final and tied is not None and len(tied):
+            labeller.known.labels[tied] = model.label(self.data.shown.points.rows[tied]).labels
+        return replace(self, model=model, labeller=labeller)
 
     def largest_first(self) -> tuple["Labels", Tally]:
         """Number clusters by falling size, and equal ones by their first row.

@@ -8,7 +8,7 @@ from ...geometry.distances import squared_distances
 from ...geometry.groups import members
 from ...geometry.merging import cut_tree, merge_tree
 from ...geometry.points import Points
-from ...geometry.projection import along_long_axis, cut_gains
+from ...geometry.projection import along_long_axis
 from ...geometry.totals import cluster_means
 from ...runtime.arrays import Indices, Mask
 from ...runtime.progress import announce, listening
@@ -81,5 +81,8 @@ def _best_cut(cluster: Points) -> tuple[float, Mask]:
     """The fall in cost from the best cut across the cluster's long axis, and one side of it."""
     along = along_long_axis(cluster)
     order = np.argsort(along)
-    gains = cut_gains(along[order], cluster.weights[order])
+    weights = cluster.weights[order]
+    left, right = weights.cumsum()[:-1], weights[::-1].cumsum()[-2::-1]
+    moments = (weights * along[order]).cumsum()[:-1]
+    gains = moments * (moments / left + moments / right)
     return float(gains.max()), along > along[order[gains.argmax()]]

@@ -18,14 +18,13 @@ from ..dataset import Dataset, Sample
 from ..effort import effort_for
 from ..lloyd import LloydRun, iterate
 from ..plan import Plan
+from ..search.swap import swap_search
 from ..solution import Solution
-from ..swap import swap_search
 from .assignment import LimitedAssignment
 from .borders import Border, BorderSteps
 from .limits import Limits, PackingError, figure
 from .packing import packed
 from .prices import priced_margins, untied
-from .start import start_within
 
 _ROWS_EACH, _FEWEST_ROWS = 300, 20_000  # of the sample; more start the steps on all rows closer
 _STEP_WORK = 3e8  # on that sample: a few hundredths of a second
@@ -51,9 +50,7 @@ def fit_within(
     whole = len(sample.points) == len(data)
     tolerance = 0.0
     if plan.refine == "swap":
-        centers = _searched(
-            sample.points, start_within(sample.points, centers, limits), limits, plan, rng
-        )
+        centers = _searched(sample.points, centers, limits, plan, rng)
         tolerance = 0 if len(data) <= _FEW_ROWS else _TOLERANCE
     rows = LimitedAssignment(limits, sample.points, k)
     run = iterate(rows, centers, plan.max_iter, tolerance if whole else _TOLERANCE)

@@ -36,8 +36,9 @@ def test_one_column_reaches_the_exhaustive_optimum():
 
 @given(case=hard_points(80), k=st.integers(1, 6))
 def test_swap_is_no_worse_than_lloyd(case, k):
+    seeds = solve(case[0], k, Plan(refine="none"), np.random.default_rng(0)).centers
     swap, lloyd = (
-        solve(case[0], k, Plan(refine=refine), np.random.default_rng(0))
+        solve(case[0], len(seeds), Plan(refine=refine), np.random.default_rng(0), seeds)
         for refine in ("swap", "kmeans2")
     )
     assert swap.cost <= lloyd.cost * (1 + 1e-3)

@@ -9,17 +9,17 @@ from ...geometry.points import Points
 from ...geometry.totals import means_of
 from ...runtime.arrays import Floats, Indices
 from ...runtime.progress import announce
-from .partition import Partition
+from .transfers import Partition
 
 _MOST_PARTS = 256  # added in one round; more find better splits, and the merges take their cube
-_SWEEPS = 3  # before and after the merges; more let the parts settle better
+_SWEEPS = 3  # before and after the merges; more let the parts converge better
 _LAST_SWEEPS = 30
 _WORTHWHILE = 1e-4  # of the cost; a round that gains less counts as a failure
-_SETTLED = 3e-5  # of the cost: a sweep that gains less is the last
+_CONVERGED = 3e-5  # of the cost: a sweep that gains less is the last
 _TIGHTEST = 1e-2  # the least cost, as a share of the squared lengths, that float32 sums resolve
 
 
-def regroup_sparse(
+def sparse_search(
     points: Points, centers: Floats, rng: np.random.Generator, rounds: int
 ) -> Floats | None:
     """Better centers, or None if the clusters are too tight to be told apart by their sums."""
@@ -51,7 +51,7 @@ def regroup_sparse(
     for _ in range(_LAST_SWEEPS):
         partition.sweep()
         before, cost = cost, partition.costs().sum()
-        if before - cost <= _SETTLED * cost:
+        if before - cost <= _CONVERGED * cost:
             break
     return means_of(points, partition.labels, centers)
 

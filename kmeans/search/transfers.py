@@ -1,4 +1,4 @@
-"""Hartigan's transfers on sparse rows: a row moves if that lowers the cost once both means follow.
+"""Transfers (Hartigan and Wong 1979): a sparse row moves if the cost falls once means follow.
 
 A document is near its own center largely because it is part of it, so Lloyd's method leaves most
 rows where the seeds put them. Transfers allow for that. They also touch only the entries of
@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from ...geometry.merging import TINY
 from ...geometry.points import Points
 from ...geometry.sparse.rows import SparseRows
 from ...runtime.arrays import Floats, Indices
 from ...runtime.threads import parallel_map
-from .ward import TINY
 
 _TURNS = 12  # in a sweep. The rows of one turn move at once: more turns clash less, in more time
 _BLOCK_WORK = 4e6  # entries x clusters: enough to hand to a thread
@@ -108,19 +108,19 @@ class Partition:
         last = masses[own] < weights * 1.0001  # a cluster keeps its last row
         own_products = products[each, own].astype(float)
         rest = np.where(last, 1, masses[own] - weights)
-        stay = self._appeal(
+        stay = self._saving(
             own_products, -weights * block.lengths, squares[own], sizes[own], rest, -weights
         )
         column = weights[0] if self._even else weights[:, None]
         squares, sizes = squares.astype("f4"), sizes.astype("f4")
-        join = self._appeal(
+        join = self._saving(
             products, (weights * block.lengths)[:, None], squares, sizes, sizes + column, column
         )
         join[each, own] = -np.inf
         best = join.argmax(axis=1)
         return np.where((join[each, best] > stay + _CLEARLY * block.lengths) & ~last, best, own)
 
-    def _appeal(
+    def _saving(
         self, products: Any, own: Any, squares: Any, masses: Any, new_masses: Any, weights: Any
     ) -> Any:
         """Half of what a cluster's center saves more, per unit of weight that is added to it.

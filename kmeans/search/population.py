@@ -1,13 +1,12 @@
 """The search for small jobs: in each round, many variants of the best clustering compete.
 
-A variant gains centers, settles, loses as many to Ward's merges, and settles again. The first
+A variant gains centers, converges, loses as many to Ward's merges, and converges again. The first
 rounds add k centers, which amounts to a fresh start. Later ones add fewer, to mend details.
 """
 
-from typing import Any
-
 import numpy as np
 
+from ...geometry.directions import unit_rows
 from ...geometry.distances import squared_lengths
 from ...geometry.nearest.products import nearest_labels
 from ...geometry.points import Points
@@ -15,28 +14,27 @@ from ...geometry.totals import means_of, weighted_mean
 from ...runtime.arrays import Floats, Matrix
 from ...runtime.progress import announce
 from ...runtime.threads import row_blocks
-from .replicas import Population, Replicas
-from .ward import merged_by_sums
+from .variants import Variants, VariantSteps
 
 _SHRINK = 0.7  # of the centers added, per round, at the fastest; less leaves fewer fresh starts
+_LAST_SHARE = 0.02  # of k is added in the last round
 _OUTWARD = 0.4  # a new center starts this far along from an old one to one of its far rows
-_WHIM = 0.7  # the most deviation of the log masses in merges; more finds rarer optima, less often
-_SAME = 3e-5  # of the cost: variants that differ by less count as the same optimum
+_MERGE_NOISE = 0.7  # log-normal, on clusters' weights; without it, the variants all merge alike
+_SAME = 3e-5  # of the cost, or what float32 sums resolve: variants this close are one optimum
 _AGREEING = 0.4  # the search ends once this share of a round's variants found the best again,
-_LEAST_AGREEING = 3  # and at least this many
-_MOST_POLISHES = 30
+_LEAST_AGREEING = 3  # and at least this many. Without that, it takes up to ten times as long
 # The least cost that each type resolves, as a share of the cost about the mean.
 _RESOLUTIONS = ((np.float32, 2e-4), (np.float64, 1e-11))
 
 
-def evolve(
+def population_search(
     points: Points, centers: Floats, rng: np.random.Generator, variants: int, rounds: int
 ) -> Floats | None:
     """Better centers, or None if the clusters are too tight to be told apart by products."""
     compact, start = _compacted(points, centers)
     for dtype, resolution in _RESOLUTIONS:
-        replicas, floor = Replicas(compact, dtype), resolution * len(points)
-        best = _search(replicas, start.astype(dtype), rng, variants, rounds, floor)
+        steps, floor = VariantSteps(compact, dtype), resolution * len(points)
+        best = _search(steps, start.astype(dtype), rng, variants, rounds, floor)
         if best.costs[0] > floor:
             labels = nearest_labels(compact.rows, best.centers[0].astype(float))
             return means_of(points, labels, centers)
@@ -70,67 +68,45 @@ def _in_span(rows: Matrix, centers: Floats, origin: Floats) -> tuple[Matrix, Flo
 
 
 def _search(
-    replicas: Replicas,
+    steps: VariantSteps,
     centers: Matrix,
     rng: np.random.Generator,
     variants: int,
     rounds: int,
     floor: float,
-) -> Population:
+) -> Variants:
     """The best clustering found. It gives up on a cost under `floor`."""
-    k, best, agreeing = len(centers), replicas.run(centers[None], 1, 0), 0
+    k, best, agreeing = len(centers), steps.run(centers[None], 1, 0), 0
     for done in range(rounds):
-        if not best.costs[0] > floor:
-            return best
+        if not best.costs[0] > floor or agreeing >= max(_LEAST_AGREEING, _AGREEING * variants):
+            break
         announce("Swapping centers", done, rounds)
-        added = max(2, k // 20, int(k * max(_SHRINK**done, 0.02 ** (done / rounds))))
-        sums = replicas.run(_grown(replicas, best, rng, variants, added), 2, 2, judged=False).sums
-        trials = replicas.run(_merged(replicas, sums, best, rng), 2, 3)
+        added = max(2, k // 20, int(k * max(_SHRINK**done, _LAST_SHARE ** (done / rounds))))
+        grown = steps.run(_grown(steps, best, rng, variants, added), 2, 1)
+        noise = np.linspace(0, _MERGE_NOISE, variants)[:, None] * rng.normal(
+            size=(variants, k + added)
+        )
+        trials = steps.run(steps.merged(grown.sums, k, np.exp(noise)), 2, 3)
         winner = int(trials.costs.argmin())
         if trials.costs[winner] < best.costs[0] * (1 - _SAME):
             agreeing = 0
         if trials.costs[winner] < best.costs[0]:
             best = trials.only(winner)
         agreeing += int(np.count_nonzero(trials.costs < best.costs[0] * (1 + _SAME)))
-        if agreeing >= max(_LEAST_AGREEING, _AGREEING * variants):
-            break
-    if np.count_nonzero(np.abs(trials.costs / best.costs[0] - 1) < _SAME / 30) >= _LEAST_AGREEING:
-        return best  # they would not agree so closely on their way
-    for _ in range(_MOST_POLISHES):
-        before, after = best, replicas.run(best.centers, 1, 3)
-        best = after if after.costs[0] < before.costs[0] else before
-        if after.costs[0] > before.costs[0] * (1 - _SAME / 10):
-            break
     return best
 
 
 def _grown(
-    replicas: Replicas, best: Population, rng: np.random.Generator, variants: int, added: int
+    steps: VariantSteps, best: Variants, rng: np.random.Generator, variants: int, added: int
 ) -> Matrix:
     """Variants of the best centers, each with more of them, towards rows drawn by w·D."""
-    centers, masses = best.centers[0], (best.distances[0] * replicas.weights).clip(min=0)
+    centers, masses = best.centers[0], (best.distances[0] * steps.weights).clip(min=0)
     cumulative = masses.cumsum(dtype=float)
     drawn = cumulative[:-1].searchsorted(rng.random((variants, added)) * cumulative[-1])
-    rows = replicas.rows[drawn]
+    rows = steps.rows[drawn]
     own = centers[(np.vecdot(centers, centers) - 2 * rows @ centers.T).argmin(axis=-1)]
     grown = np.empty((variants, len(centers) + added, centers.shape[1]), centers.dtype)
     grown[:, :-added], grown[:, -added:] = centers, own + _OUTWARD * (rows - own)
-    if replicas.spherical:
-        grown /= np.sqrt(np.vecdot(grown, grown))[..., None] + 1e-30
+    if steps.spherical:
+        grown = unit_rows(grown.reshape(-1, centers.shape[1])).reshape(grown.shape)
     return grown
-
-
-def _merged(replicas: Replicas, sums: Matrix, best: Population, rng: np.random.Generator) -> Matrix:
-    """Each variant's k centers. Later variants are merged and placed more at random.
-
-    Otherwise all would end alike, whether or not a better optimum lies near.
-    """
-    exact: Any = sums.astype(float)
-    (_, k, width), whims = best.centers.shape, np.arange(len(sums))[:, None] / len(sums)
-    bias = np.exp(_WHIM * whims * rng.normal(size=sums.shape[:2]))
-    gram = exact[..., :-1] @ exact[..., :-1].mT
-    homes = merged_by_sums(gram, exact[..., -1], k, replicas.spherical, bias)
-    centers = replicas.means((homes[:, None] == np.arange(k)[:, None]).astype(sums.dtype) @ sums)
-    deviation = np.sqrt(best.costs[0] / len(replicas.rows) / width)
-    centers += deviation * whims[..., None] ** 2 * rng.standard_normal(centers.shape, np.float32)
-    return centers

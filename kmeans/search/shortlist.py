@@ -7,13 +7,13 @@ merges neighbours until k are left.
 import numpy as np
 
 from ...geometry.distances import distances_to, origin_of, own_distances
+from ...geometry.merging import TINY
 from ...geometry.nearest.search import nearest_centers
 from ...geometry.nearest.shortlists import shortlists, transfer
 from ...geometry.points import Points
 from ...geometry.totals import means_of
 from ...runtime.arrays import Floats, Indices
 from ...runtime.progress import announce
-from .ward import TINY
 
 _ADDED = 0.5  # clusters in each round, as a share of k; more place the centers better
 _SWEEPS = 3  # on one set of lists; more gain little before the lists are renewed
@@ -22,7 +22,7 @@ _WORTHWHILE = 2e-4  # of the cost; a round that gains less is the last
 _RESOLUTION = 0.05  # of a row's squared length: bytes cannot rank distances below this
 
 
-def regroup_listed(
+def shortlist_search(
     points: Points, centers: Floats, rng: np.random.Generator, rounds: int
 ) -> Floats | None:
     """Better centers, or None if they lie too close together to be listed by rounded distances."""
@@ -45,18 +45,18 @@ def regroup_listed(
         trial, moved = _grown(flat, labels, means, lists, costs, rng)
         homes, moved = _merged(moved, np.bincount(trial, flat.weights, len(moved)).astype(float), k)
         trial = homes[trial]
-        lists = _settle(flat, trial, moved)
+        lists = _converge(flat, trial, moved)
         found = flat.weights * own_distances(flat.rows, moved, trial)
         gain = 1 - found.sum() / costs.sum()
         if gain > 0:
             labels, means, costs = trial, moved, found
         if gain < _WORTHWHILE:
             break
-    _settle(flat, labels, means)
+    _converge(flat, labels, means)
     return means_of(points, labels, centers) if points.spherical else means
 
 
-def _settle(points: Points, labels: Indices, means: Floats) -> Indices:
+def _converge(points: Points, labels: Indices, means: Floats) -> Indices:
     """Transfers on new lists, which allow for light clusters being cheaper to join."""
     masses = np.bincount(labels, points.weights / points.weights.mean(), len(means)).clip(min=1)
     lists = shortlists(points.rows, means, masses / (masses + 1))

@@ -1,39 +1,35 @@
 """A search that moves centers from where they help least to where they would help most.
 
-After Fritzke's breathing k-means (2020): split a few clusters, settle, drop as many centers,
-settle, and keep the result if it is better. Clusters are ranked by what a trial split gains, not by
-cost: with many columns, a large true cluster costs more than two small ones that share a center.
+After Fritzke's breathing k-means (2020): split a few clusters, converge, drop as many
+centers, converge, and keep the result if it is better. Clusters are ranked by what a trial split
+gains, not by cost: with many columns, a large true cluster costs more than two small ones that
+share a center.
 """
 
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.distances import distances_to, own_distances, squared_distances, squared_lengths
-from ..geometry.merging import TINY, cut_tree, merge_tree, ward_rises
-from ..geometry.nearest.assignment import Assignment
-from ..geometry.nearest.search import assignment_for, kernels_import
-from ..geometry.points import Points
-from ..geometry.rows import dense
-from ..geometry.totals import Totals, means_of
-from ..runtime.arrays import Floats, Indices
-from ..runtime.errors import KernelError
-from ..runtime.progress import announce, listening
-from .effort import Effort, is_filled
-from .lloyd import iterate
-from .regroup.population import evolve
-from .solution import is_cheaper
+from ...geometry.distances import distances_to, own_distances, squared_distances, squared_lengths
+from ...geometry.merging import cut_tree, merge_tree
+from ...geometry.nearest.assignment import Assignment
+from ...geometry.nearest.search import assignment_for
+from ...geometry.points import Points
+from ...geometry.totals import Totals, means_of
+from ...runtime.arrays import Floats, Indices
+from ...runtime.progress import announce, listening
+from ..effort import Effort
+from ..lloyd import iterate
+from ..solution import is_cheaper
 
 _SEARCH_STEPS = 500  # what a whole search takes as a rule; it decides whether kernels repay loading
 _SPLIT_STEPS = 3  # more rank the splits better, at two Lloyd steps each
 _WORTHWHILE = 1e-4  # of the cost; a smaller gain counts as a failure, so that the search ends
-_HOPELESS = 0.1  # a split that gains less than this share of the cheapest removal cannot pay for it
-_WEIGHT_RANGE = 1e6  # lighter rows would vanish in the float32 sums of the other searches
-_RELUCTANCE = 1.5  # to merge the halves of a split again; more tries more swaps, and fails more
+_HOPELESS = 0.1  # of the cheapest removal; to stop at such gains halves the time on clear clusters
+_FEWEST_SPLITS = 5  # at first, as in Fritzke's paper
+_OUTWARD = 0.6  # of the way to a far row; less leaves too few rows to the new center
 _MOST_MERGED = 256  # clusters; the costs of all pairs take time with the square
 _ROUGHLY, _CLOSELY = 1e-3, 1e-4  # tolerances of the inner Lloyd runs
 
@@ -59,58 +55,28 @@ def swap_search(
     """
     if (k := len(centers)) == 1:
         return centers
-    if points.sparse and effort.regroup != "sparse" and is_filled(points):
-        points = replace(points, rows=np.ascontiguousarray(dense(points.rows)))
-    if effort.transfers and not factory:
-        found = _regrouped(points, centers, rng, effort)
-        if found is not None:
-            return found
     search = _Search(points, k, rng, effort, factory)
-    best = search.finish(centers)
-    price = search.cheapest_removal(best)
-    depth, retries = min(max(5, k // 10), k), effort.retries
-    appeal = np.ones(k)  # falls for clusters whose split was tried in vain
-    hopeless = 0
-    while depth and hopeless < 2 and best.totals.cost > 0 and search.steps < effort.search_steps:
+    best, depth = search.converge(centers, _CLOSELY), min(max(_FEWEST_SPLITS, k // 10), k)
+    priorities = np.ones(k)  # they fall for clusters whose split was tried in vain
+    removal, in_vain = search.cheapest_removal(best), 0
+    while depth and in_vain < 2 and best.totals.cost > 0 and search.steps < effort.search_steps:
         announce("Swapping centers", search.steps)
         halves, gains = search.trial_splits(best)
-        hopeless = hopeless + 1 if gains.max() < _HOPELESS * price else 0
-        if hopeless:  # twice in a row means for both kinds of split
+        in_vain = in_vain + 1 if gains.max() < _HOPELESS * removal else 0
+        if in_vain:  # twice in a row means for both kinds of split
             continue
-        chosen = np.argsort(-gains * appeal, kind="stable")[:depth]
-        appeal[chosen] /= 2
+        chosen = np.argsort(-gains * priorities, kind="stable")[:depth]
+        priorities[chosen] /= 2
         grown = np.vstack([best.centers, halves[1, chosen]])
         grown[chosen] = halves[0, chosen]
-        trial = search.finish(search.most_useful(grown, chosen))
+        trial = search.converge(search.reduced(grown, k), _CLOSELY)
         if trial.totals.cost < best.totals.cost * (1 - _WORTHWHILE):
-            appeal[:] = 1
-        elif depth == 1 and retries > 0:
-            depth, retries, appeal = min(3, k), retries - 3, rng.exponential(size=k)
+            priorities[:] = 1
         else:
             depth = depth * 3 // 4
         if is_cheaper(trial.totals.cost, best.totals.cost):
-            best, price = trial, search.cheapest_removal(trial)
+            best, removal = trial, search.cheapest_removal(trial)
     return best.totals.means(best.centers, points.spherical)
-
-
-def _regrouped(
-    points: Points, centers: Floats, rng: np.random.Generator, effort: Effort
-) -> Floats | None:
-    """The outcome of the search that suits this kind of job better, if it could be used."""
-    if points.weights.max() > _WEIGHT_RANGE * points.weights.min():
-        return None
-    if points.sparse:
-        from .regroup.sparse import regroup_sparse
-
-        return regroup_sparse(points, centers, rng, effort.rounds)
-    if effort.regroup == "small":
-        return evolve(points, centers, rng, effort.variants, effort.rounds)
-    if kernels_import():
-        from .regroup.listed import regroup_listed
-
-        with suppress(KernelError):
-            return regroup_listed(points, centers, rng, effort.rounds)
-    return None
 
 
 class _Search:
@@ -129,11 +95,8 @@ class _Search:
         self._merges = k <= _MOST_MERGED and not factory
         factory = factory or partial(assignment_for, margins=not self._merges)
         self._assignment = factory(points, k, _SEARCH_STEPS)
-        self._budding = True
+        self._is_outward = True
         self.steps = 0
-
-    def finish(self, centers: Floats) -> _State:
-        return self._settle(centers, _CLOSELY)
 
     def trial_splits(self, state: _State) -> tuple[Floats, Floats]:
         """Split every cluster at once. Returns both halves' centers, and what each split gains."""
@@ -147,12 +110,14 @@ class _Search:
         gains = squared_lengths(halves[:k] - halves[k:]) * a * (b / np.where(a + b > 0, a + b, 1))
         return halves.reshape(2, k, -1), gains
 
-    def most_useful(self, centers: Floats, split: Indices) -> Floats:
-        """Settle the centers, then lose as many as were split: by merges, or those missed least."""
-        centers, _, totals = self._settle(centers, _ROUGHLY)
-        k = len(centers) - len(split)
+    def reduced(self, centers: Floats, k: int) -> Floats:
+        """Let the centers converge, then keep k: by merges, or else those that are missed most."""
+        centers, _, totals = self.converge(centers, _ROUGHLY)
         if self._merges:
-            return self._merged(centers, totals.weights, split)
+            tree = merge_tree(squared_distances(centers, centers), totals.weights, k)
+            homes = cut_tree(tree, len(centers), k)
+            firsts = centers[np.unique(homes, return_index=True)[1]]
+            return means_of(Points(centers, totals.weights, self._points.spherical), homes, firsts)
         losses, kept = self._losses(), np.arange(len(centers))
         while len(kept) > k:
             weakest = losses[kept].argmin()
@@ -166,17 +131,7 @@ class _Search:
         if not self._merges:
             return float(self._losses().min())
         distances = squared_distances(state.centers, state.centers)
-        np.fill_diagonal(distances, np.inf)
-        weights = state.totals.weights + TINY * state.totals.weights.mean()
-        return float(ward_rises(distances, weights[:, None], weights).min())
-
-    def _merged(self, centers: Floats, masses: Floats, split: Indices) -> Floats:
-        k = len(centers) - len(split)
-        distances, added = squared_distances(centers, centers), np.arange(k, len(centers))
-        distances[np.r_[split, added], np.r_[added, split]] *= _RELUCTANCE
-        homes = cut_tree(merge_tree(distances, masses, k), len(centers), k)
-        firsts = centers[np.unique(homes, return_index=True)[1]]
-        return means_of(Points(centers, masses, self._points.spherical), homes, firsts)
+        return float(merge_tree(distances, state.totals.weights, len(distances) - 1)[0, 2])
 
     def _losses(self) -> Floats:
         """For each center of the last step, the rise in cost if its rows had to go elsewhere."""
@@ -187,24 +142,24 @@ class _Search:
         return np.bincount(assignment.labels, rises, len(assignment.centers)).astype(np.float64)
 
     def _first_halves(self, state: _State) -> Floats:
-        """By turns, cut each cluster through its center, or bud a center off towards its far rows.
+        """By turns, cut each cluster through its center, or start a center towards its far rows.
 
         Only the second finds a small group on the edge of a large cluster.
         """
         centers, count = state.centers, len(self._points)
         drawn = self._rng.integers(count, size=min(count, 200 * len(centers)))
-        self._budding = not self._budding
-        if self._budding:
+        self._is_outward = not self._is_outward
+        if self._is_outward:
             distances = own_distances(self._points.rows[drawn], centers, state.labels[drawn])
             drawn = drawn[np.argsort(distances, kind="stable")]
         members = np.zeros(len(centers), np.intp)
         members[state.labels[drawn]] = drawn  # the last of each cluster stays
         outward = self._points.at(members) - centers
-        if self._budding:
-            return np.vstack([centers, centers + 0.6 * outward])
+        if self._is_outward:
+            return np.vstack([centers, centers + _OUTWARD * outward])
         return np.vstack([centers - 1e-3 * outward, centers + 1e-3 * outward])
 
-    def _settle(self, centers: Floats, tolerance: float) -> _State:
+    def converge(self, centers: Floats, tolerance: float) -> _State:
         with listening(None):
             most = int(min(100, 1 + self._effort.search_steps / 6))
             run = iterate(self._assignment, centers, most, tolerance)

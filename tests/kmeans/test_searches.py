@@ -12,18 +12,18 @@ from scipy.sparse import csr_array
 from sklearn.datasets import load_iris
 
 import kseed
+from kseed.geometry.merging import cut_tree, merge_tree
 from kseed.geometry.nearest.shortlists import shortlists, transfer
 from kseed.geometry.points import Points
 from kseed.geometry.sparse.rows import SparseRows
 from kseed.geometry.totals import cluster_means, cluster_totals
-from kseed.kmeans.effort import effort_for
+from kseed.kmeans.effort import Search, effort_for
 from kseed.kmeans.lloyd import run_lloyd
 from kseed.kmeans.plan import Plan
-from kseed.kmeans.regroup.partition import Partition
-from kseed.kmeans.regroup.replicas import Replicas
-from kseed.kmeans.regroup.ward import merged_by_sums
+from kseed.kmeans.search.choice import improve
+from kseed.kmeans.search.transfers import Partition
+from kseed.kmeans.search.variants import VariantSteps, _ward_homes
 from kseed.kmeans.solve import solve
-from kseed.kmeans.swap import swap_search
 from kseed.runtime.threads import thread_limit
 
 
@@ -49,25 +49,22 @@ def directions(rows):
     return rows / np.linalg.norm(rows, axis=1, keepdims=True)
 
 
-@given(seed=st.integers(0, 99), k=st.integers(1, 6), spherical=st.booleans())
-def test_ward_joins_the_cheapest_pair_each_time(seed, k, spherical):
+@given(seed=st.integers(0, 99), k=st.integers(1, 6))
+def test_variants_merge_as_the_merge_tree_does(seed, k):
     rng = np.random.default_rng(seed)
-    rows, weights = directions(rng.normal(0.5, 1, (8, 4))), rng.lognormal(size=8)
-    labels = np.arange(8)
-    while len(kinds := np.unique(labels)) > k:
-        joined = (np.where(labels == a, b, labels) for a, b in itertools.combinations(kinds, 2))
-        labels = min(joined, key=lambda tried: plain_cost(rows, weights, tried, spherical))
-    sums = weights[:, None] * rows
-    homes = merged_by_sums((sums @ sums.T)[None], weights[None], k, spherical)[0]
-    assert same_groups(homes, labels) and homes.max() == k - 1
+    means, weights = rng.normal(size=(3, 8, 4)), rng.lognormal(size=(3, 8))
+    for own, masses, homes in zip(
+        means, weights, _ward_homes(means, weights.copy(), k), strict=True
+    ):
+        assert same_groups(homes, cut_tree(merge_tree(squares(own, own), masses, k), 8, k))
 
 
 @pytest.mark.parametrize("spherical", [False, True])
-def test_replicas_take_lloyd_steps_and_know_their_cost(spherical):
+def test_variants_take_lloyd_steps_and_know_their_cost(spherical):
     rng = np.random.default_rng(0)
     points = Points(directions(rng.normal(size=(200, 3))), np.linspace(0.5, 1.5, 200), spherical)
     starts = points.rows[:15].reshape(3, 5, 3)
-    found = Replicas(points, np.float64).run(starts, 2, 0)
+    found = VariantSteps(points, np.float64).run(starts, 2, 0)
     for start, centers, cost in zip(starts, found.centers, found.costs, strict=True):
         np.testing.assert_allclose(centers, run_lloyd(points, start, 3).centers)
         labels = run_lloyd(points, start, 2).labels
@@ -81,10 +78,10 @@ def test_the_proven_optima_of_iris(k, optimum):
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
-def test_few_wide_rows_need_no_restarts(metric):
-    X = np.random.default_rng(0).normal(size=(40, 2000))[np.arange(44) % 40]  # some repeat
-    once, often = (kseed.fit_kmeans(X, 5, metric=metric, restarts=r).cost for r in (1, 10))
-    assert once <= 1.001 * often
+def test_few_wide_rows_are_searched_in_their_span(metric):
+    X, truth = blobs(np.random.default_rng(0).normal(0, 0.4, (5, 2000)), 8)
+    repeated = np.arange(44) % 40
+    assert same_groups(kseed.fit_kmeans(X[repeated], 5, metric=metric).labels, truth[repeated])
 
 
 @given(seed=st.integers(0, 999), spread=st.sampled_from([0, 1, 25]), spherical=st.booleans())
@@ -124,7 +121,7 @@ def test_sparse_transfers_end_where_no_move_pays(metric, even):
 
 
 def test_short_documents_find_their_topics_on_any_threads(monkeypatch):
-    monkeypatch.setattr("kseed.kmeans.regroup.partition._BLOCK_WORK", 1e4)
+    monkeypatch.setattr("kseed.kmeans.search.transfers._BLOCK_WORK", 1e4)
     rng, truth = np.random.default_rng(0), np.arange(3000) // 500
     words = rng.integers(150, size=(3000, 8)) + 150 * truth[:, None]
     matrix = csr_array((np.ones(words.size), words.ravel(), np.arange(3001) * 8))
@@ -158,7 +155,7 @@ def test_listed_transfers_end_where_no_move_pays():
 def test_many_centers_on_wide_rows_each_find_a_cluster():
     means = np.random.default_rng(0).normal(0, 1.5, (300, 80))
     X, truth = blobs(means, np.arange(300) % 20 + 3)
-    assert effort_for(*X.shape, 300, None).regroup == "listed"
+    assert effort_for(*X.shape, 300, None).search == Search.SHORTLIST
     fit = kseed.fit_kmeans(X.astype("f4"), 300)
     assert fit.cost < 1.01 * plain_cost(X, np.ones(len(X)), truth)  # lists vary by processor
 
@@ -168,8 +165,8 @@ def test_the_listed_search_copes_with_hard_rows(case, k):
     points, rng = case
     points = replace(points, rows=points.rows.astype(float))  # one type, so one compile
     start = points.at(rng.integers(len(points), size=k))
-    effort = replace(effort_for(*points.rows.shape, k, None), regroup="listed", rounds=2)
-    found, before = swap_search(points, start, rng, effort), squares(points.rows, start).min(axis=1)
+    effort = replace(effort_for(*points.rows.shape, k, None), search=Search.SHORTLIST, rounds=2)
+    found, before = improve(points, start, rng, effort), squares(points.rows, start).min(axis=1)
     assert found.shape == start.shape
     assert run_lloyd(points, found).cost <= points.weights @ before * (1 + 1e-6)
 

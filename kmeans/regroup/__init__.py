@@ -1,1 +1,0 @@
-"""Searches for small and for sparse jobs: split clusters, transfer rows, merge clusters."""
