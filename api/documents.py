@@ -1,7 +1,5 @@
 """A column of text as points. Many documents are fitted on a sample, and all then get a label."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from ..features.preparation import Preparation
@@ -10,7 +8,6 @@ from ..geometry.groups import any_rows
 from ..partitioned.prepared import Prepared
 from ..partitioned.shard import Projected
 from ..partitioned.table import PartitionedTable
-from ..runtime.arrays import Mask, Matrix
 from ..runtime.errors import DataError, UsageError
 from ..runtime.notes import option
 from ..runtime.progress import announce
@@ -30,23 +27,20 @@ def prepare_documents(
     drawn = None if is_whole else any_rows(source.rows, _SAMPLE_ROWS)
     table = source.head if drawn is None else source.take(drawn)
     documents, weights = table.values[:, 0].tolist(), table.masses()
-
-    def prepared(text: TextEncoder, rows: Matrix, usable: Mask) -> Prepared:
-        if table.weights is not None:
-            usable &= ~np.isnan(table.weights)
-        fitted = usable & (weights > 0)
-        if not fitted.any():
-            raise DataError(f"Column {table.columns[0]!r} has no text in any row of any weight.")
-        projected = Projected(rows, weights, usable, fitted)
-        return Prepared.of(source, options, Space(metric="cosine", text=text), projected, drawn)
-
+    text: TextEncoder
     if options.embed:
         from ..features.text.meaning import Meaning
 
-        return prepared(*Meaning.fit(documents, weights, options.embed_model, k))
-    from ..features.text.words import Corpus
+        text, rows, usable = Meaning.fit(documents, weights, options.embed_model, k)
+    else:
+        from ..features.text.words import Words
 
-    announce("Counting words")
-    corpus = Corpus.of(documents, weights, table.columns[0])
-    data = prepared(*corpus.laid_out(k))
-    return data if k else replace(data, for_topics=lambda k: prepared(*corpus.laid_out(k)))
+        announce("Counting words")
+        text, rows, usable = Words.fit(documents, weights, table.columns[0], k)
+    if table.weights is not None:
+        usable &= ~np.isnan(table.weights)
+    fitted = usable & (weights > 0)
+    if not fitted.any():
+        raise DataError(f"Column {table.columns[0]!r} has no text in any row of any weight.")
+    projected = Projected(rows, weights, usable, fitted)
+    return Prepared.of(source, options, Space(metric="cosine", text=text), projected, drawn)

@@ -119,7 +119,6 @@ def fit_kmeans(
         notes: tuple[Note, ...] = ()
         if k == "auto":
             wanted, notes = _automatic_k(data, plan, call.generator())
-            data = data.for_topics(wanted) if data.for_topics else data
         plan = _in_space(plan, data)
         solution = _solved(data, wanted, plan, call.generator(), init)
         solution = replace(solution, notes=notes + solution.notes)

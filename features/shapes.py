@@ -14,13 +14,10 @@ from ..runtime.threads import parallel_map
 _FEW_VALUES = 7  # the longest usual rating scale. Its range scales it, so a rare flag stays light
 _RANGE, _FLAG_RANGE = 2.4, 1.7  # deviations; more, and a flag splits the rows by itself
 _SKEWED = 1.0  # the textbook's limit of moderate skew; less would bend columns that are just uneven
-_MILD = 1.5  # up to this skew, a column is bent only as far as that limit
 _TWO_GROUPS = 0.88  # one cut explains this share of two groups' variance, but less of a long tail's
-_MOST_NEGATIVE = 0.1  # a column with more negative values holds no amounts
 _FAR = 3  # widths of the bulk beyond its ends, as Tukey's "far out" is in widths of the box
 _CODE = re.compile(r"-(9+(\.9+)?|9+[6-8]|77+|88+|[1-9]00+|1)")  # that people type for a blank
 _MOST_CODES = 4  # surveys have that many: not asked, refused, does not know, no answer
-_OUTLYING_CELLS = 3  # in one row; fewer may be mistakes of their own
 _FITTED_ROWS = 1000  # that the log offset is fitted on; their skew is within a tenth or so
 
 
@@ -61,27 +58,22 @@ class Shape:
     def is_skewed(self) -> bool:
         """Whether it holds amounts with a long tail, and not a small group beside a large one."""
         values = self.values
-        if self.distinct <= _FEW_VALUES or (values < 0).mean() > _MOST_NEGATIVE:
-            return False
-        if _skew(values) <= _SKEWED:
+        if self.distinct <= _FEW_VALUES or _skew(values) <= _SKEWED:
             return False
         offsets, counts = values - values.mean(), np.arange(1, len(values))
         between = offsets.cumsum()[:-1] ** 2 * len(values) / (counts * counts[::-1])
         return bool(between.max() < _TWO_GROUPS * (offsets @ offsets))
 
     def log_offset(self) -> float:
-        """The highest at which the logarithm has little skew left, or one near the least amount.
-
-        A mild skew is mostly kept: a full cure would stretch the low values into a false group.
-        """
+        """The highest at which the logarithm has no skew left, or one near the least amount."""
         values = self.values[:: -(-len(self.values) // _FITTED_ROWS)]
         if not len(amounts := values[values > 0]):
             return 0.0
         low = np.log(max(amounts[len(amounts) // 10] / 2, -values[0] / 20, 1e-200))
-        high, allowed = np.log(self.values[-1]), _SKEWED * min(1, (_MILD / _skew(self.values)) ** 2)
+        high = np.log(self.values[-1])
         for _ in range(8):
             middle = (low + high) / 2
-            is_skewed = _skew(signed_log(values, np.exp(middle))) > allowed
+            is_skewed = _skew(signed_log(values, np.exp(middle))) > 0
             low, high = (low, middle) if is_skewed else (middle, high)
         return float(np.exp(low) * self.size)
 
@@ -99,15 +91,8 @@ class Shape:
 
 
 def shapes_of(sample: Matrix) -> list[Shape]:
-    """Of each column. A row that is far out in many does not count in the nearly constant ones."""
-    cells = np.asfortranarray(sample, np.float64)
-    shapes = parallel_map(Shape.of, cells.T)
-    if sum(shape.outlier is not None for shape in shapes) < _OUTLYING_CELLS:
-        return shapes
-    low, high = np.transpose([shape.values[[0, -1]] * shape.size for shape in shapes])
-    outside = np.count_nonzero((cells < low) | (cells > high), axis=1)
-    is_far = outside >= max(_OUTLYING_CELLS, len(shapes) / 4)
-    return parallel_map(Shape.of, cells[~is_far].T) if 0 < is_far.mean() < 0.05 else shapes
+    """Of each column."""
+    return parallel_map(Shape.of, np.asfortranarray(sample, np.float64).T)
 
 
 def _bulk(values: Floats) -> tuple[float, float]:

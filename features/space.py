@@ -21,7 +21,6 @@ from .outliers import OutlierFilter
 
 Squares = TypeVar("Squares", float, Floats)
 
-_NARROW = 64  # up to this many columns, NumPy is several times quicker along each of them
 # Adding and subtracting this rounds to 12 decimals, so that multiples of one row become equal rows.
 _ROUNDING_OFFSET = 6144.0
 
@@ -203,8 +202,7 @@ class Space:
         return np.promote_types(stored, np.float32 if self.unit == 1 else np.float64)
 
     def _project_block(self, values: Matrix, rows: Matrix) -> None:
-        order: Any = "F" if values.shape[1] <= _NARROW else "C"
-        block, pieces = np.array(values, np.float64, order=order), []
+        block, pieces = values.astype(np.float64), []
         empty = np.isnan(self.cleaned(block)).all(axis=1) if self.needs_value else slice(0)
         for encoder in self.encoders:
             is_all = len(self.encoders) == 1 and isinstance(encoder, Numbers)

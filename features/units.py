@@ -61,15 +61,14 @@ def _is_family(stem: str, are_axes: bool, shapes: Sequence[Shape]) -> bool:
         return bool(deviations.max() <= _THINNEST_SHAPE * deviations.min())
     if _ONE_UNIT.fullmatch(stem):
         return True
-    # A stem such as V or feature says nothing. Components fall in order, and pixels fill one range.
+    # A stem such as V or feature says nothing. Pixels fill one range.
     spans = np.sort([shape.span for shape in shapes])
     is_bounded = len(shapes) >= 16 and spans[-1] <= 1.1 * np.median(spans)
-    falls = len(shapes) >= 6 and (deviations[1:] <= 1.1 * deviations[:-1]).all()
     is_plain = 2 * sum(shape.is_skewed for shape in shapes) <= len(shapes)
     ordered = np.sort(deviations)
     narrow = ordered[int(_NARROW * len(shapes))]
     is_even = _is_even(ordered) and ordered[-1] <= 2 * _OVER_NARROW * narrow
-    return bool(is_bounded or (is_plain and (falls or is_even)))
+    return bool(is_bounded or (is_plain and is_even))
 
 
 def _named_unit(name: str) -> int:

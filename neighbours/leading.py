@@ -17,7 +17,6 @@ from ..runtime.threads import parallel_map, row_blocks
 FEWEST_COMPONENTS = 64  # fewer would drop more noise, and blur hundreds of clusters together
 _MOST_COMPONENTS = 256
 _KEPT_SHARE = 0.75  # of the variance; the rest is mostly noise in images and embeddings
-_CAPPED = 16  # components that count no more than the next, lest far clusters hide near ones
 _SAMPLE_ROWS, _SPARSE_SAMPLE_ROWS = 2000, 50_000
 _SPARSE_COLUMNS = 30_000  # each takes 4 kB while the components are found
 _LARGEST_SINGLE = 1e15  # sums of the squares of larger values may overflow float32
@@ -77,6 +76,4 @@ def _enough(components: Components) -> int:
     shares = components.shares
     if not shares[:FEWEST_COMPONENTS][-1] > _RESOLVED * shares[0]:
         return len(components.axes)
-    kept = np.minimum(shares, shares[:_CAPPED][-1]).cumsum()
-    wanted = _KEPT_SHARE * (kept[-1] + max(0, 1 - shares.sum()))
-    return max(FEWEST_COMPONENTS, int(np.searchsorted(kept, wanted)))
+    return max(FEWEST_COMPONENTS, int(np.searchsorted(shares.cumsum(), _KEPT_SHARE)))

@@ -1,6 +1,5 @@
 """A table with its points, wherever the rows are."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from ..features.preparation import Preparation
@@ -22,7 +21,6 @@ class Prepared:
     points: MemoryPoints | ShardedPoints
     counts: RowCounts
     is_sample: bool = False  # the points are some of many documents
-    for_topics: Callable[[int], "Prepared"] | None = None  # the same words, laid out for another k
 
     @classmethod
     def of(

@@ -31,6 +31,31 @@ class Words:
     axes: Matrix
     smoothing: Matrix
 
+    @classmethod
+    def fit(
+        cls, documents: Sequence[str], masses: Floats, column: str, k: int | None
+    ) -> tuple["Words", Matrix, Mask]:
+        """With what `encode` gives for these documents. One of weight 0 is not fitted."""
+        counts, counted = count_words(documents), masses > 0
+        matrix = counts.matrix if counted.all() else counts.matrix[counted]
+        holders = np.bincount(matrix.indices, minlength=len(counts.terms))
+        if not holders.any():
+            raise DataError(
+                f"Column {column!r} has no usable word: only blanks, signs or filler. "
+                f"Name a column of text with {option('text')}."
+            )
+        has_words = np.diff(matrix.indptr) > 0
+        unshared = (matrix @ (holders > 1).astype(np.float32) == 0)[has_words].mean()
+        kept = np.flatnonzero(holders > (unshared <= _MOST_UNSHARED))
+        kept = kept[np.argsort(-holders[kept], kind="stable")[:_MOST_TERMS]]
+        weights = 1 + np.log((1 + has_words.sum()) / (1 + holders[kept]))
+        terms, names = ([own[term] for term in kept.tolist()] for own in counts[1:])
+        rows = _weighed(counts.matrix[:, kept], weights)
+        axes = topic_axes(rows, masses, axes_for(k, len(has_words)))
+        points, usable = _projected(rows, axes)
+        smoothing = smoothing_map(points[usable & counted], k)
+        return cls(terms, names, weights, axes, smoothing), smoothed(points, smoothing), usable
+
     @property
     def width(self) -> int:
         return int(self.axes.shape[1])
@@ -69,45 +94,6 @@ class Words:
     @cached_property
     def _columns(self) -> dict[str, int]:
         return {term: column for column, term in enumerate(self.terms)}
-
-
-@dataclass(frozen=True)
-class Corpus:
-    """Documents as TF-IDF `rows` (documents, terms). One whose mass is 0 is not fitted."""
-
-    terms: Sequence[str]
-    names: Sequence[str]
-    weights: Floats
-    rows: Any
-    masses: Floats
-
-    @classmethod
-    def of(cls, documents: Sequence[str], masses: Floats, column: str) -> "Corpus":
-        counts, counted = count_words(documents), masses > 0
-        matrix = counts.matrix if counted.all() else counts.matrix[counted]
-        holders = np.bincount(matrix.indices, minlength=len(counts.terms))
-        if not holders.any():
-            raise DataError(
-                f"Column {column!r} has no usable word: only blanks, signs or filler. "
-                f"Name a column of text with {option('text')}."
-            )
-        has_words = np.diff(matrix.indptr) > 0
-        unshared = (matrix @ (holders > 1).astype(np.float32) == 0)[has_words].mean()
-        kept = np.flatnonzero(holders > (unshared <= _MOST_UNSHARED))
-        kept = kept[np.argsort(-holders[kept], kind="stable")[:_MOST_TERMS]]
-        weights = 1 + np.log((1 + has_words.sum()) / (1 + holders[kept]))
-        terms, names = ([own[term] for term in kept.tolist()] for own in counts[1:])
-        rows = _weighed(counts.matrix[:, kept], weights)
-        return cls(terms, names, weights, rows, masses)
-
-    def laid_out(self, k: int | None) -> tuple[Words, Matrix, Mask]:
-        """The encoder for about k topics, with what it gives for these documents."""
-        fitted = self.masses > 0
-        axes = topic_axes(self.rows, self.masses, axes_for(k, int(fitted.sum())))
-        points, usable = _projected(self.rows, axes)
-        smoothing = smoothing_map(points[usable & fitted], k)
-        words = Words(self.terms, self.names, self.weights, axes, smoothing)
-        return words, smoothed(points, smoothing), usable
 
 
 def _weighed(counts: Any, weights: Floats) -> Any:
