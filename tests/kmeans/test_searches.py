@@ -79,7 +79,7 @@ def test_the_proven_optima_of_iris(k, optimum):
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
 def test_few_wide_rows_are_searched_in_their_span(metric):
-    X, truth = blobs(np.random.default_rng(0).normal(0, 0.7, (5, 2000)), 8)
+    X, truth = blobs(np.random.default_rng(1).normal(0, 0.7, (5, 2000)), 8)
     repeated = np.arange(44) % 40
     assert same_groups(kseed.fit_kmeans(X[repeated], 5, metric=metric).labels, truth[repeated])
 
