@@ -3,15 +3,18 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from ..geometry.groups import any_rows
 from ..kinds.category import Category
-from ..kinds.cells import BAD, is_blank, parse_number
+from ..kinds.cells import BAD, is_blank, marks_of, parse_number
 from ..kinds.date import Date
-from ..kinds.kind import TEXT, Kind
+from ..kinds.kind import TEXT, Kind, Reason
+from ..kinds.recognise import why_not_numeric
 from ..runtime.arrays import Floats, Matrix
 from ..runtime.errors import DataError
 from ..runtime.notes import option
@@ -21,7 +24,7 @@ from .columns.roles import Columned, Selection
 from .columns.settle import settle
 from .options import ReadOptions
 from .readers.joined import JoinedReader
-from .readers.reader import Block, Reader, side_by_side
+from .readers.reader import SAMPLE_ROWS, Block, Heading, Reader, side_by_side
 from .table import Cells, Table, is_ordinary, sample_size
 from .texts import Texts
 from .weights import WeightFile
@@ -42,6 +45,7 @@ class TableBuilder:
     """Reads the columns of `wanted`. `is_piece` where the reader has one piece of a table."""
 
     reader: Reader
+    heading: Heading
     name: str
     options: ReadOptions
     wanted: Selection
@@ -50,7 +54,7 @@ class TableBuilder:
     is_piece: bool = False
 
     def __post_init__(self) -> None:
-        wanted, self.heading = self.wanted, self.reader.heading
+        wanted = self.wanted
         others = (c for c in (wanted.weights, wanted.key) if c is not None)
         read = dict.fromkeys([*wanted.features, *wanted.spare, *wanted.described, *others])
         self._numeric = [c for c in read if c not in wanted.kinds or c == wanted.weights]
@@ -68,8 +72,28 @@ class TableBuilder:
         """As the cells so far have settled them."""
         return self._kinds
 
+    @cached_property
+    def _all_rows(self) -> Block:
+        return self.reader.whole(self._numeric, self._text)
+
+    def late_words(self) -> dict[int, Reason]:
+        """The columns that began as numbers or blanks, and what all rows show them to hold."""
+        values = self._all_rows.values
+        if not self.wanted.open or len(values) <= SAMPLE_ROWS:
+            return {}
+        rows = any_rows(len(values), SAMPLE_ROWS)
+        has_words = map(np.any, np.isinf(values[rows]).T)
+        if not (
+            columns := [c for c in compress(self._numeric, has_words) if c in self.wanted.open]
+        ):
+            return {}
+        marks, texts = marks_of(self.options.na), self.reader.whole((), columns).texts
+        cells = ([own.spellings[code] for code in own.codes[rows].tolist()] for own in texts)
+        found = zip(columns, (why_not_numeric(own, marks) for own in cells), strict=True)
+        return {column: why for column, why in found if why}
+
     def whole(self) -> Table:
-        block = self.reader.whole(self._numeric, self._text)
+        block = self._all_rows
         if not len(block.values):
             self._check_totals()
         parsed = self._parsed(block)

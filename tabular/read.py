@@ -45,7 +45,8 @@ def read_blocks(
     options = _for(options, like)
     if options.transpose or source.format in SPARSE_FORMATS:
         return iter([read_table(source, options, like)])
-    return _builder(open_reader(source, options), source.name, options, like).blocks()
+    reader = open_reader(source, options)
+    return _builder(reader, reader.heading, source.name, options, like).blocks()
 
 
 def as_table(X: Any, options: ReadOptions = AUTOMATIC, like: Columned | None = None) -> Table:
@@ -63,7 +64,7 @@ def read_schema(
 ) -> "Schema":
     """What the first million or so cells of a table tell about all of it."""
     options = _for(options, like)
-    builder = _builder(reader, name, options, like)
+    builder = _builder(reader, reader.heading, name, options, like)
     blocks, cells, wanted = [], 0, builder.wanted
     for parsed in builder.parsed_blocks():
         blocks.append(parsed)
@@ -103,7 +104,9 @@ class Schema:
         """For one piece, which may have no rows, or none of any weight."""
         check_same_columns(name, reader.heading, self.heading)
         file = _weight_file(str(self.options.weights)) if self.weights_in_file else None
-        return TableBuilder(reader, name, self.options, self.selection, None, file, is_piece=True)
+        return TableBuilder(
+            reader, reader.heading, name, self.options, self.selection, None, file, is_piece=True
+        )
 
     def revised(self, sample: Table, rows: Indices) -> "Schema":
         """By a sample of all pieces, as the table would be judged in memory."""
@@ -126,21 +129,24 @@ def _for(options: ReadOptions, like: Columned | None) -> ReadOptions:
 
 
 def _whole(reader: Reader, name: str, options: ReadOptions, like: Columned | None) -> Table:
-    if options.transpose:
-        return transposed(_builder(reader, name, options, None).whole(), like)
-    return _builder(reader, name, options, like).whole()
+    model, heading = None if options.transpose else like, reader.heading
+    builder = _builder(reader, heading, name, options, model)
+    if words := builder.late_words():
+        heading = replace(heading, not_numeric=heading.not_numeric | words)
+        builder = _builder(reader, heading, name, options, model)
+    return transposed(builder.whole(), like) if options.transpose else builder.whole()
 
 
 def _builder(
-    reader: Reader, name: str, options: ReadOptions, like: Columned | None
+    reader: Reader, heading: Heading, name: str, options: ReadOptions, like: Columned | None
 ) -> TableBuilder:
     word, roles, file = options.weights, options, None
-    if word and Finder(reader.heading.names).find(word, "weights") is None and Path(word).exists():
+    if word and Finder(heading.names).find(word, "weights") is None and Path(word).exists():
         roles, file = replace(options, weights=None), _weight_file(word)
-    wanted = select(reader.heading, roles, like)
+    wanted = select(heading, roles, like)
     if not like:
-        wanted = previewed(wanted, reader, options)
-    return TableBuilder(reader, name, options, wanted, like, file)
+        wanted = previewed(wanted, reader, heading, options)
+    return TableBuilder(reader, heading, name, options, wanted, like, file)
 
 
 def _weight_file(path: str) -> WeightFile:

@@ -30,7 +30,7 @@ _COMPOUND = re.compile(
 )
 _SERIALS, _RECENT_SERIALS = (10_000, 73_000), (36_500, 51_200)  # a spreadsheet's days
 _UNIX_SECONDS = (3e8, 4e9)  # from 1979 to 2096
-_SHORTEST_RUN, _LONG_RUN = 10, 100  # fewer evenly rising values may well be sorted measurements
+_SHORTEST_RUN = 10  # fewer whole numbers in a row may well be measurements
 _CLASHES = 12  # so many equal pairs would be expected of measurements, and there are none
 
 
@@ -49,10 +49,6 @@ class Evidence:
     def is_unique(self) -> bool:
         return self.distinct >= 0.9 * len(self.values)
 
-    @property
-    def rises(self) -> bool:
-        return bool((self.values[1:] >= self.values[:-1]).all()) and self.distinct > 1
-
     def within(self, low: float, high: float) -> bool:
         return bool(low < self.values.min() and self.values.max() < high)
 
@@ -69,18 +65,12 @@ class Evidence:
 
     @property
     def counts_rows(self) -> bool:
-        """Whether the values rise in step with the rows, perhaps with gaps or with repeats."""
-        if len(self.values) < _SHORTEST_RUN or not self.rises:
+        """Whether each row has its own number, from a run with few gaps. Any order will do."""
+        if not _SHORTEST_RUN <= self.distinct == len(self.values):
             return False
-        gained, passed = self.values - self.values[0], self.rows - self.rows[0]
-        slope = gained[-1] / passed[-1]
-        if (np.diff(gained) == np.diff(passed)).mean() >= 0.8 and self.distinct >= _SHORTEST_RUN:
-            return True
-        if (np.diff(gained) == 0).any() and (np.diff(gained) > np.diff(passed)).any():
-            return False  # both repeats and gaps: the table is sorted by a measurement
-        is_even = np.abs(gained - slope * passed).max() <= 0.1 * gained[-1]
-        is_telling = self.distinct >= _LONG_RUN or (self.values[0] in (0, 1) and slope >= 0.5)
-        return bool(is_even and is_telling and slope <= 3)
+        gained, passed = np.sort(self.values) - self.values.min(), self.rows - self.rows[0]
+        is_even = np.abs(gained - passed).max() <= 0.1 * passed[-1]  # as far as a sample tells
+        return bool(is_even or np.mean(np.diff(gained) == 1) >= 0.8)
 
     @property
     def are_calendar_dates(self) -> bool:
@@ -121,8 +111,9 @@ def why_no_measurement(names: Sequence[str], column: int, seen: Evidence) -> Rea
     is_diameter = words[-1] == "id" and any([*words[:-1], "od"] == words_of(n) for n in names)
     if not is_diameter and _is_named_code(words, seen):
         return Reason.IDENTIFIER
-    is_counter = _COUNTER.fullmatch(words[-1]) or _NUMBER.fullmatch(words[-1])
-    if seen.counts_rows or (len(words) == 1 and is_counter and seen.rises):
+    is_run = np.ptp(seen.values) < seen.distinct  # "number" may also be a count
+    is_counter = _COUNTER.fullmatch(words[-1]) or (_NUMBER.fullmatch(words[-1]) and is_run)
+    if seen.counts_rows or (len(words) == 1 and is_counter and seen.is_unique):
         return Reason.RUNNING_NUMBER
     return Reason.IDENTIFIER if seen.never_clashes else None
 

@@ -10,7 +10,7 @@ from ...kinds.names import words_of
 from ...runtime.errors import UsageError
 from ...runtime.notes import option
 from ..options import ReadOptions
-from ..readers.reader import Reader
+from ..readers.reader import Heading, Reader
 from ..texts import Texts
 from .roles import Selection, nonempty
 
@@ -22,9 +22,10 @@ _MAY_NAME_ROWS = (Reason.TEXT, Reason.CODES, Reason.ROW_INDEX)
 _NAMING = {"id", "name", "title", "key", "code", "sku", "label"}
 
 
-def previewed(wanted: Selection, reader: Reader, options: ReadOptions) -> Selection:
+def previewed(
+    wanted: Selection, reader: Reader, heading: Heading, options: ReadOptions
+) -> Selection:
     """Tell prose and rows' names from categories."""
-    heading = reader.heading
     unused = [c for c, why in wanted.ignored.items() if why in _MAY_NAME_ROWS]
     may_name = reader.expected_rows <= _MOST_NAMED_ROWS or options.transpose
     if options.text is not None:

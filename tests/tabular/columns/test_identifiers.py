@@ -29,7 +29,7 @@ def columns_with(name, values, **options):
         ("campaign_id", RNG.integers(900, 905, 400)),
         ("billing_zip", RNG.choice([10001, 60601, 94105], 400)),
         ("entry", np.sort(RNG.choice(500, 400, replace=False))),
-        ("visit", np.arange(400) // 2),
+        ("visit", RNG.permutation(400)),
         ("event_time", RNG.integers(1.6e9, 1.7e9, 400)),
         ("orderdate", DAYS.strftime("%Y%m%d").astype(int)),
     ],
@@ -53,6 +53,7 @@ def test_what_measures_nothing_is_left_out_unless_named(name, values):
             (name, RNG.integers(12_000, 70_000, 400))
             for name in ("votes_invalid", "platinum", "colloid", "mandate", "bytecode", "overtime")
         ),
+        ("percentile", np.arange(400) // 4),
         ("has_id", RNG.integers(0, 2, 400)),
         ("response_time", RNG.integers(11_000, 60_000, 400)),
         ("price", np.sort(RNG.lognormal(8, 1, 400).round())),
