@@ -9,19 +9,21 @@ import numpy as np
 from ..kinds.category import Category, OneHot
 from ..kinds.encoder import Encoder
 from ..kinds.kind import NUMBER
-from ..kinds.numbers import Numbers, signed_exp
+from ..kinds.numbers import Numbers
 from ..kinds.place import EARTH_KM, Place, are_places, find_places
 from ..kinds.vector import Vector
 from ..runtime.arrays import Floats, Indices, Matrix
 from ..runtime.errors import DataError, UsageError
 from ..runtime.notes import option
+from ..runtime.threads import parallel_map
 from ..tabular.columns.finder import Finder
 from ..tabular.table import Table, is_ordinary
 from .preparation import Preparation
+from .relevance import evidence_rows, has_own_groups, relevance
 from .scaling import Source, Values, explicit_numbers, safe_unit
-from .shapes import Shape, shapes_of
+from .shapes import Shape, shapes_of, shared_log_offset
 from .space import METRICS, Space
-from .units import families, share_a_unit
+from .units import families
 
 _MOST_SKIPPED = 0.1  # of the rows; past this, losing them harms more than filling their blanks
 
@@ -34,7 +36,7 @@ def fit_space(source: Source, draw: Callable[[], Table], options: Preparation) -
     words = [c for c, name in enumerate(head.columns) if isinstance(head.kind(name), Category)]
     is_automatic = options.is_table or "auto" in (options.scale, options.missing)
     sample = draw() if is_automatic or words or metric == "haversine" else head.take(slice(0))
-    gains, places = _gains(head, options), _places(sample, options)
+    places = _places(sample, options)
     if places and len(head.columns) == 2 and options.metric in (None, "haversine"):
         if options.column_weights:
             raise UsageError(
@@ -52,7 +54,13 @@ def fit_space(source: Source, draw: Callable[[], Table], options: Preparation) -
     fills = options.missing == "mean" or (
         options.missing == "auto" and _skipping_costs_many(sample, numbers, places, words)
     )
-    encoders: list[Encoder] = []
+    weights = np.ones(len(head.columns))
+    if options.scale == "auto":
+        related = families([head.columns[column] for column in inputs], shapes)
+        numbers = _scaled(numbers, shapes, head, related) if len(inputs) else numbers
+        if numbers.scale is not None or words:
+            weights = _relevance(sample, numbers, related, words, options)
+    gains, encoders = _gains(head, options, weights), list[Encoder]()
     if len(inputs):
         numbers = _fit_numbers(numbers, shapes, source, options, fills)
         encoders.append(
@@ -71,7 +79,7 @@ def fit_space(source: Source, draw: Callable[[], Table], options: Preparation) -
     outlier_cells = tuple(
         (int(column), shape.outlier)
         for column, shape in zip(inputs, shapes, strict=False)
-        if options.scale == "auto" and shape.outlier is not None and not shape.is_skewed
+        if options.scale == "auto" and shape.outlier is not None and not shape.log_offset
     )
     return Space(tuple(encoders), metric, unit, needs_value, outlier_cells=outlier_cells)
 
@@ -88,9 +96,9 @@ def _sparse_space(table: Table, options: Preparation) -> Space:
     return Space((numbers,), metric, unit)
 
 
-def _gains(head: Table, options: Preparation) -> Floats:
-    """The factor on each column's lengths."""
-    gains = np.ones(len(head.columns))
+def _gains(head: Table, options: Preparation, weights: Floats | float = 1) -> Floats:
+    """The factor on each column's lengths. The user's weights overrule ours."""
+    gains = np.sqrt(weights) * np.ones(len(head.columns))
     for word, weight in (options.column_weights or {}).items():
         gains[Finder(head.columns).many([word], "column_weights")] = weight**0.5
     return gains
@@ -168,8 +176,6 @@ def _skipping_costs_many(
 def _fit_numbers(
     numbers: Numbers, shapes: list[Shape], source: Source, options: Preparation, fills: bool
 ) -> Numbers:
-    if options.scale == "auto":
-        numbers = _scaled(numbers, shapes, source.head)
     if fills and options.missing == "auto":
         numbers = replace(numbers, fill=_middles(numbers, shapes))
     if options.missing != "mean" and options.scale in ("auto", "none"):
@@ -186,24 +192,29 @@ def _cleaned(numbers: Numbers, block: Matrix) -> Matrix:
     return Numbers(numbers.inputs, numbers.code).encode(block[:, numbers.inputs].astype(np.float64))
 
 
-def _scaled(numbers: Numbers, shapes: list[Shape], head: Table) -> Numbers:
-    """Each column with the same weight, unless all share a unit and are alone in the table."""
-    names = [head.columns[column] for column in numbers.inputs]
-    kinds = [type(head.kind(name)) for name in names]
-    if len(names) == len(head.columns) and len(set(kinds)) == 1 and share_a_unit(names, shapes):
+def _scaled(
+    numbers: Numbers, shapes: list[Shape], head: Table, related: list[list[int]]
+) -> Numbers:
+    """Each column with the same weight. Those that are `related` share a scale and a logarithm."""
+    is_amount = [head.kind(head.columns[column]) == NUMBER for column in numbers.inputs]
+    log_offsets = np.array(
+        [s.log_offset if own else 0.0 for s, own in zip(shapes, is_amount, strict=True)]
+    )
+    for family in related:
+        log_offsets[family] = shared_log_offset([shapes[column] for column in family])
+    varied = sum(shape.deviation > 0 for shape in shapes)
+    is_one_unit = varied < 2 or any(len(family) == varied for family in related)
+    if is_one_unit and numbers.width == len(head.columns) and not log_offsets.any():
         return numbers
-    groups = families(names, shapes)
-    related = {column for family in groups for column in family}
-    log_offsets = np.zeros(len(names))
-    for column, shape in enumerate(shapes):
-        if shape.is_skewed and column not in related and head.kind(names[column]) == NUMBER:
-            log_offsets[column] = shape.log_offset()
     offset, scale = np.transpose(list(map(Shape.standard, shapes, log_offsets)))
-    for family in groups:
+    for family in related:
         widest = scale[family].max()  # taken out, so that no square overflows
         scale[family] = widest * np.sqrt(np.mean((scale[family] / widest) ** 2))
-    logged = log_offsets if log_offsets.any() else None
-    return replace(numbers, log_offset=logged, offset=offset, scale=scale, soft_clips=True)
+    numbers = replace(numbers, offset=offset, scale=scale, soft_clips=True)
+    if not log_offsets.any():
+        return numbers
+    origins = np.array([shape.lowest for shape in shapes])
+    return replace(numbers, log_origin=origins, log_offset=log_offsets)
 
 
 def _middles(numbers: Numbers, shapes: list[Shape]) -> Floats:
@@ -211,5 +222,26 @@ def _middles(numbers: Numbers, shapes: list[Shape]) -> Floats:
     means = np.array([shape.values.mean() * shape.size for shape in shapes])
     if numbers.log_offset is None or numbers.offset is None:
         return means
-    is_logged = numbers.log_offset > 0
-    return np.where(is_logged, signed_exp(numbers.offset * is_logged, numbers.log_offset), means)
+    return numbers.without_logarithms(np.where(numbers.log_offset, numbers.offset, means))
+
+
+def _relevance(
+    sample: Table,
+    numbers: Numbers,
+    related: list[list[int]],
+    words: list[int],
+    options: Preparation,
+) -> Floats:
+    """Each column's weight. A place or a vector has its full one, and a family that of its best."""
+    values = sample.values[evidence_rows(sample.rows, len(sample.columns))]
+    values = Space((numbers,)).cleaned(values).astype(np.float64)
+    columns = np.arange(len(sample.columns))
+    has_groups = np.zeros(len(columns), bool)
+    scaled = replace(numbers, fill=None).encode(values[:, numbers.inputs])
+    has_groups[numbers.inputs] = parallel_map(has_own_groups, scaled.T)
+    spare_class = options.categories in (None, "auto")
+    weights = relevance(values, np.isin(columns, words), has_groups, spare_class)
+    for family in related:
+        weights[numbers.inputs[family]] = weights[numbers.inputs[family]].max()
+    weights[~np.isin(columns, [*numbers.inputs, *words])] = 1
+    return weights

@@ -1,6 +1,7 @@
 """What a sample of one numeric column shows: a code for blanks, skew, and a fair scale."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,14 +11,17 @@ from ..kinds.bulk import MARGIN, tail_length
 from ..kinds.numbers import signed_log
 from ..runtime.arrays import Floats, Matrix
 from ..runtime.threads import parallel_map
+from .relevance import has_own_groups
 
 _FEW_VALUES = 7  # the longest usual rating scale. Its range scales it, so a rare flag stays light
-_RANGE, _FLAG_RANGE = 2.4, 1.7  # deviations; more, and a flag splits the rows by itself
+_RANGE = (
+    2.4  # deviations: such a column then weighs about as much as a measurement, or a little less
+)
 _SKEWED = 1.0  # the textbook's limit of moderate skew; less would bend columns that are just uneven
-_TWO_GROUPS = 0.88  # one cut explains this share of two groups' variance, but less of a long tail's
 _FAR = 3  # widths of the bulk beyond its ends, as Tukey's "far out" is in widths of the box
 _CODE = re.compile(r"-(9+(\.9+)?|9+[6-8]|77+|88+|[1-9]00+|1)")  # that people type for a blank
 _MOST_CODES = 4  # surveys have that many: not asked, refused, does not know, no answer
+_LONG_TAIL = 10  # times the median at the 99th percentile; an exponential law has 6.6
 _FITTED_ROWS = 1000  # that the log offset is fitted on; their skew is within a tenth or so
 
 
@@ -54,45 +58,67 @@ class Shape:
     def span(self) -> float:
         return float(self.values[-1] - self.values[0]) * self.size
 
-    @cached_property
-    def is_skewed(self) -> bool:
-        """Whether it holds amounts with a long tail, and not a small group beside a large one."""
-        values = self.values
-        if self.distinct <= _FEW_VALUES or _skew(values) <= _SKEWED:
-            return False
-        offsets, counts = values - values.mean(), np.arange(1, len(values))
-        between = offsets.cumsum()[:-1] ** 2 * len(values) / (counts * counts[::-1])
-        return bool(between.max() < _TWO_GROUPS * (offsets @ offsets))
+    @property
+    def usual_span(self) -> float:
+        """Without the tails."""
+        tail = tail_length(len(self.values))
+        return float(self.values[-1 - tail] - self.values[tail]) * self.size
 
+    @property
+    def lowest(self) -> float:
+        return float(self.values[0] * self.size)
+
+    @cached_property
     def log_offset(self) -> float:
-        """The highest at which the logarithm has no skew left, or one near the least amount."""
-        values = self.values[:: -(-len(self.values) // _FITTED_ROWS)]
+        """For amounts with a long tail, the one whose logarithms have no skew left. Otherwise 0.
+
+        Amounts count from the lowest value, so that the zero of the scale does not matter.
+        """
+        if self.distinct <= _FEW_VALUES or _skew(self.values) <= _SKEWED:
+            return 0.0
+        values = self.values[:: -(-len(self.values) // _FITTED_ROWS)] - self.values[0]
         if not len(amounts := values[values > 0]):
             return 0.0
-        low = np.log(max(amounts[len(amounts) // 10] / 2, -values[0] / 20, 1e-200))
-        high = np.log(self.values[-1])
+        low, high = np.log([max(amounts[len(amounts) // 10] / 2, 1e-200), amounts[-1]])
         for _ in range(8):
             middle = (low + high) / 2
             is_skewed = _skew(signed_log(values, np.exp(middle))) > 0
             low, high = (low, middle) if is_skewed else (middle, high)
-        return float(np.exp(low) * self.size)
+        # A small group beside a large one is skewed too, and a logarithm would blur them.
+        is_blurred = _cut_share(signed_log(values, np.exp(low))) < _cut_share(values)
+        return 0.0 if is_blurred and has_own_groups(values) else float(np.exp(low) * self.size)
 
     def standard(self, log_offset: float) -> tuple[float, float]:
         """The offset and scale that give it the weight of any other column, after any logarithm."""
         if log_offset:
-            logarithms = signed_log(self.values, log_offset / self.size)
+            logarithms = signed_log(self.values - self.values[0], log_offset / self.size)
             return float(logarithms.mean()), float(_winsorised(logarithms).std())
         scale = self.deviation
         if self.distinct <= _FEW_VALUES:
             low, high = _bulk(self.values)
-            is_flag = not ((low < self.values) & (self.values < high)).any()
-            scale = (high - low) * self.size / (_FLAG_RANGE if is_flag else _RANGE)
+            scale = (high - low) * self.size / _RANGE
         return float(self.values.mean() * self.size), scale or self.size
 
 
 def shapes_of(sample: Matrix) -> list[Shape]:
     """Of each column."""
     return parallel_map(Shape.of, np.asfortranarray(sample, np.float64).T)
+
+
+def shared_log_offset(shapes: Sequence[Shape]) -> float:
+    """For columns of one unit: 0, unless most are skewed and together have a long tail.
+
+    Logarithms, such as a gene's expression, are skewed by their many zeros but have no such tail.
+    """
+    if 2 * sum(shape.log_offset > 0 for shape in shapes) <= len(shapes):
+        return 0.0
+    step = -(-sum(len(shape.values) for shape in shapes) // (10 * _FITTED_ROWS))
+    rng = np.random.default_rng(0)  # the same quantiles of each column would look like groups
+    drawn = ((s, rng.integers(len(s.values), size=-(-len(s.values) // step))) for s in shapes)
+    amounts = np.concatenate([s.values[rows] * s.size - s.lowest for s, rows in drawn])
+    pooled = Shape.of(np.r_[0, amounts[amounts > 0]])
+    median, high = np.quantile(pooled.values, [0.5, 0.99])
+    return pooled.log_offset if high > _LONG_TAIL * median > 0 else 0.0
 
 
 def _bulk(values: Floats) -> tuple[float, float]:
@@ -128,6 +154,13 @@ def _outlier(values: Floats, inliers: Floats) -> float | None:
     below = values[: np.searchsorted(values, top)]
     is_nines = re.fullmatch(r"99+", f"{top:.9g}") and len(values) / 2 < len(below) < len(values) - 1
     return top if is_nines and top - below[-1] > 2 * (below[-1] - below[0]) else None
+
+
+def _cut_share(values: Floats) -> float:
+    """The share of the variance of ascending values that the best cut explains."""
+    offsets, counts = values - values.mean(), np.arange(1, len(values))
+    between = offsets.cumsum()[:-1] ** 2 * len(values) / (counts * counts[::-1])
+    return float(between.max() / (offsets @ offsets))
 
 
 def _skew(values: Floats) -> float:

@@ -197,7 +197,10 @@ class Space:
     def _float_type(self, stored: np.dtype[Any]) -> np.dtype[Any]:
         """Scaled numbers and categories are all about 1 in size, so float32 is ample for them."""
         numbers = self.numbers
-        if self.unit == 1 and (numbers is None or (numbers.soft_clips and numbers.gain is None)):
+        if self.unit == 1 and (
+            numbers is None
+            or (numbers.soft_clips and np.max(numbers.gain if numbers.gain is not None else 1) <= 1)
+        ):
             return np.dtype(np.float32)
         return np.promote_types(stored, np.float32 if self.unit == 1 else np.float64)
 

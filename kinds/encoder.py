@@ -5,10 +5,13 @@ from typing import NamedTuple, Protocol
 
 from ..runtime.arrays import Floats, Indices, Mask
 
+_LITTLE = 0.25  # a weight that halves the column's lengths
+
 
 class Action(Enum):
     BLANK_CODE = auto()
     CATEGORY = auto()
+    LITTLE_WEIGHT = auto()
     LOGARITHM = auto()
     SCALE = auto()
     UNCHANGED = auto()
@@ -59,4 +62,5 @@ class Encoder(Protocol):
 
 def weighting(gain: float) -> list[Step]:
     """A `gain` multiplies lengths, so the weight on squared distances is its square."""
-    return [] if gain == 1 else [Step(Action.WEIGHT, f"weight {gain**2:g}")]
+    action = Action.LITTLE_WEIGHT if gain**2 < _LITTLE else Action.WEIGHT
+    return [] if gain == 1 else [Step(action, f"weight {gain**2:g}")]

@@ -18,7 +18,8 @@ class Numbers:
     inputs: Indices
     code: Floats | None = None  # values up to this stand for a blank
     fill: Floats | None = None
-    log_offset: Floats | None = None  # x becomes log(1 + x / log_offset), mirrored below 0
+    log_origin: Floats | None = None  # the lowest usual value, or 0 if this is None
+    log_offset: Floats | None = None  # x above the origin becomes log(1 + x / log_offset)
     offset: Floats | None = None
     scale: Floats | None = None
     soft_clips: bool = False  # past the soft limit, a value grows as its logarithm
@@ -47,8 +48,8 @@ class Numbers:
         if self.fill is not None:
             np.copyto(values, self.fill, where=np.isnan(values))
         if self.log_offset is not None:
-            for column in np.flatnonzero(self.log_offset):
-                values[:, column] = signed_log(values[:, column], self.log_offset[column])
+            for column in np.flatnonzero(self.log_offset).tolist():
+                values[:, column] = self.logarithms(values[:, column], column)
         if self.scale is not None and self.offset is not None:
             values -= self.offset
             values /= self.scale
@@ -64,13 +65,25 @@ class Numbers:
         values = points / (1 if self.gain is None else self.gain)
         if self.soft_clips:
             inside = values.clip(-SOFT_LIMIT, SOFT_LIMIT)
-            values = inside + signed_exp(values - inside, 1)
+            values = inside + _signed_exp(values - inside, 1)
         if self.scale is not None and self.offset is not None:
             values = values * self.scale + self.offset
         if self.log_offset is not None:
-            is_logged = self.log_offset > 0
-            values = np.where(is_logged, signed_exp(values * is_logged, self.log_offset), values)
+            values = self.without_logarithms(values)
         return values
+
+    def logarithms(self, values: Floats, column: int) -> Floats:
+        """Of values of a column that has a `log_offset`."""
+        assert self.log_offset is not None
+        origin = 0 if self.log_origin is None else self.log_origin[column]
+        return signed_log(values - origin, self.log_offset[column])
+
+    def without_logarithms(self, values: Floats) -> Floats:
+        """Rows in which the columns that have a `log_offset` are in their own units again."""
+        assert self.log_offset is not None
+        is_logged, origins = self.log_offset > 0, 0 if self.log_origin is None else self.log_origin
+        amounts = origins + _signed_exp(values * is_logged, self.log_offset)
+        return np.where(is_logged, amounts, values)
 
     @np.errstate(over="ignore", invalid="ignore")
     def rounded(self, values: Floats) -> Floats:
@@ -101,7 +114,7 @@ class Numbers:
     def check(self) -> None:
         require_shape(self.inputs, (self.width,), "its columns", "i")
         require(bool((np.diff(self.inputs) > 0).all()), "its columns are out of order")
-        for name in ("code", "fill", "log_offset", "offset", "scale", "gain"):
+        for name in ("code", "fill", "log_origin", "log_offset", "offset", "scale", "gain"):
             if (array := getattr(self, name)) is not None:
                 require_shape(array, self.inputs.shape, name)
         require((self.offset is None) == (self.scale is None), "its scaling is incomplete")
@@ -115,5 +128,5 @@ def signed_log(values: Floats, offset: float) -> Floats:
     return np.copysign(np.log1p(np.minimum(np.abs(values) / offset, 1e300)), values)
 
 
-def signed_exp(values: Floats, offset: float | Floats) -> Floats:
+def _signed_exp(values: Floats, offset: float | Floats) -> Floats:
     return np.copysign(np.expm1(np.abs(values)) * offset, values)

@@ -11,12 +11,15 @@ from ..geometry.points import Points
 from ..kinds.encoder import Action, Step
 from ..kinds.kind import Reason
 from ..partitioned.prepared import Prepared
+from ..runtime.arrays import Floats, Indices
 from ..runtime.notes import Note, option
+from ..tabular.columns.finder import Finder
 from .text import printable
 from .wording import count, listing
 
 NAME_LENGTH = 30
 _MOST_OUTLIERS = 3  # columns that get a note each
+_FEWEST_ALIKE = 8  # fewer columns may well rise together by chance, and make no shape
 _DOMINANT = 0.9  # of the squared distances
 
 
@@ -48,6 +51,27 @@ def row_notes(data: Prepared, points: Points, skipped: int, trimmed: int = 0) ->
         yield Note(
             f"{printable(names[dominant[0]], NAME_LENGTH)} dominates the distances "
             f"({dominant[1]:.0%}). To weigh the columns equally, use {option('scale', 'standard')}."
+        )
+
+
+def level_notes(data: Prepared, centers: Floats, sizes: Indices) -> Iterator[Note]:
+    """Where columns of one unit are all low in one cluster and all high in another."""
+    numbers = data.space.numbers
+    if not numbers or data.options.metric or data.source.head.is_sparse or len(centers) < 2:
+        return
+    scales = np.ones(numbers.width) if numbers.scale is None else numbers.scale
+    alike = np.flatnonzero(scales == np.sort(scales)[len(scales) // 2])
+    if len(alike) < max(_FEWEST_ALIKE, centers.shape[1] / 2):
+        return
+    offsets = centers[:, alike] - np.average(centers[:, alike], axis=0, weights=sizes)
+    offsets /= np.abs(offsets).max() or 1
+    levels = offsets.sum(axis=1)
+    rises = (sizes * levels) @ offsets / (sizes @ levels**2 or 1)  # of each column with the level
+    explained = sizes @ levels**2 * (rises @ rises) / (sizes @ (offsets**2).sum(axis=1) or 1)
+    if min(explained, np.mean(rises >= 0)) > _DOMINANT:
+        yield Note(
+            "The clusters differ mainly in their overall level. To group the rows by their shape, "
+            f"use {option('metric', 'correlation')}, or {option('metric', 'cosine')}."
         )
 
 
@@ -129,8 +153,12 @@ def _column_lines(data: Prepared, most: int | None) -> Iterator[str]:
         yield f"Used as categories: {named(by_action[Action.CATEGORY])}."
     elif Reason.CATEGORIES in head.ignored.values() and options.categories is None:
         yield f"To use the categories that were left out, add {option('categories', 'all')}."
+    weighed, words = (Action.WEIGHT, Action.LITTLE_WEIGHT), list(options.column_weights or ())
+    given = {head.columns[c] for c in Finder(head.columns).many(words, "column_weights")}
     for step, names in by_step.items():
         if step.action == Action.BLANK_CODE:
             yield f"{step.words}: {named(names)}. {option('raw', True)} takes it as a number."
-        elif step.action == Action.WEIGHT:
-            yield f"{step.words.capitalize()}: {named(names)}."
+        elif step.action in weighed and (own := [name for name in names if name in given]):
+            yield f"{step.words.capitalize()}: {named(own)}."
+    if little := [name for name in by_action[Action.LITTLE_WEIGHT] if name not in given]:
+        yield f"These count little: {named(little)}. {option('column_weights')} overrules that."

@@ -15,6 +15,7 @@ from ..table import Table
 from .finder import Finder, listing
 
 _WORDS = (Reason.TEXT, Reason.CATEGORIES, Reason.CODES)  # these may turn out to be categories
+_FEW_NUMBERS = 12  # no table has more identifiers and times than this
 
 
 class Columned(Protocol):
@@ -94,10 +95,10 @@ def select(heading: Heading, options: ReadOptions, like: Columned | None) -> Sel
 
 
 def _is_automatic(heading: Heading, options: ReadOptions) -> bool:
-    """Whether categories may come to a third of the columns, once identifiers are left out."""
+    """Whether categories may be used. A lone one is read only if all else may be identifiers."""
     words = sum(why in _WORDS for why in heading.not_numeric.values())
     numbers = len(heading.names) - len(heading.not_numeric)
-    return options.categories == "auto" and heading.named and numbers <= 4 * words + 8
+    return options.categories == "auto" and heading.named and (words > 1 or numbers <= _FEW_NUMBERS)
 
 
 def _shared_columns(heading: Heading, like: Columned, numeric: list[int]) -> list[int] | None:

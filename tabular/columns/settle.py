@@ -69,7 +69,7 @@ def _why(heading: Heading, column: int, seen: Evidence) -> str | None:
 def _unwanted(
     kept: list[int], selection: Selection, heading: Heading, options: ReadOptions
 ) -> dict[int, str]:
-    """Categories that are too few to be more than labels, and whatever stands beside a place."""
+    """A lone category beside numbers, which is usually the class, and all beside a place."""
     words = [c for c in kept if isinstance(selection.kinds.get(c), Category)]
     numbers = [column for column in kept if column not in words]
     places = find_places([heading.names[column] for column in numbers])
@@ -77,6 +77,6 @@ def _unwanted(
         others = set(kept) - {numbers[axis] for axis in places[0]}
         return dict.fromkeys(others & selection.open, Reason.NO_COORDINATE)
     is_map = len(numbers) == 2 and places
-    if options.categories == "auto" and (is_map or 3 * len(words) < len(kept)):
+    if options.categories == "auto" and (is_map or (len(words) == 1 and numbers)):
         return dict.fromkeys(words, Reason.CATEGORIES)
     return {}

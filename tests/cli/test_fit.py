@@ -16,7 +16,7 @@ X, TRUTH = blobs(TRIANGLE, [30, 20, 10])
 def test_labels_keep_their_rows_and_the_report_adds_up():
     rows = [[100 + i, "x", a, b] for i, (a, b) in enumerate(X)]
     rows[0][2] = ""
-    data = save_csv("data.csv", "id,name,a,b", np.array(rows, object))
+    data = save_csv("data.csv", "id,name,x,y", np.array(rows, object))
     outcome = run("kmeans", data, "-k", 3)
     assert outcome.labels.tolist() == [-1, *TRUTH[1:]]
     for words in ("Read 60 rows", "id (", "name (", "Skipped 1 row"):
@@ -24,7 +24,7 @@ def test_labels_keep_their_rows_and_the_report_adds_up():
 
     report = run("kmeans", data, "-k", 3, "--json").report
     assert (report["rows"], report["skipped_rows"], report["sizes"]) == (60, 1, [29, 20, 10])
-    assert (report["columns"], list(report["ignored_columns"])) == (["a", "b"], ["id", "name"])
+    assert (report["columns"], list(report["ignored_columns"])) == (["x", "y"], ["id", "name"])
     squares = ((X - np.array(report["centers"])[TRUTH]) ** 2).sum(axis=1)
     assert report["cost"] == pytest.approx(squares[1:].sum())
     assert report["profiles"][1]["typical_row"] == 30 + squares[30:50].argmin()

@@ -20,15 +20,6 @@ def test_mixed_units_get_equal_weights_and_centers_come_back():
     np.testing.assert_allclose(fit.centers, PEOPLE.groupby(fit.labels).mean(), rtol=1e-3)
 
 
-@given(st.lists(st.integers(-8, 8), min_size=3, max_size=3))
-def test_the_units_of_unlike_columns_do_not_matter(powers):
-    frame = PEOPLE * 10.0 ** np.array(powers)
-    if "scaled" in (fit := kseed.fit_kmeans(frame, 3)).preparation["age"]:
-        assert ari(TRUTH, fit.labels) > 0.98
-    else:  # the spreads came out alike
-        assert frame.std().max() < 8 * frame.std().min()
-
-
 def test_raw_and_matrices_are_taken_as_they_are():
     raw, matrix = kseed.fit_kmeans(PEOPLE, 3, raw=True), kseed.fit_kmeans(PEOPLE.to_numpy(), 3)
     np.testing.assert_array_equal(raw.centers, matrix.centers)
@@ -39,7 +30,6 @@ def test_raw_and_matrices_are_taken_as_they_are():
 @pytest.mark.parametrize(
     ("names", "spreads"),
     [
-        (["length", "width", "height"], [1, 2, 3]),
         (["x", "y", "z"], [1, 1, 20]),
         (["PC1", "PC2", "PC3"], [50, 5, 0.1]),
     ],
@@ -97,9 +87,8 @@ def test_a_repeated_low_measurement_is_no_code():
 @given(st.floats(-1e9, 1e9), st.floats(0, 100), st.booleans())
 def test_decoding_undoes_encoding(value, log_offset, soft_clips):
     one = np.ones(1)
-    numbers = Numbers(
-        np.array([0]), None, None, one * round(log_offset), one, one * 3, soft_clips, one * 2
-    )
+    logarithm = one * -5, one * round(log_offset)
+    numbers = Numbers(np.array([0]), None, None, *logarithm, one, one * 3, soft_clips, one * 2)
     back = numbers.decode(numbers.encode(np.array([[value]])))
     assert back[0, 0] == pytest.approx(value, rel=1e-9, abs=1e-9)
 

@@ -95,9 +95,9 @@ def test_a_part_that_vanishes_midway_is_named(address):
 
 @pytest.mark.parametrize("on_cluster", [False, True])
 def test_dask_arrays_and_dataframes(address, on_cluster):
-    frame = sorted_frame().assign(name="x", w=np.arange(3000) % 3)
-    frame.loc[10, "a"] = np.nan
-    X, weights = frame[["a", "b", "c"]].to_numpy(), frame["w"].to_numpy()
+    frame = sorted_frame().set_axis([*"xyz"], axis=1).assign(name="x", w=np.arange(3000) % 3)
+    frame.loc[10, "x"] = np.nan
+    X, weights = frame[["x", "y", "z"]].to_numpy(), frame["w"].to_numpy()
     expected = kseed.fit_kmeans(X, 6, weights=weights)
     parted = dask.dataframe.from_pandas(frame, chunksize=700)
     with Client(address) if on_cluster else ExitStack():
