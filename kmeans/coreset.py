@@ -76,3 +76,8 @@ def lowest_ranked(
     chosen = np.flatnonzero(ranks < cut)
     chances = np.minimum(1, cut * importance[chosen])
     return replace(points.take(chosen), weights=points.weights[chosen] / chances), chosen
+
+
+def fixed_order(points: Points) -> Indices:
+    """By distance from the mean, so that draws do not depend on the order of a file."""
+    return np.argsort(distances_to(points.rows, weighted_mean(points)), kind="stable")

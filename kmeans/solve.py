@@ -12,6 +12,7 @@ from ..runtime.errors import UsageError
 from ..runtime.notes import Note, option
 from ..seeding.contract import Seeds
 from ..seeding.methods import SEEDERS
+from .coreset import fixed_order
 from .dataset import Dataset, MemoryPoints, Sample
 from .effort import Effort, effort_for
 from .lloyd import EXPECTED_STEPS, LloydRun, expected_steps, iterate, solution_of
@@ -23,6 +24,9 @@ from .solution import Solution, is_cheaper
 from .stopping import iterate_to_tol
 from .trimming.assignment import TrimmedAssignment
 from .trimming.radius import trusted_rows
+
+_TELLING_STEPS = 5  # Lloyd steps make most of their gain in these
+_ORDERED_CELLS = 2_000_000  # more would take a copy that shows in a job's time and memory
 
 
 def solve(
@@ -85,12 +89,25 @@ def _run(
     if init is not None:
         return _finish(data, _searched(data, init, plan, rng), plan)
     assert data.in_memory
-    source = _seed_source(data, k, plan, rng) if plan.trim else data.in_memory
+    ordered = _in_fixed_order(data.in_memory) if plan.refine == "swap" else data.in_memory
+    searched = MemoryPoints(ordered)
+    source = _seed_source(searched, k, plan, rng) if plan.trim else ordered
     seeds = _seeds(source.points, k, plan, rng)
     centers = source.points.at(seeds.rows)
-    solution = _run(data, k, plan, rng, _completed(data, centers, k) if plan.trim else centers)
+    start = _completed(data, centers, k) if plan.trim else centers
+    if plan.trim and plan.refine == "swap":
+        start = _untrimmed_start(searched, source, start, plan, rng)
+    solution = _finish(data, _searched(searched, start, plan, rng), plan)
     rows = source.numbers(np.array(seeds.rows)) if len(centers) >= len(solution.centers) else None
     return replace(solution, seed_rows=rows, notes=seeds.notes)
+
+
+def _in_fixed_order(sample: Sample) -> Sample:
+    """So that of several optima that are nearly as good, a shuffled file gets the same one."""
+    if len(sample.points) * sample.points.width > _ORDERED_CELLS:
+        return sample
+    order = fixed_order(sample.points)
+    return Sample(sample.points.take(order), sample.numbers(order))
 
 
 def _seed_source(data: Dataset, k: int, plan: Plan, rng: np.random.Generator) -> Sample:
@@ -98,6 +115,23 @@ def _seed_source(data: Dataset, k: int, plan: Plan, rng: np.random.Generator) ->
     sample = data.sample(_effort(data, k, plan).sample_rows, rng)
     trusted = trusted_rows(sample.points, k, plan.trim, rng)
     return Sample(sample.points.take(trusted), sample.numbers(trusted))
+
+
+def _untrimmed_start(
+    data: Dataset, trusted: Sample, centers: Floats, plan: Plan, rng: np.random.Generator
+) -> Floats:
+    """Of the plain fits of the `trusted` points and of all, the one that trims to a lower cost.
+
+    The first may lack a small cluster, and the second may spend centers on outliers.
+    """
+    plain, k = replace(plan, trim=0, restarts=1), len(centers)
+    sample = MemoryPoints(data.sample(_effort(data, k, plan).sample_rows, rng))
+    starts = [
+        _searched(MemoryPoints(trusted), centers, plain, rng),
+        _completed(data, solve(sample, k, plain, rng).centers, k),
+    ]
+    brief = replace(plan, max_iter=_TELLING_STEPS)
+    return min(starts, key=lambda start: _finish(sample, start, brief).cost)
 
 
 def _effort(data: Dataset, k: int, plan: Plan) -> Effort:

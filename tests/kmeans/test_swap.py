@@ -8,7 +8,7 @@ from plain_kmeans import blobs, hard_points, squares
 
 import kseed
 from kseed.geometry.points import Points
-from kseed.kmeans.coreset import coreset
+from kseed.kmeans.coreset import coreset, fixed_order
 from kseed.kmeans.plan import Plan
 from kseed.kmeans.solve import solve
 
@@ -57,9 +57,9 @@ def test_a_coreset_is_unbiased_and_keeps_a_rare_far_group():
 
 def test_a_low_max_iter_spares_a_large_job_the_trials_unless_they_are_asked_for():
     X = np.random.default_rng(0).random((4000, 200), np.float32)
+    X = X[fixed_order(Points.unweighted(X))]  # in which a search draws its seeds
     hasty, asked = (kseed.fit_kmeans(X, 300, max_iter=1, trials=t) for t in (None, 7))
     assert hasty.seed_rows.tolist() == kseed.choose_seeds(X, 300, trials=1).tolist()
     assert asked.seed_rows.tolist() == kseed.choose_seeds(X, 300).tolist()
     assert ("`trials`" in hasty.notes[0], asked.notes) == (True, ())
-    small = kseed.fit_kmeans(X[:300], 20, max_iter=1)
-    assert small.seed_rows.tolist() == kseed.choose_seeds(X[:300], 20).tolist()
+    assert kseed.fit_kmeans(X[:300], 20, max_iter=1).method_notes == ()

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from shards import in_shards
 from sklearn.metrics import adjusted_rand_score
 
+import kseed
 from kseed.geometry.nearest import search
 from kseed.geometry.points import Points
 from kseed.kmeans.plan import Plan
@@ -102,3 +103,13 @@ def test_few_distinct_rows(X):
     found = fit(X, 3, trim=0.3)
     assert found.cost == 0
     assert (found.labels >= 0).mean() >= 0.7
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_trimming_is_as_good_as_a_start_from_the_untrimmed_fit(seed):
+    """The small groups are as far out as the rows to trim, so seeds alone would miss them."""
+    centers = np.random.default_rng(seed).normal(0, 4, (7, 3))
+    X = blobs(centers, [3000, 2000, 900, 500, 300, 200, 160], seed=seed)[0]
+    started = kseed.fit_kmeans(X, outliers="2%", init=kseed.fit_kmeans(X, 7).centers)
+    costs = [kseed.fit_kmeans(X, 7, outliers="2%", random_state=s).cost for s in range(3)]
+    assert max(costs) < 1.003 * started.cost
