@@ -13,10 +13,8 @@ from ..runtime.threads import thread_limit
 from ..seeding.methods import SEEDERS
 from ..tabular.read import as_table
 from .comparison import Comparison, compare_clusterings
-from .keywords import Call, Shared, takes_shared
+from .keywords import Call, Shared, checked_range, takes_shared
 from .prepare import prepare
-
-_MOST_CANDIDATES = 500
 
 
 @dataclass(frozen=True)
@@ -48,11 +46,7 @@ def compare(
     """
     call = Call.checked(compare, locals())
     options = Preparation.of(call.options)
-    ks = k if isinstance(k, range) else range(whole_number(k, "k"), k + 1)
-    if not ks or ks.step != 1 or ks.start < 1 or ks[_MOST_CANDIDATES:]:
-        raise UsageError(
-            f"{option('k')} must be a run of 1 to {_MOST_CANDIDATES} numbers, from 1 or higher."
-        )
+    ks = checked_range(k if isinstance(k, range) else range(whole_number(k, "k"), k + 1))
     names = [methods] if isinstance(methods, str) else methods
     names = names or (list(SEEDERS) if len(ks) == 1 else [Plan.method])
     plans = [Plan(name, refine=refine) for name in dict.fromkeys(names)]

@@ -9,20 +9,18 @@ from ..features.space import Space
 from ..geometry.nearest.search import assignment_for, nearest_centers
 from ..geometry.points import Points
 from ..geometry.silhouette import Silhouette
-from ..kmeans.choose.embeddings import best_silhouette, is_embedding
-from ..kmeans.choose.evidence import Support, measure_support, recommend
+from ..kmeans.choose.evidence import Support, measure_support
 from ..kmeans.choose.race import SeederRuns, race, warm_starts
+from ..kmeans.choose.rule import SILHOUETTE_ROWS, choose
 from ..kmeans.choose.sweep import SWEEP_ROWS
 from ..kmeans.choose.view import leading_view
-from ..kmeans.coreset import coreset
+from ..kmeans.coreset import coreset, fixed_order
 from ..kmeans.lloyd import evaluate, run_lloyd
 from ..kmeans.plan import Plan
 from ..report.scores import calinski_harabasz, davies_bouldin
-from ..runtime.arrays import Indices
 from ..runtime.progress import announce, listening
 from ..runtime.threads import parallel_map
 
-_SILHOUETTE_ROWS = 2000
 _RACE_ROWS, _RACE_STEPS = 2500, 20
 _ROWS_EACH = 50  # that a sample holds per cluster
 _POLISH_STEPS = 4
@@ -44,11 +42,17 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Comparison:
-    """One candidate for each k. `recommended_k` is None where none beats a single cloud."""
+    """One candidate for each k."""
 
     candidates: tuple[Candidate, ...]
-    recommended_k: int | None
+    k_candidates: tuple[int, ...]  # the recommendation and its runners-up
+    is_clear: bool  # whether the recommended clusters are sharply separate
     notes: tuple[str, ...]
+
+    @property
+    def recommended_k(self) -> int | None:
+        """None where no k beats a single cloud."""
+        return next(iter(self.k_candidates), None)
 
 
 def compare_clusterings(
@@ -61,14 +65,13 @@ def compare_clusterings(
 ) -> Comparison:
     """Where there are many points, fit on samples of them and score on all."""
     sample, _ = coreset(points, max(SWEEP_ROWS, _ROWS_EACH * ks[-1]), rng)
+    is_whole, sample = sample is points, sample.take(fixed_order(sample))
     raced_on, _ = coreset(sample, max(_RACE_ROWS, _ROWS_EACH * ks[-1]), rng)
     if raced_on is not sample:
         plans = [replace(plan, max_iter=_RACE_STEPS) for plan in plans]
-    view, silhouette = leading_view(sample), Silhouette(points, _SILHOUETTE_ROWS)
+    view, silhouette = leading_view(sample), Silhouette(points, SILHOUETTE_ROWS)
     starts = warm_starts(sample, ks)
     generators = dict(zip(starts, rng.spawn(len(starts)), strict=True))
-
-    labellings: dict[int, Indices] = {}
 
     def assess(k: int) -> Candidate:
         announce("Scoring k", k, max(starts))
@@ -76,9 +79,8 @@ def compare_clusterings(
             winner, seeders = race(raced_on, starts[k].centers, plans, runs, generators[k])
             raced = evaluate(assignment_for(sample, k, 1), winner)
             rough = min(starts[k], raced, key=lambda solution: solution.cost)
-            best = run_lloyd(sample, rough.centers, None if sample is points else _POLISH_STEPS)
+            best = run_lloyd(sample, rough.centers, None if is_whole else _POLISH_STEPS)
         labels, squares = nearest_centers(points.rows, best.centers)
-        labellings[k] = best.labels
         return Candidate(
             k,
             float(space.restore_cost(points.weights @ squares)),
@@ -91,13 +93,14 @@ def compare_clusterings(
 
     candidates = parallel_map(assess, starts)
     supports = {c.k: Support(c.evidence, c.distinctness) for c in candidates}
-    if (chosen := recommend(supports)) and is_embedding(sample):
-        chosen = best_silhouette(sample, {k: labellings[k] for k in supports if supports[k].backed})
+    choice = choose(supports, {c.k: c.silhouette for c in candidates}.__getitem__, sample)
     notes = {
-        f"Centers were fitted on a sample of {len(sample):,} rows.": sample is not points,
+        f"Centers were fitted on a sample of {len(sample):,} rows.": not is_whole,
         f"Seeders ran on {len(raced_on):,} rows, for {_RACE_STEPS} steps at most.": raced_on
         is not sample,
-        f"Silhouettes are those of {_SILHOUETTE_ROWS:,} rows.": len(points) > _SILHOUETTE_ROWS,
+        f"Silhouettes are those of {SILHOUETTE_ROWS:,} rows.": len(points) > SILHOUETTE_ROWS,
         f"There are too few distinct rows for k above {max(starts)}.": max(starts) < ks[-1],
     }
-    return Comparison(tuple(candidates), chosen, tuple(note for note in notes if notes[note]))
+    ranked = choice.ranked if choice.is_backed else ()
+    said = tuple(note for note in notes if notes[note])
+    return Comparison(tuple(candidates), ranked, choice.is_clear, said)

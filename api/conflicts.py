@@ -20,13 +20,16 @@ class Given(NamedTuple):
             return False
         if isinstance(found, str | int | float):
             return found == self.value if self.value else found not in self.neutral
+        if isinstance(found, range):  # of k, which is then chosen
+            return self.value == "auto"
         is_empty = isinstance(found, Sequence | Mapping) and not found
         return not (self.value or is_empty)
 
     def spelled(self, options: Mapping[str, Any]) -> str:
         """With its value, where that is what matters."""
-        found = options.get(self.name) if self.neutral else self.value
-        return option(self.name, found if isinstance(found, str) else None)
+        found = options.get(self.name)
+        shown = found if self.neutral or isinstance(found, range) else self.value
+        return option(self.name, shown if isinstance(shown, str | range) else None)
 
 
 def _each(names: str) -> list[Given]:

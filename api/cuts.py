@@ -96,7 +96,7 @@ def _graph_fit(cut: Cut, nodes: Indices) -> GraphFit:
     """`nodes` has each row's node in the cut, or -1."""
     embedding: Matrix = cut.spectrum.vectors[nodes]
     embedding[nodes < 0] = np.nan
-    return GraphFit(cut.spectrum.values, embedding, cut.normalized_cut, cut.k_candidates)
+    return GraphFit(cut.spectrum.values, embedding, cut.normalized_cut)
 
 
 def _clustering(
@@ -127,4 +127,5 @@ def _clustering(
         totals = Labels.of(data, model, solution).totals()
         model = replace(model, centers=totals.means(centers, data.space.spherical))
         solution = replace(solution, masses=totals.weights)
-    return replace(SpectralClustering.of(data, model, solution, job.origin), graph=graph)
+    origin = job.origin._replace(k_candidates=cut.k_candidates)
+    return replace(SpectralClustering.of(data, model, solution, origin), graph=graph)

@@ -9,11 +9,13 @@ from typing import Any, TypedDict, TypeVar
 import numpy as np
 
 from ..features.preparation import Preparation
-from ..runtime.errors import whole_number
+from ..runtime.errors import UsageError, whole_number
+from ..runtime.notes import option
 from .conflicts import check_conflicts
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_MOST_KS = 500  # in a range; each takes a fit
 _LONGEST_SHOWN = 200  # characters of an argument, in the call that a report quotes
 
 
@@ -110,7 +112,7 @@ class Call:
         for name, default in _defaults(self.function).items():
             value = self.options[name]
             if type(value) is not type(default) or value != default:
-                is_plain = isinstance(value, str | int | float | tuple | list | dict | None)
+                is_plain = isinstance(value, str | int | float | tuple | list | dict | range | None)
                 text = repr(value) if is_plain else "..."
                 words.append(f"{name}={text if len(text) < _LONGEST_SHOWN else '...'}")
         return f"kseed.{self.function.__name__}({', '.join(words)})"
@@ -120,3 +122,11 @@ class Call:
 def _defaults(function: Callable[..., Any]) -> dict[str, Any]:
     _, *parameters = signature(function).parameters.values()
     return {parameter.name: parameter.default for parameter in parameters}
+
+
+def checked_range(ks: range) -> range:
+    if not ks or ks.step != 1 or ks.start < 1 or ks[_MOST_KS:]:
+        raise UsageError(
+            f"{option('k')} must be a run of 1 to {_MOST_KS} numbers, from 1 or higher."
+        )
+    return ks

@@ -15,7 +15,7 @@ from ..kmeans.solution import Solution
 from ..kmeans.solve import solve, solve_fewest
 from ..partitioned.prepared import Prepared
 from ..report.fit import Origin
-from ..report.wording import count
+from ..report.wording import count, segments_note
 from ..runtime.arrays import Floats, Indices
 from ..runtime.errors import DataError, UsageError, whole_number
 from ..runtime.notes import Note, option
@@ -23,7 +23,7 @@ from ..runtime.threads import thread_limit
 from ..seeding.contract import Similarity, Trials
 from ..seeding.methods import SEEDERS
 from ..tabular.read import as_table
-from .keywords import Call, Shared, takes_shared
+from .keywords import Call, Shared, checked_range, takes_shared
 from .prepare import prepare
 from .refits import kmeans_stability, other_ks
 from .result import Clustering, model_of, with_rows_as_centers
@@ -59,7 +59,7 @@ def choose_seeds(
 @takes_shared
 def fit_kmeans(
     X: Any,
-    k: int | Literal["auto"] | None = None,
+    k: int | range | Literal["auto"] | None = None,
     *,
     method: str = "kmeans++",
     trials: Trials | None = None,
@@ -85,7 +85,8 @@ def fit_kmeans(
         X: A DataFrame is prepared as a table: identifiers are left out, and scales, categories,
             blanks and outliers are seen to. An array or a SciPy sparse matrix is taken as it is.
             A Dask array or DataFrame is clustered where it lies, on the current client if any.
-        k: The number of clusters, or "auto". `init` or `max_size` can stand in for it.
+        k: The number of clusters, "auto", or a range to choose it from. `init` or `max_size`
+            can stand in for it.
         method: The seeder: "kmeans++", "orss", "greedy" or "random".
         trials: How many draws compete for each seed, or "all" to try every row.
         similarity: For ORSS: "inverse-square", "gaussian", "cosine", or a function
@@ -114,16 +115,23 @@ def fit_kmeans(
     if plan.limited or refine == "none":  # every row counts towards a size, and may be a seed
         options = options.keeping_outliers()
     with thread_limit(call.threads):
-        wanted = None if k in (None, "auto") else whole_number(k, "k")
-        data = prepare(X, options, wanted, all_rows=plan.limited)
+        ks = checked_range(k) if isinstance(k, range) else None
+        wanted = None if ks or k in (None, "auto") else whole_number(k, "k")
+        data = prepare(X, options, ks[-1] if ks else wanted, all_rows=plan.limited)
+        origin = Origin(k_rule="limits" if k is None and init is None else "given")
         notes: tuple[Note, ...] = ()
-        if k == "auto":
-            wanted, notes = _automatic_k(data, plan, call.generator())
+        if ks or k == "auto":
+            origin, note = _chosen_k(data, ks, plan, call.generator())
+            wanted, notes = origin.k_candidates[0], (note,)
         plan = _in_space(plan, data)
         solution = _solved(data, wanted, plan, call.generator(), init)
         solution = replace(solution, notes=notes + solution.notes)
-        k_rule = "auto" if k == "auto" else "limits" if k is None and init is None else "given"
-        origin = Origin(str(call), k_rule, partial(kmeans_stability, plan), other_ks, stability)
+        origin = origin._replace(
+            call=str(call),
+            stability=partial(kmeans_stability, plan),
+            other_ks=other_ks,
+            shows_stability=stability,
+        )
         renumber = init is None and refine != "none"
         fit = Clustering.of(data, model_of(data, solution), solution, origin, renumber)
         return with_rows_as_centers(fit) if refine == "none" else fit
@@ -156,17 +164,23 @@ def _solved(
     return replace(solution, notes=(Note(note), *solution.notes))
 
 
-def _automatic_k(
-    data: Prepared, plan: Plan, rng: np.random.Generator
-) -> tuple[int, tuple[Note, ...]]:
+def _chosen_k(
+    data: Prepared, ks: range | None, plan: Plan, rng: np.random.Generator
+) -> tuple[Origin, Note]:
+    """The best k that the size limits allow. A range that they rule out gets their error later."""
     from ..kmeans.choose.auto import AUTO_ROWS, choose_k
 
-    k = choose_k(data.points.sample(AUTO_ROWS, rng).points, rng, plan.trim)
-    k = fitting_k(data.points, plan, k)
-    note = (
-        f"{option('k', 'auto')} chose {k}." if k > 1 else "The data shows no clusters, so k is 1."
-    )
-    return k, (Note(note),)
+    allowed = partial(fitting_k, data.points, plan)
+    if ks and allowed(ks.start) in ks:
+        ks = range(allowed(ks.start), allowed(ks[-1]) + 1)
+    choice = choose_k(data.points.sample(AUTO_ROWS, rng).points, rng, plan.trim, ks)
+    k, *others = choice.ranked if ks else dict.fromkeys(map(allowed, choice.ranked))
+    origin = Origin(k_rule="auto" if choice.is_clear else "segments", k_candidates=(k, *others))
+    if k == 1 and not choice.is_backed:
+        advice = f"To cut it into segments all the same, use {option('k', range(4, 8))}."
+        return origin, Note(f"The data shows no clusters, so k is 1. {advice}")
+    chosen = f"{option('k', ks or 'auto')} chose {k}."
+    return origin, Note(chosen if choice.is_clear else f"{chosen} {segments_note(others)}")
 
 
 def _in_space(plan: Plan, data: Prepared) -> Plan:

@@ -168,11 +168,6 @@ class SpectralClustering(Clustering):
         return self._graph.normalized_cut
 
     @property
-    def k_candidates(self) -> tuple[int, ...]:
-        """The estimate of k and its runners-up; empty where k was given."""
-        return self._graph.k_candidates
-
-    @property
     def recall(self) -> float | None:
         """The share of true neighbours found, on a sample; None where the search was exact."""
         return self._graph.recall

@@ -123,8 +123,6 @@ def steadiness(table: pd.DataFrame) -> dict[str, float]:
         except kseed.DataError:
             return 0
 
-    # Row numbers would be measurements once they are out of order.
-    table = table.drop(columns=list(set(table) & {"rownames"}))
     order = np.random.default_rng(0).permutation(len(table))
     return {
         "has clusters": 1,

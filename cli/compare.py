@@ -7,7 +7,7 @@ from ..api.compare import DataComparison, compare
 from ..api.comparison import Candidate, Comparison
 from ..report.findings import input_report
 from ..report.notes import preparation_of, row_notes
-from ..report.wording import number
+from ..report.wording import number, segments_note
 from ..runtime.notes import Note
 from ..tabular.read import read_table
 from . import terminal
@@ -59,6 +59,7 @@ def _cautions(found: DataComparison) -> tuple[Note, ...]:
 def _report(found: DataComparison) -> dict[str, object]:
     return {
         "recommended_k": found.recommended_k,
+        "k_candidates": found.k_candidates,
         **_read(found),
         "preparation": preparation_of(found.prepared),
         "candidates": found.candidates,
@@ -79,7 +80,8 @@ def _verdict(found: Comparison) -> str:
         return f"k = {low} beats a single cloud. Give a range, such as -k 2..12, to choose a k."
     at_edge = found.recommended_k == high or found.recommended_k == low > 2
     edge = " That is at the end of the range, so widen -k." if at_edge else ""
-    return f"Recommended k: {found.recommended_k}.{edge}"
+    segments = "" if found.is_clear else f" {segments_note(found.k_candidates[1:])}"
+    return f"Recommended k: {found.recommended_k}.{edge}{segments}"
 
 
 def _tables(found: Comparison) -> terminal.Parts:

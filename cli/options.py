@@ -11,7 +11,7 @@ import click
 
 from ..features.preparation import CHOICES
 from .help import HEADINGS, under
-from .parameters import ByteSize, CountOr, category_list, column_list, weight_list
+from .parameters import ByteSize, Clusters, CountOr, category_list, column_list, weight_list
 
 Decorator = Callable[[Any], Any]
 
@@ -139,7 +139,9 @@ def refine(default: str) -> Decorator:
 def centroid(default_refinement: str) -> Decorator:
     """The method options of `seed` and `kmeans`."""
     return together(
-        usual("-k", type=COUNT_OR_AUTO, metavar="K|auto", help="The number of clusters."),
+        usual(
+            "-k", type=Clusters("auto"), metavar="K|auto", help="Clusters, or a range such as 4..7."
+        ),
         solving,
         refine(default_refinement),
         method("--similarity", type=SIMILARITIES, help="What --method orss draws by."),

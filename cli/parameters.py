@@ -39,6 +39,15 @@ class CountRange(click.ParamType[range]):
         return ks
 
 
+class Clusters(CountOr):
+    """`K`, `auto` or `LOW..HIGH`."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if ".." in value:
+            return CountRange().convert(value, param, ctx)
+        return super().convert(value, param, ctx)
+
+
 class ByteSize(click.ParamType[float]):
     """A size with a unit: 2GB is 2 * 1000**3 bytes, and 2GiB is 2 * 1024**3."""
 

@@ -21,7 +21,7 @@ from ..tabular.table import Table, sample_size
 from .agreement import Agreement, agreement
 from .drawing.scene import Scene, lay_flat
 from .fit import Fit
-from .notes import row_notes
+from .notes import level_notes, row_notes
 from .profiles.columns import Columns
 from .profiles.profile import KEYWORD_ROWS, Profile, profiles_of
 from .stability import stability_note
@@ -78,10 +78,11 @@ class Findings:
         """What happened to the rows."""
         fit = self.fit
         trimmed = fit.outlier_rows - fit.prepared.counts.outlier_rows
+        if self.is_graph:
+            return ()
         return (
-            ()
-            if self.is_graph
-            else tuple(row_notes(fit.prepared, self.shown[0].points, fit.skipped_rows, trimmed))
+            *row_notes(fit.prepared, self.shown[0].points, fit.skipped_rows, trimmed),
+            *level_notes(fit.prepared, fit.model.centers, fit.sizes),
         )
 
     @cached_property
@@ -148,11 +149,12 @@ class Findings:
         """The `--json` report."""
         fit = self.fit
         optional: dict[str, Any] = {"seed_rows": fit.seed_rows}
+        if fit.k_candidates or fit.graph:
+            optional["k_candidates"] = fit.k_candidates
         if graph := fit.graph:
             optional |= {
                 "eigenvalues": graph.eigenvalues,
                 "normalized_cut": graph.normalized_cut,
-                "k_candidates": graph.k_candidates,
                 "recall": graph.recall,
             }
         return {

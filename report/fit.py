@@ -18,10 +18,11 @@ class Origin(NamedTuple):
     """How a fit came about. Its functions cluster again, and run only when they are asked."""
 
     call: str = ""  # that repeats it
-    k_rule: str = "given"  # or "auto", "estimated" or "limits"
+    k_rule: str = "given"  # or "auto", "segments", "estimated" or "limits"
     stability: Callable[["Fit"], Floats] | None = None
     other_ks: Callable[["Fit"], dict[int, float]] | None = None  # the variance that each explains
     shows_stability: bool = False
+    k_candidates: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,6 @@ class GraphFit:
     eigenvalues: Floats
     embedding: Matrix
     normalized_cut: float
-    k_candidates: tuple[int, ...]
     recall: float | None = None
     landmarks: Indices | None = None
     is_given: bool = False
@@ -70,6 +70,11 @@ class Fit:
     @property
     def k(self) -> int:
         return len(self.centers)
+
+    @property
+    def k_candidates(self) -> tuple[int, ...]:
+        """An automatic k and its runners-up; empty where k was given."""
+        return self.origin.k_candidates
 
     @property
     def columns(self) -> tuple[str, ...]:

@@ -69,3 +69,9 @@ def percent(share: float) -> str:
 def amount(value: float) -> str:
     """A total, in which whole units count."""
     return f"{value:,.0f}" if 1000 <= value < 1e15 else f"{value:.4g}"
+
+
+def segments_note(runners_up: Sequence[int]) -> str:
+    """For a choice of k whose clusters do not stand clear."""
+    others = f" Runners-up: {' and '.join(map(str, runners_up))}." if runners_up else ""
+    return f"These are segments that are not sharply separate.{others}"

@@ -13,7 +13,8 @@ def option(name: str, value: object = None) -> str:
     flag = "-k" if name == "k" else f"--{name.replace('_', '-')}"
     if value is None:
         return f"{_START}{flag}{_MIDDLE}`{name}`{_END}"
-    typed = flag if value is True else f"{flag} {value}"
+    word = f"{value.start}..{value.stop - 1}" if isinstance(value, range) else value
+    typed = flag if value is True else f"{flag} {word}"
     literal = f'"{value}"' if isinstance(value, str) else value
     return f"{_START}{typed}{_MIDDLE}`{name}={literal}`{_END}"
 

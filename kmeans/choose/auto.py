@@ -5,12 +5,13 @@ import numpy as np
 from ...geometry.distances import squared_distances
 from ...geometry.groups import any_rows
 from ...geometry.points import Points
-from ...runtime.arrays import Indices
-from ..coreset import coreset
+from ...geometry.silhouette import Silhouette
+from ..coreset import coreset, fixed_order
 from ..solution import Solution
 from ..trimming.radius import trusted_rows
-from .embeddings import best_silhouette, is_embedding
-from .evidence import FEWEST_ROWS_EACH, Support, measure_support, recommend
+from .evidence import FEWEST_ROWS_EACH, Support, measure_support
+from .race import warm_starts
+from .rule import MOST_TOPICS, SILHOUETTE_ROWS, Choice, are_topics, choose, strongest
 from .sweep import SWEEP_ROWS, merge_down, split_up
 from .view import View, leading_view
 
@@ -20,36 +21,28 @@ _STRIDE = 1 / 16  # of the clusters are merged at a time; the best k's surroundi
 _PROBES, _FEWEST_MATES = 100, 5  # with fewer mates, chance gaps along a line would count
 _JUMP = 1.5  # from one neighbour's distance to the next; a cloud seldom has one so large
 _SURPLUS = 1.3  # seeds for each such cluster; fewer leave some without, more take longer to merge
+_ALL_CLEAR = 0.95  # of distinctness; below it, some small clusters are cut up already
 _PILOTED_K = 20  # rows are trimmed before k is known, as if for this many
 
 
-def choose_k(points: Points, rng: np.random.Generator, trim: float = 0) -> int:
-    """The number of clusters that the points show, which is 1 for a single cloud."""
-    points = coreset(points, AUTO_ROWS, rng)[0]
+def choose_k(
+    points: Points, rng: np.random.Generator, trim: float = 0, ks: range | None = None
+) -> Choice:
+    """Among `ks`, or else among all. One cloud then has k = 1."""
+    points = coreset(points.take(fixed_order(points)), AUTO_ROWS, rng)[0]
     if trim:
         points = points.take(trusted_rows(points, _PILOTED_K, trim, rng))
     view = leading_view(sample := coreset(points, SWEEP_ROWS, rng)[0])
     if (small := _small_clusters(view)) and sample is not points:
         view = leading_view(sample := points)
     sweep = _Sweep(view)
-    top = max(2, len(view.points) // FEWEST_ROWS_EACH)
-    for solution in split_up(view.points, top, int(_SURPLUS * small)):
-        sweep.assess(solution)
-        if small and not sweep.is_distinct:  # some clusters are cut up already
-            break
-        if len(solution.centers) >= max(_ALWAYS_UP_TO, _past(sweep.best)):
-            break
-    if embedded := sweep.best > 1 and is_embedding(sample):
-        sweep.merge(_ALWAYS_UP_TO, 2, _STRIDE)
-    if embedded and sweep.best <= _ALWAYS_UP_TO:
-        return best_silhouette(sample.take(view.rows), sweep.backed())
-    # The splits skip most k. Merging down from too many clusters mends bad splits too.
-    sweep.merge(max(_past(sweep.best), int(_SURPLUS * small)), 2, _STRIDE)
-    stride = _STRIDE
-    while (gap := int(stride * sweep.best * 1.2)) > 1:
-        stride /= 4
-        sweep.merge(sweep.best + gap, sweep.best - gap, stride)
-    return sweep.best
+    if ks:
+        for solution in warm_starts(view.points, ks).values():
+            sweep.assess(solution)
+    else:
+        sweep.search(small, are_topics(sample))
+    silhouette = Silhouette(sample.take(view.rows), SILHOUETTE_ROWS)
+    return choose(sweep.supports, lambda k: silhouette.of(sweep.solutions[k].labels), sample)
 
 
 class _Sweep:
@@ -57,32 +50,42 @@ class _Sweep:
 
     def __init__(self, view: View) -> None:
         self._view = view
-        self._solutions: dict[int, Solution] = {}
-        self._supports: dict[int, Support] = {}
+        self.solutions: dict[int, Solution] = {}
+        self.supports: dict[int, Support] = {}
 
     @property
     def best(self) -> int:
-        return recommend(self._supports) or 1
+        return next(iter(strongest(self.supports)), 1)
 
-    @property
-    def is_distinct(self) -> bool:
-        """Whether the most clusters so far all stand clear."""
-        return self._supports[max(self._supports)].distinctness > 0.95
-
-    def backed(self) -> dict[int, Indices]:
-        return {k: self._solutions[k].labels for k, own in self._supports.items() if own.backed}
+    def search(self, small: int, visits_all: bool) -> None:
+        """Try ever more clusters while the best k rises, and then fewer again."""
+        self.supports[1] = Support(0, 0)
+        points, first = self._view.points, int(_SURPLUS * small)
+        for solution in split_up(points, max(2, len(points) // FEWEST_ROWS_EACH), first):
+            self.assess(solution)
+            if small and self.supports[max(self.supports)].distinctness <= _ALL_CLEAR:
+                break
+            if len(solution.centers) >= max(_ALWAYS_UP_TO, _past(self.best)):
+                break
+        # The splits skip most k. Merging down from too many clusters mends bad splits too.
+        least = MOST_TOPICS if visits_all and self.best > 1 else first
+        self._merge(max(_past(self.best), least), 2, _STRIDE)
+        stride = _STRIDE
+        while (gap := int(stride * self.best * 1.2)) > 1:
+            stride /= 4
+            self._merge(self.best + gap, self.best - gap, stride)
 
     def assess(self, solution: Solution) -> None:
         k, best = len(solution.centers), self.best
-        if k not in self._solutions or solution.cost < self._solutions[k].cost:
-            to_beat = self._supports[best].merit(best) if k != best > _ALWAYS_UP_TO else -np.inf
-            self._solutions[k] = solution
-            self._supports[k] = measure_support(self._view, solution.labels, to_beat)
+        if k not in self.solutions or solution.cost < self.solutions[k].cost:
+            to_beat = self.supports[best].merit if k != best > _ALWAYS_UP_TO else -np.inf
+            self.solutions[k] = solution
+            self.supports[k] = measure_support(self._view, solution.labels, to_beat)
 
-    def merge(self, top: int, bottom: int, stride: float) -> None:
+    def _merge(self, top: int, bottom: int, stride: float) -> None:
         """From the first k that reaches `top`, or else the highest. A high best k ends it early."""
-        start = min((k for k in self._solutions if k >= top), default=max(self._solutions))
-        for found in merge_down(self._view.points, self._solutions[start], max(2, bottom), stride):
+        start = min((k for k in self.solutions if k >= top), default=max(self.solutions))
+        for found in merge_down(self._view.points, self.solutions[start], max(2, bottom), stride):
             self.assess(found)
             if self.best > _ALWAYS_UP_TO and len(found.centers) < 0.8 * self.best:
                 break

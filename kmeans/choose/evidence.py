@@ -1,6 +1,5 @@
-"""The rule for choosing k: how much better clusters describe the rows than one cloud does."""
+"""How much better clusters describe the rows than one cloud does."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -28,7 +27,7 @@ class Support:
 
     `evidence` is in nats per row, and near or below 0 for any cut of a single cloud.
     `distinctness` runs from 0.1, where clusters look like parts of one, to 1, where each stands
-    clear of its neighbours.
+    clear of its neighbours. Only measurements count, since any two categories lie apart.
     """
 
     evidence: float
@@ -38,15 +37,9 @@ class Support:
     def backed(self) -> bool:
         return self.evidence > _LEAST_EVIDENCE
 
-    def merit(self, k: int) -> float:
-        """What the rule maximises. The less distinct the clusters, the more it prefers few."""
-        return float(self.evidence * self.distinctness**2 * k ** (self.distinctness - 1.05))
-
-
-def recommend(supports: Mapping[int, Support]) -> int | None:
-    """The k of most merit, or None where no k beats a single cloud."""
-    backed = [k for k, support in supports.items() if support.backed]
-    return max(backed, key=lambda k: supports[k].merit(k), default=None)
+    @property
+    def merit(self) -> float:
+        return self.evidence * self.distinctness**2
 
 
 def measure_support(view: View, labels: Indices, to_beat: float = -np.inf) -> Support:
@@ -60,10 +53,10 @@ def measure_support(view: View, labels: Indices, to_beat: float = -np.inf) -> Su
     luck = (k - 1) * 4 * per_row + np.sqrt(per_row)
     base = _category_gain(view, labels, shares) + shares @ np.log(shares) - luck
     evidence = float(base + (_gaussian_gain(view.measures, labels, k) if view.measures else 0))
-    if Support(evidence, 1).merit(k) < to_beat:
+    if evidence < to_beat or not view.measures:
         return Support(evidence, 0.0)
-    centers = cluster_means(points, labels, k)
-    residuals = replace(points, rows=points.rows - centers[labels])
+    centers = cluster_means(view.measures, labels, k)
+    residuals = replace(view.measures, rows=view.measures.rows - centers[labels])
     trust = np.interp(_separations(residuals, labels, centers), [_SPLIT_BELL, _CLEAR_GAP], [0.1, 1])
     clear = shares @ (trust == 1) - shares.max()  # the weight that stands clear of the bulk
     if view.unskewed and evidence > _LEAST_EVIDENCE and clear < _TAIL:

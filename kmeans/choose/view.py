@@ -10,7 +10,7 @@ from ...geometry.projection import principal_components
 from ...runtime.arrays import Floats, Indices
 from .columns import Columns, columns_of, without_skew
 
-_MOST_COMPONENTS = 32
+MOST_COMPONENTS = 32
 _ROWS_PER_COMPONENT = 10
 _FEW_KINDS = 10  # up to so many distinct rows, all of categories, are each a cluster
 _BY_CHANCE = 0.1  # rows that would coincide less often than this are copies
@@ -46,7 +46,8 @@ def leading_view(sample: Points) -> View:
     rows = _uncopied(kinds) if _has_copies(values, kinds, columns) else everyone
     # Each value is spread over its column's step, so that a grid of ratings is not all clusters.
     values = values[rows]
-    values += np.random.default_rng(0).uniform(-0.5, 0.5, values.shape) * columns.steps
+    noise = np.random.default_rng(0).uniform(-0.5, 0.5, values.shape)
+    values += noise[:, values.max(axis=0).argsort().argsort()] * columns.steps  # in any order
     weights, categories = sample.weights[rows], columns.categories[rows]
     points = _leading(Points(values, weights))
     if not columns.measured.any():
@@ -65,7 +66,7 @@ def leading_view(sample: Points) -> View:
 
 def _leading(sample: Points) -> Points:
     """In as many principal components as the rows can pin down."""
-    most = np.clip(len(sample) // _ROWS_PER_COMPONENT, 2, _MOST_COMPONENTS)
+    most = np.clip(len(sample) // _ROWS_PER_COMPONENT, 2, MOST_COMPONENTS)
     components = principal_components(sample, int(most))
     real = max(1, np.count_nonzero(components.shares > 1e-12))
     rows = replace(components, axes=components.axes[:, :real]).project(sample.rows)

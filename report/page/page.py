@@ -60,7 +60,6 @@ def write_page(
             ),
             compared=compared,
             other_ks=fit.origin.other_ks(fit) if fit.origin.other_ks else {},
-            k_candidates=fit.graph.k_candidates if fit.graph else (),
             notes=list(map(worded, prepared + notes)),
             most_listed=_MOST_LISTED,
             silhouette_rows=SILHOUETTE_ROWS,

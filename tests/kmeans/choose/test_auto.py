@@ -30,7 +30,7 @@ STRUCTURES = {
 
 def chosen(X, weights=None):
     points = Points.unweighted(X) if weights is None else Points(X, weights)
-    return choose_k(points, np.random.default_rng(0))
+    return choose_k(points, np.random.default_rng(0)).ranked[0]
 
 
 @pytest.mark.parametrize("name", STRUCTURES)
@@ -140,7 +140,7 @@ def test_embeddings_get_their_topics_and_not_the_parts_of_those():
 def test_trimmed_rows_have_no_say_in_k():
     wild = np.random.default_rng(0).normal(size=(6, 3)) * 1e4
     points = Points.unweighted(np.r_[segments(100), wild])
-    assert choose_k(points, np.random.default_rng(0), trim=0.02) == 3
+    assert choose_k(points, np.random.default_rng(0), trim=0.02).ranked[0] == 3
 
 
 def test_sparse_rows_get_a_k_and_a_comparison():

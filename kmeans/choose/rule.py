@@ -1,0 +1,59 @@
+"""The rule for k, which `-k auto`, `-k LOW..HIGH` and `compare` share."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from ...geometry.directions import have_one_length
+from ...geometry.points import Points
+from .evidence import Support
+from .view import MOST_COMPONENTS
+
+_CLEAR = 0.7  # of distinctness; from 0.6 to 0.75, tables and mixtures score alike
+_HANDFUL = 5  # times the lowest k: up to 10 segments, unless the user asks for more
+_THRIFT = 0.1  # twice the clusters must have a silhouette that is 7% higher
+MOST_TOPICS = 128  # more that stand clear are groups of near copies
+SILHOUETTE_ROWS = 2000  # its standard error is then about 0.005
+_NAMED = 3  # the choice and two runners-up
+
+
+class Choice(NamedTuple):
+    """`ranked` has the best k and its runners-up. Without `is_backed`, the data is one cloud."""
+
+    ranked: tuple[int, ...]
+    is_backed: bool
+    is_clear: bool = False
+
+
+def strongest(supports: Mapping[int, Support]) -> list[int]:
+    """The k that beat one cloud, by falling merit."""
+    backed = sorted(k for k, support in supports.items() if support.backed)
+    return sorted(backed, key=lambda k: -supports[k].merit)
+
+
+def choose(
+    supports: Mapping[int, Support], silhouette: Callable[[int], float], sample: Points
+) -> Choice:
+    """The k of most merit if its clusters stand clear, and otherwise the best few segments."""
+    backed = strongest(supports)
+    if not backed and 1 in supports:
+        return Choice((1,), is_backed=False)
+    clear = [k for k in backed if supports[k].distinctness >= _CLEAR]
+    topics = are_topics(sample) and max(backed[:1], default=0) <= MOST_TOPICS
+    if clear and clear[0] == backed[0] and not topics:
+        return Choice(tuple(clear[:_NAMED]), is_backed=True, is_clear=True)
+    most = math.inf if are_topics(sample) else _HANDFUL * max(2, min(supports))
+    scores = {k: silhouette(k) / k**_THRIFT for k in sorted(supports) if 1 < k <= most}
+    ranked = sorted((k for k in scores if not math.isnan(scores[k])), key=lambda k: -scores[k])
+    ranked = ranked[:_NAMED] or [min(supports)]
+    return Choice(tuple(ranked), bool(backed), ranked[0] in clear)
+
+
+def are_topics(sample: Points) -> bool:
+    """Whether the rows are texts or embeddings: wide directions, and not counts or pixels.
+
+    Topics hold ever smaller topics, so their merit rises without end, and there may be dozens.
+    """
+    if sample.sparse or sample.width <= MOST_COMPONENTS or sample.rows.min() >= 0:
+        return False
+    return have_one_length(sample.rows)
