@@ -22,7 +22,7 @@ from .agreement import Agreement, agreement
 from .drawing.scene import Scene, lay_flat
 from .fit import Fit
 from .notes import level_notes, row_notes
-from .profiles.columns import Columns
+from .profiles.columns import ColumnSummaries
 from .profiles.profile import KEYWORD_ROWS, Profile, profiles_of
 from .stability import stability_note
 
@@ -48,7 +48,7 @@ def lists_centers(table: Table) -> bool:
 @dataclass(frozen=True)
 class Findings:
     fit: Fit
-    _profiled: dict[int, tuple[Columns, list[Profile]]] = field(default_factory=dict)
+    _profiled: dict[int, tuple[ColumnSummaries, list[Profile]]] = field(default_factory=dict)
 
     @property
     def read(self) -> dict[str, Any]:
@@ -120,7 +120,7 @@ class Findings:
     def largest(self, most: int | None) -> Indices:
         return largest(self.fit.sizes, most)
 
-    def columns(self, most: int | None = None) -> Columns:
+    def columns(self, most: int | None = None) -> ColumnSummaries:
         return self._profiles(most)[0]
 
     def profiles(self, most: int | None = None, stability: bool = False) -> list[Profile]:
@@ -179,10 +179,10 @@ class Findings:
             "notes": [note.for_command() for note in self.notes],
         }
 
-    def _profiles(self, most: int | None) -> tuple[Columns, list[Profile]]:
+    def _profiles(self, most: int | None) -> tuple[ColumnSummaries, list[Profile]]:
         most = min(most or self.fit.k, self.fit.k)
         if most not in self._profiled:
-            (sample, labels), columns = self.shown, Columns(self.fit, self.largest(most))
+            (sample, labels), columns = self.shown, ColumnSummaries(self.fit, self.largest(most))
             rows = sample.numbers(np.arange(len(labels)))
             self._profiled[most] = columns, profiles_of(columns, (rows, labels))
         return self._profiled[most]

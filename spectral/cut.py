@@ -10,7 +10,7 @@ from ..kmeans.solve import solve
 from ..runtime.arrays import Indices
 from ..runtime.memory import require_memory
 from ..runtime.notes import Note
-from .centers.candidates import Candidate, better_candidate
+from .centers.candidates import CenteredClusters, better_candidate
 from .centers.nodes import Placed, Positions
 from .count import likeliest_counts
 from .eigen.solve import ROUGH, Accuracy, Spectrum, bytes_needed, smallest_eigenpairs
@@ -18,7 +18,7 @@ from .graph.coarsen import Level, coarsen
 from .graph.components import Locate, merge_by_distance, merge_by_size
 from .graph.weighted import Graph
 from .labels.borders import lifted
-from .labels.embedding import Partition, with_k_clusters
+from .labels.embedding import NodeLabels, with_k_clusters
 from .labels.labelling import best_partition, full_labels, vectors_wanted
 
 
@@ -41,7 +41,7 @@ class Method:
 class Cut:
     """Clusters of nodes, with the graph's first k eigenpairs."""
 
-    partition: Partition
+    partition: NodeLabels
     spectrum: Spectrum
     normalized_cut: float
     k_candidates: tuple[int, ...]
@@ -81,7 +81,7 @@ def cut_graph(
         partition, spectrum = _by_eigenvectors(level, working, k, method, placed)
         spectrum.values[:count] = 0
     else:
-        partition = Partition(_by_components(graph, components, k, locate))
+        partition = NodeLabels(_by_components(graph, components, k, locate))
         spectrum = _null_space(graph, partition.labels, method)
         if placed and (across := _across_components(level, partition, placed, method)):
             partition = across
@@ -99,12 +99,12 @@ def cut_graph(
 
 def _by_eigenvectors(
     level: Level, working: Level, k: int, method: Method, placed: Placed | None
-) -> tuple[Partition, Spectrum]:
+) -> tuple[NodeLabels, Spectrum]:
     if method.classic or k == len(level.graph):
         spectrum = smallest_eigenpairs(level, k, method.accuracy)
         points = Points(np.ascontiguousarray(spectrum.vectors), level.graph.sizes)
         fit = solve(points, k, method.plan, method.rng)
-        return Partition(with_k_clusters(fit.labels, k), fit.iterations, fit.converged), spectrum
+        return NodeLabels(with_k_clusters(fit.labels, k), fit.iterations, fit.converged), spectrum
     spectrum = smallest_eigenpairs(working, vectors_wanted(k), method.rough)
     partition = best_partition(working, spectrum, k, method.plan, method.rng, is_alone=not placed)
     if placed and (
@@ -127,8 +127,8 @@ def _by_components(graph: Graph, components: Indices, k: int, locate: Locate | N
 
 
 def _across_components(
-    level: Level, whole: Partition, placed: Placed, method: Method
-) -> Partition | None:
+    level: Level, whole: NodeLabels, placed: Placed, method: Method
+) -> NodeLabels | None:
     """Better clusters, where components may be a column's levels or clumps of near repeats."""
     if not (
         whole.labels.any()
@@ -143,13 +143,13 @@ def _across_components(
     return None
 
 
-def _for_all_nodes(level: Level, placed: Placed, candidate: Candidate) -> Partition:
+def _for_all_nodes(level: Level, placed: Placed, candidate: CenteredClusters) -> NodeLabels:
     if not placed.coarse:
         return candidate.partition
     if not candidate.mixture:
         return replace(candidate.partition, labels=lifted(level, candidate.partition.labels))
     labels = candidate.mixture.label(placed.positions.rows)[placed.positions.order]
-    return Partition(with_k_clusters(labels, len(candidate.mixture.centers)))
+    return NodeLabels(with_k_clusters(labels, len(candidate.mixture.centers)))
 
 
 def _null_space(graph: Graph, labels: Indices, method: Method) -> Spectrum:

@@ -24,7 +24,7 @@ from .columns.roles import Columned, Selection
 from .columns.settle import settle
 from .options import ReadOptions
 from .readers.joined import JoinedReader
-from .readers.reader import SAMPLE_ROWS, Block, Heading, Reader, side_by_side
+from .readers.reader import SAMPLE_ROWS, Heading, ParsedRows, Reader, side_by_side
 from .table import Cells, Table, is_ordinary, sample_size
 from .texts import Texts
 from .weights import WeightFile
@@ -73,7 +73,7 @@ class TableBuilder:
         return self._kinds
 
     @cached_property
-    def _all_rows(self) -> Block:
+    def _all_rows(self) -> ParsedRows:
         return self.reader.whole(self._numeric, self._text)
 
     def late_words(self) -> dict[int, Reason]:
@@ -124,7 +124,7 @@ class TableBuilder:
         blocks = self.reader.blocks(self._numeric, self._text)
         return (self._parsed(block) for block in blocks if len(block.values))
 
-    def _parsed(self, block: Block) -> Parsed:
+    def _parsed(self, block: ParsedRows) -> Parsed:
         numbers = block.values
         if codes := [v for mark in self._marks if math.isfinite(v := parse_number(mark, "."))]:
             numbers = np.where(np.isin(numbers, np.array(codes, numbers.dtype)), np.nan, numbers)

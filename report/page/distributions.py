@@ -8,14 +8,14 @@ from ...geometry.groups import thinned
 from ...kinds.numbers import signed_log
 from ...kmeans.dataset import Sample
 from ...runtime.arrays import Floats, Indices
-from ..profiles.columns import OTHER, Columns
+from ..profiles.columns import OTHER, ColumnSummaries
 
 _ROWS_EACH = 2000
 _MOST_VALUES = 6  # of a category, each with a colour
 _QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
 
 
-class Spread(NamedTuple):
+class Distribution(NamedTuple):
     """By cluster: the quantiles' places and the median as text, or the shares of the `values`."""
 
     name: str
@@ -28,8 +28,11 @@ class Spread(NamedTuple):
 
 
 def distributions(
-    columns: Columns, shown: tuple[Sample, Indices], clusters: list[int], positions: list[int]
-) -> list[Spread]:
+    columns: ColumnSummaries,
+    shown: tuple[Sample, Indices],
+    clusters: list[int],
+    positions: list[int],
+) -> list[Distribution]:
     fit, (sample, labels) = columns.fit, shown
     if not positions or fit.prepared.source.head.is_sparse:
         return []
@@ -58,7 +61,7 @@ def distributions(
     return found
 
 
-def _boxes(columns: Columns, position: int, quantiles: dict[int, Floats]) -> Spread:
+def _boxes(columns: ColumnSummaries, position: int, quantiles: dict[int, Floats]) -> Distribution:
     table, numbers = np.array(list(quantiles.values())), columns.fit.model.space.numbers
     offset = 0.0
     if numbers and numbers.log_offset is not None and position in numbers.inputs:
@@ -67,10 +70,10 @@ def _boxes(columns: Columns, position: int, quantiles: dict[int, Floats]) -> Spr
     places = 100 * (places - places.min()) / (np.ptp(places) or 1)
     low, high, *medians = columns.spelled(position, [table.min(), table.max(), *table[:, 2]])
     boxes = dict(zip(quantiles, zip(places.round(1).tolist(), medians, strict=True), strict=True))
-    return Spread(columns.names[position], boxes, [low, high], bool(offset))
+    return Distribution(columns.names[position], boxes, [low, high], bool(offset))
 
 
-def _shares(columns: Columns, position: int, clusters: list[int]) -> Spread:
+def _shares(columns: ColumnSummaries, position: int, clusters: list[int]) -> Distribution:
     def of(cluster: int) -> dict[str, float]:
         own = columns.of(cluster)
         mean = float(own.means[position])
@@ -87,4 +90,4 @@ def _shares(columns: Columns, position: int, clusters: list[int]) -> Spread:
     shares = {
         cluster: [own.get(value, 0) for value in values] for cluster, own in by_cluster.items()
     }
-    return Spread(columns.names[position], {}, [], values=tuple(values), shares=shares)
+    return Distribution(columns.names[position], {}, [], values=tuple(values), shares=shares)

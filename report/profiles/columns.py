@@ -31,7 +31,7 @@ class Summary(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Columns:
+class ColumnSummaries:
     """The fit's columns, then the described ones, summed up for the `chosen` clusters."""
 
     fit: Fit

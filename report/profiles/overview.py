@@ -9,7 +9,7 @@ import numpy as np
 
 from ...runtime.arrays import Floats
 from ..wording import percent
-from .columns import Columns, Summary
+from .columns import ColumnSummaries, Summary
 
 
 class Column(NamedTuple):
@@ -24,7 +24,7 @@ class Column(NamedTuple):
 
 @dataclass(frozen=True)
 class Overview:
-    columns: Columns
+    columns: ColumnSummaries
     clusters: list[int]
 
     @cached_property

@@ -10,7 +10,7 @@ from ...geometry.groups import thinned
 from ...kinds.kind import TEXT
 from ...runtime.arrays import Indices
 from ...tabular.table import Table
-from .columns import Columns
+from .columns import ColumnSummaries
 from .traits import Trait, names_of, traits_of
 
 KEYWORD_ROWS = 30_000  # more would steady the rarest keywords, in proportionally more time
@@ -40,7 +40,7 @@ class Profile:
     stability: float | None = None
 
 
-def profiles_of(columns: Columns, shown: tuple[Indices, Indices]) -> list[Profile]:
+def profiles_of(columns: ColumnSummaries, shown: tuple[Indices, Indices]) -> list[Profile]:
     """One for each chosen cluster that has rows. `shown` are some input rows and their labels."""
     fit, head = columns.fit, columns.fit.prepared.source.head
     sums = {c: found for c in columns.chosen.tolist() if (found := columns.sums(c))}
@@ -98,7 +98,7 @@ def _cells(table: Table, name: str) -> list[str]:
 
 
 def _keywords(
-    columns: Columns, shown: tuple[Indices, Indices], prose: list[str]
+    columns: ColumnSummaries, shown: tuple[Indices, Indices], prose: list[str]
 ) -> dict[str, list[list[str]]]:
     from .keywords import keywords_of
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..text import printable
-from .columns import OTHER, Columns, Summary
+from .columns import OTHER, ColumnSummaries, Summary
 
 _MOST_TRAITS = 3
 _LEAST_STANDING = 0.25  # deviations from the overall mean; less would name chance differences
@@ -32,7 +32,7 @@ class Trait:
 
 
 @np.errstate(all="ignore")
-def traits_of(columns: Columns, cluster: int, own: Summary) -> tuple[Trait, ...]:
+def traits_of(columns: ColumnSummaries, cluster: int, own: Summary) -> tuple[Trait, ...]:
     overall, used = columns.overall, slice(columns.used)
     standings = np.nan_to_num(columns.standings(cluster, own)[used], posinf=0, neginf=0)
     if columns.fit.prepared.source.head.is_sparse:  # a word says more by being there
@@ -55,7 +55,7 @@ def traits_of(columns: Columns, cluster: int, own: Summary) -> tuple[Trait, ...]
     return tuple(trait for trait in found[:_MOST_TRAITS] if abs(trait.standing) >= _LEAST_STANDING)
 
 
-def names_of(columns: Columns, traits: Sequence[Sequence[Trait]]) -> list[str]:
+def names_of(columns: ColumnSummaries, traits: Sequence[Sequence[Trait]]) -> list[str]:
     """Two traits each, and more or finer ones where clusters would share a name."""
     places = {name: column for column, name in enumerate(columns.names)}
     compass = {

@@ -13,7 +13,7 @@ from ...runtime.arrays import Indices, Mask
 from ...runtime.progress import announce, listening
 from ..graph.weighted import Graph
 from ..labels.borders import redrawn
-from ..labels.embedding import Partition, with_k_clusters
+from ..labels.embedding import NodeLabels, with_k_clusters
 from .agglomerate import (
     cut_into_pieces,
     groups_of,
@@ -41,16 +41,16 @@ _CLUMP_FLOOR = (
 
 
 @dataclass(frozen=True)
-class Candidate:
+class CenteredClusters:
     """Clusters of a level's nodes. `mixture`, if any, labels the rows of finer levels."""
 
-    partition: Partition
+    partition: NodeLabels
     mixture: Mixture | None = None
 
 
 def better_candidate(
     placed: Placed, own: Indices, plan: Plan, rng: np.random.Generator
-) -> Candidate | None:
+) -> CenteredClusters | None:
     """Clusters around centers, or None where the graph's `own` clusters are better."""
     announce("comparing with centers")
     graph, k = placed.level.graph, int(own.max()) + 1
@@ -62,16 +62,16 @@ def better_candidate(
         sound = topics.cut_share < _SLICED and _holds_up(topics, graph, own)
         best = None if sound else _best_mixture(placed, own, plan, rng)
     if sound or _holds_up(topics, graph, best.partition.labels if best else own):
-        return Candidate(smoothed)
+        return CenteredClusters(smoothed)
     return best
 
 
-def _smoothed_partition(placed: Placed, k: int, plan: Plan, rng: np.random.Generator) -> Partition:
+def _smoothed_partition(placed: Placed, k: int, plan: Plan, rng: np.random.Generator) -> NodeLabels:
     """k-means on the smoothed rows. Those of a piece nearly agree, so the search runs on pieces."""
     points, pieces = placed.smoothed, placed.pieces(_PIECES, _PIECES_PER_CLUSTER * k)
     start = solve(pieces, k, replace(plan, refine="swap", restarts=1), rng)
     fit = run_lloyd(points, start.centers, min(plan.max_iter or _POLISH_STEPS, _POLISH_STEPS))
-    return Partition(with_k_clusters(fit.labels, k), start.iterations, start.converged)
+    return NodeLabels(with_k_clusters(fit.labels, k), start.iterations, start.converged)
 
 
 def _holds_up(topics: Graph, graph: Graph, labels: Indices) -> bool:
@@ -84,7 +84,7 @@ def _holds_up(topics: Graph, graph: Graph, labels: Indices) -> bool:
 
 def _best_mixture(
     placed: Placed, own: Indices, plan: Plan, rng: np.random.Generator
-) -> Candidate | None:
+) -> CenteredClusters | None:
     """Compare by log(cut + floor) + the highest saddle + a little for a worse likelihood.
 
     The graph's clusters may have any shape, so they get no credit for valleys along straight lines.
@@ -94,7 +94,7 @@ def _best_mixture(
     inliers, floor = placed.sample.take(kept), _FLOOR
     if placed.positions.has_discrete_column:
         floor = _DISCRETE_FLOOR * min(1, _DISCRETE_NODES / len(placed.places)) ** 0.5
-    candidates = [Candidate(Partition(m.label(placed.sample.rows)), m) for m in mixtures]
+    candidates = [CenteredClusters(NodeLabels(m.label(placed.sample.rows)), m) for m in mixtures]
     candidates = [r for r in candidates if np.bincount(r.partition.labels[kept], minlength=k).all()]
     if not candidates:
         return None

@@ -20,7 +20,7 @@ _NODES_PER_CLUSTER = 4
 
 
 @dataclass(frozen=True)
-class Partition:
+class NodeLabels:
     """Labels from 0 without gaps, and the Lloyd steps that led to them."""
 
     labels: Indices
@@ -30,7 +30,7 @@ class Partition:
 
 def cluster_directions(
     level: Level, vectors: Matrix, k: int, plan: Plan, rng: np.random.Generator
-) -> Partition:
+) -> NodeLabels:
     """Exactly k clusters of the rows, scaled to length 1.
 
     The centers are fitted to a coarser level, which unlike a sample misses no small cluster.
@@ -39,7 +39,7 @@ def cluster_directions(
     means = mean_directions(vectors, places, level.graph.sizes)
     with listening(None):
         fit = solve(Points(means, coarse.graph.sizes), k, plan, rng)
-    return Partition(nearest_directions(vectors, fit.centers, k), fit.iterations, fit.converged)
+    return NodeLabels(nearest_directions(vectors, fit.centers, k), fit.iterations, fit.converged)
 
 
 def mean_directions(vectors: Matrix, groups: Indices, sizes: Floats) -> Matrix:

@@ -17,7 +17,7 @@ from ..graph.coarsen import Level
 from ..graph.weighted import Graph
 from .borders import lifted, redrawn
 from .embedding import (
-    Partition,
+    NodeLabels,
     cluster_directions,
     mean_directions,
     nearest_directions,
@@ -40,7 +40,7 @@ def vectors_wanted(k: int) -> int:
 
 def best_partition(
     level: Level, spectrum: Spectrum, k: int, plan: Plan, rng: np.random.Generator, is_alone: bool
-) -> Partition:
+) -> NodeLabels:
     """The candidate that cuts least, allowing for how uneven it is.
 
     Candidates around centers keep small far clusters apart. A cut that `is_alone` must do so
@@ -75,7 +75,7 @@ def full_labels(level: Level, coarse_labels: Indices, vectors: Matrix) -> Indice
 
 def _candidates(
     level: Level, spectrum: Spectrum, k: int, plan: Plan, rng: np.random.Generator
-) -> Iterator[tuple[Partition, Indices]]:
+) -> Iterator[tuple[NodeLabels, Indices]]:
     """Partitions, and their labels once redrawn, so that no ragged border hides a good one."""
     graph, values, vectors = level.graph, spectrum.values, spectrum.vectors
     most, once, few, starts = len(values), replace(plan, restarts=1), k <= _FEW_CLUSTERS, []

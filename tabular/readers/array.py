@@ -16,7 +16,7 @@ from ...runtime.errors import DataError, NoRowsError
 from ...runtime.threads import row_blocks
 from ..sources.source import Source, is_scratch, is_system_fault
 from ..texts import Texts
-from .reader import Block, Heading, float_type
+from .reader import Heading, ParsedRows, float_type
 
 _BLOCK_CELLS = 1 << 20  # 8 MB of floats, a small part of a thread's memory budget
 _HEADER_BYTES = 1 << 20  # some 50,000 named fields; NumPy's own limit allows about 400
@@ -45,24 +45,24 @@ class ArrayReader:
         laid_out = dtype == float_type(dtype) and flags.c_contiguous and flags.aligned
         return laid_out and self._is_every_column(numeric)
 
-    def blocks(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[Block]:
+    def blocks(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[ParsedRows]:
         dtype, copy = self._float_type(), None if self.mapping else True  # a map is read-only
         for rows in self._slices():
             values = np.array(self._columns(rows, numeric), dtype, order="C", copy=copy)
-            yield Block(values, self._texts(rows, text))
+            yield ParsedRows(values, self._texts(rows, text))
 
-    def whole(self, numeric: Sequence[int], text: Sequence[int]) -> Block:
+    def whole(self, numeric: Sequence[int], text: Sequence[int]) -> ParsedRows:
         array, dtype, texts = self.array, self._float_type(), self._texts(slice(None), text)
         if self.is_ready(numeric):
             if self.source:  # copy-on-write: the file never changes
-                return Block(map_npy(self.source, "c")[0].reshape(array.shape), texts)
+                return ParsedRows(map_npy(self.source, "c")[0].reshape(array.shape), texts)
             borrowed = array.view()
             borrowed.flags.writeable = False
-            return Block(borrowed, texts)
+            return ParsedRows(borrowed, texts)
         values = np.empty((len(array), len(numeric)), dtype)
         for rows in self._slices():
             values[rows] = self._columns(rows, numeric)
-        return Block(values, texts)
+        return ParsedRows(values, texts)
 
     def locate(self, row: int, column: int) -> tuple[str, str]:
         above = self.source.span.start if self.source and self.source.span else 0

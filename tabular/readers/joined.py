@@ -10,7 +10,7 @@ from ...runtime.errors import DataError, NoRowsError
 from ..columns.finder import listing
 from ..sources.parts import partition_of, passed_over
 from ..sources.source import Source, open_source
-from .reader import Block, Heading, Reader, stack
+from .reader import Heading, ParsedRows, Reader, stack
 
 _MOST_PARTS_SEARCHED = 20  # for a value in a blank column; each costs a look at its first rows
 
@@ -68,7 +68,7 @@ class JoinedReader:
             for part, reader in largest_first
         )
 
-    def blocks(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[Block]:
+    def blocks(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[ParsedRows]:
         for part, reader in self._readers(self._parts):
             check_same_columns(part, reader.heading, self.heading)
             self.lengths[part] = 0
@@ -76,7 +76,7 @@ class JoinedReader:
                 self.lengths[part] += len(block.values)
                 yield block
 
-    def whole(self, numeric: Sequence[int], text: Sequence[int]) -> Block:
+    def whole(self, numeric: Sequence[int], text: Sequence[int]) -> ParsedRows:
         return stack(self.blocks(numeric, text), len(numeric), self.expected_rows)
 
     def locate(self, row: int, column: int) -> tuple[str, str]:

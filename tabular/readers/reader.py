@@ -41,7 +41,7 @@ class Heading:
         return cls(tuple(names), True, indexed=indexed, **facts)
 
 
-class Block(NamedTuple):
+class ParsedRows(NamedTuple):
     """Consecutive rows. `values` has NaN for a blank and an infinity for any bad cell."""
 
     values: Matrix
@@ -56,10 +56,10 @@ class Reader(Protocol):
     def expected_rows(self) -> int:
         """About how many rows there are."""
 
-    def blocks(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[Block]:
+    def blocks(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[ParsedRows]:
         """The `numeric` columns as numbers and the `text` columns as text, piece by piece."""
 
-    def whole(self, numeric: Sequence[int], text: Sequence[int]) -> Block:
+    def whole(self, numeric: Sequence[int], text: Sequence[int]) -> ParsedRows:
         """The same in one piece. Its values are read-only if they belong to the caller."""
 
     def locate(self, row: int, column: int) -> tuple[str, str]:
@@ -82,7 +82,7 @@ def claim_name(name: str, taken: Counter[str]) -> str:
     return free
 
 
-def stack(blocks: Iterator[Block], width: int, expected_rows: int) -> Block:
+def stack(blocks: Iterator[ParsedRows], width: int, expected_rows: int) -> ParsedRows:
     """Join blocks as they arrive, so that only the result is ever in memory in full."""
     values: Matrix = np.empty((0, width))
     texts = []
@@ -98,7 +98,7 @@ def stack(blocks: Iterator[Block], width: int, expected_rows: int) -> Block:
         values[count:end] = block.values
         texts.append(block.texts)
         count = end
-    return Block(values[:count], [Texts.joined(pieces) for pieces in zip(*texts, strict=True)])
+    return ParsedRows(values[:count], [Texts.joined(pieces) for pieces in zip(*texts, strict=True)])
 
 
 def side_by_side(columns: Sequence[Any], count: int, dtype: np.dtype[Any]) -> Matrix:

@@ -10,7 +10,7 @@ from ...kinds.cells import BAD, Marks, is_blank
 from ...kinds.vector import parse_vector
 from ...runtime.arrays import Floats
 from ..texts import Texts
-from .reader import Block, Heading, Reader, stack
+from .reader import Heading, ParsedRows, Reader, stack
 
 
 class SpreadReader:
@@ -46,7 +46,7 @@ class SpreadReader:
     def expected_rows(self) -> int:
         return self.stored.expected_rows
 
-    def blocks(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[Block]:
+    def blocks(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[ParsedRows]:
         sources, items = np.array(self._columns)[list(numeric)].T
         is_plain = ~np.isin(sources, list(self._lengths))
         spread = set(sources[~is_plain].tolist())
@@ -59,11 +59,11 @@ class SpreadReader:
             values[:, is_plain] = block.values
             for column in spread:
                 values[:, sources == column] = vectors[column][:, items[sources == column]]
-            yield Block(
+            yield ParsedRows(
                 values, [_spelled(vectors[c][:, i]) if c in vectors else cells[c] for c, i in shown]
             )
 
-    def whole(self, numeric: Sequence[int], text: Sequence[int]) -> Block:
+    def whole(self, numeric: Sequence[int], text: Sequence[int]) -> ParsedRows:
         return stack(self.blocks(numeric, text), len(numeric), self.expected_rows)
 
     def locate(self, row: int, column: int) -> tuple[str, str]:

@@ -19,7 +19,7 @@ from ..text.footer import ends_in_sums
 from ..text.layout import Layout, Suspect
 from ..text.records import GAPS, Record, split_records
 from ..texts import Texts
-from .reader import Block, Heading, stack
+from .reader import Heading, ParsedRows, stack
 
 # Measured: importing Arrow takes as long as this many cells do in records, where each record
 # costs as much again as 20 cells.
@@ -69,13 +69,13 @@ class TextReader:
     def expected_rows(self) -> int:
         return self.layout.expected_rows
 
-    def blocks(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[Block]:
+    def blocks(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[ParsedRows]:
         decimal = self.decimal if numeric else "."
         for chunk, block in self._by_arrow(self.chunks(), decimal, numeric, text):
             yield self._by_records(chunk, numeric, text) if block is None else block
 
-    def whole(self, numeric: Sequence[int], text: Sequence[int]) -> Block:
-        def announced() -> Iterator[Block]:
+    def whole(self, numeric: Sequence[int], text: Sequence[int]) -> ParsedRows:
+        def announced() -> Iterator[ParsedRows]:
             done = 0
             for block in self.blocks(numeric, text):
                 done += len(block.values)
@@ -119,7 +119,7 @@ class TextReader:
         decimal: str | None,
         numeric: Sequence[int],
         text: Sequence[int],
-    ) -> Iterator[tuple[Chunk, Block | None]]:
+    ) -> Iterator[tuple[Chunk, ParsedRows | None]]:
         """Each chunk, with its block where Arrow can parse it and is worth its import."""
         layout = self.layout
         is_small = layout.expected_rows * (layout.width + _RECORD_CELLS) < LARGE_CELLS
@@ -129,7 +129,7 @@ class TextReader:
 
         return parse_ahead(ChunkParser(layout, decimal, numeric, text).parse, chunks)
 
-    def _by_records(self, chunk: Chunk, numeric: Sequence[int], text: Sequence[int]) -> Block:
+    def _by_records(self, chunk: Chunk, numeric: Sequence[int], text: Sequence[int]) -> ParsedRows:
         rows = [record.cells for record in self._rows(chunk)]
         if len(rows) < len(numeric):  # in a wide table, going down the columns misses the cache
             cells = [row[column] for row in rows for column in numeric]
@@ -138,7 +138,7 @@ class TextReader:
             cells = [row[column] for column in numeric for row in rows]
             values = self._numbers(cells).reshape(len(numeric), len(rows)).T.copy()
         texts = [Texts.of(row[column] for row in rows) for column in text]
-        return Block(values, [Texts(t.codes, list(map(readable, t.spellings))) for t in texts])
+        return ParsedRows(values, [Texts(t.codes, list(map(readable, t.spellings))) for t in texts])
 
     def _numbers(self, cells: list[str]) -> Floats:
         values = np.empty(len(cells))

@@ -14,7 +14,7 @@ from pyarrow import csv
 from ...kinds.cells import BLANK_MARKS, is_number, parse_numbers
 from ...runtime.threads import thread_count
 from ..arrow_arrays import viewed
-from ..readers.reader import Block
+from ..readers.reader import ParsedRows
 from ..texts import Texts
 from .file import BOM, Chunk, encode
 from .layout import Layout
@@ -46,7 +46,7 @@ class ChunkParser:
         # It gains the columns of formatted numbers, such as $5. That changes only the speed.
         self._as_text = frozenset([*text, *self._spare])
 
-    def parse(self, data: bytes) -> Block | None:
+    def parse(self, data: bytes) -> ParsedRows | None:
         """The chunk's rows, or None if it holds anything irregular."""
         if self._is_irregular(data):
             return None
@@ -135,7 +135,7 @@ class ChunkParser:
             return None
         return table.combine_chunks().to_batches()[0] if table.num_rows else None
 
-    def _block(self, batch: Any, as_text: frozenset[int]) -> Block | None:
+    def _block(self, batch: Any, as_text: frozenset[int]) -> ParsedRows | None:
         texts = {column: _texts(batch[self._names[column]]) for column in as_text}
         if any(any(texts[column].spellings) for column in self._spare):
             return None
@@ -153,7 +153,7 @@ class ChunkParser:
         if parsed:
             numbers = batch.select(list(parsed.values())).to_tensor(null_to_nan=True)
             values[:, list(parsed)] = numbers
-        return Block(values, [texts[column] for column in self._text])
+        return ParsedRows(values, [texts[column] for column in self._text])
 
 
 def _header_pattern(layout: Layout) -> re.Pattern[bytes] | None:
@@ -174,11 +174,11 @@ def _texts(array: Any) -> Texts:
 
 
 def parse_ahead(
-    parse: Callable[[bytes], Block | None], chunks: Iterator[Chunk]
-) -> Iterator[tuple[Chunk, Block | None]]:
+    parse: Callable[[bytes], ParsedRows | None], chunks: Iterator[Chunk]
+) -> Iterator[tuple[Chunk, ParsedRows | None]]:
     """Each chunk with its result, in order, while threads work on the next few."""
     threads = thread_count()
-    waiting: deque[tuple[Chunk, Future[Block | None]]] = deque()
+    waiting: deque[tuple[Chunk, Future[ParsedRows | None]]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         while True:
             for chunk in islice(chunks, threads + 3 - len(waiting)):

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...kinds.cells import is_number, is_word
 from ...runtime.arrays import Matrix
-from .records import COMPARED_COLUMNS, COMPARED_ROWS, Record, Shape, numbers_in
+from .records import COMPARED_COLUMNS, COMPARED_ROWS, Record, RowShape, numbers_in
 
 # What spreadsheet programs and people call a sum or a mean.
 _SUM = (
@@ -29,7 +29,7 @@ _PRINTED_PRECISION = 1e-4  # of a sum whose terms were each rounded for print
 _FLOAT_PRECISION = 1e-9  # of a sum of up to millions of exact terms
 
 
-def find_bottom(records: Sequence[Record], shape: Shape) -> int:
+def find_bottom(records: Sequence[Record], shape: RowShape) -> int:
     """How many of a file's last records come before its footer."""
     end = len(records)
     while end > 1 and _is_footer(records, end - 1, shape):
@@ -62,7 +62,7 @@ def _adds_up(group: Sequence[Record], numeric: Sequence[int]) -> bool:
     return bool((errors < _PRINTED_PRECISION).mean() >= 0.5)
 
 
-def _is_footer(records: Sequence[Record], at: int, shape: Shape) -> bool:
+def _is_footer(records: Sequence[Record], at: int, shape: RowShape) -> bool:
     last, (numeric, width, textual) = records[at], shape
     if last.is_hashed:
         return last.is_comment(shape)
@@ -86,7 +86,7 @@ def _is_footer(records: Sequence[Record], at: int, shape: Shape) -> bool:
     return sum(signs) >= 2
 
 
-def _fits_among_text(last: Record, before: Record, shape: Shape) -> bool:
+def _fits_among_text(last: Record, before: Record, shape: RowShape) -> bool:
     """Whether a line sits in the table as a row does. Its words prove nothing there."""
     numeric, width, _ = shape
     if before.is_empty or len(last.cells) < width or any(is_word(last.cells[c]) for c in numeric):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...kinds.cells import BOOLEANS, is_blank, is_date, is_number, is_word
 from .footer import is_total
 from .number_names import has_numbers_for_names
-from .records import COMPARED_COLUMNS, COMPARED_ROWS, Record, Shape, numbers_in
+from .records import COMPARED_COLUMNS, COMPARED_ROWS, Record, RowShape, numbers_in
 from .word_names import describing_rows, is_like
 
 _UNIT = re.compile(
@@ -24,7 +24,7 @@ class Top(NamedTuple):
     first_row: int  # among the records that were searched
 
 
-def find_top(records: Sequence[Record], shape: Shape, header: bool | None) -> Top:
+def find_top(records: Sequence[Record], shape: RowShape, header: bool | None) -> Top:
     """The header and the first data row among a file's first records, none empty or a comment."""
     described = 0 if header is False else describing_rows(records)
     if described:

@@ -24,7 +24,7 @@ from .delimiter import DELIMITER_NAMES, ONE_COLUMN
 from .file import TextFile, encode, readable
 from .footer import measured
 from .outline import Outline, find_outline
-from .records import GAPS, SPACES, Record, Shape, split_records
+from .records import GAPS, SPACES, Record, RowShape, split_records
 
 _ROOM_TO_GROW = 1.1  # an estimate of the rows that falls short costs a copy of all the values
 _NAMES_ROWS = re.compile(r"(?i)name|label|(id|key|item|product|city|country)$")
@@ -47,7 +47,7 @@ class Layout:
     names: list[str]  # the header's cells, one per column
     start: int  # the bytes of the data rows
     end: int
-    shape: Shape  # of the numeric columns, those that are mostly filled
+    shape: RowShape  # of the numeric columns, those that are mostly filled
     marks: Marks
     expected_rows: int
     suspect: Suspect | None
@@ -105,7 +105,7 @@ def find_layout(file: TextFile, options: ReadOptions) -> Layout:
         names,
         outline.start,
         outline.end,
-        Shape(filled, width, outline.shape.textual),
+        RowShape(filled, width, outline.shape.textual),
         marks_of(options.na),
         expected_rows=int(_ROOM_TO_GROW * (outline.end - outline.start) / row_bytes),
         suspect=_suspect(outline, list(numeric)),

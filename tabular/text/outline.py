@@ -14,7 +14,7 @@ from .delimiter import SEP_LINE, choose_delimiter, usual_width
 from .file import TextFile, decode, encode, with_quotes_doubled
 from .footer import find_bottom, first_subtotal, may_hold_sums
 from .header import find_top
-from .records import Record, Shape, split_records
+from .records import Record, RowShape, split_records
 
 # Bounds on the time that a look at the file takes.
 _SAMPLE_BYTES = 1 << 17
@@ -27,7 +27,7 @@ _PROSE_WORDS = 3  # in the mean cell of free text; names and places have fewer
 @dataclass(frozen=True)
 class Outline:
     delimiter: str
-    shape: Shape
+    shape: RowShape
     header: Record | None  # its start is a byte offset
     first_rows: list[Record]
     start: int  # the bytes of the data rows
@@ -113,7 +113,7 @@ def _plain_content(records: list[Record]) -> list[Record]:
     return plain if 2 * len(plain) >= len(content) else content
 
 
-def _content(lines: list[Record], shape: Shape) -> list[Record]:
+def _content(lines: list[Record], shape: RowShape) -> list[Record]:
     """Without empty lines and comments. Above a table of text, comments go by their look alone."""
     top = next((at for at, line in enumerate(lines) if line.has_content), 0)
     above = shape._replace(textual=False)
@@ -121,14 +121,14 @@ def _content(lines: list[Record], shape: Shape) -> list[Record]:
     return leading + [r for r in lines[top:] if _is_content(r, shape)]
 
 
-def _is_content(record: Record, shape: Shape) -> bool:
+def _is_content(record: Record, shape: RowShape) -> bool:
     if not record.is_hashed:
         return record.has_content
     names_a_counter = record.cells[0] == "#" and record.has_content
     return names_a_counter or not record.is_comment(shape)
 
 
-def _shape(records: list[Record]) -> Shape:
+def _shape(records: list[Record]) -> RowShape:
     """What the columns hold further down, whatever stands above them."""
     width = usual_width(records)
     usual = [record.cells for record in records if len(record.cells) == width]
@@ -142,7 +142,7 @@ def _shape(records: list[Record]) -> Shape:
     text = [columns[c] for c, kind in kinds.items() if kind == "text"]
     has_prose = any(len(" ".join(cells).split()) >= _PROSE_WORDS * len(cells) for cells in text)
     textual = len(text) >= 2 * len(numeric) or (has_prose and len(numeric) <= 2)
-    return Shape(numeric, width, textual and bool(text))
+    return RowShape(numeric, width, textual and bool(text))
 
 
 def _from_outside_quotes(tail: str) -> str:
@@ -156,7 +156,7 @@ def _from_outside_quotes(tail: str) -> str:
 
 
 def _find_end(
-    file: TextFile, start: int, delimiter: str, shape: Shape, marks: Marks
+    file: TextFile, start: int, delimiter: str, shape: RowShape, marks: Marks
 ) -> tuple[int, list[Record], list[Record]]:
     """The offset after the last data row, the lines beyond it, and `Outline.last_rows`."""
     begin = max(start, file.size - _TAIL_BYTES - 32 * shape.width)

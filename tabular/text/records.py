@@ -24,7 +24,7 @@ _NO_CONTENT = re.compile(r"#[ \r\n#]|![ \r\n!A-Za-z]|```|~~~")
 _RULE = re.compile(r"(?=.*[-=_]{3})[-=_\s|+:]+")
 
 
-class Shape(NamedTuple):
+class RowShape(NamedTuple):
     """What a table's rows look like, which tells them from the lines around them."""
 
     numeric: Sequence[int]
@@ -63,7 +63,7 @@ class Record(NamedTuple):
     def is_hashed(self) -> bool:
         return self.text.startswith(("#", "!")) and not is_blank(self.cells[0])
 
-    def is_comment(self, shape: Shape) -> bool:
+    def is_comment(self, shape: RowShape) -> bool:
         """Whether it starts with # or !, and is not a row such as `#1 Pizza,4,5`."""
         if not self.is_hashed:
             return False

@@ -12,13 +12,13 @@ from ...runtime.errors import DataError
 from ...runtime.progress import announce
 from ..readers.reader import claim_name
 
-Columns = Mapping[str, NDArray[Any]]
+AddedBlock = Mapping[str, NDArray[Any]]
 
 
 class AddedColumns:
     """Hands out the added columns in the amounts that the table's rows ask for."""
 
-    def __init__(self, blocks: Iterable[Columns], existing: Sequence[str]) -> None:
+    def __init__(self, blocks: Iterable[AddedBlock], existing: Sequence[str]) -> None:
         self._blocks = iter(blocks)
         first = next(self._blocks)
         self._left = list(first.values())

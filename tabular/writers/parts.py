@@ -14,7 +14,7 @@ from ..options import ReadOptions
 from ..sources.parts import TABLE_ENDING, is_bare_parquet
 from ..sources.signatures import format_of, notation_of
 from ..sources.source import open_source
-from .added import Columns
+from .added import AddedBlock
 from .arrays import write_labels
 from .destination import explained
 from .extensions import is_table_format, suffixes, unpacked_name
@@ -29,7 +29,7 @@ class PartWriter:
     options: ReadOptions
     drafts: dict[str, Path]
 
-    def __call__(self, blocks: Iterable[Columns]) -> list[str]:
+    def __call__(self, blocks: Iterable[AddedBlock]) -> list[str]:
         """Take the columns to add, block by block. Returns the names that --out gave them."""
         added, names = self._with_labels_written(blocks), []
         with explained(f"the output for {self.part}"):
@@ -42,7 +42,7 @@ class PartWriter:
                 pass
         return names
 
-    def _with_labels_written(self, blocks: Iterable[Columns]) -> Iterator[Columns]:
+    def _with_labels_written(self, blocks: Iterable[AddedBlock]) -> Iterator[AddedBlock]:
         with self.drafts.get("--labels", Path(os.devnull)).open("wb") as file:
             for columns in blocks:
                 write_labels(file, columns["cluster"])

@@ -17,7 +17,7 @@ from ..readers.text import TextReader
 from ..readers.workbook import excel_library
 from ..sources.source import Source
 from ..text.file import readable
-from .added import AddedColumns, Columns
+from .added import AddedBlock, AddedColumns
 from .delimited import delimited, without_formulas
 from .extensions import JSON_LINES, PARQUET, is_table_format, suffixes, unpacked_name
 from .text import write_text
@@ -51,7 +51,7 @@ def check_table_fits(path: str, source: Source, options: ReadOptions) -> None:
 
 
 def write_table(
-    file: BinaryIO, path: str, source: Source, options: ReadOptions, blocks: Iterable[Columns]
+    file: BinaryIO, path: str, source: Source, options: ReadOptions, blocks: Iterable[AddedBlock]
 ) -> list[str]:
     """Write the source's table with added columns, which come in `blocks` of any size.
 

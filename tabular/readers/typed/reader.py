@@ -12,7 +12,7 @@ from ....kinds.cells import Marks
 from ....kinds.recognise import why_not_numeric
 from ....kinds.vector import vector_length
 from ....runtime.errors import DataError
-from ..reader import SAMPLE_ROWS, Block, Heading, side_by_side, stack
+from ..reader import SAMPLE_ROWS, Heading, ParsedRows, side_by_side, stack
 from . import arrays
 
 BLOCK_CELLS = 1 << 19  # 4 MB of floats, a small part of a thread's memory budget
@@ -100,7 +100,7 @@ class TypedReader:
             plain=numbered and all(f.width or arrays.is_numeric(f.type) for f in self._fields),
         )
 
-    def blocks(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[Block]:
+    def blocks(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[ParsedRows]:
         places = [self._columns[column] for column in numeric]
         kinds = {self._fields[at].type for at, _ in places}
         dtype = np.result_type(np.float16, *map(arrays.float_type_of, kinds))
@@ -111,10 +111,10 @@ class TypedReader:
                 for at, chosen in items
             ]
             texts = [arrays.spellings(self._column(cells, column)) for column in text]
-            yield Block(side_by_side(columns, count, dtype), texts)
+            yield ParsedRows(side_by_side(columns, count, dtype), texts)
         pa.default_memory_pool().release_unused()
 
-    def whole(self, numeric: Sequence[int], text: Sequence[int]) -> Block:
+    def whole(self, numeric: Sequence[int], text: Sequence[int]) -> ParsedRows:
         return stack(self.blocks(numeric, text), len(numeric), self.expected_rows)
 
     def locate(self, row: int, column: int) -> tuple[str, str]:
