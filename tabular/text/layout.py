@@ -13,6 +13,7 @@ from ...kinds.cells import (
     is_word,
     marks_of,
 )
+from ...kinds.kind import Reason
 from ...kinds.recognise import why_not_numeric
 from ...kinds.vector import vector_length
 from ...runtime.errors import UsageError
@@ -158,7 +159,7 @@ def _has_row_names(names: list[str], rows: list[Record], delimiter: str) -> bool
 
 def _heading(names: list[str], columns: Sequence[Sequence[str]]) -> Heading:
     kinds = {column: why_not_numeric(cells) for column, cells in enumerate(columns)}
-    lengths = {c: vector_length(columns[c]) for c, kind in kinds.items() if kind == "lists"}
+    lengths = {c: vector_length(columns[c]) for c, kind in kinds.items() if kind == Reason.LISTS}
     return Heading.of(
         [readable(name).lstrip("\ufeff") for name in names] or None,
         len(columns),

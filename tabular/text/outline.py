@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from ...kinds.cells import Marks, is_blank, is_number, marks_of
+from ...kinds.kind import Reason
 from ...kinds.recognise import why_not_numeric
 from ...runtime.errors import DataError, NoRowsError
 from .. import limits
@@ -139,7 +140,7 @@ def _shape(records: list[Record]) -> RowShape:
         if not all(map(is_blank, cells))
     }
     numeric = [c for c, kind in kinds.items() if not kind]
-    text = [columns[c] for c, kind in kinds.items() if kind == "text"]
+    text = [columns[c] for c, kind in kinds.items() if kind == Reason.TEXT]
     has_prose = any(len(" ".join(cells).split()) >= _PROSE_WORDS * len(cells) for cells in text)
     textual = len(text) >= 2 * len(numeric) or (has_prose and len(numeric) <= 2)
     return RowShape(numeric, width, textual and bool(text))

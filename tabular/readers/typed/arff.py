@@ -9,6 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ....kinds.kind import Reason
 from ....runtime.errors import DataError, NoRowsError
 from ...text.file import TextFile
 from ..reader import SAMPLE_ROWS
@@ -25,9 +26,9 @@ _KINDS = {
     "numeric": NUMBERS,
     "real": NUMBERS,
     "integer": NUMBERS,
-    "{": "categories",
-    "string": "text",
-    "date": "dates",
+    "{": Reason.CATEGORIES,
+    "string": Reason.TEXT,
+    "date": Reason.DATES,
 }
 
 Lines = Iterator[tuple[int, str]]  # with their numbers

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from ....kinds.kind import Reason
 from ....runtime.threads import row_blocks
 from ..reader import float_type
 from .arrays import arrow_array, is_numeric, is_vector, spelled_array
@@ -99,7 +100,7 @@ class TableStore:
         yield from self.original.to_batches(rows)
 
 
-_DECLARED = {"category": "categories", "period": "dates", "interval": "categories"}
+_DECLARED = {"category": Reason.CATEGORIES, "period": Reason.DATES, "interval": Reason.CATEGORIES}
 
 
 def declared_by(schema: Any) -> dict[int, str]:
@@ -109,8 +110,9 @@ def declared_by(schema: Any) -> dict[int, str]:
     for column in described.get("columns", ()):
         kind = "category" if column["pandas_type"] == "categorical" else column["numpy_type"]
         holds[column.get("field_name")] = _DECLARED.get(kind.partition("[")[0], "")
-    holds |= {name: "row index" for name in schema.names if name.startswith("__index_level_")}
-    holds |= {name: "row index" for name in described.get("index_columns", ()) if type(name) is str}
+    indexes = [name for name in schema.names if name.startswith("__index_level_")]
+    indexes += [name for name in described.get("index_columns", ()) if isinstance(name, str)]
+    holds |= dict.fromkeys(indexes, Reason.ROW_INDEX)
     return {at: holds[name] for at, name in enumerate(schema.names) if holds.get(name)}
 
 

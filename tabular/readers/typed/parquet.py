@@ -8,6 +8,7 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import parquet
 
+from ....kinds.kind import Reason
 from ....runtime.errors import DataError
 from ...sources.parts import partition_of
 from ...sources.source import Source, is_system_fault
@@ -27,7 +28,7 @@ class ParquetStore:
         self._stored: list[str] = self._schema.names
         keys = {k: v for k, v in partition_of(source.name).items() if k not in self._stored}
         self._constants = dict(enumerate(keys.values(), len(self._stored)))
-        self.declared |= dict.fromkeys(self._constants, "categories")
+        self.declared |= dict.fromkeys(self._constants, Reason.CATEGORIES)
         self.fields = [*self._stored, *keys]
         self.row_count: int = self._file.metadata.num_rows
 

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from ....kinds.cells import Marks
+from ....kinds.kind import Reason
 from ....kinds.recognise import why_not_numeric
 from ....kinds.vector import vector_length
 from ....runtime.errors import DataError
@@ -33,7 +34,7 @@ class Store(Protocol):
 
     @property
     def declared(self) -> Mapping[int, str]:
-        """What fields hold where their Arrow type does not tell, such as "categories"."""
+        """What fields hold where their Arrow type does not tell, as a `Reason` or `NUMBERS`."""
 
     def number_type(self, field: int) -> Any:
         """The Arrow type of a field that surely holds numbers, and else None."""
@@ -69,7 +70,9 @@ class TypedReader:
         if sum(whole) == sum(bool(f.width) for f in fields):
             return fields
         # Beside an embedding, lists of whole numbers are tokens or masks.
-        return [_Field(f.type, "lists") if w else f for f, w in zip(fields, whole, strict=True)]
+        return [
+            _Field(f.type, Reason.LISTS) if w else f for f, w in zip(fields, whole, strict=True)
+        ]
 
     @cached_property
     def _columns(self) -> list[tuple[int, int]]:
@@ -184,15 +187,15 @@ class TypedReader:
             return (
                 _Field(cells.type, length=first)
                 if first and not others
-                else _Field(cells.type, "lists")
+                else _Field(cells.type, Reason.LISTS)
             )
         texts = arrays.texts(cells)
         holds = why_not_numeric(texts, self._marks)
-        length = vector_length(texts) if holds == "lists" else 0
+        length = vector_length(texts) if holds == Reason.LISTS else 0
         return _Field(cells.type, holds, length, unseen=not any(texts))
 
 
-def _told_by_type(kind: Any) -> str | None:
+def _told_by_type(kind: Any) -> Reason | None:
     if pa.types.is_temporal(kind):
-        return "dates"
-    return "categories" if pa.types.is_dictionary(kind) else None
+        return Reason.DATES
+    return Reason.CATEGORIES if pa.types.is_dictionary(kind) else None
