@@ -15,7 +15,6 @@ from ...runtime.threads import parallel_map, row_blocks
 Result = TypeVar("Result")
 
 _BAND_EDGES = 1 << 17
-_FEW_GROUPS = 150  # for no more, a dense table of their edges is the quicker
 _SELF_CONTAINED = 0.1  # of the median conductance
 
 
@@ -87,19 +86,8 @@ class Graph:
     def merged(self, groups: Indices) -> "Graph":
         """The graph with one node per group. Cuts and volumes stay as they were."""
         members, fine = membership(groups, self.edges.dtype), self.edges
-        count = members.shape[1]
-
-        def total(at: slice, band: csr_array) -> Floats:
-            cells = (members.indices[at] * count).repeat(np.diff(band.indptr))
-            cells += members.indices.take(band.indices)
-            return np.asarray(np.bincount(cells, band.data, count**2), np.float64)
-
-        if count <= _FEW_GROUPS:
-            table = np.sum(self.map_bands(total), axis=0).reshape(count, count)
-            edges = csr_array(table.astype(fine.dtype))
-        else:
-            renamed = fine.data, members.indices[fine.indices], fine.indptr
-            edges = members.T.tocsr() @ csr_array(renamed, members.shape)
+        renamed = fine.data, members.indices[fine.indices], fine.indptr
+        edges = members.T.tocsr() @ csr_array(renamed, members.shape)
         loops = group_sums(groups, self.loops) + edges.diagonal()
         edges.data[edges.indices == edge_sources(edges)] = 0
         edges.eliminate_zeros()

@@ -1,26 +1,26 @@
 """Smooth the borders of a partition by letting each node follow its neighbours."""
 
 import numpy as np
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import csr_array
 
 from ...runtime.arrays import Indices
 from ..graph.coarsen import Level
 from ..graph.weighted import Graph, membership, strongest_columns
 
-_VOTES = 3
-_FEW_CLUSTERS = 24  # for no more, a dense product is the quicker
+_VOTES = 3  # rounds; more would straighten borders further, each at a pass over the edges
 
 
 def redrawn(graph: Graph, labels: Indices) -> Indices:
-    """The labels after a few votes, short of emptying a cluster."""
-    voters = None
+    """The (nodes,) labels after a few votes, short of emptying a cluster.
+
+    A vote is one round of label propagation (Raghavan, Albert and Kumara 2007).
+    """
     for _ in range(_VOTES):
-        voted = np.where(graph.self_contained, labels, _vote(graph, labels, voters))
-        moved = np.flatnonzero(voted != labels)
-        if not len(moved) or not np.bincount(voted, minlength=labels.max() + 1).all():
+        voted = np.where(graph.self_contained, labels, _vote(graph, labels))
+        empties_a_cluster = not np.bincount(voted, minlength=labels.max() + 1).all()
+        if empties_a_cluster or np.array_equal(voted, labels):
             break
-        # Only a node whose neighbour moved can change its mind.
-        labels, voters = voted, np.flatnonzero(np.bincount(graph.edges[moved].indices))
+        labels = voted
     return labels
 
 
@@ -31,20 +31,12 @@ def lifted(level: Level, labels: Indices) -> Indices:
     return redrawn(level.graph, lifted(level.coarser, labels)[level.parents])
 
 
-def _vote(graph: Graph, labels: Indices, voters: Indices | None) -> Indices:
-    """The cluster that each node is most strongly tied to. Only `voters`, if given, are asked."""
+def _vote(graph: Graph, labels: Indices) -> Indices:
+    """The cluster that each node is most strongly tied to."""
     members = membership(labels, graph.edges.dtype)
 
-    def choose(at: slice | Indices, band: csr_array) -> Indices:
+    def choose(at: slice, band: csr_array) -> Indices:
         ties = band @ members
-        if issparse(ties):
-            return strongest_columns(ties, ties.data, labels[at])
-        return np.where(graph.strengths[at] > 0, ties.argmax(axis=1), labels[at])
+        return strongest_columns(ties, ties.data, labels[at])
 
-    if voters is not None:
-        voted = labels.copy()
-        voted[voters] = choose(voters, graph.edges[voters])
-        return voted
-    if members.shape[1] <= _FEW_CLUSTERS:
-        members = members.toarray()
     return np.concatenate(graph.map_bands(choose))
