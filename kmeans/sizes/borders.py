@@ -44,8 +44,7 @@ class BorderSteps:
 
     def __init__(self, limits: Limits, data: Dataset, start: LimitedAssignment) -> None:
         self._limits, self._data = limits, data
-        self._sample, self._prices, totals = start.points, start.prices, start.shares.totals
-        self._cost = totals.cost / totals.weights.sum()
+        self._sample, self._prices = start.points, start.prices
         self.spherical = start.spherical
         self.labels: Indices = np.empty(0, np.int32)
 
@@ -61,9 +60,7 @@ class BorderSteps:
         """An estimate, from rows that are drawn to stand for all."""
         self._centers, k = centers, len(centers)
         rate = len(self._sample) / self._limits.load.total
-        totals, drawn = self._draw(
-            share, Chances(rate / share / 2, rate / 3, rate / (self._cost or np.inf))
-        )
+        totals, drawn = self._draw(share, Chances(rate / share / 2, rate / 3))
         if not len(drawn.rows):
             return totals
         masses = np.bincount(drawn.labels, drawn.weights, k)

@@ -32,7 +32,6 @@ _SEARCH_ROWS, _SEARCH_ROWS_EACH = 6000, 50  # fewer mistake chance for a better 
 _SEARCH_STEPS, _SEARCH_WORK = 120, 2e10  # more find slightly lower costs
 _FEWEST_STEPS = 100  # fewer do not pay for one swap
 _TOLERANCE = 2e-5  # centers within limits creep for hundreds of steps that gain less
-_FEW_ROWS = 2000  # whose steps are so quick that they run to the end
 _MOST_PASSES = 25  # Lloyd steps on many rows, which start from a sample's last
 _NEARLY_EQUAL = 0.05  # of the mean weight; closer shares take trades of rows far from the borders
 _UNTYING = 1e-6  # of the mean cost: how far prices may be from the best
@@ -48,12 +47,11 @@ def fit_within(
     size = plan.sample or size
     sample = data.sample(size if plan.sample or len(data) > 2 * size else len(data), rng, centers)
     whole = len(sample.points) == len(data)
-    tolerance = 0.0
     if plan.refine == "swap":
         centers = _searched(sample.points, centers, limits, plan, rng)
-        tolerance = 0 if len(data) <= _FEW_ROWS else _TOLERANCE
     rows = LimitedAssignment(limits, sample.points, k)
-    run = iterate(rows, centers, plan.max_iter, tolerance if whole else _TOLERANCE)
+    to_the_end = whole and plan.refine != "swap"  # plain Lloyd steps promise a fixed point
+    run = iterate(rows, centers, plan.max_iter, 0 if to_the_end else _TOLERANCE)
     if whole:
         numbers = sample.numbers(np.arange(len(data)))
         border = Border(sample.points, numbers, rows.distinct, limits.each(k), rows.shares)
@@ -72,9 +70,8 @@ def _searched(
     k = len(centers)
     points = coreset(points, max(_SEARCH_ROWS, _SEARCH_ROWS_EACH * k), rng)[0]
     effort = effort_for(len(points), points.width, k, plan.max_iter)
-    usual = _SEARCH_STEPS * np.clip(_SEARCH_ROWS / len(points), 1, 3)
     affordable = _SEARCH_WORK / search_work(len(points), points.width, k)
-    steps = min(effort.search_steps, usual, affordable)
+    steps = min(effort.search_steps, _SEARCH_STEPS, affordable)
     if steps < _FEWEST_STEPS:
         return centers
     factory = partial(LimitedAssignment, limits)

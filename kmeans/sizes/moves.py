@@ -79,15 +79,13 @@ def _measure(moves: Moves, row: int) -> None:
 
 @kernel
 def place_rows(moves: Moves, pieces: Pieces, prices: Array, start: int, stop: int) -> None:
-    """Put each row where distance plus price is least. Its `home` so far is the first guess."""
+    """Put each row where distance plus price is least. Its `home` so far wins a tie."""
     out, least = moves.scratch, moves.least
     for row in range(start, stop):
         _measure(moves, row)
-        home, rivals = pieces.home[row], 0
+        home = pieces.home[row]
         best = out[home] + prices[home]
         for center in range(len(out)):
-            rivals += out[center] + prices[center] < best
-        for center in range(len(out) if rivals else 0):
             if out[center] + prices[center] < best:
                 home, best = center, out[center] + prices[center]
         own = out[home]

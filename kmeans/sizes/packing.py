@@ -14,8 +14,7 @@ from ...runtime.arrays import Floats, Indices
 from .limits import ROUNDING
 from .transport import Bounds
 
-_NEAR_ROWS = 16  # on offer at first; more fit closer, but lie farther from the border
-_REACHES = ((6, _NEAR_ROWS), (24, 48))  # neighbours and rows: the second is slower and finds more
+_NEIGHBOURS, _OFFERED_ROWS = 24, 48  # with 6 and 16, two more of 40 tight jobs found no packing
 _MOST_CHOICES, _MOST_NODES = 2000, 300  # of the solver, which then takes seconds at most
 
 
@@ -33,9 +32,8 @@ def packed(
 ) -> bool:
     """Change `labels` towards the limits. Returns whether they now hold."""
     packing = _Packing(rows, weights, centers, prices, limits, labels)
-    for reach in _REACHES:
-        while packing.is_off().any() and packing.improve(*reach):
-            pass
+    while packing.is_off().any() and packing.improve():
+        pass
     if packing.is_off().any() and len(rows) * len(centers) <= _MOST_CHOICES:
         packing.solve()
     return not packing.is_off().any()
@@ -62,12 +60,11 @@ class _Packing:
     def is_off(self) -> Floats:
         return self._miss(np.arange(len(self._loads)), 0)
 
-    def improve(self, neighbours: int, rows: int) -> bool:
+    def improve(self) -> bool:
         """Try each cluster that is off. Every chain of trades lowers the sum of the misses."""
-        self._offers.clear()
         improved = False
         for cluster in np.flatnonzero(self.is_off()).tolist():
-            while self._miss(cluster, 0) and (chain := self._chain(cluster, neighbours, rows)):
+            while self._miss(cluster, 0) and (chain := self._chain(cluster)):
                 for row, target in chain.moves:
                     for changed in (self._labels[row], target):
                         self._offers.pop(changed, None)
@@ -104,35 +101,33 @@ class _Packing:
         miss = np.maximum(self._lows[cluster] - load, load - self._highs[cluster])
         return np.where(miss > self._crumb, miss, 0)
 
-    def _chain(self, source: int, neighbours: int, rows: int) -> _Chain | None:
+    def _chain(self, source: int) -> _Chain | None:
         """Dijkstra's search for trades that help `source` and leave no other cluster worse off."""
         queue, seen = [_Chain(0.0, source, 0.0, ())], set()
         while queue:
             chain = heapq.heappop(queue)
-            if chain.moves and self._miss(chain.cluster, chain.extra) <= self._miss(
-                chain.cluster, 0
-            ):
+            is_bearable = self._miss(chain.cluster, chain.extra) <= self._miss(chain.cluster, 0)
+            if chain.moves and is_bearable:
                 return chain
             if chain.cluster not in seen:
                 seen.add(chain.cluster)
-                for other in self._nearest(chain.cluster)[:neighbours].tolist():
+                for other in self._nearest(chain.cluster)[:_NEIGHBOURS].tolist():
                     if other not in seen:
-                        for longer in self._trades(chain, other, rows):
+                        for longer in self._trades(chain, other):
                             heapq.heappush(queue, longer)
         return None
 
-    def _trades(self, chain: _Chain, b: int, count: int) -> list[_Chain]:
+    def _trades(self, chain: _Chain, b: int) -> list[_Chain]:
         """The best trade with b that b can bear, and the best that it would have to pass on."""
         a, taken = chain.cluster, [row for row, _ in chain.moves[-2:]]
-        (given, giving), (got, getting) = self._offer(a, b, count), self._offer(b, a, count)
+        (given, giving), (got, getting) = self._offer(a, b), self._offer(b, a)
         for row in taken:
             giving = np.where(given == row, np.inf, giving)
         extras = (self._weights[given][:, None] - self._weights[got]).ravel()
         costs = (giving[:, None] + getting).ravel()
         misses, before = self._miss(a, chain.extra - extras), self._miss(a, 0)
-        allowed = (misses <= before if chain.moves else misses < before - self._crumb) & (
-            costs < np.inf
-        )
+        helps = misses <= before if chain.moves else misses < before - self._crumb
+        allowed = helps & (costs < np.inf)
         bearable = allowed & (self._miss(b, extras) <= self._miss(b, 0))
         trades = []
         for options in map(np.flatnonzero, (bearable, allowed & ~bearable)):
@@ -147,17 +142,14 @@ class _Packing:
     def _nearest(self, a: int) -> Indices:
         """The other clusters, by how little a row of `a` loses there."""
         if a not in self._neighbours:
-            own = self._rows[self._labels == a][
-                :: 1 + len(self._rows) // (500 * len(self._centers))
-            ]
-            costs = (
-                squared_distances(np.vstack([own, self._centers[a]]), self._centers) + self._prices
-            )
+            stride = 1 + len(self._rows) // (500 * len(self._centers))
+            own = np.vstack([self._rows[self._labels == a][::stride], self._centers[a]])
+            costs = squared_distances(own, self._centers) + self._prices
             order = np.argsort((costs - costs[:, [a]]).min(axis=0), kind="stable")
             self._neighbours[a] = order[order != a]
         return self._neighbours[a]
 
-    def _offer(self, a: int, b: int, count: int) -> tuple[Indices, Floats]:
+    def _offer(self, a: int, b: int) -> tuple[Indices, Floats]:
         """Rows of a, and what each loses in b: the cheapest of several weights, and no row."""
         offers = self._offers.setdefault(a, {})
         if b not in offers:
@@ -167,10 +159,8 @@ class _Packing:
             costs = weights * np.maximum(rises + self._prices[b] - self._prices[a], 0)
             by_cost = np.argsort(costs, kind="stable")
             unlike = np.sort(np.unique(weights[by_cost], return_index=True)[1])
-            if count > _NEAR_ROWS:
-                unlike = np.r_[unlike[:count], unlike[count :: 1 + len(unlike) // count]]
-            else:
-                unlike = unlike[unlike < 4 * count][:count]
+            stride = 1 + len(unlike) // _OFFERED_ROWS
+            unlike = np.r_[unlike[:_OFFERED_ROWS], unlike[_OFFERED_ROWS::stride]]
             chosen = by_cost[np.union1d(unlike, np.arange(min(2, len(own))))]
             offers[b] = np.r_[own[chosen], -1], np.r_[costs[chosen], 0]
         return offers[b]

@@ -14,11 +14,10 @@ _GOLDEN = (5**0.5 - 1) / 2  # its multiples spread evenly, however the rows are 
 
 
 class Chances(NamedTuple):
-    """For a unit of weight to be drawn. Lone rows far from a center decide some prices."""
+    """For a unit of weight to be drawn."""
 
     near: float  # within its cluster's width of a border
     inner: float = 0.0  # elsewhere
-    remote: float = 0.0  # more, for each unit of squared distance
 
 
 class Fetched(NamedTuple):
@@ -47,11 +46,9 @@ def drawn_rows(
     """The block's totals, and a draw whose weights stand for all."""
     search = lifted_search(points, len(centers), KERNELS_LOADED)
     lifted = search.step(lifted_centers(centers, prices))
-    costs = lifted.costs - lifted.weights * (lifts := prices - prices.min())
-    nearest, margins = margins_of(search)
-    chances = np.where(margins <= widths.take(search.labels), odds.near, odds.inner)
-    chances += odds.remote * np.maximum(nearest - lifts.take(search.labels), 0)
-    chances *= points.weights
+    costs = lifted.costs - lifted.weights * (prices - prices.min())
+    is_near = margins_of(search) <= widths.take(search.labels)
+    chances = np.where(is_near, odds.near, odds.inner) * points.weights
     turns = rows * _GOLDEN
     at = np.flatnonzero(turns - np.floor(turns) < chances)
     weights = points.weights[at] / np.minimum(chances[at], 1)
@@ -71,9 +68,9 @@ def strayed_rows(
     """Rows beside the `known` that new prices move or tie: for each move, the `most` readiest."""
     search = lifted_search(points, len(centers), KERNELS_LOADED)
     search.step(lifted_centers(centers, old))
-    before, margins = search.labels.copy(), margins_of(search)[1]
+    before, margins = search.labels.copy(), margins_of(search)
     search.step(lifted_centers(centers, new))
-    at = np.flatnonzero((search.labels != before) | (margins_of(search)[1] == 0))
+    at = np.flatnonzero((search.labels != before) | (margins_of(search) == 0))
     at = at[~np.isin(rows[at], known)]
     pairs = before[at].astype(np.int64) * len(centers) + search.labels[at]
     order = np.lexsort((margins[at], pairs))

@@ -61,8 +61,8 @@ def _relax(moves: Moves, flow: Flow, a: int) -> int:
 
 
 @subroutine
-def _search(moves: Moves, flow: Flow, wanted: int) -> int:
-    """Dijkstra's search from up to `wanted` nodes with a surplus to as many that fall short.
+def _search(moves: Moves, flow: Flow) -> int:
+    """Dijkstra's search from the nodes with a surplus to as many that fall short.
 
     Prices then rise so that those paths cost nothing. Returns how many nodes it visited.
     """
@@ -70,7 +70,7 @@ def _search(moves: Moves, flow: Flow, wanted: int) -> int:
     for b in range(k + 1):
         flow.length[b], flow.waiting[b], flow.parent[b] = np.inf, np.inf, -1
         short += flow.surplus[b] < -flow.crumb
-        if flow.surplus[b] > flow.crumb and sources < wanted:
+        if flow.surplus[b] > flow.crumb:
             node, sources, flow.length[b], flow.waiting[b] = b, sources + 1, 0, 0
     short, visited, reach = min(short, sources), 0, 0.0
     while node >= 0 and short:
@@ -166,21 +166,19 @@ def _has_room(moves: Moves, pieces: Pieces, entries: Entries, flow: Flow, b: int
 @kernel
 def level_loads(moves: Moves, pieces: Pieces, entries: Entries, flow: Flow) -> int:
     """Move weight until no node has a surplus, the arrays are full, or it is time for a pause."""
-    k, wanted, visits = len(flow.quotas), 1, 0
+    k, visits = len(flow.quotas), 0
     while visits < _VISITS:
-        visits += k * _search(moves, flow, wanted)
-        found = carried = 0
+        visits += k * _search(moves, flow)
+        found = False
         for b in range(k + 1):
             if flow.surplus[b] < -flow.crumb and flow.parent[b] >= 0:
                 if not _has_room(moves, pieces, entries, flow, b):
                     return FULL
-                current, found = _is_current(moves, pieces, entries, flow, b), found + 1
+                found = True
+                current = _is_current(moves, pieces, entries, flow, b)
                 mass = _capacity(moves, pieces, entries, flow, b) if current else 0.0
                 if mass > 0:
                     _carry(moves, pieces, entries, flow, b, mass)
-                    carried += 1
         if not found:
             return DONE
-        # Paths that share a pair spoil each other, and then a smaller search does as well.
-        wanted = min(4 * carried + 1, k)
     return PAUSED

@@ -15,13 +15,13 @@ def priced_margins(points: Points, centers: Floats, prices: Floats) -> tuple[Ind
     """Each point's cheapest center, and at most how much dearer the next is: 0 for a tie."""
     search = lifted_search(points, len(centers), KERNELS_LOADED)
     search.step(lifted_centers(centers, prices))
-    return search.labels, margins_of(search)[1]
+    return search.labels, margins_of(search)
 
 
-def margins_of(search: Assignment) -> tuple[Floats, Floats]:
-    """Each point's lowest distance plus price, and its margin."""
+def margins_of(search: Assignment) -> Floats:
+    """At most how much dearer each point's second center is than its first, as (points,)."""
     nearest, second = search.margins()
-    return nearest, np.maximum(second * (1 - 1e-9) - nearest, 0)
+    return np.maximum(second * (1 - 1e-9) - nearest, 0)
 
 
 def untied(prices: Floats, least: Floats, most: float) -> Floats:

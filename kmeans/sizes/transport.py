@@ -41,7 +41,7 @@ def transport(
     prices: Floats,
     guesses: Indices,
 ) -> Shares:
-    """The better the `prices` and the `guesses` of labels, the sooner it is done.
+    """The better the `prices`, the sooner it is done. A tie goes to the row's label in `guesses`.
 
     A price is above 0 only for a cluster at its upper limit, and below only at its lower one.
     """
