@@ -8,8 +8,9 @@ from ...geometry.distances import squared_distances, squared_lengths
 from ...geometry.groups import any_rows
 from ...geometry.merging import cut_tree, merge_tree
 from ...geometry.points import Points
+from ...kmeans.lloyd import run_lloyd
 from ...kmeans.plan import Plan
-from ...runtime.arrays import Floats, Indices, Matrix
+from ...runtime.arrays import Floats, Indices
 from ...runtime.progress import announce, listening
 from ..graph.weighted import group_means
 from .agglomerate import cut_into_pieces, likelihood_cost, tree_of
@@ -77,8 +78,8 @@ def _sweep(placed: Placed, most_pieces: int) -> dict[int, float]:
     def score(counts: Floats) -> int:
         for k in sorted(set(counts.round().clip(2, top).astype(int).tolist()) - set(scores)):
             announce("estimating k", k, top)
-            centers = _settled(pieces, cut_tree(tree, len(pieces), k))
-            scores[k] = _silhouette(sample, centers) - _THRIFT * math.log(k)
+            centers = _refined_centers(pieces, cut_tree(tree, len(pieces), k))
+            scores[k] = _simplified_silhouette(sample, centers) - _THRIFT * math.log(k)
         return max(scores, key=scores.__getitem__)
 
     best = score(_COARSE_STEP ** np.arange(math.log(top, _COARSE_STEP) + 1))
@@ -86,31 +87,28 @@ def _sweep(placed: Placed, most_pieces: int) -> dict[int, float]:
     return scores
 
 
-def _settled(pieces: Points, labels: Indices) -> Matrix:
-    """The centers after a few Lloyd steps."""
-    for left in reversed(range(_LLOYD_STEPS + 1)):
-        labels = (np.bincount(labels) > 0).cumsum()[labels] - 1
-        centers = group_means(pieces.rows, labels, pieces.weights)
-        if left:
-            labels = _scores(pieces.rows, centers).argmin(axis=1)
-    return centers
+def _refined_centers(pieces: Points, labels: Indices) -> Floats:
+    """The centers of these clusters after a few Lloyd steps."""
+    means = group_means(pieces.rows, labels, pieces.weights).astype(np.float64)
+    with listening(None):
+        return run_lloyd(pieces, means, _LLOYD_STEPS).centers
 
 
-def _scores(rows: Matrix, centers: Matrix) -> Matrix:
-    """Squared distances less each row's squared length. Smoothed rows lie about 0."""
-    scores: Matrix = rows @ (-2 * centers.T)
-    scores += squared_lengths(centers)
-    return scores
+def _simplified_silhouette(points: Points, centers: Floats) -> float:
+    """The mean of 1 - a/b, for a row's distances a and b to its two nearest centers.
 
-
-def _silhouette(points: Points, centers: Matrix) -> float:
-    """The mean of 1 - a/b, for a row's distances a and b to its two nearest centers."""
-    scores, rows = _scores(points.rows, centers), np.arange(len(points))
-    nearest = rows, scores.argmin(axis=1)
-    own, scores[nearest] = scores[nearest], np.inf
-    next_best, lengths = scores[rows, scores.argmin(axis=1)], squared_lengths(points.rows)
-    blur = np.finfo(scores.dtype).eps * (lengths + 1e-12)
-    ratios = np.sqrt(np.maximum(own + lengths, blur) / np.maximum(next_best + lengths, blur))
-    largest = np.bincount(nearest[1], points.weights).max() / points.weights.sum()
-    discount = np.interp(largest, [_HOARDED, 1], [1, 0.3]) if len(centers) > 1 else 0
+    After Hruschka, de Castro and Campello (2004). The full silhouette chooses nearly the same k,
+    but the whole fit then takes up to three times as long.
+    """
+    if len(centers) == 1:
+        return 0.0
+    distances = squared_distances(points.rows, centers)
+    labels, rows = distances.argmin(axis=1), np.arange(len(points))
+    nearest = distances[rows, labels]
+    distances[rows, labels] = np.inf
+    second = distances.min(axis=1)
+    rounding = np.finfo(points.rows.dtype).eps * (squared_lengths(points.rows) + 1e-12)
+    ratios = np.sqrt(np.maximum(nearest, rounding) / np.maximum(second, rounding))
+    largest = np.bincount(labels, points.weights).max() / points.weights.sum()
+    discount = np.interp(largest, [_HOARDED, 1], [1, 0.3])
     return float(discount * np.average(1 - ratios, weights=points.weights))

@@ -5,18 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...geometry.directions import unit_rows
-from ...geometry.distances import squared_lengths
+from ...geometry.nearest.search import nearest_centers
 from ...geometry.points import Points
 from ...kmeans.plan import Plan
 from ...kmeans.solve import solve
 from ...runtime.arrays import Floats, Indices, Matrix
 from ...runtime.progress import listening
-from ...runtime.threads import parallel_map, row_blocks
+from ...runtime.threads import row_blocks
 from ..graph.coarsen import Level
 from ..graph.weighted import membership
 
 _KMEANS_NODES = 1500
 _NODES_PER_CLUSTER = 4
+_BLOCK_CELLS = 1 << 22  # bounds the scaled copy of the vectors at 32 MB
 
 
 @dataclass(frozen=True)
@@ -53,13 +54,9 @@ def mean_directions(vectors: Matrix, groups: Indices, sizes: Floats) -> Matrix:
 
 def nearest_directions(vectors: Matrix, centers: Matrix, k: int) -> Indices:
     """Exactly k clusters: each row, scaled to length 1, goes to its nearest center."""
-    centers = centers.astype(vectors.dtype)
-    halves = squared_lengths(centers) / 2
-    labels = parallel_map(
-        lambda at: (unit_rows(vectors[at]) @ centers.T - halves).argmax(axis=1),
-        row_blocks(*vectors.shape),
-    )
-    return with_k_clusters(np.concatenate(labels), k)
+    blocks = row_blocks(*vectors.shape, _BLOCK_CELLS)
+    labels = [nearest_centers(unit_rows(vectors[at]), centers, len(blocks)).labels for at in blocks]
+    return with_k_clusters(np.concatenate(labels, dtype=np.intp), k)
 
 
 def with_k_clusters(labels: Indices, k: int) -> Indices:
