@@ -18,9 +18,6 @@ D = squares(ROWS, ROWS)
 RUNS = 1200
 
 
-searching = pytest.mark.parametrize("searched", [False, True])
-
-
 def chances(first, masses_after, k):
     """The probability of every sequence of k picks."""
     table = np.zeros((len(ROWS),) * k)
@@ -48,15 +45,11 @@ def by_distance(picks):
 
 
 @pytest.mark.parametrize("copies", [1, 100])  # many rows keep D stale, so draws get rejected
-@searching
-def test_textbook_kmeanspp(copies, searched):
-    assert_follows(
-        chances(WEIGHTS, by_distance, 4), "kmeans++", copies, last=2, trials=1, searched=searched
-    )
+def test_textbook_kmeanspp(copies):
+    assert_follows(chances(WEIGHTS, by_distance, 4), "kmeans++", copies, last=2, trials=1)
 
 
-@searching
-def test_the_best_of_two_trials(searched):
+def test_the_best_of_two_trials():
     def best_of_two(picks):
         single, masses = by_distance(picks), np.zeros(len(ROWS))
         for pair in itertools.product(range(len(ROWS)), repeat=2):
@@ -64,9 +57,7 @@ def test_the_best_of_two_trials(searched):
             masses[winner] += single[list(pair)].prod()
         return masses
 
-    assert_follows(
-        chances(WEIGHTS, best_of_two, 3), "kmeans++", 20, last=2, trials=2, searched=searched
-    )
+    assert_follows(chances(WEIGHTS, best_of_two, 3), "kmeans++", 20, last=2, trials=2)
 
 
 def test_orss_starts_from_a_pair():
