@@ -15,7 +15,8 @@ from ..report.wording import amount, percent
 from .terminal import Column, Parts, console, fitting, line, wide_tables
 
 _MOST_COLUMNS = 40  # more never fit on a line
-_CELL_LENGTH, _TEXT_LINES = 22, 2
+_CELL_LENGTH = 22  # characters; a longer value would crowd other columns off the line
+_TEXT_LINES = 2  # typical texts of a cluster; more would push other clusters off the screen
 
 
 def overview(findings: Findings, most: int | None) -> Parts:

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import NoReturn
 
 _STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
-_CLEANUP_SECONDS = 5
+_CLEANUP_SECONDS = 5  # for exit hooks; longer lets slow ones end, but keeps the user waiting
 _ending = threading.Lock()  # taken for good by whichever comes first: the job's end or a signal
 _job_done = threading.Event()
 _handlers: list[object] = []  # C holds no reference to a callback

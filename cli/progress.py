@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from ..runtime.progress import listening
 from .terminal import console
 
-_DELAY, _PERIOD = 0.6, 0.15  # seconds
+_DELAY, _PERIOD = 0.6, 0.15  # seconds: a quick job shows nothing, and a slow one looks alive
 
 
 class _StatusLine(threading.Thread):

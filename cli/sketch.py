@@ -12,7 +12,7 @@ from ..runtime.arrays import Floats, Indices
 from .terminal import line
 
 _MARKS = "ox+*#~%="  # one for each colour
-_WIDEST = 100
+_WIDEST = 100  # characters; on a wider screen, 19 lines would flatten the figure
 
 
 def sketch_clusters(scene: Scene, width: int) -> list[Text]:

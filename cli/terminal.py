@@ -18,7 +18,7 @@ from ..runtime.notes import Note
 Parts = list[RenderableType]
 Column = tuple[str, ...]  # a heading, then cells
 
-_GAP = 2
+_GAP = 2  # spaces between columns, as in rich's tables
 
 
 def console(stderr: bool = True) -> Console:

@@ -16,6 +16,7 @@ _CANCELLED = 1e-5
 
 
 def squared_lengths(rows: Rows) -> Floats:
+    """From (n, columns) to (n,)."""
     if not isinstance(rows, np.ndarray):
         return rows.lengths
     lengths: Floats = np.einsum("ij,ij->i", rows, rows)
@@ -43,12 +44,13 @@ def origin_of(rows: Matrix, sample: int = 15) -> Floats:
 
 
 def distances_to(rows: Rows, point: Floats) -> Floats:
-    """Each row's squared distance to one point, by direct subtraction."""
+    """Each row's squared distance to one (columns,) point, by direct subtraction."""
     if not isinstance(rows, np.ndarray):
         return sparse_targets(point[None]).distances(rows)[:, 0]
     distances, blocks = np.empty(len(rows)), row_blocks(*rows.shape)
     # NumPy would subtract the point from one short row at a time, but copies of it in one run.
-    copies = np.tile(point, (blocks[0].stop, 1)) if blocks[4:] and len(point) < 100 else None
+    is_tall = len(blocks) > 4 and len(point) < 100
+    copies = np.tile(point, (blocks[0].stop, 1)) if is_tall else None
 
     def measure(at: slice) -> None:
         if copies is None:
@@ -78,7 +80,7 @@ def own_distances(rows: Rows, centers: Floats, labels: Indices) -> Floats:
 
 
 def squared_distances(a: Rows, b: Rows) -> Floats:
-    """All squared distances from rows of `a` to rows of `b`, good to about ten digits.
+    """The (len(a), len(b)) squared distances between rows, good to about ten digits.
 
     One matrix product gives most of them. The rest are redone directly, so equal rows give 0.
     """

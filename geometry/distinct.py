@@ -11,7 +11,7 @@ _MULTIPLIERS = 2 * np.random.default_rng(0).integers(1 << 63, size=3, dtype=np.u
 
 
 def distinct_rows(rows: Rows) -> tuple[Indices, Indices]:
-    """The first row of each kind, in order, and each row's position among those."""
+    """The first row of each kind, as (kinds,), and each row's position among those, as (rows,)."""
     blocks = row_blocks(len(rows), stored_width(rows), 1 << 16)
     hashes = np.concatenate(parallel_map(lambda at: _hashes(rows[at]), blocks))
     everyone = np.arange(len(rows))

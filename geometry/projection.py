@@ -24,11 +24,12 @@ _DEPENDENT = 1e-11  # of the largest square: below this, a direction is float32'
 class Components:
     """Unit `axes` through `mean`, one a column, and each one's share of the variance."""
 
-    mean: Floats
-    axes: Floats
-    shares: Floats
+    mean: Floats  # (columns,)
+    axes: Floats  # (columns, components)
+    shares: Floats  # (components,)
 
     def project(self, rows: Rows) -> Floats:
+        """From (n, columns) to (n, components)."""
         if not isinstance(rows, np.ndarray):
             return rows @ self.axes - self.mean @ self.axes
         blocks = row_blocks(*rows.shape)

@@ -9,7 +9,7 @@ from ..runtime.threads import parallel_map, row_blocks
 from .distances import own_distances, squared_lengths
 from .points import Points
 
-_FEW_SUMS = 1 << 12  # centers x columns
+_FEW_SUMS = 1 << 12  # centers x columns; with more, sorting the rows by label pays
 
 
 @dataclass(frozen=True)
@@ -20,9 +20,9 @@ class Totals:
     Sparse rows would not stay sparse that way, so their `offsets` are `from_zero`: sums of w·x.
     """
 
-    offsets: Floats
-    weights: Floats
-    costs: Floats
+    offsets: Floats  # (k, columns)
+    weights: Floats  # (k,)
+    costs: Floats  # (k,)
     from_zero: bool = False
 
     @classmethod
@@ -62,7 +62,7 @@ class Totals:
 
 
 def cluster_totals(points: Points, labels: Indices, centers: Floats) -> Totals:
-    """The totals of the labelled points about their centers."""
+    """The totals of the points about (k, columns) centers, by their (points,) labels."""
     k, width = centers.shape
     if points.sparse:
         return sparse_totals(points, labels, own_distances(points.rows, centers, labels), k)
@@ -113,7 +113,7 @@ def means_of(points: Points, labels: Indices, centers: Floats) -> Floats:
 
 
 def cluster_means(points: Points, labels: Indices, k: int) -> Floats:
-    """The best center of each of k non-empty clusters."""
+    """The best center of each of k non-empty clusters, as (k, columns)."""
     members = np.zeros(k, np.intp)
     members[labels] = np.arange(len(labels))
     start = points.at(members)
@@ -121,7 +121,7 @@ def cluster_means(points: Points, labels: Indices, k: int) -> Floats:
 
 
 def weighted_mean(points: Points) -> Floats:
-    """The mean of all points."""
+    """The mean of all points, as (columns,)."""
     if not isinstance(points.rows, np.ndarray):
         return np.asarray(points.rows.combine(points.weights) / points.weights.sum())
     start = points.at([0])[0]

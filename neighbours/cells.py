@@ -16,14 +16,14 @@ from ..geometry.projection import along_long_axis
 from ..runtime.arrays import Floats, Indices, Matrix
 from ..runtime.threads import parallel_map, row_blocks
 
-_CELL_ROWS = 256
-_SAMPLE_ROWS = 32  # per cell
-_CENTRAL_ROWS, _CENTRAL_SHARE = 3072, 1 / 12  # a list takes the lesser
-_SPILL = 4
+_CELL_ROWS = 256  # more make larger, quicker products, but share one list less well
+_SAMPLE_ROWS = 32  # per cell; more place the centers better, in more time
+_CENTRAL_ROWS, _CENTRAL_SHARE = 3072, 1 / 12  # a list takes the lesser; longer buys recall
+_SPILL = 4  # cells that list each row; more raise the recall at the fringes, and the time
 
 
 def draw_cells(rows: Matrix) -> tuple[Floats, Indices, list[Indices]]:
-    """The cells' centers, each row's own cell, and each cell's list."""
+    """The (cells, columns) centers, the (rows,) own cell of each row, and each cell's list."""
     count = min(len(rows) // _CELL_ROWS, isqrt(2 * len(rows)))
     sample = rows[np.random.default_rng(0).choice(len(rows), count * _SAMPLE_ROWS, replace=False)]
     centers = np.array(_centers_by_halving(sample, count))

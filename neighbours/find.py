@@ -12,18 +12,18 @@ from ..runtime.threads import parallel_map, row_blocks
 from .products import lowest
 from .search import Index, Scan, SparseScan, index_of
 
-_RECALL_SAMPLE = 128
-_EXACT_SPARSE_ROWS = 50_000  # all pairs of these take some ten seconds; a shortlist is less true
-_SHORTLIST = 4  # candidates for each neighbour
+_RECALL_SAMPLE = 128  # rows; each costs an exact search, and the figure is only a guide
+_EXACT_SPARSE_ROWS = 50_000  # at 60,000, all pairs take six times as long as a shortlist
+_SHORTLIST = 4  # candidates for each neighbour; more raise the recall, and the time
 
 
 @dataclass(frozen=True)
 class Neighbours:
     """Node i stands for row `order[i]`. Its neighbours are other nodes, nearest first."""
 
-    order: Indices
-    nodes: Indices
-    distances: Floats  # squared
+    order: Indices  # (nodes,)
+    nodes: Indices  # (nodes, neighbours)
+    distances: Floats  # (nodes, neighbours), squared
     recall: float | None = None  # the share of true neighbours that an approximate search found
 
     @property

@@ -2,6 +2,7 @@
 
 In many noisy columns, a row's nearest are whichever lie closest to a center, even another
 cluster's. A tight cluster then holds all the neighbours of a loose one.
+See Radovanović, Nanopoulos and Ivanović (2010).
 """
 
 from dataclasses import replace

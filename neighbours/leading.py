@@ -15,9 +15,9 @@ from ..runtime.progress import announce
 from ..runtime.threads import parallel_map, row_blocks
 
 FEWEST_COMPONENTS = 64  # fewer would drop more noise, and blur hundreds of clusters together
-_MOST_COMPONENTS = 256
+_MOST_COMPONENTS = 256  # more take long to find, and leave little of the search to save
 _KEPT_SHARE = 0.75  # of the variance; the rest is mostly noise in images and embeddings
-_SAMPLE_ROWS, _SPARSE_SAMPLE_ROWS = 2000, 50_000
+_SAMPLE_ROWS, _SPARSE_SAMPLE_ROWS = 2000, 50_000  # more steady the axes, in more time
 _SPARSE_COLUMNS = 30_000  # each takes 4 kB while the components are found
 _LARGEST_SINGLE = 1e15  # sums of the squares of larger values may overflow float32
 _RESOLVED = 1e-10  # of the first variance; rounding decides the axes of smaller ones
@@ -49,7 +49,7 @@ def leading_rows(points: Points) -> Matrix:
 
 
 def projected(rows: Matrix, components: Components, count: int) -> Matrix:
-    """The rows in the first `count` components, in float64 only if they are."""
+    """The rows in the first components, as (rows, count); in float64 only if they are."""
     dtype = np.promote_types(rows.dtype, np.float32)
     mean, axes = components.mean.astype(dtype), components.axes[:, :count].astype(dtype)
     return np.concatenate(

@@ -10,7 +10,7 @@ from ..runtime.threads import parallel_map, row_blocks
 from .products import lowest
 
 _NIL = 1e-150  # of the peak; the square of anything less would underflow
-_LANDMARKS, _MOST_AXES = 500, 64
+_LANDMARKS, _MOST_AXES = 500, 64  # more are truer; the time grows as the landmarks' cube
 _FAINT_AXIS = 1e-9  # of the first axis's variance: rounding
 
 
@@ -38,7 +38,10 @@ class Lookup:
 
 
 def coordinates(distances: Matrix, rows: Indices) -> Floats:
-    """Points whose distances are nearly those among `rows`, by landmark MDS."""
+    """(rows, axes) points whose distances are nearly those among `rows`.
+
+    That is landmark MDS (de Silva and Tenenbaum 2004).
+    """
     landmarks = any_rows(len(rows), _LANDMARKS)
     squares = distances[np.ix_(rows, rows[landmarks])].astype(np.float64)
     squares = (squares / (squares.max() or 1)) ** 2

@@ -9,15 +9,18 @@ from ..geometry.distances import origin_of, squared_distances, squared_lengths
 from ..runtime.arrays import Floats, Indices, Matrix
 from ..runtime.threads import parallel_map, row_blocks
 
-_TILE = 4096  # candidates scored at once
-_CACHED_CELLS = 1 << 16
+_TILE = 4096  # candidates scored at once: 4 MB of scores for a block of queries
+_CACHED_CELLS = 1 << 16  # half a megabyte of floats, which stays in cache
 _SPARE = 2  # rows shortlisted beyond those asked for, since float32 may misorder near ties
 # Float32 ranks squared distances that lie in its range and are not dwarfed by the query's length.
 _SMALLEST, _LARGEST, _DWARFED = 1e-30, 1e30, 1e-3
 
 
 def closest(queries: Matrix, rows: Matrix, pool: Indices, count: int) -> tuple[Indices, Floats]:
-    """Each query's `count` nearest among `rows[pool]`, nearest first, and squared distances."""
+    """Each query's `count` nearest among `rows[pool]`, nearest first, and squared distances.
+
+    Both are (queries, count).
+    """
     if count > len(pool) // 8:  # too many for a shortlist to pay
         found = np.broadcast_to(pool, (len(queries), len(pool)))
         distances = squared_distances(queries, rows[pool])

@@ -17,10 +17,10 @@ from .products import closest, lowest
 
 Task = TypeVar("Task")
 
-_TREE_COLUMNS = 6
-_EXACT_WORK = 4e10  # rows² x (columns + 16)
+_TREE_COLUMNS = 6  # in more, a tree prunes less and less, and products take over
+_EXACT_WORK = 4e10  # rows² x (columns + 16): about 3 s on one core; beyond, cells are quicker
 _EXACT_ROWS = 8000  # for fewer, a cell's list is half of all rows
-_BLOCK = 256  # queries in one product
+_BLOCK = 256  # queries in one product; more would push its scores out of cache
 
 
 class Index(Protocol):
@@ -30,8 +30,8 @@ class Index(Protocol):
     def search(self, queries: Any, count: int) -> tuple[Indices, Floats]:
         """Each query's nearest rows as places in `order`, nearest first, and squared distances.
 
-        Queries are dense or sparse as its rows are. None stands for the index's
-        own rows, taken in its `order`.
+        Both are (queries, count). Queries are dense or sparse as its rows are. None stands for
+        the index's own rows, taken in its `order`.
         """
 
 
@@ -50,7 +50,7 @@ def index_of(rows: Rows, neighbours: int = 1) -> Index:
 
 
 class Tree:
-    """A k-d tree: exact, and the quickest for few columns."""
+    """A k-d tree (Bentley 1975): exact, and the quickest for few columns."""
 
     exact = True
 

@@ -15,7 +15,7 @@ from ..geometry.rows import stored_width
 from ..runtime.arrays import Floats, Indices
 from ..runtime.threads import row_blocks
 
-_PROPOSAL_SHARE = 0.15  # of the rows, between two refreshes
+_PROPOSAL_SHARE = 0.15  # of the rows, between two refreshes; fewer take more passes over all
 
 
 def draw(masses: Floats, rng: np.random.Generator, count: int = 1) -> Indices:
@@ -33,7 +33,7 @@ def _draw_cumulative(cumulative: Floats, rng: np.random.Generator, count: int) -
 class Batch(NamedTuple):
     """Independent draws. Each stays a fair draw while its D exceeds its threshold."""
 
-    rows: Indices
+    rows: Indices  # (draws,), as are the rest
     distances: Floats
     thresholds: Floats
 

@@ -17,7 +17,7 @@ from ..runtime.progress import announce
 from ..runtime.threads import parallel_map, row_blocks
 from .trial_rows import TrialRows
 
-_BLOCK, _TILE = 256, 3 << 16  # candidates, and cells, in one product
+_BLOCK, _TILE = 256, 3 << 16  # candidates, and cells, in one product that stays in cache
 _STALE, _ROUGH, _EXACT = range(3)
 
 

@@ -10,7 +10,7 @@ from ..geometry.rows import Rows
 from ..runtime.arrays import Floats, Matrix
 from ..runtime.threads import parallel_map, row_blocks
 
-_TOLERABLE_ERROR = 2e-3  # as a share of the trial rows' cost
+_TOLERABLE_ERROR = 2e-3  # of the cost; more keeps float32 for longer, but misranks candidates
 
 
 class TrialRows:

@@ -13,7 +13,7 @@ from .labels.estimate import merits_of_counts, vectors_to_estimate
 _THIN_DIMENSION = 4.5  # rows of fewer dimensions form shapes, which only the graph can count
 _USUAL_MOST, _MOST = 64, 400  # clusters that eigenvalues count at first, and at a second look
 _CLEAR_MERIT = 1  # a k that scores less calls for that look
-_SHOWN = 3
+_SHOWN = 3  # the estimate and two runners-up, which fit one line of the summary
 
 
 def likeliest_counts(

@@ -67,7 +67,8 @@ def cut_graph(
             level, placed, method.plan, method.rough, rng, not method.classic
         )
         others = " and ".join(map(str, candidates[1:]))
-        notes.append(f"Estimated k = {candidates[0]}{others and f'; runners-up: {others}'}.")
+        runners_up = f"; runners-up: {others}" if others else ""
+        notes.append(f"Estimated k = {candidates[0]}{runners_up}.")
     k = min(k or candidates[0], len(graph))
     require_memory(
         bytes_needed(len(graph), k, method.accuracy),

@@ -32,7 +32,7 @@ from .graph.weighted import Graph, group_sums
 # In more columns than a few, some neighbours are chance: it takes more of them, and a second look.
 _FEW_COLUMNS, _NEIGHBOURS, _WIDE_NEIGHBOURS = 6, 10, 15
 _MOST_SHARED = 50  # with a longer `knn`, counting common neighbours would outlast the search
-_STRETCHES = 100
+_STRETCHES = 100  # of a line; more place the cuts more finely, but each shows density less well
 _BYTES_PER_NEIGHBOUR = 64  # at the peak, while the graph is made symmetric
 
 
@@ -55,8 +55,8 @@ class PointCut:
     """`nodes` gives each point's node in the cut, and `distinct` one point of each kind."""
 
     cut: Cut
-    nodes: Indices
-    distinct: Indices
+    nodes: Indices  # (points,)
+    distinct: Indices  # (distinct points,)
     recall: float | None
 
 

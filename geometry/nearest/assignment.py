@@ -13,8 +13,8 @@ from .products import nearest_labels
 class Assignment:
     """Measures every distance with NumPy. `labels` and `centers` are those of the last step."""
 
-    labels: Indices
-    centers: Floats
+    labels: Indices  # (points,)
+    centers: Floats  # (k, columns)
 
     def __init__(self, points: Points) -> None:
         self.points = points

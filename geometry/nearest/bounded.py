@@ -11,7 +11,7 @@ from .kernels.wide import relabel_wide
 from .relabelling import ROUND_UP, Relabel, Relabelling
 from .work import is_wide
 
-_GROUP_BYTES = 250e6  # and an eighth of the data
+_GROUP_BYTES = 250e6  # and an eighth of the data; more memory would rule out more centers
 
 
 class BoundedSearch(Relabelling):

@@ -11,7 +11,7 @@ from ..distances import ordered_squares, squared_lengths
 from .products import nearest_labels
 from .relabelling import ROUND_UP, Relabel, Relabelling
 
-_BLOCK_CELLS = 1 << 18
+_BLOCK_CELLS = 1 << 18  # 1 MB of float32 scores, which stay in cache
 _UP, _DOWN = np.float32(ROUND_UP), np.float32(2 - ROUND_UP)
 
 

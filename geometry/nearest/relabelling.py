@@ -12,8 +12,8 @@ from ..distances import origin_of, squared_lengths
 Relabel = Callable[[slice, Floats], None]
 
 CALL_WORK = 4e9  # rows x centers x columns in one call: a small fraction of a second
-_SHARE_WORK = 2e7
-_MOST_SHARES = 16
+_SHARE_WORK = 2e7  # the least in one share; less would not repay handing it to a thread
+_MOST_SHARES = 16  # more would use more threads, but each has k x columns sums to add up
 ROUND_UP = 1 + 2.0**-21  # outweighs the rounding of a sum in float32
 
 

@@ -17,14 +17,14 @@ from .running import RunningAssignment
 from .work import search_work
 
 _COMPILED_FROM = 2e9  # the `search_work` from which bounds repay their upkeep
-_LABELS_FROM = 2e7  # the same for labels alone
+_LABELS_FROM = 2e7  # the same for labels alone, which need no upkeep
 _PRUNED_SECONDS = 1.2e-11  # of a unit of that work without kernels, over a run of steps
-_PRUNED_VALUES = 5e7  # the search without kernels keeps a copy of the rows
+_PRUNED_VALUES = 5e7  # the search without kernels copies the rows: 200 MB in float32
 
 
 class Nearest(NamedTuple):
-    labels: Indices
-    distances: Floats  # squared
+    labels: Indices  # (rows,)
+    distances: Floats  # (rows,), squared
 
 
 def assignment_for(points: Points, k: int, steps: float, margins: bool = True) -> Assignment:
@@ -57,7 +57,7 @@ def nearest_centers(rows: Rows, centers: Rows, repeats: float = 1) -> Nearest:
 
 
 def kernels_import() -> bool:
-    """Whether the kernels' modules load. If not, `kernel_faults` says why."""
+    """Whether the kernels' modules load. If not, `kernel_faults` has the reason."""
     if not kernel_faults:
         try:
             import_module(".bounded", __package__)

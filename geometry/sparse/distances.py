@@ -10,7 +10,7 @@ from .rows import SparseRows
 
 # A distance below this share of the row's squared length has lost too many digits in a product.
 _CANCELLED = 1e-5
-_BLOCK_CELLS = 1 << 19
+_BLOCK_CELLS = 1 << 19  # 4 MB of floats; smaller blocks pay more for SciPy's calls
 
 
 def blocks_of(rows: SparseRows, cells_per_row: int = 1) -> list[slice]:
@@ -33,7 +33,7 @@ class Targets:
             self.lengths = np.einsum("ji,ji->i", self._table, self._table)
 
     def distances(self, rows: SparseRows) -> Floats:
-        """From each of the rows to each target."""
+        """From each of the rows to each target, as (rows, targets)."""
         distances = np.empty((len(rows), len(self.lengths)))
 
         def measure(at: slice) -> None:

@@ -15,7 +15,7 @@ from .transport import Shares, transport
 
 
 class DistinctRows:
-    """Points with equal rows merged, so that a crowd of them moves as one piece."""
+    """Points with equal rows merged, so that a crowd of them moves as one."""
 
     def __init__(self, points: Points) -> None:
         firsts, self.groups = distinct_rows(points.rows)
@@ -27,13 +27,12 @@ class DistinctRows:
         whole = np.empty(len(self.rows), np.int32)
         whole[shares.rows] = shares.labels
         labels, split = whole[self.groups], np.bincount(shares.rows) > 1
-        points, pieces = np.flatnonzero(split[self.groups]), np.flatnonzero(split[shares.rows])
+        points, portions = np.flatnonzero(split[self.groups]), np.flatnonzero(split[shares.rows])
         points = points[np.argsort(self.groups[points], kind="stable")]
-        pieces = pieces[np.argsort(shares.rows[pieces], kind="stable")]
+        portions = portions[np.argsort(shares.rows[portions], kind="stable")]
         middles = self._weights[points].cumsum() - self._weights[points] / 2
-        labels[points] = shares.labels[
-            pieces[shares.masses[pieces].cumsum()[:-1].searchsorted(middles)]
-        ]
+        ends = shares.masses[portions].cumsum()[:-1]
+        labels[points] = shares.labels[portions[ends.searchsorted(middles)]]
         return labels
 
 
@@ -58,16 +57,15 @@ class LimitedAssignment(Assignment):
             self._guesses[:] = 0
         scale = distinct.weights.sum() / self._limits.load.total  # a sample's is not quite 1
         lows, highs = self._limits.each(k)
-        limits = scale * lows * (k == self._k), scale * highs
+        if k != self._k:
+            lows = np.zeros(k)
+        limits = scale * lows, scale * highs
         self.shares = shares = transport(
             distinct.rows, distinct.weights, centers, limits, self.prices, self._guesses
         )
         self._guesses[shares.rows] = shares.labels
-        self.centers, self.prices, self.labels = (
-            centers,
-            shares.prices,
-            self._guesses[distinct.groups],
-        )
+        self.centers, self.prices = centers, shares.prices
+        self.labels = self._guesses[distinct.groups]
         return shares.totals
 
     def margins(self) -> tuple[Floats, Floats]:

@@ -19,14 +19,14 @@ from ...runtime.arrays import Floats, Indices
 from ..dataset import Dataset
 from .assignment import DistinctRows, LimitedAssignment
 from .limits import ROUNDING, Limits
-from .passes import Chances, Fetched, drawn_rows, strayed_rows
+from .passes import Chances, Fetched, crossed_rows, drawn_rows
 from .prices import priced_margins
 from .transport import Bounds, Shares, transport
 
 _STAGE = "Sharing out rows"
 _SHARE = 0.15  # of each cluster counts as its border; steps move about that much at first
 _NARROWING = 5  # each pass leaves the loads at least this many times closer to the limits
-_FIRST_STRAYS = 16  # for each pair of clusters in a block; too few cost another pass
+_FIRST_CROSSED = 16  # for each pair of clusters in a block; too few cost another pass
 
 
 class Border(NamedTuple):
@@ -72,7 +72,7 @@ class BorderSteps:
     def exact(self, centers: Floats) -> tuple[Totals, Border]:
         """The cheapest of all labellings: the border as given, and other rows by its prices.
 
-        Rows that new prices would lead astray join the border, until there are none.
+        Rows that new prices would move join the border, until there are none.
         """
         self._centers, share = centers, _SHARE
         while share * self._limits.load.rows > 2 * len(self._sample):
@@ -80,11 +80,11 @@ class BorderSteps:
         totals, fetched = self._draw(share, Chances(np.inf))
         while share < 1 and not self._suffices(totals, fetched):
             totals, fetched = self._draw(share := share * _NARROWING, Chances(np.inf))
-        most = _FIRST_STRAYS
+        most = _FIRST_CROSSED
         while True:
             outcome, border = self._share_out(totals, fetched)
             prices = self._prices, border.shares.prices
-            task = partial(strayed_rows, centers, *prices, border.rows, most)
+            task = partial(crossed_rows, centers, *prices, border.rows, most)
             crossed = self._data.gather(_STAGE, task, add)
             if not any(len(part.rows) for part in crossed):
                 return outcome, border
@@ -126,10 +126,10 @@ class BorderSteps:
         shares = transport(distinct.rows, distinct.weights, centers, limits, self._prices, before)
         if len(moved := np.flatnonzero(shares.labels != before[shares.rows])):
             rows = shares.rows[moved]
-            pieces = Points(distinct.rows[rows], shares.masses[moved])
-            totals += cluster_totals(pieces, shares.labels[moved], centers)
+            portions = Points(distinct.rows[rows], shares.masses[moved])
+            totals += cluster_totals(portions, shares.labels[moved], centers)
             totals += cluster_totals(
-                replace(pieces, weights=-pieces.weights), before[rows], centers
+                replace(portions, weights=-portions.weights), before[rows], centers
             )
         return totals, Border(points, fetched.rows, distinct, limits, shares)
 

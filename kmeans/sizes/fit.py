@@ -1,4 +1,7 @@
-"""From centers that break the size limits to a solution within them."""
+"""From centers that break the size limits to a solution within them.
+
+Each Lloyd step labels the rows by a min-cost flow (Bradley, Bennett and Demiriz 2000).
+"""
 
 from dataclasses import replace
 from functools import partial
@@ -31,7 +34,7 @@ _STEP_WORK = 3e8  # on that sample: a few hundredths of a second
 _SEARCH_ROWS, _SEARCH_ROWS_EACH = 6000, 50  # fewer mistake chance for a better swap
 _SEARCH_STEPS, _SEARCH_WORK = 120, 2e10  # more find slightly lower costs
 _FEWEST_STEPS = 100  # fewer do not pay for one swap
-_TOLERANCE = 2e-5  # centers within limits creep for hundreds of steps that gain less
+_TOLERANCE = 2e-5  # of the cost; smaller gains add up to 0.05%, for up to 60% more time
 _MOST_PASSES = 25  # Lloyd steps on many rows, which start from a sample's last
 _NEARLY_EQUAL = 0.05  # of the mean weight; closer shares take trades of rows far from the borders
 _UNTYING = 1e-6  # of the mean cost: how far prices may be from the best
@@ -118,10 +121,8 @@ def _solution(data: Dataset, run: LloydRun, border: Border, limits: Limits) -> S
 def _all_labels(
     sample: Sample, centers: Floats, prices: Floats, exceptions: tuple[Indices, Indices]
 ) -> Indices:
-    labels, (rows, own) = (
-        priced_centers(sample.points.rows, centers, prices, 100).labels,
-        exceptions,
-    )
+    labels = priced_centers(sample.points.rows, centers, prices, 100).labels
+    rows, own = exceptions
     labels[rows if sample.rows is None else sample.rows.searchsorted(rows)] = own
     return labels
 
@@ -133,10 +134,8 @@ def _pack(border: Border, centers: Floats, labels: Indices, limits: Limits) -> t
     least = load.unit or _NEARLY_EQUAL * load.total / load.rows
     stretch = 0 if load.unit or limits.low < limits.high else least
     while True:
-        low, high = (
-            max(limits.widest[0], limits.low - stretch),
-            min(limits.widest[1], limits.high + stretch),
-        )
+        low = max(limits.widest[0], limits.low - stretch)
+        high = min(limits.widest[1], limits.high + stretch)
         bounds = lows + (low - limits.low), highs + (high - limits.high)
         if packed(rows, weights, centers, border.shares.prices, bounds, labels):
             note = f"For these weights, equal shares are taken to be {low:,.9g} to {high:,.9g}."

@@ -13,7 +13,7 @@ from ...runtime.notes import option
 from ..dataset import Dataset
 from ..plan import Plan
 
-ROUNDING = 1e-12  # of a sum of weights
+ROUNDING = 1e-12  # of a sum of weights: the error of thousands of additions in float64
 MOST_CLUSTERS = 10_000  # the table of moves takes 20 bytes for each pair
 
 

@@ -23,8 +23,8 @@ class Chances(NamedTuple):
 class Fetched(NamedTuple):
     """Points in the order of their input `rows`, with their labels by the old prices."""
 
-    values: Matrix
-    weights: Floats
+    values: Matrix  # (points, columns)
+    weights: Floats  # (points,), as are the rest
     rows: Indices
     labels: Indices
 
@@ -56,7 +56,7 @@ def drawn_rows(
     return Totals(lifted.offsets[:, :-1], lifted.weights, costs), [drawn]
 
 
-def strayed_rows(
+def crossed_rows(
     centers: Floats,
     old: Floats,
     new: Floats,

@@ -2,6 +2,7 @@
 
 Each cluster hands a quota, which lies within its limits, to one last node. Prices are the nodes'
 potentials: every row is always where distance plus price is least, and only the loads are off.
+See Ahuja, Magnanti and Orlin, Network Flows (1993), chapter 9.
 """
 
 from typing import NamedTuple
@@ -9,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...runtime.compiled.jit import kernel, subroutine
-from .moves import Array, Entries, Moves, Pieces, move, refresh
+from .moves import Array, Entries, Moves, Portions, move, refresh
 
 DONE, FULL, PAUSED = range(3)
 _VISITS = 1 << 26  # of pairs in one call, so that Ctrl-C is heard
@@ -87,63 +88,65 @@ def _search(moves: Moves, flow: Flow) -> int:
 
 
 @subroutine
-def _first_hop(moves: Moves, pieces: Pieces, entries: Entries, flow: Flow, b: int) -> int:
+def _first_hop(moves: Moves, portions: Portions, entries: Entries, flow: Flow, b: int) -> int:
     """The hops before b that pass on one row are one move. Returns where the first of them ends.
 
     A sliver of that row on the way would otherwise be refilled, and limit each path for ever.
     """
     k, a = len(flow.quotas), flow.parent[b]
-    row = pieces.row[entries.piece[moves.head[a, b]]]
+    row = portions.row[entries.portion[moves.head[a, b]]]
     while (
-        0 <= flow.parent[a] < k and pieces.row[entries.piece[moves.head[flow.parent[a], a]]] == row
+        0 <= flow.parent[a] < k
+        and portions.row[entries.portion[moves.head[flow.parent[a], a]]] == row
     ):
         a, b = flow.parent[a], a
     return b
 
 
 @subroutine
-def _is_current(moves: Moves, pieces: Pieces, entries: Entries, flow: Flow, b: int) -> bool:
+def _is_current(moves: Moves, portions: Portions, entries: Entries, flow: Flow, b: int) -> bool:
     """Whether no key on the path to `b` was out of date. This brings them all up to date."""
     k, current = len(flow.quotas), True
     while flow.parent[b] >= 0:
         a = flow.parent[b]
         if max(a, b) < k:
-            refresh(moves, pieces, entries, a, b)
+            refresh(moves, portions, entries, a, b)
             current &= moves.least[a, b] <= flow.key[b]
         b = a
     return current
 
 
 @subroutine
-def _capacity(moves: Moves, pieces: Pieces, entries: Entries, flow: Flow, b: int) -> float:
+def _capacity(moves: Moves, portions: Portions, entries: Entries, flow: Flow, b: int) -> float:
     """How much the path to `b` can carry at no cost."""
     k, mass = len(flow.quotas), -flow.surplus[b]
     while flow.parent[b] >= 0:
         if max(flow.parent[b], b) == k:
             mass = min(mass, _quota_room(flow, flow.parent[b], b))
         else:
-            b = _first_hop(moves, pieces, entries, flow, b)
-            mass = min(mass, pieces.mass[entries.piece[moves.head[flow.parent[b], b]]])
+            b = _first_hop(moves, portions, entries, flow, b)
+            mass = min(mass, portions.mass[entries.portion[moves.head[flow.parent[b], b]]])
         b = flow.parent[b]
     most: float = min(mass, flow.surplus[b])
     return most
 
 
 @subroutine
-def _carry(moves: Moves, pieces: Pieces, entries: Entries, flow: Flow, b: int, mass: float) -> None:
+def _carry(
+    moves: Moves, portions: Portions, entries: Entries, flow: Flow, b: int, mass: float
+) -> None:
     k = len(flow.quotas)
     flow.surplus[b] += mass
     while flow.parent[b] >= 0:
         a = flow.parent[b]
         if max(a, b) < k:
-            hop = _first_hop(moves, pieces, entries, flow, b)
+            hop = _first_hop(moves, portions, entries, flow, b)
             a = flow.parent[hop]
-            piece = entries.piece[moves.head[a, hop]]
-            rest = pieces.mass[piece] - mass
-            move(
-                moves, pieces, entries, piece, b, mass if rest > flow.crumb else pieces.mass[piece]
-            )
-            refresh(moves, pieces, entries, a, hop)
+            portion = entries.portion[moves.head[a, hop]]
+            rest = portions.mass[portion] - mass
+            moved = mass if rest > flow.crumb else portions.mass[portion]
+            move(moves, portions, entries, portion, b, moved)
+            refresh(moves, portions, entries, a, hop)
         elif mass < _quota_room(flow, a, b):
             flow.quotas[min(a, b)] += mass if a < b else -mass
         else:
@@ -153,18 +156,18 @@ def _carry(moves: Moves, pieces: Pieces, entries: Entries, flow: Flow, b: int, m
 
 
 @subroutine
-def _has_room(moves: Moves, pieces: Pieces, entries: Entries, flow: Flow, b: int) -> bool:
+def _has_room(moves: Moves, portions: Portions, entries: Entries, flow: Flow, b: int) -> bool:
     hops = 0
     while flow.parent[b] >= 0:
         b, hops = flow.parent[b], hops + 1
     wanted = hops * (len(flow.quotas) + 2 * moves.batch + 2)
     return bool(
-        moves.used[0] + hops <= len(pieces.row) and moves.used[1] + wanted <= len(entries.key)
+        moves.used[0] + hops <= len(portions.row) and moves.used[1] + wanted <= len(entries.key)
     )
 
 
 @kernel
-def level_loads(moves: Moves, pieces: Pieces, entries: Entries, flow: Flow) -> int:
+def level_loads(moves: Moves, portions: Portions, entries: Entries, flow: Flow) -> int:
     """Move weight until no node has a surplus, the arrays are full, or it is time for a pause."""
     k, visits = len(flow.quotas), 0
     while visits < _VISITS:
@@ -172,13 +175,13 @@ def level_loads(moves: Moves, pieces: Pieces, entries: Entries, flow: Flow) -> i
         found = False
         for b in range(k + 1):
             if flow.surplus[b] < -flow.crumb and flow.parent[b] >= 0:
-                if not _has_room(moves, pieces, entries, flow, b):
+                if not _has_room(moves, portions, entries, flow, b):
                     return FULL
                 found = True
-                current = _is_current(moves, pieces, entries, flow, b)
-                mass = _capacity(moves, pieces, entries, flow, b) if current else 0.0
+                current = _is_current(moves, portions, entries, flow, b)
+                mass = _capacity(moves, portions, entries, flow, b) if current else 0.0
                 if mass > 0:
-                    _carry(moves, pieces, entries, flow, b, mass)
+                    _carry(moves, portions, entries, flow, b, mass)
         if not found:
             return DONE
     return PAUSED

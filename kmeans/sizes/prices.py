@@ -34,10 +34,8 @@ def untied(prices: Floats, least: Floats, most: float) -> Floats:
     a, b = np.nonzero(slack < 2 * most)
     nudges, slack = np.zeros(len(prices)), slack[a, b]
     for _ in range(_NUDGES):
-        now, (up, down) = (
-            slack + nudges[b] - nudges[a],
-            np.full((2, len(prices)), 4 * most / _NUDGES),
-        )
+        now = slack + nudges[b] - nudges[a]
+        up, down = np.full((2, len(prices)), 4 * most / _NUDGES)
         np.minimum.at(up, a, now)
         np.minimum.at(down, b, now)
         nudges += (up - down) / 4

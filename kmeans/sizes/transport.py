@@ -8,13 +8,13 @@ from ...geometry.totals import Totals
 from ...runtime.arrays import Floats, Indices
 from ...runtime.errors import KernelError
 from ...runtime.threads import row_blocks
-from .moves import Entries, Moves, Pieces, place_rows, sum_pieces
+from .moves import Entries, Moves, Portions, place_rows, sum_portions
 from .paths import DONE, FULL, Flow, level_loads
 
-Arrays = TypeVar("Arrays", Pieces, Entries)
+Arrays = TypeVar("Arrays", Portions, Entries)
 Bounds = tuple[Floats, Floats]  # the least and the most load of each cluster
 
-_THINNING, _FEWEST_EACH = 4, 2  # a sample has one row in so many, and so many for each cluster
+_THINNING, _FEWEST_EACH = 4, 2  # a sample's thinning and its rows per cluster; thinner is rougher
 _FAR_OFF = 2.5  # loads off by fewer standard errors gain nothing from a sample's prices
 
 
@@ -25,11 +25,11 @@ class Shares(NamedTuple):
     distance for any row that would move from a to b.
     """
 
-    rows: Indices
-    labels: Indices
-    masses: Floats
-    prices: Floats
-    least: Floats
+    rows: Indices  # (portions,)
+    labels: Indices  # (portions,)
+    masses: Floats  # (portions,)
+    prices: Floats  # (k,)
+    least: Floats  # (k, k)
     totals: Totals
 
 
@@ -44,28 +44,29 @@ def transport(
     """The better the `prices`, the sooner it is done. A tie goes to the row's label in `guesses`.
 
     A price is above 0 only for a cluster at its upper limit, and below only at its lower one.
+    `rows` is (n, columns), `weights` and `guesses` (n,), `centers` (k, columns), the rest (k,).
     """
     k, (lows, highs) = len(centers), limits
-    moves, pieces, flow = _start(rows, weights, centers, limits, prices, guesses)
+    moves, portions, flow = _start(rows, weights, centers, limits, prices, guesses)
     crowd = _FAR_OFF * np.sqrt(k / len(rows)) * weights.sum()
     if len(rows) >= _THINNING * _FEWEST_EACH * k and np.abs(flow.surplus).sum() > crowd:
-        del moves, pieces
+        del moves, portions
         prices = _rough_prices(rows, weights, centers, limits, prices)
-        moves, pieces, flow = _start(rows, weights, centers, limits, prices, guesses)
+        moves, portions, flow = _start(rows, weights, centers, limits, prices, guesses)
     entries = Entries(*(np.empty(len(rows) + 64 * k, kind) for kind in "idi"))
-    while (outcome := _run(level_loads, moves, pieces, entries, flow)) != DONE:
-        if outcome == FULL and moves.used[0] + k > len(pieces.row):
-            pieces = _doubled(pieces)
+    while (outcome := _run(level_loads, moves, portions, entries, flow)) != DONE:
+        if outcome == FULL and moves.used[0] + k > len(portions.row):
+            portions = _doubled(portions)
         elif outcome == FULL:
             entries = _doubled(entries)
 
-    live = np.flatnonzero(pieces.mass[: moves.used[0]] > 0)
+    live = np.flatnonzero(portions.mass[: moves.used[0]] > 0)
     prices = np.where(
         (lows < flow.quotas) & (flow.quotas < highs), 0, flow.prices[:k] - flow.prices[k]
     )
-    _run(sum_pieces, moves, pieces, sums := np.zeros((k, rows.shape[1] + 2)))
+    _run(sum_portions, moves, portions, sums := np.zeros((k, rows.shape[1] + 2)))
     totals = Totals(sums[:, :-2], sums[:, -2], sums[:, -1])
-    placed = pieces.row[live].astype(np.intp), pieces.home[live], pieces.mass[live]
+    placed = portions.row[live].astype(np.intp), portions.home[live], portions.mass[live]
     return Shares(*placed, prices, moves.least, totals)
 
 
@@ -84,13 +85,13 @@ def _rough_prices(
 
 def _start(
     rows: Floats, weights: Floats, centers: Floats, limits: Bounds, prices: Floats, guesses: Indices
-) -> tuple[Moves, Pieces, Flow]:
+) -> tuple[Moves, Portions, Flow]:
     """Every row with its cheapest center at these prices."""
     (count, k), (lows, highs) = (len(rows), len(centers)), limits
     room = count + count // 4 + 2 * k
-    pieces = Pieces(*(np.empty(room, kind) for kind in "iiddii"))
-    pieces.row[:count], pieces.home[:count] = np.arange(count), guesses
-    pieces.mass[:count], pieces.sibling[:count] = weights, -1
+    portions = Portions(*(np.empty(room, kind) for kind in "iiddii"))
+    portions.row[:count], portions.home[:count] = np.arange(count), guesses
+    portions.mass[:count], portions.sibling[:count] = weights, -1
     moves = Moves(
         rows,
         np.ascontiguousarray(centers),
@@ -104,16 +105,16 @@ def _start(
         batch=min(4 + count // (16 * k), 64),
     )
     for at in row_blocks(count, centers.size, 1 << 28):
-        _run(place_rows, moves, pieces, prices, at.start, at.stop)
+        _run(place_rows, moves, portions, prices, at.start, at.stop)
     moves.unlisted[:] = moves.least
 
-    loads = np.bincount(pieces.home[:count], weights, k)
+    loads = np.bincount(portions.home[:count], weights, k)
     quotas = np.select([prices > 0, prices < 0], [highs, lows], loads.clip(lows, highs))
     surplus = np.r_[loads - quotas, quotas.sum() - loads.sum()]
     length, waiting, key = np.empty((3, k + 1))
     search = length, waiting, waiting.view(np.int64), np.empty(k + 1, np.int64), key
     flow = Flow(lows, highs, quotas, np.r_[prices, 0], surplus, *search, 1e-14 * loads.sum())
-    return moves, pieces, flow
+    return moves, portions, flow
 
 
 def _doubled(arrays: Arrays) -> Arrays:

@@ -104,9 +104,7 @@ class _Cache:
         if not self._ends:
             self._ends = _Cache(self._cleanup)
             self._ends.append(np.zeros(1, np.int64))
-        cells = [
-            cell.encode(errors="replace") + b" " * (not cell) for cell in rows.ravel().tolist()
-        ]
+        cells = [cell.encode(errors="replace") or b" " for cell in rows.ravel().tolist()]
         self._ends.append(start + np.cumsum(list(map(len, cells))))  # an empty file has no map
         return b"".join(cells)
 

@@ -28,9 +28,9 @@ except ImportError as error:
 
 Result = TypeVar("Result")
 
-_CONNECT_SECONDS = 4
-_WORKERLESS_SECONDS = 10
-_POLL_SECONDS = 0.5
+_CONNECT_SECONDS = 4  # longer suits a slow network, but delays the error for a wrong address
+_WORKERLESS_SECONDS = 10  # time for a worker to restart; longer delays the error if none does
+_POLL_SECONDS = 0.5  # shorter notices lost workers sooner, but asks the scheduler more often
 _SETTINGS = {"distributed.admin.large-graph-warning-threshold": "1GB"}
 _LOCAL_SETTINGS = {
     "distributed.scheduler.http.routes": [],

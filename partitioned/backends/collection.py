@@ -26,7 +26,7 @@ from ..shard import MemoryPiece, Shard
 from ..table import LocalShards, PartitionedTable, Shards
 from .cache import store
 
-_HEAD_ROWS = 100_000
+_HEAD_ROWS = 100_000  # fetched to judge the columns; more show rarer values, but must travel
 
 
 def partition(X: Any, options: ReadOptions, weights: Any) -> PartitionedTable:
@@ -81,9 +81,9 @@ def label_chunks(X: Any, model: Model) -> Any:
     return _joined_labels(zip(lazy, lengths, strict=True))
 
 
-def _joined_labels(pieces: Iterable[tuple[Any, float]]) -> Any:
+def _joined_labels(chunks: Iterable[tuple[Any, float]]) -> Any:
     """One chunk for each of the input's, empty ones too, so that the two line up."""
-    arrays = [dask.array.from_delayed(lazy, (length,), np.int32) for lazy, length in pieces]
+    arrays = [dask.array.from_delayed(lazy, (length,), np.int32) for lazy, length in chunks]
     name = f"labels-{dask.base.tokenize(*(array.name for array in arrays))}"
     layer = {(name, number): (array.name, 0) for number, array in enumerate(arrays)}
     graph = dask.highlevelgraph.HighLevelGraph.from_collections(name, layer, arrays)

@@ -94,7 +94,7 @@ def open_partitioned(
     reader = open_reader(source, options)
 
     def fits(width: float, itemsize: int) -> bool:
-        text = _TEXT_GROWTH * source.size * bool(options.text or options.describe)
+        text = _TEXT_GROWTH * source.size if options.text or options.describe else 0
         need = reader.expected_rows * row_bytes(math.ceil(width), itemsize) + text
         return not clustered and need <= budget.spare
 

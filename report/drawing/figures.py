@@ -26,7 +26,7 @@ _STYLE: dict[Any, Any] = {
     "svg.hashsalt": "kseed",  # the same bytes on every run
     "text.parse_math": False,  # a column may be named $x$
 }
-_MOST_NUMBERED = 150
+_MOST_NUMBERED = 150  # clusters; the numbers of more would hide the dots
 
 
 def draw_clusters(file: BinaryIO, path: str, scene: Scene, graph: GraphFit | None = None) -> None:
@@ -105,7 +105,8 @@ def _scatter(axes: Axes, scene: Scene) -> None:
         rasterized=dots > 5000,
     )
     sampled = f" ({dots:,} shown)" if dots < scene.rows else ""
-    axes.set_title(f"{k:,} cluster{'s' * (k > 1)} in {scene.rows:,} rows{sampled}")
+    clusters = "1 cluster" if k == 1 else f"{k:,} clusters"
+    axes.set_title(f"{clusters} in {scene.rows:,} rows{sampled}")
     axes.set(xlabel=scene.axis_names[0], ylabel=scene.axis_names[1])
     for axis in scene.logarithmic:
         axes.set(**{f"{'xy'[axis]}scale": "log"})
@@ -113,7 +114,7 @@ def _scatter(axes: Axes, scene: Scene) -> None:
     if scene.is_map:
         squeeze = np.cos(np.radians(np.median(scene.dots[:, 1])))
         axes.set_aspect(1 / max(squeeze, 0.15), adjustable="datalim")
-        axes.xaxis.set_major_formatter(lambda x, _: f"{x - 360 * (x > 180):g}°")
+        axes.xaxis.set_major_formatter(lambda x, _: f"{x - 360 if x > 180 else x:g}°")
         axes.yaxis.set_major_formatter(lambda y, _: f"{y:g}°" if abs(y) <= 90 else "")
     if k > _MOST_NUMBERED:
         axes.plot(*scene.centers.T, "k.", markersize=np.clip(80 / k**0.5, 1, 5), markeredgewidth=0)
@@ -128,7 +129,7 @@ def _number(axes: Axes, scene: Scene, size: int) -> None:
     figure.draw_without_rendering()
     places = axes.transData.transform(scene.centers) * 72 / figure.dpi
     width = size * (1.1 + 0.45 * len(str(len(places) - 1))) + 2
-    turns = np.arange(600)
+    turns = np.arange(600)  # of a spiral by the golden angle, which covers the plane evenly
     steps = 0.4 * width * np.sqrt(turns)[:, None] * np.c_[np.cos(2.4 * turns), np.sin(2.4 * turns)]
     for cluster, colour in enumerate(scene.colours):
         gaps = np.linalg.norm((places[cluster] + steps)[:, None] - places[:cluster], axis=2)

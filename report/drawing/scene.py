@@ -16,16 +16,16 @@ from ..text import printable
 # Okabe and Ito's palette for colour-blind readers, with grey in place of black.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#777777", "#F0E442")
 _FEWEST_DOTS_EACH = 30  # a rare cluster stays in sight
-_SAMPLE_CELLS = 1 << 22
+_SAMPLE_CELLS = 1 << 22  # 32 MB of floats; more would steady the axes, in more time
 
 
 @dataclass(frozen=True)
 class Scene:
     """Some of the `rows` rows as (x, y) `dots`, and a dot in the midst of each cluster."""
 
-    dots: Floats
-    labels: Indices
-    centers: Floats
+    dots: Floats  # (shown, 2)
+    labels: Indices  # (shown,)
+    centers: Floats  # (k, 2)
     colours: list[str]
     axis_names: tuple[str, str]
     rows: int
@@ -39,11 +39,8 @@ def lay_flat(points: Points, labels: Indices, model: Model, most: int) -> Scene:
     sizes = np.bincount(labels, minlength=k)
     most = min(most, max(10_000, 4 * _SAMPLE_CELLS // stored))
     shown = thinned(labels, np.maximum(sizes * most / len(points), _FEWEST_DOTS_EACH), sizes)
-    names, labels, is_map = (
-        [printable(name, 60) for name in model.columns[:2]],
-        labels[shown],
-        False,
-    )
+    names = [printable(name, 60) for name in model.columns[:2]]
+    labels, is_map = labels[shown], False
     shows_columns = len(model.columns) <= 2 and not (model.kinds or points.sparse)
     if not shows_columns:
         sample = points.take(any_rows(len(points), max(100, _SAMPLE_CELLS // stored)))

@@ -10,9 +10,9 @@ from ...kmeans.dataset import Sample
 from ...runtime.arrays import Floats, Indices
 from ..profiles.columns import OTHER, ColumnSummaries
 
-_ROWS_EACH = 2000
-_MOST_VALUES = 6  # of a category, each with a colour
-_QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
+_ROWS_EACH = 2000  # a quartile's rank is then good to about 1%
+_MOST_VALUES = 6  # of a category; more colours would be hard to tell apart in a thin bar
+_QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)  # the ends of a box plot's line, its box and median
 
 
 class Distribution(NamedTuple):
@@ -40,10 +40,8 @@ def distributions(
     quotas[clusters] = _ROWS_EACH
     kept = thinned(labels, quotas, np.bincount(labels, minlength=fit.k))
     cells = columns.cells(fit.prepared.source.take(sample.numbers(kept)))[:, positions]
-    weights, is_sampled = (
-        sample.points.weights[kept],
-        len(kept) < fit.sizes[clusters].sum() - fit.outlier_rows,
-    )
+    weights = sample.points.weights[kept]
+    is_sampled = len(kept) < fit.sizes[clusters].sum() - fit.outlier_rows
     found = []
     for position, values in zip(positions, cells.T.astype(np.float64), strict=True):
         if position in columns.overall.shares or columns.is_flag(position):
@@ -77,15 +75,12 @@ def _shares(columns: ColumnSummaries, position: int, clusters: list[int]) -> Dis
     def of(cluster: int) -> dict[str, float]:
         own = columns.of(cluster)
         mean = float(own.means[position])
-        return own.shares.get(position, {"1": mean, "0": 1 - mean} if mean == mean else {})
+        return own.shares.get(position, {"1": mean, "0": 1 - mean} if not np.isnan(mean) else {})
 
     by_cluster = {cluster: of(cluster) for cluster in clusters}
     known = [value for value in columns.overall.shares.get(position, ("1", "0")) if value != OTHER]
-    known.sort(
-        key=lambda value: (
-            -max(own.get(value, 0) for own in by_cluster.values()) * (len(known) > _MOST_VALUES)
-        )
-    )
+    if len(known) > _MOST_VALUES:
+        known.sort(key=lambda value: -max(own.get(value, 0) for own in by_cluster.values()))
     values = known[:_MOST_VALUES]
     shares = {
         cluster: [own.get(value, 0) for value in values] for cluster, own in by_cluster.items()

@@ -25,8 +25,8 @@ OTHER = "(other)"
 class Summary(NamedTuple):
     """Of one group. A category's column has no mean, but `shares` of its filled cells."""
 
-    means: Floats
-    deviations: Floats
+    means: Floats  # (columns,)
+    deviations: Floats  # (columns,)
     shares: dict[int, dict[str, float]]
 
 
@@ -73,16 +73,16 @@ class ColumnSummaries:
         gaps[turns] = (gaps[turns] + 180) % 360 - 180
         return gaps
 
-    def standings(self, cluster: int, own: Summary) -> Floats:
-        """Z-scores of the cluster's means, (columns,). Where outliers inflate them, centers."""
-        standings = self.differences(own) / np.maximum(own.deviations, self.overall.deviations)
+    def z_scores(self, cluster: int, own: Summary) -> Floats:
+        """Of the cluster's means, as (columns,). A column with outliers gives its scaled center."""
+        z_scores = self.differences(own) / np.maximum(own.deviations, self.overall.deviations)
         space = self.fit.model.space
         if (numbers := space.numbers) and numbers.soft_clips and not space.spherical:
             for column, _ in space.outlier_cells:
                 at = int(np.searchsorted(numbers.inputs, column))
                 gain = 1 if numbers.gain is None else numbers.gain[at]
-                standings[column] = self.fit.model.centers[cluster, at] / gain
-        return standings
+                z_scores[column] = self.fit.model.centers[cluster, at] / gain
+        return z_scores
 
     def spelled(self, column: int, means: Sequence[float]) -> list[str]:
         return spelled(self.kind(column), means, float(self.overall.deviations[column]))

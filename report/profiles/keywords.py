@@ -12,8 +12,9 @@ from ...features.text.filler import FILLER
 from ...features.text.tokens import count_words, is_fragment
 from ...runtime.arrays import Indices
 
-_MOST = 10
-_SEARCHED, _LONGEST, _NEARLY_ALWAYS = 200, 20, 0.8  # texts, characters, and a share of the uses
+_MOST = 10  # keywords of a cluster: about a line of text
+_SEARCHED, _LONGEST = 200, 20  # texts and characters: bounds on the time to complete a fragment
+_NEARLY_ALWAYS = 0.8  # of a fragment's uses; less would join words that only often go together
 _PARTICLES = "的了吗呢吧我你"
 _NO_KEYWORD = re.compile(r".?|\d+|[\u3041-\u309f]+")  # hiragana alone is mostly grammar
 _LEAST_RATIO = 2  # a word that is less than this much commoner in a cluster does not tell it apart
@@ -54,23 +55,24 @@ def keywords_of(documents: Sequence[str], labels: Indices, sizes: Indices) -> li
 
 def _whole(fragment: str, text: str) -> str:
     """A run from a script without spaces, with the characters that nearly always go with it."""
-    for pattern in ("(?<=(.)){}", "{}(?=(.))"):
+    for rightwards in (False, True):
         while len(fragment) < _LONGEST:
-            beside = Counter(re.findall(pattern.format(re.escape(fragment)), text)).most_common(1)
-            if not beside or beside[0][1] < max(2, _NEARLY_ALWAYS * text.count(fragment)):
-                break
-            longer = fragment + beside[0][0] if pattern[0] == "{" else beside[0][0] + fragment
-            if not is_fragment(longer):
+            escaped = re.escape(fragment)
+            pattern = f"{escaped}(?=(.))" if rightwards else f"(?<=(.)){escaped}"
+            beside = Counter(re.findall(pattern, text))
+            character, uses = beside.most_common(1)[0] if beside else ("", 0)
+            longer = fragment + character if rightwards else character + fragment
+            if uses < max(2, _NEARLY_ALWAYS * text.count(fragment)) or not is_fragment(longer):
                 break
             fragment = longer
     return fragment.strip(_PARTICLES)
 
 
 def _readable(words: list[str]) -> list[str]:
-    """Without bare numbers, grammar, and pieces of the words before them."""
+    """Without bare numbers, grammar, and parts of the words before them."""
     kept: list[str] = []
     for word in words:
-        is_piece = is_fragment(word) and any(word in other or other in word for other in kept)
-        if not (is_piece or _NO_KEYWORD.fullmatch(word) or word in FILLER):
+        is_part = is_fragment(word) and any(word in other or other in word for other in kept)
+        if not (is_part or _NO_KEYWORD.fullmatch(word) or word in FILLER):
             kept.append(word)
     return kept

@@ -13,12 +13,12 @@ from .columns import ColumnSummaries, Summary
 
 
 class Column(NamedTuple):
-    """The clusters' `cells`, then that of all rows. Their `standings` are in deviations."""
+    """The clusters' `cells`, then that of all rows. Only the clusters have `z_scores`."""
 
     position: int
     name: str
     cells: list[str]
-    standings: list[float]
+    z_scores: list[float]
     is_clustered: bool
 
 
@@ -33,7 +33,7 @@ class Overview:
         overall, sizes = self.columns.overall, self.columns.fit.sizes[self.clusters]
         between = np.zeros(len(overall.means))
         for size, own in zip(sizes, self._summaries(), strict=True):
-            between += size * self._standings(own) ** 2
+            between += size * self._z_scores(own) ** 2
             for column, shares in own.shares.items():
                 usual = overall.shares[column]
                 gap = sum((shares.get(value, 0) - share) ** 2 for value, share in usual.items())
@@ -46,15 +46,15 @@ class Overview:
         return list(range(self.columns.used, len(self.columns.names)))
 
     def table(self, positions: list[int]) -> list[Column]:
-        overall, means, standings, shares = self.columns.overall, [], [], []
+        overall, means, z_scores, shares = self.columns.overall, [], [], []
         for own in self._summaries():  # one at a time, as each may be very wide
             means.append(own.means[positions])
-            standings.append(self._standings(own)[positions])
+            z_scores.append(self._z_scores(own)[positions])
             shares.append(own.shares)
         found = []
         for at, column in enumerate(positions):
             figures = [*(float(own[at]) for own in means), float(overall.means[column])]
-            sides = [float(own[at]) for own in standings]
+            sides = [float(own[at]) for own in z_scores]
             if column in overall.shares:
                 usual = overall.shares[column]
                 tops = [next(iter(own[column].items()), None) for own in (*shares, overall.shares)]
@@ -72,6 +72,6 @@ class Overview:
         return map(self.columns.of, self.clusters)
 
     @np.errstate(all="ignore")
-    def _standings(self, own: Summary) -> Floats:
-        standings = self.columns.differences(own) / self.columns.overall.deviations
-        return np.nan_to_num(standings, posinf=0, neginf=0)
+    def _z_scores(self, own: Summary) -> Floats:
+        z_scores = self.columns.differences(own) / self.columns.overall.deviations
+        return np.nan_to_num(z_scores, posinf=0, neginf=0)

@@ -14,7 +14,7 @@ from .columns import ColumnSummaries
 from .traits import Trait, names_of, traits_of
 
 KEYWORD_ROWS = 30_000  # more would steady the rarest keywords, in proportionally more time
-_FEWEST_EACH = 200
+_FEWEST_EACH = 200  # texts of a small cluster; fewer would give it keywords by chance
 _EMBEDDING_WIDTH = 50  # more columns beside a text are its embedding, and make no name
 
 

@@ -14,7 +14,7 @@ from ...partitioned.labeller import Labelled
 from ...runtime.arrays import Floats, Indices
 from ...runtime.threads import row_blocks
 
-TYPICAL_ROWS = 3
+TYPICAL_ROWS = 3  # of each cluster; more show its range better, but crowd the report
 
 
 @dataclass
@@ -23,7 +23,7 @@ class Sums:
 
     weight: float
     cost: float
-    moments: Any  # by column: the weight, and the sums of the offsets and of their squares
+    moments: Any  # (3, columns): the weight, and the sums of the offsets and of their squares
     counts: list[Floats]  # by category: the weight of each value, of others, and of blanks
     nearest: list[tuple[float, int]]  # the squared distances and numbers of the most typical rows
 
@@ -45,11 +45,11 @@ class Summer:
     """
 
     space: Space
-    groups: Indices  # of each cluster; the last group takes those that are not asked for
+    groups: Indices  # (k,); the last group takes those that are not asked for
     described: Mapping[str, float]  # each with its code for a blank, or 0
     categories: Sequence[OneHot]
-    origin: Floats
-    unit: Floats
+    origin: Floats  # (columns,)
+    unit: Floats  # (columns,)
     longitudes: list[int]
 
     @np.errstate(all="ignore")

@@ -10,10 +10,10 @@ import numpy as np
 from ..text import printable
 from .columns import OTHER, ColumnSummaries, Summary
 
-_MOST_TRAITS = 3
+_MOST_TRAITS = 3  # more would tell clusters apart better, in names too long to read
 _LEAST_STANDING = 0.25  # deviations from the overall mean; less would name chance differences
-_STRONG = 1.25
-_NAME_LENGTH = 28
+_STRONG = 1.25  # deviations, for "very": about the outer tenth on each side of a Gaussian
+_NAME_LENGTH = 28  # characters; two such traits about fill a line of 80
 
 
 @dataclass(frozen=True)
@@ -34,12 +34,14 @@ class Trait:
 @np.errstate(all="ignore")
 def traits_of(columns: ColumnSummaries, cluster: int, own: Summary) -> tuple[Trait, ...]:
     overall, used = columns.overall, slice(columns.used)
-    standings = np.nan_to_num(columns.standings(cluster, own)[used], posinf=0, neginf=0)
-    if columns.fit.prepared.source.head.is_sparse:  # a word says more by being there
-        standings = np.maximum(standings, 0)
+    z_scores = np.nan_to_num(columns.z_scores(cluster, own)[used], posinf=0, neginf=0)
+    if (
+        columns.fit.prepared.source.head.is_sparse
+    ):  # a word's presence is a trait, its absence is none
+        z_scores = np.maximum(z_scores, 0)
     found = [
-        Trait(columns.names[j], own.means[j], own.deviations[j], overall.means[j], standings[j])
-        for j in np.argsort(-np.abs(standings), kind="stable")[:_MOST_TRAITS]
+        Trait(columns.names[j], own.means[j], own.deviations[j], overall.means[j], z_scores[j])
+        for j in np.argsort(-np.abs(z_scores), kind="stable")[:_MOST_TRAITS]
     ]
     for column, shares in own.shares.items():
         usual = overall.shares[column]
@@ -58,18 +60,14 @@ def traits_of(columns: ColumnSummaries, cluster: int, own: Summary) -> tuple[Tra
 def names_of(columns: ColumnSummaries, traits: Sequence[Sequence[Trait]]) -> list[str]:
     """Two traits each, and more or finer ones where clusters would share a name."""
     places = {name: column for column, name in enumerate(columns.names)}
-    compass = {
-        column: sides
-        for place in columns.places[: len(columns.places) == 1]
-        for column, sides in zip(place.inputs, (("south", "north"), ("west", "east")), strict=True)
-    }
+    compass = {}
+    if len(columns.places) == 1:  # of several places, "north" could mean any
+        latitude, longitude = columns.places[0].inputs
+        compass = {latitude: ("south", "north"), longitude: ("west", "east")}
 
     def words(trait: Trait, finely: bool) -> str:
-        column, name, is_high = (
-            places[trait.column],
-            printable(trait.column, _NAME_LENGTH),
-            bool(trait.standing > 0),
-        )
+        column, name = places[trait.column], printable(trait.column, _NAME_LENGTH)
+        is_high = bool(trait.standing > 0)
         is_strong = finely and bool(abs(trait.standing) >= _STRONG)
         if trait.value is not None:
             value = f"{name} {printable(trait.value, _NAME_LENGTH)}"
@@ -77,11 +75,7 @@ def names_of(columns: ColumnSummaries, traits: Sequence[Sequence[Trait]]) -> lis
         if column in compass:
             return f"far {compass[column][is_high]}" if is_strong else compass[column][is_high]
         if columns.is_flag(column):
-            often, seldom = (
-                "mostly" if trait.mean > 0.5 else "often",
-                "rarely" if trait.mean else "no",
-            )
-            return f"{often if is_high else seldom if trait.mean < 0.2 else 'less often'} {name}"
+            return f"{_frequency(trait.mean, is_high)} {name}"
         extreme = columns.kind(column).extremes[is_high]
         return f"very {extreme} {name}" if is_strong else f"{extreme} {name}"
 
@@ -96,3 +90,12 @@ def names_of(columns: ColumnSummaries, traits: Sequence[Sequence[Trait]]) -> lis
             for n, own in zip(names, traits, strict=True)
         ]
     return names
+
+
+def _frequency(share: float, is_high: bool) -> str:
+    """How often a flag is set in a cluster, in words."""
+    if is_high:
+        return "mostly" if share > 0.5 else "often"
+    if share >= 0.2:
+        return "less often"
+    return "rarely" if share else "no"

@@ -4,7 +4,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-_LOADING, _COMPILING = 0.45, 2.5  # seconds, roughly
+_LOADING, _COMPILING = 0.45, 2.5  # about the seconds to load kernels, and to compile them
 
 loaded: list[str] = []  # the kernels that this process has run
 _spent = [0.0]  # seconds of NumPy's work that kernels could have done, as estimated from its size
@@ -26,12 +26,15 @@ def worth_loading(seconds: float, parts: float = 1) -> bool:
 
 @cache
 def _wanted_before() -> bool:
-    """Leaves a note in Numba's cache folder for the next process."""
+    """Leaves a marker in Numba's cache folder for the next process.
+
+    Without it, repeated jobs of a second or so would never get kernels, and take a third longer.
+    """
     with suppress(Exception):  # nowhere to write, or a Numba that does not suit
         import numba
 
-        note = Path(numba.njit(cache=True)(worth_loading).stats.cache_path, "kernels-wanted")
-        if note.exists():
+        marker = Path(numba.njit(cache=True)(worth_loading).stats.cache_path, "kernels-wanted")
+        if marker.exists():
             return True
-        note.touch()
+        marker.touch()
     return False

@@ -1,4 +1,4 @@
-"""Cut rows into many pieces, and merge those two at a time.
+"""Cut rows into many microclusters, and merge those two at a time.
 
 Unlike k-means from k seeds, this finds a small cluster beside a large one.
 """
@@ -18,17 +18,17 @@ from ..graph.weighted import group_means, group_sums
 from .mixture import Groups, spreads
 from .nodes import Placed
 
-_LLOYD_STEPS = 8
+_LLOYD_STEPS = 8  # microclusters are merged anyway, so more steps would mostly cost time
 
 
-def cut_into_pieces(
+def cut_into_microclusters(
     placed: Placed, count: int, plan: Plan, rng: np.random.Generator
 ) -> tuple[Groups, Indices]:
-    """About `count` pieces by a short run of k-means, and the piece of each row of the sample.
+    """About `count` microclusters by a short run of k-means, and that of each row of the sample.
 
     In many noisy columns k-means would overlook a small cluster, so it sees only the leading ones.
     """
-    # Light landmarks stand for rare clusters, whose pieces must not come free to merge.
+    # Light landmarks stand for rare clusters, whose microclusters must not come free to merge.
     points = replace(placed.sample, weights=np.maximum(placed.sample.weights, 1))
     view = Points(placed.leading(points.rows, count), points.weights)
     steps = min(plan.max_iter or _LLOYD_STEPS, _LLOYD_STEPS)
@@ -43,15 +43,15 @@ def groups_of(points: Points, labels: Indices) -> Groups:
     return Groups(group_sums(labels, points.weights), centers, scatters)
 
 
-def likelihood_cost(pieces: Groups) -> Cost:
+def likelihood_cost(microclusters: Groups) -> Cost:
     """The nats that it takes to name a row's group and to place it in that Gaussian."""
-    half_width, prior = pieces.centers.shape[1] / 2, pieces.prior
+    half_width, prior = microclusters.centers.shape[1] / 2, microclusters.prior
     return lambda masses, scatters: (
         masses * (half_width * np.log(spreads(masses, scatters, prior)) - np.log(masses))
     )
 
 
-def tree_of(pieces: Groups, cost: Cost | None, fewest: int = 1) -> Floats:
-    """The merge tree of the pieces. Without a `cost` it is Ward's."""
-    distances = squared_distances(pieces.centers, pieces.centers)
-    return merge_tree(distances, pieces.masses, fewest, cost, pieces.scatters)
+def tree_of(microclusters: Groups, cost: Cost | None, fewest: int = 1) -> Floats:
+    """The microclusters' linkage matrix. Without a `cost` it is Ward's."""
+    distances = squared_distances(microclusters.centers, microclusters.centers)
+    return merge_tree(distances, microclusters.masses, fewest, cost, microclusters.scatters)

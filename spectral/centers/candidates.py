@@ -15,7 +15,7 @@ from ..graph.weighted import Graph
 from ..labels.borders import redrawn
 from ..labels.embedding import NodeLabels, with_k_clusters
 from .agglomerate import (
-    cut_into_pieces,
+    cut_into_microclusters,
     groups_of,
     likelihood_cost,
     tree_of,
@@ -24,20 +24,21 @@ from .mixture import Groups, Mixture, fit_mixture
 from .nodes import Placed
 from .valleys import saddles
 
-_MOST_SPARE_PIECES = 500  # merging takes their square in time and memory
-_ROWS_PER_PIECE = 3
-_LLOYD_STEPS, _POLISH_STEPS = 30, 4
-_PIECES, _PIECES_PER_CLUSTER = 1500, 4
+_MOST_SPARE_MICROCLUSTERS = 500  # merging takes their square in time and memory
+_ROWS_PER_MICROCLUSTER = 3  # with fewer, a microcluster has next to no spread to judge it by
+_LLOYD_STEPS, _POLISH_STEPS = 30, 4  # from merged and from searched centers; more cost time
+# k-means searches at most the first many, or the second for each cluster. More take longer.
+_MICROCLUSTERS, _MICROCLUSTERS_PER_CLUSTER = 1500, 4
 # A group of fewer rows than this share, within these bounds, is taken for outliers.
+# Higher limits spare clusters from clumps of outliers, and lose small true ones.
 _OUTLIER_SHARE, _OUTLIER_ROWS = 0.002, (4, 11)
 # Cuts below a floor are about equally good. A discrete column's gaps mean nothing, and raise it.
 _FLOOR, _DISCRETE_FLOOR, _DISCRETE_NODES = 1e-5, 1e-2, 3000
 _LIKELIHOOD_WEIGHT = 0.3  # of up to one nat a row; more would let centers cut through shapes
 _LENIENCE = 1.35  # smoothed embeddings cut up to this much more than the graph, yet are truer
 _SLICED = 0.1  # a larger cut may run through a round cluster, which a mixture would keep whole
-_CLUMP_FLOOR = (
-    0.05  # topics cut about this much; clumps of near repeats must not win by cutting less
-)
+# Topics cut about this much. Clumps of near repeats must not win by cutting less.
+_CLUMP_FLOOR = 0.05
 
 
 @dataclass(frozen=True)
@@ -67,9 +68,12 @@ def better_candidate(
 
 
 def _smoothed_partition(placed: Placed, k: int, plan: Plan, rng: np.random.Generator) -> NodeLabels:
-    """k-means on the smoothed rows. Those of a piece nearly agree, so the search runs on pieces."""
-    points, pieces = placed.smoothed, placed.pieces(_PIECES, _PIECES_PER_CLUSTER * k)
-    start = solve(pieces, k, replace(plan, refine="swap", restarts=1), rng)
+    """k-means on the smoothed rows. The search runs on microclusters, whose rows nearly agree."""
+    points, microclusters = (
+        placed.smoothed,
+        placed.microclusters(_MICROCLUSTERS, _MICROCLUSTERS_PER_CLUSTER * k),
+    )
+    start = solve(microclusters, k, replace(plan, refine="swap", restarts=1), rng)
     fit = run_lloyd(points, start.centers, min(plan.max_iter or _POLISH_STEPS, _POLISH_STEPS))
     return NodeLabels(with_k_clusters(fit.labels, k), start.iterations, start.converged)
 
@@ -95,7 +99,7 @@ def _best_mixture(
     if placed.positions.has_discrete_column:
         floor = _DISCRETE_FLOOR * min(1, _DISCRETE_NODES / len(placed.places)) ** 0.5
     candidates = [CenteredClusters(NodeLabels(m.label(placed.sample.rows)), m) for m in mixtures]
-    candidates = [r for r in candidates if np.bincount(r.partition.labels[kept], minlength=k).all()]
+    candidates = [c for c in candidates if np.bincount(c.partition.labels[kept], minlength=k).all()]
     if not candidates:
         return None
     labellings = [own, *(candidate.partition.labels for candidate in candidates)]
@@ -106,9 +110,9 @@ def _best_mixture(
     return [None, *candidates][int(scores.argmin())]
 
 
-def piece_count(rows: int, k: int) -> int:
-    """How many pieces to merge down to k clusters."""
-    return min(k + min(2 * k + 4, _MOST_SPARE_PIECES), rows // _ROWS_PER_PIECE)
+def microcluster_count(rows: int, k: int) -> int:
+    """How many microclusters to merge down to k clusters."""
+    return min(k + min(2 * k + 4, _MOST_SPARE_MICROCLUSTERS), rows // _ROWS_PER_MICROCLUSTER)
 
 
 def outlier_limit(points: Points, k: int) -> float:
@@ -118,14 +122,14 @@ def outlier_limit(points: Points, k: int) -> float:
 
 
 def merged_to(
-    points: Points, pieces: Groups, own: Indices, k: int, cost: Cost | None
+    points: Points, microclusters: Groups, own: Indices, k: int, cost: Cost | None
 ) -> tuple[Mask, Groups] | None:
-    """Which points are no outliers, and the k groups of those. `own` gives each point's piece."""
-    limit, tree = outlier_limit(points, k), tree_of(pieces, cost, k)
+    """Which points are no outliers, and their k groups. `own` gives each point's microcluster."""
+    limit, tree = outlier_limit(points, k), tree_of(microclusters, cost, k)
     # A light landmark stands for a rare cluster, so each node counts as one row at least.
     masses = np.bincount(own, np.maximum(points.weights, 1))
-    for count in range(k, len(pieces) + 1):
-        names = cut_tree(tree, len(pieces), count)
+    for count in range(k, len(microclusters) + 1):
+        names = cut_tree(tree, len(microclusters), count)
         solid: Mask = np.bincount(names, masses) >= limit
         if solid.sum() == k:
             break
@@ -145,13 +149,13 @@ def _mixtures(
     mixtures: list[Mixture] = []
     points = placed.sample
     kept = np.ones(len(points), bool)
-    if (count := piece_count(len(points), k)) < k:
+    if (count := microcluster_count(len(points), k)) < k:
         return mixtures, kept
-    pieces, own = cut_into_pieces(placed, count, plan, rng)
-    if start := merged_to(points, pieces, own, k, likelihood_cost(pieces)):
+    microclusters, own = cut_into_microclusters(placed, count, plan, rng)
+    if start := merged_to(points, microclusters, own, k, likelihood_cost(microclusters)):
         mixtures.append(fit_mixture(points.take(start[0]), start[1]))
         kept &= start[0]
-    if start := merged_to(points, pieces, own, k, None):
+    if start := merged_to(points, microclusters, own, k, None):
         fit = run_lloyd(points.take(start[0]), start[1].centers, _LLOYD_STEPS)
         mixtures.append(Mixture.even(fit.centers))
         kept &= start[0]

@@ -1,4 +1,7 @@
-"""Mixtures of round Gaussians, each with a size and a spread of its own."""
+"""Mixtures of round Gaussians, each with a size and a spread of its own.
+
+They are fitted by EM (Dempster, Laird and Rubin 1977).
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,18 +17,19 @@ from ...runtime.threads import parallel_map, row_blocks
 Result = TypeVar("Result")
 
 _PRIOR_ROWS = 3  # a tiny cluster's spread leans on that of the others
-_MOST_STEPS, _STEP_WORK = 15, 2e9  # EM's steps, and their rows x clusters x (columns + 64) in all
+# Bounds on EM's time: its steps, and their rows x clusters x (columns + 64) in all.
+_MOST_STEPS, _STEP_WORK = 15, 2e9
 _TIGHTEST = 1e-290  # a spread whose inverse still fits float64
-_SETTLED = 1e-3  # the squared move of a center, in its cluster's variance
+_SETTLED = 1e-3  # a center's squared move, in variances; less takes steps that move few labels
 
 
 @dataclass(frozen=True)
 class Groups:
     """Each group's weight, mean, and sum of squared distances from that mean."""
 
-    masses: Floats
-    centers: Floats
-    scatters: Floats
+    masses: Floats  # (groups,)
+    centers: Floats  # (groups, columns)
+    scatters: Floats  # (groups,)
 
     def __len__(self) -> int:
         return len(self.masses)
@@ -50,9 +54,9 @@ def spreads(masses: Floats, scatters: Floats, prior: float) -> Floats:
 class Mixture:
     """A row's label is that of the lowest `offsets` + `scales` x squared distance to `centers`."""
 
-    centers: Floats
-    scales: Floats
-    offsets: Floats
+    centers: Floats  # (k, columns)
+    scales: Floats  # (k,)
+    offsets: Floats  # (k,)
 
     @classmethod
     def of(cls, groups: Groups) -> "Mixture":

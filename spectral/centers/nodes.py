@@ -20,8 +20,11 @@ from ..graph.weighted import group_means
 
 # More rounds draw each cluster to a point, and in the end into its neighbours.
 _ROUNDS, _COARSE_ROUNDS = 12, 4
-_BULK, _REACH = 0.99, 3  # rows are drawn in to this multiple of that quantile of their distances
-_SAMPLE_ROWS = 4000
+# Rows are drawn in to this multiple of that quantile of their distances. Nearer would also draw in
+# small far clusters.
+_BULK, _REACH = 0.99, 3
+_SAMPLE_ROWS = 4000  # for the principal components; more steady them, in more time
+# A column is discrete if it has under so many values in so many rows. More would take in counts.
 _FEW_VALUES, _DISCRETE_SAMPLE_ROWS = 20, 500
 _DIRECTED_COLUMNS = 7  # in fewer, several clusters lie in one direction from the mean
 
@@ -30,9 +33,9 @@ _DIRECTED_COLUMNS = 7  # in fewer, several clusters lie in one direction from th
 class Positions:
     """Node i lies at `rows[order[i]]`. `dimension` is that of the rows around a typical one."""
 
-    rows: Matrix
-    order: Indices
-    neighbours: Indices
+    rows: Matrix  # (nodes, columns)
+    order: Indices  # (nodes,)
+    neighbours: Indices  # (nodes, neighbours)
     dimension: float
 
     @cached_property
@@ -42,7 +45,7 @@ class Positions:
 
     @cached_property
     def has_discrete_column(self) -> bool:
-        """Whether a column has so few values that the graph may fall into one piece for each."""
+        """Whether a column has so few values that the graph may fall into one layer for each."""
         sample = np.sort(self.rows[any_rows(len(self.rows), _DISCRETE_SAMPLE_ROWS)], axis=0)
         steps = np.count_nonzero(sample[1:] != sample[:-1], axis=0)
         return bool(((steps > 0) & (steps < min(_FEW_VALUES, len(sample) // 10))).any())
@@ -54,7 +57,7 @@ class Placed:
 
     positions: Positions
     level: Level
-    places: Indices
+    places: Indices  # (nodes of the full graph,)
 
     @property
     def coarse(self) -> bool:
@@ -68,7 +71,7 @@ class Placed:
         members[self.places[shuffled]] = shuffled
         return Points(self.positions.rows[self.positions.order[members]], self.level.graph.sizes)
 
-    def pieces(self, most: int, at_least: int = 0) -> Points:
+    def microclusters(self, most: int, at_least: int = 0) -> Points:
         """The means of the smoothed rows at a coarser level."""
         level, places = self.level.coarsened_to(most, at_least)
         return Points(

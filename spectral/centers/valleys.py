@@ -13,7 +13,7 @@ from ...runtime.arrays import Floats, Indices
 from .agglomerate import groups_of
 
 _NEAREST = 12  # clusters farther down a cluster's list count as well apart from it
-_STEPS = 32  # bins from one mean to the other
+_STEPS = 32  # bins from one mean to the other: four to the blur's deviation
 _BLUR = 1 / 8  # of that distance; less would see narrower gaps, and more that are chance
 _BINS = np.arange(-_STEPS // 2, _STEPS + _STEPS // 2 + 1)
 _KERNEL = np.exp(-0.5 * ((_BINS[:, None] / _STEPS - np.linspace(0, 1, 9)) / _BLUR) ** 2)
@@ -24,6 +24,7 @@ def saddles(points: Points, labels: Indices, k: int) -> Floats:
     """For each two clusters, the lowest density between their means over that at the thinner mean.
 
     It is 0 across a wide gap, 0.4 for Gaussians 4 deviations apart, and 1 for halves of one cloud.
+    The result is (k, k).
     """
     if not np.bincount(labels, minlength=k).all():
         return np.ones((k, k))

@@ -1,4 +1,4 @@
-"""The smallest eigenpairs of (D - W) v = λ D v.
+"""The smallest eigenpairs of (D - W) v = λ D v, the relaxed normalized cut (Shi and Malik 2000).
 
 A small graph is solved densely. A larger one starts from the solution at its next coarser level,
 which rounds of filtering and Rayleigh-Ritz then refine. Whole blocks of vectors are refined at
@@ -18,14 +18,14 @@ from ..graph.coarsen import Level
 from ..graph.weighted import Graph
 from .filters import inverse_filter, polynomial_filter
 
-_DENSE_NODES = 400
+_DENSE_NODES = 400  # LAPACK takes hundredths of a second for these, and time grows as the cube
 _DENSE_RATIO = 3  # with fewer nodes for each vector, a block is nearly the whole matrix
 _COPIES = 4  # of the vectors or the matrix: the input, the result, and LAPACK's work space
-_MOST_ROUNDS = 100
+_MOST_ROUNDS = 100  # bounds the time on a graph that does not converge, which a note reports
 _POLYNOMIAL_FROM = 4e-3  # below this eigenvalue, multigrid is the quicker filter
 _NEGLIGIBLE = 1e-11  # eigenvalues that rounding cannot tell from 0
 _MANY_VECTORS = 100  # with more, their products outweigh all else, and float32 halves that
-_CHUNK_CELLS = 1 << 22
+_CHUNK_CELLS = 1 << 22  # filtered at a time: at most 32 MB in each temporary array
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,7 @@ class Accuracy:
     gain: float  # of one polynomial filter; too much drowns the last columns in rounding
 
 
+# The first is enough to choose labels. The second is for eigenpairs that are wanted as such.
 ROUGH = Accuracy(1e-2, 0.15, np.float32, 2, 50)
 PRECISE = Accuracy(1e-7, 1e-7, np.float64, 8, 1e5)
 
@@ -47,8 +48,8 @@ PRECISE = Accuracy(1e-7, 1e-7, np.float64, 8, 1e5)
 class Spectrum:
     """Ascending eigenvalues, D-orthonormal columns, and the largest of their residuals' norms."""
 
-    values: Floats
-    vectors: Matrix
+    values: Floats  # (count,)
+    vectors: Matrix  # (nodes, count)
     residual: float = 0.0
     converged: bool = True
 

@@ -11,12 +11,12 @@ from ...runtime.notes import option
 from ...runtime.threads import parallel_map, row_blocks
 from .weighted import Graph
 
-_SCALE_NEIGHBOUR = 7  # a row's local scale is its distance to this neighbour
-_ONE_WAY = 0.1  # the weight of an edge that only one of its ends asks for
-_HALVING_RANK = 3  # in the ranked graph, the neighbour that has half the weight of the nearest
-RANKED = 15
+_SCALE_NEIGHBOUR = 7  # sets a row's local scale, as in Zelnik-Manor and Perona (2004)
+_ONE_WAY = 0.1  # of an edge that only one end asks for; at 0.5, ARI without k falls by 0.045
+_HALVING_RANK = 3  # this neighbour has half the nearest's weight; a later one smooths farther
+RANKED = 15  # neighbours that are ranked or compared: the default for wide rows
 _VANISHED = 1e-12  # beside a diagonal of 1, no eigensolver could see such an edge
-_FAINT = 1e-6
+_FAINT = 1e-6  # the tail's height: enough to attach an outlier, too little to join clusters
 _FARTHEST = 1e12  # in squared local scales; keeps the faintest edge within float32
 
 
@@ -55,7 +55,8 @@ def tuned_graph(near: Neighbours, weights: Floats, mutual: bool, shared: bool = 
     """W(i,j) = wi·wj·exp(-d²/(si·sj)) for local scales s, and less on one-way edges.
 
     With `mutual`, only the one-way edges of a spanning tree stay, lest the graph fall to dust.
-    With `shared`, each edge is multiplied by the share of neighbours that both its ends have.
+    With `shared`, each edge is multiplied by the share of neighbours that both its ends have
+    (Jarvis and Patrick 1973). `weights` is (nodes,).
     """
     count = near.nodes.shape[1]
     rank = min(_SCALE_NEIGHBOUR, count) - 1

@@ -9,8 +9,8 @@ from scipy.sparse.csgraph import connected_components
 from ...runtime.arrays import Indices
 from .weighted import Graph, strongest_columns
 
-WORKING_NODES = 25_000  # a larger graph is labelled at a coarser level
-_NODES_PER_VECTOR = 20
+WORKING_NODES = 25_000  # a larger graph is labelled at a coarser level; more is finer, but slower
+_NODES_PER_VECTOR = 20  # a level with fewer would be quicker, but blur the last eigenvectors
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +18,7 @@ class Level:
     """A graph, and each node's node at the next level. The last has one node per component."""
 
     graph: Graph
-    parents: Indices
+    parents: Indices  # (nodes,)
     coarser: "Level | None" = None
 
     def coarsened_to(self, nodes: int, at_least: int) -> tuple["Level", Indices]:
@@ -53,9 +53,8 @@ def _aggregates(graph: Graph) -> Indices:
     nodes = np.arange(len(graph) + 1, dtype=np.int32)
     # Small partners keep aggregates even, and the jitter keeps ties from forming long chains.
     preference = np.random.default_rng(0).uniform(1, 1.1, len(graph)) / np.sqrt(graph.volumes)
-    preference[graph.self_contained] = (
-        0  # these stay apart, so that coarser levels keep their eigenvectors
-    )
+    # These stay apart, so that coarser levels keep their eigenvectors.
+    preference[graph.self_contained] = 0
 
     def choose(at: slice, band: csr_array) -> Indices:
         return strongest_columns(band, band.data * preference[band.indices], nodes[at])

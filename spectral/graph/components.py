@@ -11,7 +11,9 @@ from ...runtime.arrays import Floats, Indices
 Locate = Callable[[Indices], Index]  # an index of the rows that some nodes stand for
 
 # A tiny component has under this share of the k-th largest, or under half of it in a few nodes.
+# Higher shares would merge away small true clusters, and lower ones spend clusters on outliers.
 TINY_COMPONENT, _FEW_NODES = 0.05, 20
+# For a group, and in all. More probes measure the gaps more truly, in more time and memory.
 _MOST_PROBES, _PROBE_PAIRS = 256, 1 << 20
 
 
@@ -22,7 +24,10 @@ def merge_by_size(components: Indices, sizes: Floats, k: int) -> Indices:
 
 
 def merge_by_distance(components: Indices, sizes: Floats, k: int, locate: Locate) -> Indices:
-    """Labels by single linkage. Tiny components join first, so that no cluster is spent on one."""
+    """Labels by single linkage. Tiny components join first, so that no cluster is spent on one.
+
+    `components`, `sizes` and the labels are (nodes,).
+    """
     masses = np.bincount(components, sizes)
     few = np.bincount(components) <= _FEW_NODES
     solid = masses >= np.where(few, 0.5, TINY_COMPONENT) * np.sort(masses)[-k]
@@ -41,7 +46,7 @@ def merge_by_distance(components: Indices, sizes: Floats, k: int, locate: Locate
 
 
 def _spanning_links(components: Indices, locate: Locate) -> list[tuple[int, int]]:
-    """Pairs of components that connect them all, shortest first, after Borůvka.
+    """Pairs of components that connect them all, shortest first, after Borůvka (1926).
 
     A few nodes probe for each group. Each looks at one more neighbour than its group has probes,
     so it sees another group, and every round at least halves their number.

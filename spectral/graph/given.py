@@ -14,7 +14,7 @@ from .weighted import Graph, edge_sources
 
 _ROUNDING = 1e-5  # the error that writing a matrix out may cause, as a share of its peak
 _FAINTEST = 1e-150  # of the peak; the square of anything less would underflow
-_INSPECTED_ROWS = 300
+_INSPECTED_ROWS = 300  # to tell distances from similarities, in time that grows as the cube
 _FILLED = 0.6  # distances are 0 only between repeats; a bipartite graph fills up to half its cells
 _CHANCE_SKEW = 8  # over rows^1.5: more than a matrix of random weights shows
 

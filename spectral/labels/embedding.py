@@ -1,4 +1,4 @@
-"""k-means on the directions of a graph's eigenvector rows."""
+"""k-means on the directions of a graph's eigenvector rows (Ng, Jordan and Weiss 2002)."""
 
 from dataclasses import dataclass
 
@@ -15,8 +15,8 @@ from ...runtime.threads import row_blocks
 from ..graph.coarsen import Level
 from ..graph.weighted import membership
 
-_KMEANS_NODES = 1500
-_NODES_PER_CLUSTER = 4
+_KMEANS_NODES = 1500  # more would place the centers more finely, in each of many runs
+_NODES_PER_CLUSTER = 4  # with fewer, the coarsening would decide the clusters
 _BLOCK_CELLS = 1 << 22  # bounds the scaled copy of the vectors at 32 MB
 
 
@@ -24,7 +24,7 @@ _BLOCK_CELLS = 1 << 22  # bounds the scaled copy of the vectors at 32 MB
 class NodeLabels:
     """Labels from 0 without gaps, and the Lloyd steps that led to them."""
 
-    labels: Indices
+    labels: Indices  # (nodes,)
     iterations: int = 0
     converged: bool = True
 
@@ -32,7 +32,7 @@ class NodeLabels:
 def cluster_directions(
     level: Level, vectors: Matrix, k: int, plan: Plan, rng: np.random.Generator
 ) -> NodeLabels:
-    """Exactly k clusters of the rows, scaled to length 1.
+    """Exactly k clusters of the rows of (nodes, count) `vectors`, scaled to length 1.
 
     The centers are fitted to a coarser level, which unlike a sample misses no small cluster.
     """
@@ -44,7 +44,7 @@ def cluster_directions(
 
 
 def mean_directions(vectors: Matrix, groups: Indices, sizes: Floats) -> Matrix:
-    """Each group's weighted mean of the rows scaled to length 1."""
+    """Each group's weighted mean of the rows scaled to length 1, as (groups, count)."""
     totals = np.bincount(groups, sizes)
     shares = membership(groups, vectors.dtype)
     shares.data *= sizes / totals[groups]

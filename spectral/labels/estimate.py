@@ -16,7 +16,7 @@ from .borders import redrawn
 from .embedding import cluster_directions
 from .merging import mergers
 
-_NODES_PER_CLUSTER = 10
+_NODES_PER_CLUSTER = 10  # bounds k: a smaller cluster cannot hold its own rows' neighbours
 # Cuts and eigenvalues under these are as good as 0. Both shrink as a graph grows past some size.
 _FAINT_CUT, _FAINT_VALUE, _LARGE_GRAPH = 1e-3, 3e-4, 20_000
 _SMALL_CLUSTER = 30  # rows; chance alone sets clumps smaller than this apart
@@ -33,8 +33,10 @@ def merits_of_counts(
 ) -> dict[int, float]:
     """How well each number of clusters suits the graph. `nodes` counts the full graph's."""
     graph, most = level.graph, len(spectrum.values)
-    pieces = cluster_directions(level, spectrum.vectors, most, replace(plan, restarts=1), rng)
-    parts = graph.merged(redrawn(graph, pieces.labels))
+    microclusters = cluster_directions(
+        level, spectrum.vectors, most, replace(plan, restarts=1), rng
+    )
+    parts = graph.merged(redrawn(graph, microclusters.labels))
     cuts = {int(places.max()) + 1: parts.merged(places) for places in mergers(parts)}
     shrink = min(1, _LARGE_GRAPH / nodes)
 

@@ -92,23 +92,25 @@ def _candidates(
     for count in sorted({min(k + 2, most), min(2 * k, most), most}) if few else [most]:
         found = cluster_directions(level, vectors[:, :count], count, once, rng)
         own = redrawn(graph, found.labels)
-        pieces = graph.merged(own)
-        for places in mergers(pieces):
+        microclusters = graph.merged(own)
+        for places in mergers(microclusters):
             if places.max() + 1 == k:
                 starts.append(redrawn(graph, places[own]))
                 yield replace(found, labels=places[own]), starts[-1]
                 break
     if few:
-        labels = _best_regrouping(pieces, own, starts, k)[own]
+        labels = _best_regrouping(microclusters, own, starts, k)[own]
         yield replace(found, labels=labels), redrawn(graph, labels)
 
 
-def _best_regrouping(pieces: Graph, own: Indices, partitions: list[Indices], k: int) -> Indices:
-    """Labels for the pieces, by a search from each partition. `own` gives each node's piece."""
+def _best_regrouping(
+    microclusters: Graph, own: Indices, partitions: list[Indices], k: int
+) -> Indices:
+    """Labels for the microclusters, by a search from each partition. `own` maps nodes to them."""
     starts = {}
     for labels in partitions:
-        votes = np.bincount(own * k + labels, minlength=len(pieces) * k).reshape(-1, k)
+        votes = np.bincount(own * k + labels, minlength=len(microclusters) * k).reshape(-1, k)
         start = with_k_clusters(votes.argmax(axis=1), k)
         starts[(start[:, None] == start).tobytes()] = start
-    found = (regrouped(pieces, start) for start in starts.values())
-    return min(found, key=lambda labels: badness(pieces.merged(labels)))
+    found = (regrouped(microclusters, start) for start in starts.values())
+    return min(found, key=lambda labels: badness(microclusters.merged(labels)))

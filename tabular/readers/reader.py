@@ -42,7 +42,7 @@ class Heading:
 
 
 class ParsedRows(NamedTuple):
-    """Consecutive rows. `values` has NaN for a blank and an infinity for any bad cell."""
+    """Some rows. In the (rows, columns) `values`, NaN is a blank and infinity a bad cell."""
 
     values: Matrix
     texts: Sequence[Texts] = ()
@@ -57,10 +57,10 @@ class Reader(Protocol):
         """About how many rows there are."""
 
     def blocks(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[ParsedRows]:
-        """The `numeric` columns as numbers and the `text` columns as text, piece by piece."""
+        """The `numeric` columns as numbers and the `text` columns as text, block by block."""
 
     def whole(self, numeric: Sequence[int], text: Sequence[int]) -> ParsedRows:
-        """The same in one piece. Its values are read-only if they belong to the caller."""
+        """The same in one block. Its values are read-only if they belong to the caller."""
 
     def locate(self, row: int, column: int) -> tuple[str, str]:
         """The place of a cell, such as "line 12", and its text."""
@@ -98,7 +98,7 @@ def stack(blocks: Iterator[ParsedRows], width: int, expected_rows: int) -> Parse
         values[count:end] = block.values
         texts.append(block.texts)
         count = end
-    return ParsedRows(values[:count], [Texts.joined(pieces) for pieces in zip(*texts, strict=True)])
+    return ParsedRows(values[:count], [Texts.joined(parts) for parts in zip(*texts, strict=True)])
 
 
 def side_by_side(columns: Sequence[Any], count: int, dtype: np.dtype[Any]) -> Matrix:

@@ -139,15 +139,15 @@ def _libsvm(source: Source, width: int, first_index: int | None) -> Any:
     """The only library that reads this format is scikit-learn, which kseed does not need."""
     from scipy import sparse
 
-    counts, pieces, done = [0], [], 0
+    counts, batches, done = [0], [], 0
     for lines in _lines(source):
         try:
-            pieces.append(_pairs(lines, counts))
+            batches.append(_pairs(lines, counts))
         except ValueError:
             number = done + next(n for n, line in enumerate(lines, 1) if _is_damaged(line))
             raise ValueError(f"line {number} is not a label and index:value pairs") from None
         done += len(lines)
-    indices, values = np.concatenate(pieces).T
+    indices, values = np.concatenate(batches).T
     first = int(indices.all()) if first_index is None else first_index
     if indices.min() < first:
         raise ValueError("it counts its columns from 0, but the fitted file counted from 1")

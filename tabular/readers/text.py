@@ -23,8 +23,7 @@ from .reader import Heading, ParsedRows, stack
 
 # Measured: importing Arrow takes as long as this many cells do in records, where each record
 # costs as much again as 20 cells.
-LARGE_CELLS = 200_000
-_RECORD_CELLS = 20
+LARGE_CELLS, _RECORD_CELLS = 200_000, 20
 _WIDEST_FOR_ARROW = 5000  # measured: beyond, a chunk has too few rows to repay each column's cost
 _CELLS_AT_ONCE = 512  # one formatted number slows the parsing of all that go with it
 

@@ -19,7 +19,7 @@ _OTHER_ENDING = re.compile(rf"(?i)\.(jsonl?|ndjson|feather|arrow){_PACKED}")  # 
 _PROSE = re.compile(r"(?i)\.md$|\breadme(\.txt)?$")
 _PARTITION = re.compile(r"([^=]+)=(.*)")
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
-# Such folders keep deleted and outdated rows in their files. Only their log says which count.
+# Such folders keep deleted and outdated rows in their files. Only their log tells which count.
 _LOGGED = {
     "_delta_log": "a Delta Lake",
     ".hoodie": "an Apache Hudi",

@@ -16,7 +16,7 @@ from .signatures import PACKED, format_of
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _EXHAUSTED = (errno.EMFILE, errno.ENFILE, errno.ENOMEM)
 _SCRATCH = "kseed-", "data"  # how the folder's name starts, and the file's name
-_COPY_BYTES = 1 << 20
+_COPY_BYTES = 1 << 20  # at a time: few system calls, and little memory
 _MOST_LAYERS = 3  # a workbook in an archive has two
 
 Stamp = tuple[int, int, int] | None
@@ -117,8 +117,8 @@ def _regular_file(given: Path | None, cleanup: ExitStack) -> Path:
 def _spool(stream: IO[bytes], cleanup: ExitStack, limit: float = float("inf")) -> Path:
     path = scratch_file(cleanup)
     with path.open("wb") as copy:
-        while piece := stream.read(_COPY_BYTES):
-            copy.write(piece)
+        while chunk := stream.read(_COPY_BYTES):
+            copy.write(chunk)
             _check_growth(copy.tell(), limit)
     return path
 

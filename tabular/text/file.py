@@ -53,7 +53,7 @@ def with_quotes_doubled(data: bytes) -> bytes:
     r"""With `""` for `\"`, where a cell shows that quotes are escaped so. The length stays."""
     if b"\\" not in data or not _ESCAPED_QUOTE.search(data):
         return data
-    return b"\\\\".join(piece.replace(b'\\"', b'""') for piece in data.split(b"\\\\"))
+    return b"\\\\".join(part.replace(b'\\"', b'""') for part in data.split(b"\\\\"))
 
 
 @dataclass(frozen=True)

@@ -18,9 +18,7 @@ from .header import find_top
 from .records import Record, RowShape, split_records
 
 # Bounds on the time that a look at the file takes.
-_SAMPLE_BYTES = 1 << 17
-_TAIL_BYTES = 1 << 15
-_SHAPING_ROWS = 200
+_SAMPLE_BYTES, _TAIL_BYTES, _SHAPING_ROWS = 1 << 17, 1 << 15, 200
 _FEWEST_LINES = 12  # however long they are: a title, a header, and rows enough to judge numbers
 _PROSE_WORDS = 3  # in the mean cell of free text; names and places have fewer
 

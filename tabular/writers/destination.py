@@ -15,7 +15,7 @@ from typing import BinaryIO, Self
 from ...runtime.errors import DataError, UsageError
 from ..sources.source import NO_ROOM
 
-_STDIN, _STDOUT, _STDERR = 0, 1, 2
+_STDIN, _STDOUT, _STDERR = 0, 1, 2  # POSIX's file descriptors
 _DESCRIPTOR = re.compile(r"/dev/stderr|/(?:dev|proc/self)/fd/(\d{1,9})")
 _BINARY = getattr(os, "O_BINARY", 0)
 

@@ -14,7 +14,7 @@ from ..text.file import readable
 
 # The limits of Excel.
 MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS = 1_048_576, 16_384, 32_767
-_FIRST_YEAR = 1900
+_FIRST_YEAR = 1900  # Excel counts days from its start
 
 
 def check_size(rows: int, columns: int) -> None:

@@ -1,4 +1,4 @@
-"""The parts of the mixtures and of the search over pieces, against plain definitions."""
+"""The parts of the mixtures and of the search over microclusters, against plain definitions."""
 
 import numpy as np
 import pytest
@@ -53,11 +53,19 @@ def test_random_rows_in_many_columns_show_no_valley():
 
 @given(st.integers(0, 999))
 def test_regrouping_beats_every_single_move(seed):
-    pieces, start = as_graph(random_weights(np.random.default_rng(seed), 9)), np.arange(9) % 3
-    found = regrouped(pieces, start)
-    moves = [np.where(np.arange(9) == piece, to, start) for piece, to in np.ndindex(9, 3)]
+    microclusters, start = (
+        as_graph(random_weights(np.random.default_rng(seed), 9)),
+        np.arange(9) % 3,
+    )
+    found = regrouped(microclusters, start)
+    moves = [
+        np.where(np.arange(9) == microcluster, to, start) for microcluster, to in np.ndindex(9, 3)
+    ]
     assert set(found) == {0, 1, 2}
-    assert badness(pieces.merged(found)) <= min(badness(pieces.merged(m)) for m in moves) * 1.000001
+    assert (
+        badness(microclusters.merged(found))
+        <= min(badness(microclusters.merged(m)) for m in moves) * 1.000001
+    )
 
 
 @given(st.integers(0, 999), st.sampled_from([2, 30]))

@@ -57,7 +57,7 @@ def test_shapes_survive_a_column_of_few_values():
     assert same_groups(fit_spectral(X, 2).labels, truth)
 
 
-def test_wild_rows_do_not_upset_a_mixture():
+def test_outliers_do_not_upset_a_mixture():
     X, truth = islands([700, 500, 25, 25], 12)
     X = np.vstack([X, np.diag([1e3, 1e9, -1e30] + [0] * 9)[:3]])
     for k in (4, None):

@@ -69,7 +69,7 @@ def test_thousands_of_components_merge_by_distance():
     assert same_groups(fit_spectral(X, 2).labels, sides[clumps])
 
 
-def test_a_far_speck_takes_no_cluster_from_larger_components():
+def test_a_far_tiny_component_takes_no_cluster_from_larger_components():
     X = np.vstack([MOONS, blobs([[50, 0]], 12)[0]])
     assert same_groups(fit_spectral(X, 2).labels[:-12], SIDES)
 

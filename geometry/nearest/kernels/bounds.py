@@ -18,7 +18,7 @@ class Bounds(NamedTuple):
     upper: Array  # on the distance to its own center
     lower: Array  # on the distance to any other
     groups: Array  # [row, group]: on the distance to any other in the group; no columns if unused
-    stamps: Array  # the step at which `groups` held
+    stamps: Array  # the step at which `groups` were stored
 
 
 class Motion(NamedTuple):

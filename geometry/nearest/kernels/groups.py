@@ -1,7 +1,7 @@
 """A lower bound per row and group of centers (Elkan 2003; Ding et al. 2015).
 
 With g groups, center c is in group c mod g, so that one vector holds neighbouring centers and
-neighbouring groups alike. A row's bounds are stored as they held at the step of its stamp.
+neighbouring groups alike. A row's bounds are stored as they were at the step of its stamp.
 """
 
 from typing import Any

@@ -22,7 +22,7 @@ from .tile import (
     two_lowest,
 )
 
-_QUEUE = 4096
+_QUEUE = 4096  # rows pruned at a time: enough to fill tiles, and their bounds stay in cache
 
 
 @kernel

@@ -27,19 +27,19 @@ def read_json(file: TextFile, header: bool | None) -> TableStore:
         else:
             document = _parsed(file, file.start, file.read(file.start, file.size))
             names, batches = _document_rows(document, header, file.name)
-        pieces: list[dict[str, Any]] = []
+        parts: list[dict[str, Any]] = []
         for items in filter(None, batches):
-            pieces.append(_columns(items, pieces[0] if pieces else None, file.name))
+            parts.append(_columns(items, parts[0] if parts else None, file.name))
     except RecursionError as error:
         raise DataError(f"{file.name} is nested too deeply. Save one record a line.") from error
-    fields = list(dict.fromkeys(chain.from_iterable(pieces)))
+    fields = list(dict.fromkeys(chain.from_iterable(parts)))
     if not fields:
         raise NoRowsError(f"There are no data rows in {file.name}.")
     if names and len(names) != len(fields):
         raise _not_rows(file.name)
-    lengths = [len(next(iter(piece.values()))) for piece in pieces]
+    lengths = [len(next(iter(part.values()))) for part in parts]
     columns = [
-        _joined([piece.get(field, pa.nulls(n)) for piece, n in zip(pieces, lengths, strict=True)])
+        _joined([part.get(field, pa.nulls(n)) for part, n in zip(parts, lengths, strict=True)])
         for field in fields
     ]
     labels = [str(name).encode(errors="replace").decode() for name in names or fields]
@@ -165,13 +165,13 @@ def _columns(items: list[Any], earlier: dict[str, Any] | None, name: str) -> dic
     raise _not_rows(name)
 
 
-def _joined(pieces: list[Any]) -> Any:
-    """One column from pieces whose types may differ, as whole numbers and fractions do."""
+def _joined(parts: list[Any]) -> Any:
+    """One column from parts whose types may differ, as whole numbers and fractions do."""
     try:
-        tables = [pa.table([piece], ["cells"]) for piece in pieces]
+        tables = [pa.table([part], ["cells"]) for part in parts]
         return pa.concat_tables(tables, promote_options="permissive")["cells"]
     except pa.ArrowException:
-        return pa.chunked_array([spelled_array(piece.to_pylist()) for piece in pieces])
+        return pa.chunked_array([spelled_array(part.to_pylist()) for part in parts])
 
 
 def _not_rows(name: str) -> DataError:

@@ -28,12 +28,12 @@ X = np.arange(12).reshape(4, 3)
 
 @pytest.mark.parametrize("order", "CF")
 @pytest.mark.parametrize(
-    ("stored", "held"),
+    ("stored", "loaded"),
     [("f2", "f2"), (">f4", "f4"), (">f8", "f8"), ("g", "f8"), ("u1", "f4"), (">i8", "f4")],
 )
-def test_npy_of_any_type_and_order(stored, held, order):
+def test_npy_of_any_type_and_order(stored, loaded, order):
     values = read(npy_bytes(np.array(X, stored, order=order))).values
-    assert (values.tolist(), values.dtype, values.flags.c_contiguous) == (X.tolist(), held, True)
+    assert (values.tolist(), values.dtype, values.flags.c_contiguous) == (X.tolist(), loaded, True)
 
 
 def test_large_integers_are_not_rounded():

@@ -300,7 +300,7 @@ def test_a_senseless_flag_is_named(flag):
         read(CLEAN, **{flag: "nope"})
 
 
-def test_notes_say_what_was_assumed():
+def test_notes_tell_what_was_assumed():
     notes = " ".join(read("Survey\n\n" + (NAMED + "Total,5.75,4034\n").translate(GERMAN)).notes)
     assert all(word in notes for word in ["semicolon", "decimal commas", "Survey", "Total"])
     assert read(CLEAN).notes == ()

@@ -90,8 +90,17 @@ def outcome(content, **options):
     return table.columns, str(table.values.tolist()), str(table.truth)
 
 
-PIECES = [*'0159,,,;;..--\n\n\n\r\t  "#eE+a|', "NA", "12.5", "inf", "1e999", "123456789", "é", "\0"]
-noise = st.lists(st.sampled_from(PIECES), max_size=30).map("".join)
+FRAGMENTS = [
+    *'0159,,,;;..--\n\n\n\r\t  "#eE+a|',
+    "NA",
+    "12.5",
+    "inf",
+    "1e999",
+    "123456789",
+    "é",
+    "\0",
+]
+noise = st.lists(st.sampled_from(FRAGMENTS), max_size=30).map("".join)
 
 
 @settings(max_examples=300)
