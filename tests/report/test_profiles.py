@@ -1,6 +1,7 @@
 """Profiles against plain sums over each cluster's rows."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from command import blobs
 
@@ -33,3 +34,31 @@ def test_a_sampled_profile_and_figure_keep_a_rare_cluster():
     assert large.spread**2 == pytest.approx(((X[:-3] - X[0]) ** 2).sum(axis=1).mean(), rel=0.02)
     assert (rare.size, rare.typical_row) == (3, len(X) - 1)
     assert np.bincount(findings.scene().labels) == pytest.approx([100_000, 3], rel=0.02)
+
+
+def names(X, k):
+    return set(kseed.fit_kmeans(X, k).profile()["name"])
+
+
+def test_places_across_the_date_line_are_named_and_drawn_side_by_side():
+    X, _ = blobs([[-17, 175], [-17, 185]], [200, 200])
+    places = pd.DataFrame({"lat": X[:, 0], "lon": (X[:, 1] + 180) % 360 - 180})
+    assert names(places, 2) == {"west", "east"}
+    assert np.ptp(kseed.fit_kmeans(places, 2).plot().axes[0].get_xlim()) < 90
+
+
+def test_values_whose_squares_overflow_still_give_names():
+    X, _ = blobs([[0, 0], [9, 0]], [200, 200])
+    assert names(X * 1e200, 2) == {"low x1", "high x1"}
+
+
+def test_clusters_that_would_share_a_name_get_finer_ones():
+    X, _ = blobs([[0], [9], [18], [27]], [100] * 4)
+    assert names(X, 4) == {"very low x1", "low x1", "high x1", "very high x1"}
+
+
+def test_an_outlier_cell_does_not_hide_its_column_from_the_names():
+    X, _ = blobs([[25, 0, 0], [60, 0, 0]], [200, 200])
+    X *= [1, 0.1, 5000]
+    X[0, 0] = 2000  # not so far that the row is left out of the fit
+    assert names(pd.DataFrame(X, columns=["age", "height", "income"]), 2) == {"low age", "high age"}
