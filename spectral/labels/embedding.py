@@ -54,7 +54,7 @@ def mean_directions(vectors: Matrix, groups: Indices, sizes: Floats) -> Matrix:
 
 def nearest_directions(vectors: Matrix, centers: Matrix, k: int) -> Indices:
     """Exactly k clusters: each row, scaled to length 1, goes to its nearest center."""
-    blocks = row_blocks(*vectors.shape, _BLOCK_CELLS)
+    blocks = row_blocks(len(vectors), vectors.shape[1], _BLOCK_CELLS)
     labels = [nearest_centers(unit_rows(vectors[at]), centers, len(blocks)).labels for at in blocks]
     return with_k_clusters(np.concatenate(labels, dtype=np.intp), k)
 
