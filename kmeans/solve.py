@@ -141,7 +141,10 @@ def _effort(data: Dataset, k: int, plan: Plan) -> Effort:
 
 
 def _seeds(points: Points, k: int, plan: Plan, rng: np.random.Generator) -> Seeds:
-    seeder, options = SEEDERS[plan.method], plan.seed_options
+    seeder, options = (
+        SEEDERS[plan.method],
+        replace(plan.seed_options, searched=plan.refine == "swap"),
+    )
     by_default = (plan.method, plan.trials, plan.refine) == ("kmeans++", None, "swap")
     effort = _effort(MemoryPoints(Sample(points)), k, plan)
     if not (by_default and effort.one_trial) or (plan.trim and effort.search_steps):

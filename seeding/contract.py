@@ -22,6 +22,7 @@ class SeedOptions:
     trials: Trials | None = None
     similarity: str | Similarity | None = None
     sigma: float | None = None
+    searched: bool = False  # a search follows, so the seeds need not be those of `kseed seed`
 
 
 class Seeds(NamedTuple):

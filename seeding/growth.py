@@ -4,16 +4,17 @@ import numpy as np
 
 from ..geometry.distances import squared_distances
 from ..geometry.points import Points
-from ..geometry.rows import Rows
+from ..geometry.rows import Rows, dense
 from ..runtime.arrays import Floats, Indices
 from ..runtime.progress import announce
 from ..runtime.threads import parallel_map, row_blocks
 from .contract import Trials
-from .draws import Batch, Draws
+from .draws import Batch, Draws, draw
 from .exhaustive import grow_exhaustively
 from .trial_rows import TrialRows
 
 _BATCH = 256  # candidates in one product; more are rejected as the batch grows
+_PLAIN_VALUES = 1.5e5  # rows x columns x k; above this, batches of draws are faster
 _TRIAL_ROWS = 8192  # more rank the candidates better, in proportionally more time
 
 
@@ -24,13 +25,37 @@ def grow(
     rng: np.random.Generator,
     trials: Trials,
     ceilings: Floats | None = None,
+    searched: bool = False,
 ) -> list[int]:
     """Extend `seeds` to k rows, each the best of `trials` draws by w·D, or of all rows."""
     if len(seeds) >= k:
         return seeds
     if trials == "all":
         return grow_exhaustively(points, seeds, k)
+    if searched and len(points) * points.width * max(k, trials) <= _PLAIN_VALUES:
+        return _grow_plainly(points, seeds, k, rng, trials)
     return grow_by_draws(Draws(points, seeds, rng, ceilings=ceilings), k, trials)
+
+
+def _grow_plainly(
+    points: Points, seeds: list[int], k: int, rng: np.random.Generator, trials: int
+) -> list[int]:
+    """The textbook's pass for each seed, which on a small job takes the fewest calls."""
+    columns = np.ascontiguousarray(dense(points.rows).T)
+
+    def distances_from(rows: Indices) -> Floats:
+        offsets = columns - columns.T[rows, :, None]
+        distances: Floats = np.einsum("tjn,tjn->tn", offsets, offsets)
+        return distances
+
+    nearest = distances_from(np.array(seeds)).min(axis=0)
+    while len(seeds) < k and (masses := points.weights * nearest).any():
+        candidates = draw(masses, rng, trials)
+        after = np.minimum(distances_from(candidates), nearest)
+        best = (after @ points.weights).argmin()
+        seeds.append(int(candidates[best]))
+        nearest = after[best]
+    return seeds
 
 
 def grow_by_draws(draws: Draws, k: int, trials: int) -> list[int]:

@@ -13,4 +13,4 @@ from .growth import grow
 def kmeanspp(points: Points, k: int, rng: np.random.Generator, options: SeedOptions) -> Seeds:
     first = draw(points.weights, rng).tolist()
     trials = options.trials or 2 + int(math.log(k))
-    return Seeds(grow(points, first, k, rng, trials))
+    return Seeds(grow(points, first, k, rng, trials, searched=options.searched))

@@ -18,6 +18,9 @@ D = squares(ROWS, ROWS)
 RUNS = 1200
 
 
+searching = pytest.mark.parametrize("searched", [False, True])
+
+
 def chances(first, masses_after, k):
     """The probability of every sequence of k picks."""
     table = np.zeros((len(ROWS),) * k)
@@ -45,11 +48,15 @@ def by_distance(picks):
 
 
 @pytest.mark.parametrize("copies", [1, 100])  # many rows keep D stale, so draws get rejected
-def test_textbook_kmeanspp(copies):
-    assert_follows(chances(WEIGHTS, by_distance, 4), "kmeans++", copies, last=2, trials=1)
+@searching
+def test_textbook_kmeanspp(copies, searched):
+    assert_follows(
+        chances(WEIGHTS, by_distance, 4), "kmeans++", copies, last=2, trials=1, searched=searched
+    )
 
 
-def test_the_best_of_two_trials():
+@searching
+def test_the_best_of_two_trials(searched):
     def best_of_two(picks):
         single, masses = by_distance(picks), np.zeros(len(ROWS))
         for pair in itertools.product(range(len(ROWS)), repeat=2):
@@ -57,7 +64,9 @@ def test_the_best_of_two_trials():
             masses[winner] += single[list(pair)].prod()
         return masses
 
-    assert_follows(chances(WEIGHTS, best_of_two, 3), "kmeans++", 20, last=2, trials=2)
+    assert_follows(
+        chances(WEIGHTS, best_of_two, 3), "kmeans++", 20, last=2, trials=2, searched=searched
+    )
 
 
 def test_orss_starts_from_a_pair():

@@ -13,10 +13,10 @@ from kseed.seeding.methods import SEEDERS
 
 
 @pytest.mark.parametrize("method", SEEDERS)
-@given(case=hard_points(60), k=st.integers(1, 25))
-def test_seeds_are_as_many_distinct_rows_as_there_can_be(method, case, k):
+@given(case=hard_points(60), k=st.integers(1, 25), searched=st.booleans())
+def test_seeds_are_as_many_distinct_rows_as_there_can_be(method, case, k, searched):
     points, rng = case
-    picks = SEEDERS[method](points, k, rng, SeedOptions()).rows
+    picks = SEEDERS[method](points, k, rng, SeedOptions(searched=searched)).rows
     distinct = len(np.unique(points.rows, axis=0))
     assert len(picks) == len(np.unique(points.rows[picks], axis=0)) == min(k, distinct)
 
@@ -34,7 +34,7 @@ def test_greedy_takes_the_best_row(case):
         assert costs[picks[step]] <= costs.min() + 1e-12 * before
 
 
-def test_greedy_notes_when_it_samples(monkeypatch):
+def test_greedy_says_when_it_samples(monkeypatch):
     monkeypatch.setattr(greedy, "EXACT_ROWS", 50)
     points, rng = Points.unweighted(blobs([[0, 0]], 60)[0]), np.random.default_rng(0)
     assert "--trials all" in greedy.greedy(points, 3, rng, SeedOptions()).notes[0].for_command()
