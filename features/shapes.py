@@ -14,9 +14,7 @@ from ..runtime.threads import parallel_map
 from .relevance import has_own_groups
 
 _FEW_VALUES = 7  # the longest usual rating scale. Its range scales it, so a rare flag stays light
-_RANGE = (
-    2.4  # deviations: such a column then weighs about as much as a measurement, or a little less
-)
+_RANGE = 2.4  # deviations: such a column then weighs about as much as a measurement
 _SKEWED = 1.0  # the textbook's limit of moderate skew; less would bend columns that are just uneven
 _FAR = 3  # widths of the bulk beyond its ends, as Tukey's "far out" is in widths of the box
 _CODE = re.compile(r"-(9+(\.9+)?|9+[6-8]|77+|88+|[1-9]00+|1)")  # that people type for a blank

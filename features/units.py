@@ -7,19 +7,24 @@ from itertools import compress
 
 import numpy as np
 
+from ..kinds.names import words_of
 from .shapes import Shape
 
 _PANEL_COLUMNS = 20  # fewer columns of mixed units may well have like spreads by chance
 _ALIKE, _PANEL_SHARE = 4, 0.8  # in a panel, this share of the spreads is that close to the median
+_LIKE_SPREADS = 8  # columns of one unit seldom differ more, and a common ending may be no unit
 _THINNEST_SHAPE = 30  # of x, y and z: a plot that is this much wider than high has two units
 _NUMBERED = re.compile(r"(.*?)[\W_]*\d+(?:[\W_]\d+)*")
 _ONE_UNIT = re.compile(r"(?:.*[\W_])?(pca?|dim|comp|component|umap|t?sne|svd|lsa|emb\w*|pixel|px)")
+_SIDES = {"length", "width", "height", "depth"}
 _AXES = {"x": "axes", "y": "axes", "z": "axes", "easting": "grid", "northing": "grid"}
 
 
 def families(names: Sequence[str], shapes: Sequence[Shape]) -> list[list[int]]:
     """Groups of columns with one unit: by their names, or as a panel of many like ones."""
     varied = [column for column, shape in enumerate(shapes) if shape.deviation]
+    if _name_one_unit([names[c] for c in varied]) and _within(_LIKE_SPREADS, shapes):
+        return [varied]
     axes, numbered = defaultdict[str, list[int]](list), defaultdict[str, list[int]](list)
     for column in varied:
         name = names[column].lower()
@@ -27,7 +32,7 @@ def families(names: Sequence[str], shapes: Sequence[Shape]) -> list[list[int]]:
             axes[_AXES[name]].append(column)
         elif match := _NUMBERED.fullmatch(name):
             numbered[match[1]].append(column)
-    found = [own for own in axes.values() if _are_axes([shapes[c] for c in own])]
+    found = [own for own in axes.values() if _within(_THINNEST_SHAPE, [shapes[c] for c in own])]
     for stem, own in numbered.items():
         if _ONE_UNIT.fullmatch(stem) or _fill_one_range([shapes[c] for c in own]):
             found.append(own)
@@ -36,9 +41,15 @@ def families(names: Sequence[str], shapes: Sequence[Shape]) -> list[list[int]]:
     return [own for own in found if len(own) > 1]
 
 
-def _are_axes(shapes: Sequence[Shape]) -> bool:
-    deviations = [shape.deviation for shape in shapes]
-    return max(deviations) <= _THINNEST_SHAPE * min(deviations)
+def _name_one_unit(names: Sequence[str]) -> bool:
+    """Whether several names all end in one word, such as cm, or all in the sides of a thing."""
+    endings = {"".join(words_of(name)[-1:]) for name in names}
+    return len(names) > 1 and (endings <= _SIDES or (len(endings) == 1 and min(endings).isalpha()))
+
+
+def _within(factor: float, shapes: Sequence[Shape]) -> bool:
+    deviations = [shape.deviation for shape in shapes if shape.deviation]
+    return max(deviations) <= factor * min(deviations)
 
 
 def _fill_one_range(shapes: Sequence[Shape]) -> bool:

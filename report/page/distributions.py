@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ...geometry.groups import thinned
-from ...kinds.numbers import signed_log
 from ...kmeans.dataset import Sample
 from ...runtime.arrays import Floats, Indices
 from ..profiles.columns import OTHER, ColumnSummaries
@@ -61,14 +60,15 @@ def distributions(
 
 def _boxes(columns: ColumnSummaries, position: int, quantiles: dict[int, Floats]) -> Distribution:
     table, numbers = np.array(list(quantiles.values())), columns.fit.model.space.numbers
-    offset = 0.0
+    places, is_logged = table / 2, False
     if numbers and numbers.log_offset is not None and position in numbers.inputs:
-        offset = float(numbers.log_offset[numbers.inputs == position][0])
-    places = signed_log(table, offset) if offset else table / 2
+        column = int(numbers.inputs.searchsorted(position))
+        if is_logged := bool(numbers.log_offset[column]):
+            places = numbers.logarithms(table, column)
     places = 100 * (places - places.min()) / (np.ptp(places) or 1)
     low, high, *medians = columns.spelled(position, [table.min(), table.max(), *table[:, 2]])
     boxes = dict(zip(quantiles, zip(places.round(1).tolist(), medians, strict=True), strict=True))
-    return Distribution(columns.names[position], boxes, [low, high], bool(offset))
+    return Distribution(columns.names[position], boxes, [low, high], is_logged)
 
 
 def _shares(columns: ColumnSummaries, position: int, clusters: list[int]) -> Distribution:

@@ -30,6 +30,8 @@ def test_raw_and_matrices_are_taken_as_they_are():
 @pytest.mark.parametrize(
     ("names", "spreads"),
     [
+        (["length", "width", "height"], [1, 2, 3]),
+        (["waist (cm)", "hip (cm)", "neck (cm)"], [3, 2, 1]),
         (["x", "y", "z"], [1, 1, 20]),
         (["PC1", "PC2", "PC3"], [50, 5, 0.1]),
     ],
