@@ -15,11 +15,10 @@ from ..kinds.vector import Vector
 from ..runtime.arrays import Floats, Indices, Matrix
 from ..runtime.errors import DataError, UsageError
 from ..runtime.notes import option
-from ..runtime.threads import parallel_map
 from ..tabular.columns.finder import Finder
 from ..tabular.table import Table, is_ordinary
 from .preparation import Preparation
-from .relevance import evidence_rows, has_own_groups, relevance
+from .relevance import by_column_blocks, evidence_rows, have_own_groups, relevance
 from .scaling import Source, Values, explicit_numbers, safe_unit
 from .shapes import Shape, shapes_of, shared_log_offset
 from .space import METRICS, Space
@@ -238,7 +237,7 @@ def _relevance(
     columns = np.arange(len(sample.columns))
     has_groups = np.zeros(len(columns), bool)
     scaled = replace(numbers, fill=None).encode(values[:, numbers.inputs])
-    has_groups[numbers.inputs] = parallel_map(has_own_groups, scaled.T)
+    has_groups[numbers.inputs] = by_column_blocks(have_own_groups, scaled)
     spare_class = options.categories in (None, "auto")
     weights = relevance(values, np.isin(columns, words), has_groups, spare_class)
     for family in related:

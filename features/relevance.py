@@ -4,9 +4,12 @@ Clusters show as columns that go together, or as groups within one column. A col
 can only add noise or, if it is a flag or a category, split the rows by itself.
 """
 
+from collections.abc import Callable
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..geometry.groups import any_rows
 from ..runtime.arrays import Floats, Indices, Mask
@@ -18,7 +21,7 @@ _CHANCE = 0.001  # that two unrelated columns seem to go together
 _FULL = 1 / 8  # of the upper quartile of the evidence earns the full weight
 _MOST_PARTNERS = 64  # each column is compared with these, so that time grows linearly
 _CELLS, _FEWEST_ROWS = 200_000, 1000  # of the sample; 1,000 rows show a correlation of 0.2
-_STEPS, _WINDOW = 24, 3  # a histogram's bins, and how many of them are counted together
+_STEPS = 24  # of a histogram; three together are an eighth of the range, which parts four groups
 _FEWEST_LEVELS = 8  # fewer values are a rating's, whose gaps are no valleys
 _VALLEY = 0.5  # of the lower peak: two like Gaussians reach this at 3.3 deviations apart
 _VALLEY_ROOTS = 2.1  # between the roots of the two counts, which is 3 standard errors
@@ -38,9 +41,9 @@ def relevance(values: Floats, is_category: Mask, has_groups: Mask, spare_class: 
         has_groups: Which of them have groups of their own.
         spare_class: Whether a category counts little if it is the only one with any evidence.
     """
-    codes = np.transpose(
-        parallel_map(lambda c: _binned(values[:, c], is_category[c]), range(len(is_category)))
-    )
+    codes = by_column_blocks(_quantile_codes, values).T
+    for column in np.flatnonzero(is_category):
+        codes[:, column] = _category_codes(values[:, column])
     partners = any_rows(len(is_category), _MOST_PARTNERS)
     shared, is_certain = _shared_information(codes, partners)
     telling = is_category & shared.any(axis=1)
@@ -56,31 +59,54 @@ def relevance(values: Floats, is_category: Mask, has_groups: Mask, spare_class: 
     return np.where(has_groups, 1.0, np.clip((evidence / full).round(2), LEAST_WEIGHT, 1))
 
 
-def has_own_groups(column: Floats) -> bool:
-    """Whether the values' histogram has a valley that is deep, and deeper than chance."""
-    values = np.sort(column[~np.isnan(column)])
-    gaps = np.diff(values)
-    if np.count_nonzero(gaps) + 1 < _FEWEST_LEVELS:
-        return False
+def have_own_groups(columns: Floats) -> Mask:
+    """For (columns, n): whether each histogram has a deep valley that chance would not make."""
+    values, each = np.sort(columns), np.arange(len(columns))
+    gaps = np.sort(np.nan_to_num(np.diff(values, prepend=values[:, :1])))
+    steps = np.count_nonzero(gaps, axis=1)
     # No bin is narrower than the usual step between two values, or rounding would make valleys.
-    bins = int(min(_STEPS, (values[-1] - values[0]) / np.median(gaps[gaps > 0]) + 1))
-    counts = np.convolve(np.histogram(values, bins)[0], np.ones(_WINDOW), "same")
-    peaks = np.minimum(np.maximum.accumulate(counts), np.maximum.accumulate(counts[::-1])[::-1])
+    usual, spans = gaps[each, -1 - steps // 2] + 1e-300, gaps.sum(axis=1) + 1e-300
+    bins = np.minimum(_STEPS, spans / usual + 1).astype(np.intp)[:, None]
+    places = np.minimum((values - values[:, :1]) / spans[:, None] * bins, bins - 1)
+    places = np.nan_to_num(places, nan=_STEPS).astype(np.intp)
+    counts = np.pad(_counts(places, _STEPS + 1)[:, :-1], ((0, 0), (1, 1)))
+    counts = counts[:, :-2] + counts[:, 1:-1] + counts[:, 2:]  # evens out the noise
+    left, right = np.maximum.accumulate(counts, 1), np.maximum.accumulate(counts[:, ::-1], 1)
+    peaks = np.minimum(left, right[:, ::-1])
     is_valley = (counts < _VALLEY * peaks) & (np.sqrt(peaks) - np.sqrt(counts) > _VALLEY_ROOTS)
-    return bool(is_valley.any())
+    found: Mask = is_valley.any(axis=1) & (steps + 1 >= _FEWEST_LEVELS)
+    return found
 
 
-def _binned(column: Floats, is_category: bool) -> Indices:
-    """Codes from 0. Blanks have one of their own, and so do all the rare values of a category."""
-    levels, codes, counts = np.unique(column, return_inverse=True, return_counts=True)
-    if len(levels) <= (_MOST_VALUES if is_category else _BINS):
-        return codes
-    if is_category:
-        bins = np.argsort(np.argsort(-counts, kind="stable")).clip(max=_MOST_VALUES - 1)
-    else:
-        bins = ((counts.cumsum() - counts / 2) * _BINS / len(column)).astype(np.intp)
-        bins[np.isnan(levels)] = _BINS
-    return np.unique(bins, return_inverse=True)[1][codes]
+def _counts(codes: Indices, levels: int) -> Indices:
+    """How often each code occurs in each row of `codes`."""
+    places = codes + levels * np.arange(len(codes))[:, None]
+    return np.bincount(places.ravel(), minlength=levels * len(codes)).reshape(-1, levels)
+
+
+def _quantile_codes(columns: Floats) -> Indices:
+    """For (columns, n): codes from 0, without gaps. Blanks have one of their own."""
+    is_blank, each = np.isnan(columns), np.arange(len(columns))[:, None]
+    filled = columns.shape[1] - is_blank.sum(axis=1)
+    cuts = np.sort(columns)[each, np.outer(filled, np.arange(1, _BINS)) // _BINS]
+    halves = np.zeros(columns.shape, np.int8)  # a value that is a cut lies between its bins
+    for cut in cuts.T:
+        halves += columns > cut[:, None]
+        halves += columns >= cut[:, None]
+    bins = np.where(is_blank, _BINS, halves // 2).astype(np.intp)
+    return np.take_along_axis((_counts(bins, _BINS + 1) > 0).cumsum(axis=1) - 1, bins, axis=1)
+
+
+def _category_codes(column: Floats) -> Indices:
+    """Codes from 0. All the rare values share one."""
+    _, codes, counts = np.unique(column, return_inverse=True, return_counts=True)
+    return np.argsort(np.argsort(-counts, kind="stable")).clip(max=_MOST_VALUES - 1)[codes]
+
+
+def by_column_blocks(measure: Callable[[Floats], NDArray[Any]], values: Floats) -> NDArray[Any]:
+    """`measure` of (columns, n), on as many columns of (n, columns) at a time as fit the cache."""
+    blocks = row_blocks(values.shape[1], len(values), 1 << 16) or [slice(0)]
+    return np.concatenate(parallel_map(lambda at: measure(values[:, at].T.copy()), blocks))
 
 
 def _shared_information(codes: Indices, partners: Indices) -> tuple[Floats, Mask]:
@@ -91,15 +117,16 @@ def _shared_information(codes: Indices, partners: Indices) -> tuple[Floats, Mask
     """
     rows, columns = codes.shape
     levels, theirs = codes.max(axis=0) + 1, _indicators(codes[:, partners])
-    starts = levels[partners].cumsum() - levels[partners]
+    starts, shares = levels[partners].cumsum() - levels[partners], np.arange(1, rows + 1) / rows
+    terms = np.r_[0, -shares * np.log(shares)]  # of the entropy, by count
 
     def entropies(at: slice) -> tuple[Floats, Floats]:
         own, firsts = _indicators(codes[:, at]), levels[at].cumsum() - levels[at]
-        terms = np.add.reduceat(_entropy_terms(own.T @ theirs, rows), starts, axis=1)
-        alone = np.add.reduceat(_entropy_terms(own.sum(axis=0), rows), firsts)
-        return alone, np.add.reduceat(terms, firsts, axis=0)
+        joint = np.add.reduceat(terms[(own @ theirs.T).astype(np.intp)], starts, axis=1)
+        alone = np.add.reduceat(terms[own.sum(axis=1).astype(np.intp)], firsts)
+        return alone, np.add.reduceat(joint, firsts, axis=0)
 
-    blocks = row_blocks(columns, rows * _BINS, 1 << 21)
+    blocks = row_blocks(columns, rows * _BINS, 1 << 19)
     alone, joint = map(np.concatenate, zip(*parallel_map(entropies, blocks), strict=True))
     statistics = 2 * rows * (alone[:, None] + alone[partners] - joint)
     statistics[partners, np.arange(len(partners))] = 0
@@ -110,16 +137,11 @@ def _shared_information(codes: Indices, partners: Indices) -> tuple[Floats, Mask
 
 
 def _indicators(codes: Indices) -> Floats:
-    """A column of 0 and 1 for each code of each column."""
+    """A row of 0 and 1 for each code of each column."""
     levels = codes.max(axis=0) + 1
-    found = np.zeros((len(codes), levels.sum()), np.float32)
-    np.put_along_axis(found, codes + levels.cumsum() - levels, 1, axis=1)
+    found = np.zeros((levels.sum(), len(codes)), np.float32)
+    np.put_along_axis(found, codes.T + (levels.cumsum() - levels)[:, None], 1, axis=0)
     return found
-
-
-def _entropy_terms(counts: Floats, rows: int) -> Floats:
-    shares = counts.astype(np.float64) / rows
-    return -shares * np.log(np.maximum(shares, 1e-300))
 
 
 def _chi_square_bound(freedom: Indices, chance: float) -> Floats:

@@ -11,7 +11,7 @@ from ..kinds.bulk import MARGIN, tail_length
 from ..kinds.numbers import signed_log
 from ..runtime.arrays import Floats, Matrix
 from ..runtime.threads import parallel_map
-from .relevance import has_own_groups
+from .relevance import have_own_groups
 
 _FEW_VALUES = 7  # the longest usual rating scale. Its range scales it, so a rare flag stays light
 _RANGE = 2.4  # deviations: such a column then weighs about as much as a measurement
@@ -84,7 +84,11 @@ class Shape:
             low, high = (low, middle) if is_skewed else (middle, high)
         # A small group beside a large one is skewed too, and a logarithm would blur them.
         is_blurred = _cut_share(signed_log(values, np.exp(low))) < _cut_share(values)
-        return 0.0 if is_blurred and has_own_groups(values) else float(np.exp(low) * self.size)
+        return (
+            0.0
+            if is_blurred and have_own_groups(values[None])[0]
+            else float(np.exp(low) * self.size)
+        )
 
     def standard(self, log_offset: float) -> tuple[float, float]:
         """The offset and scale that give it the weight of any other column, after any logarithm."""

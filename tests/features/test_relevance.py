@@ -10,7 +10,7 @@ from scipy.stats import chi2, chi2_contingency, entropy
 from segments import answers, ari
 
 import kseed
-from kseed.features.relevance import _shared_information, has_own_groups
+from kseed.features.relevance import _shared_information, have_own_groups
 
 TRUTH = np.arange(600) % 3
 
@@ -29,7 +29,7 @@ def test_shared_information_is_the_g_statistic_beyond_chance(seed):
 @pytest.mark.parametrize("law", ["normal", "uniform", "exponential", "lognormal"])
 def test_one_peak_has_no_groups_even_when_rounded(law):
     values = getattr(np.random.default_rng(0), law)(size=(40, 500))
-    assert sum(map(has_own_groups, [*values, *(10 * values).round()])) <= 1
+    assert have_own_groups(np.r_[values, (10 * values).round()]).sum() <= 1
 
 
 def test_independent_columns_count_if_they_have_groups_of_their_own():
