@@ -22,6 +22,7 @@ _PROBES, _FEWEST_MATES = 100, 5  # with fewer mates, chance gaps along a line wo
 _JUMP = 1.5  # from one neighbour's distance to the next; a cloud seldom has one so large
 _SURPLUS = 1.3  # seeds for each such cluster; fewer leave some without, more take longer to merge
 _ALL_CLEAR = 0.95  # of distinctness; below it, some small clusters are cut up already
+_PROMISING = 0.3  # of distinctness; better centers do not raise a lower one to clear
 _PILOTED_K = 20  # rows are trimmed before k is known, as if for this many
 
 
@@ -40,7 +41,7 @@ def choose_k(
         for solution in warm_starts(view.points, ks).values():
             sweep.assess(solution)
     else:
-        sweep.search(small, are_topics(sample))
+        sweep.search(small, are_topics(sample) and not small)
     silhouette = Silhouette(sample.take(view.rows), SILHOUETTE_ROWS)
     return choose(sweep.supports, lambda k: silhouette.of(sweep.solutions[k].labels), sample)
 
@@ -55,9 +56,11 @@ class _Sweep:
 
     @property
     def best(self) -> int:
-        return next(iter(strongest(self.supports)), 1)
+        """The k to search around. One that is far from clear would never be chosen."""
+        k = next(iter(strongest(self.supports)), 1)
+        return k if k == 1 or self.supports[k].distinctness > _PROMISING else 2
 
-    def search(self, small: int, visits_all: bool) -> None:
+    def search(self, small: int, topics: bool) -> None:
         """Try ever more clusters while the best k rises, and then fewer again."""
         self.supports[1] = Support(0, 0)
         points, first = self._view.points, int(_SURPLUS * small)
@@ -65,13 +68,13 @@ class _Sweep:
             self.assess(solution)
             if small and self.supports[max(self.supports)].distinctness <= _ALL_CLEAR:
                 break
-            if len(solution.centers) >= max(_ALWAYS_UP_TO, _past(self.best)):
+            if len(solution.centers) >= max(_ALWAYS_UP_TO, 0 if topics else _past(self.best)):
                 break
         # The splits skip most k. Merging down from too many clusters mends bad splits too.
-        least = MOST_TOPICS if visits_all and self.best > 1 else first
+        least = MOST_TOPICS if topics and self.best > 1 else first
         self._merge(max(_past(self.best), least), 2, _STRIDE)
         stride = _STRIDE
-        while (gap := int(stride * self.best * 1.2)) > 1:
+        while not topics and (gap := int(stride * self.best * 1.2)) > 1:
             stride /= 4
             self._merge(self.best + gap, self.best - gap, stride)
 

@@ -11,7 +11,6 @@ from .view import MOST_COMPONENTS
 
 _CLEAR = 0.7  # of distinctness; from 0.6 to 0.75, tables and mixtures score alike
 _HANDFUL = 5  # times the lowest k: up to 10 segments, unless the user asks for more
-_THRIFT = 0.1  # twice the clusters must have a silhouette that is 7% higher
 MOST_TOPICS = 128  # more that stand clear are groups of near copies
 SILHOUETTE_ROWS = 2000  # its standard error is then about 0.005
 _NAMED = 3  # the choice and two runners-up
@@ -42,8 +41,8 @@ def choose(
     topics = are_topics(sample) and max(backed[:1], default=0) <= MOST_TOPICS
     if clear and clear[0] == backed[0] and not topics:
         return Choice(tuple(clear[:_NAMED]), is_backed=True, is_clear=True)
-    most = math.inf if are_topics(sample) else _HANDFUL * max(2, min(supports))
-    scores = {k: silhouette(k) / k**_THRIFT for k in sorted(supports) if 1 < k <= most}
+    most = max(_HANDFUL * max(2, min(supports)), MOST_TOPICS * topics)
+    scores = {k: silhouette(k) for k in sorted(supports) if 1 < k <= most}
     ranked = sorted((k for k in scores if not math.isnan(scores[k])), key=lambda k: -scores[k])
     ranked = ranked[:_NAMED] or [min(supports)]
     return Choice(tuple(ranked), bool(backed), ranked[0] in clear)
