@@ -27,6 +27,7 @@ from .trimming.radius import trusted_rows
 
 _TELLING_STEPS = 5  # Lloyd steps make most of their gain in these
 _ORDERED_CELLS = 2_000_000  # more would take a copy that shows in a job's time and memory
+_SORT_CELLS = 40  # sorting takes as long for a row as copying this many
 
 
 def solve(
@@ -104,7 +105,7 @@ def _run(
 
 def _in_fixed_order(sample: Sample) -> Sample:
     """So that of several optima that are nearly as good, a shuffled file gets the same one."""
-    if len(sample.points) * sample.points.width > _ORDERED_CELLS:
+    if len(sample.points) * (sample.points.width + _SORT_CELLS) > _ORDERED_CELLS:
         return sample
     order = fixed_order(sample.points)
     return Sample(sample.points.take(order), sample.numbers(order))
