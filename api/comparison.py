@@ -21,9 +21,9 @@ from ..report.scores import calinski_harabasz, davies_bouldin
 from ..runtime.progress import announce, listening
 from ..runtime.threads import parallel_map
 
-_RACE_ROWS, _RACE_STEPS = 2500, 20
+_RACE_ROWS, _RACE_STEPS = 2500, 20  # more rank the seeders better, at that many fresh fits
 _ROWS_EACH = 50  # that a sample holds per cluster
-_POLISH_STEPS = 4
+_POLISH_STEPS = 4  # on a sample, further steps only fit its noise
 
 
 @dataclass(frozen=True)

@@ -57,17 +57,6 @@ def small_fits(data):
     yield "**Geometric mean**", "", "", speedup, f"{cost:.4f}"
 
 
-def few_wide_rows():
-    rng = np.random.default_rng(7)
-    for rows, columns, k in ((30, 2000, 3), (48, 5000, 6), (70, 10_000, 10)):
-        factors = 0.3 * rng.normal(size=(rows, 10)) @ rng.normal(size=(10, columns))
-        X = factors + rng.normal(size=(rows, columns)) * rng.uniform(0.7, 1.3, (rows, 1))
-        for metric in ("euclidean", "correlation"):
-            costs = [kseed.fit_kmeans(X, k, metric=metric, random_state=s).cost for s in STATES]
-            best = kseed.fit_kmeans(X, k, metric=metric, restarts=20).cost
-            yield f"{rows} x {columns:,}, k={k}", metric, f"{max(costs) / best:.5f}"
-
-
 def many_centers(data, k=4096):
     X = np.vstack([np.load(path)["X"] for path in sorted(data.glob("embeddings/*.npz"))])
     X = (X / np.linalg.norm(X, axis=1, keepdims=True)).astype(np.float32)

@@ -20,8 +20,8 @@ from .overview import overview
 from .request import Request
 from .terminal import Parts, line, table
 
-MOST_LISTED = 12
-_MOST_CLASSES = 3
+MOST_LISTED = 12  # clusters or columns, so that the summary fits a screen
+_MOST_CLASSES = 3  # for each cluster, which fit one line
 
 
 def input_summary(

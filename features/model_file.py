@@ -19,7 +19,7 @@ from .model_parts import model_from, parts_of
 from .model_upgrades import upgraded
 
 VERSION = 3
-_HEADER_BYTES = 1 << 28
+_HEADER_BYTES = 1 << 28  # room for any vocabulary; a longer line is a damaged file
 _TYPES = ("<f2", "<f4", "<f8", "<i4", "<i8")
 
 

@@ -10,7 +10,7 @@ from .distances import squared_distances
 from .groups import any_rows
 from .points import Points
 
-_SAMPLED_EACH = 5  # with fewer rows per cluster than this, a sample says little
+_SAMPLED_EACH = 5  # with fewer rows per cluster than this, a sample tells little
 
 
 class Silhouette:

@@ -44,7 +44,7 @@ _DATE = re.compile(
 )
 _INFINITY = re.compile(r"[-+]?(inf|infinity|∞)", re.IGNORECASE)
 _ACCOUNTING_ZERO = re.compile(rf"{_CURRENCY} *-|- *{_CURRENCY}")
-_ENOUGH_VOTES = 50
+_ENOUGH_VOTES = 50  # more cells hardly change the majority
 _WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,14})")
 _ALL_PLAIN = re.compile(r"(?:-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:\n|\Z))++")
 _CODE = re.compile(r"\s*('.*|\+\d{7,}|0\d+|-?\d{16,})\s*")

@@ -18,7 +18,7 @@ _SMALL_ROWS = 6000  # above this they are too, and single rows hardly move their
 _SMALL_K = 150  # merges take time with the cube of k
 _ROUND_CELLS = 3e4  # variants that fill this cost little more than one, as they share calls
 _ROUND_CENTERS = 12  # so do variants with this many centers in all, as they share reading the rows
-_MOST_VARIANTS, _MOST_ROUNDS = 32, 24
+_MOST_VARIANTS, _MOST_ROUNDS = 32, 24  # keep the smallest jobs to a few milliseconds
 _FREE_CELLS = 7e4  # variants for which even the smallest job has time
 _TRIES = 10  # further variants, in all rounds; more find slightly lower costs
 

@@ -10,7 +10,7 @@ from ..seeding.contract import SeedOptions, Similarity, Trials
 from ..seeding.methods import SEEDERS
 from ..seeding.similarity import log_remoteness
 
-_MOST_TRIALS = 1000
+_MOST_TRIALS = 1000  # beyond this, trying all rows is the better choice
 REFINEMENTS = ("none", "kmeans2", "swap")
 
 

@@ -6,7 +6,7 @@ from ..labelling.centers import Rule
 from ..runtime.arrays import Floats, Indices
 from ..runtime.notes import Note
 
-_ROUNDING = 1e-10
+_ROUNDING = 1e-10  # of a float64 sum over many rows
 
 
 def is_cheaper(cost: float, other: float) -> bool:

@@ -9,8 +9,8 @@ RowBytes = Callable[[int, int], float]  # a job's memory for each row, by width 
 
 OWN_BYTES = 300e6  # the interpreter, the libraries and the compiler of the kernels
 _THREAD_BYTES = 64e6  # the blocks that one thread has in hand
-_HEADROOM = 0.9
-_FEWEST_SAMPLED = 20_000
+_HEADROOM = 0.9  # the rest is for what the estimates leave out
+_FEWEST_SAMPLED = 20_000  # as many as the columns are judged by
 
 
 @dataclass(frozen=True)

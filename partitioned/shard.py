@@ -17,7 +17,7 @@ from ..tabular.table import Cells, Table
 
 Result = TypeVar("Result")
 
-_BLOCK_CELLS = 1 << 21
+_BLOCK_CELLS = 1 << 21  # 16 MB; smaller blocks spend their time on calls
 _ROW_CELLS = 16  # stands for what work on a row takes beside its values
 _TEXT_CELLS = 200  # the same for a document
 _ONES = np.ones(_BLOCK_CELLS // _ROW_CELLS)

@@ -20,7 +20,7 @@ from .wording import count, listing, percent, spelled
 _MORE_UNUSUAL, _MORE_OUTSIDE, _MORE_BLANK = 0.04, 0.1, 0.2
 _SHIFT = 0.2  # of a column's range: about one deviation
 _CHANCE = 4  # standard errors
-_MOST_NAMED = 3
+_MOST_NAMED = 3  # fit one line
 
 
 class Drift:

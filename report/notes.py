@@ -17,7 +17,7 @@ from ..tabular.columns.finder import Finder
 from .text import printable
 from .wording import count, listing
 
-NAME_LENGTH = 30
+NAME_LENGTH = 30  # so that a survey's questions do not fill the summary
 _MOST_OUTLIERS = 3  # columns that get a note each
 _FEWEST_ALIKE = 8  # fewer columns may well rise together by chance, and make no shape
 _DOMINANT = 0.9  # of the squared distances

@@ -8,7 +8,7 @@ from ..runtime.arrays import Floats, Indices
 
 HOLDS, DISSOLVES = 0.75, 0.6  # Hennig's limits for a valid cluster and for a mere pattern
 
-_MOST_NAMED = 12
+_MOST_NAMED = 12  # as many clusters as the summary lists
 
 
 def overlaps(labels: Indices, again: Indices, weights: Floats, k: int) -> Floats:

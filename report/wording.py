@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ..kinds.kind import Kind
 
-_RESIDUE = 1e-9
+_RESIDUE = 1e-9  # of the largest value; less is what rounding leaves of a zero
 
 
 def number(value: float | None) -> str:

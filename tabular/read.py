@@ -25,7 +25,7 @@ from .table import Table
 from .transposed import transposed
 from .weights import WeightFile
 
-_SCHEMA_CELLS = 1 << 20
+_SCHEMA_CELLS = 1 << 20  # 8 MB, which any memory budget allows
 
 
 def read_table(

@@ -16,7 +16,7 @@ from ..runtime.threads import parallel_map, row_blocks
 
 Cells = NDArray[Any]  # or another array that gives its rows by index: sparse, or text on disk
 SAFE_EXPONENT = 300  # of two: squares of such values, summed and weighted, fit in float64
-_SAMPLE_CELLS = 1 << 21
+_SAMPLE_CELLS = 1 << 21  # so that judging very many columns takes no longer
 _SAMPLE_ROWS = (1000, 20_000)  # more would fix a column's quantiles closer, and slow every job
 
 

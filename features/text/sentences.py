@@ -19,7 +19,7 @@ from .pooling import pooled
 from .recipe import Recipe, read_legacy_recipe, read_recipe
 
 _MOST_TOKENS = 128  # of a text, as such models are trained; the time grows faster than the length
-_BATCH_TOKENS = 1024
+_BATCH_TOKENS = 1024  # larger batches take more memory and more padding
 _TOKENIZED = 20_000  # texts at a time
 
 

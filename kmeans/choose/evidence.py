@@ -11,7 +11,7 @@ from ...geometry.totals import cluster_means
 from ...runtime.arrays import Floats, Indices
 from .view import View
 
-FEWEST_ROWS_EACH = 3
+FEWEST_ROWS_EACH = 3  # on average; fewer show no spread
 _PRIOR_ROWS = 3  # a tiny cluster's spread leans on that of the others
 _RIDGE = 0.01  # keeps a column of few distinct values from passing for clusters
 _LUCKY_ROWS = 6  # k-means finds groups of this size that look twice as separate as they are

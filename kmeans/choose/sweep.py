@@ -18,7 +18,7 @@ from ..solution import Solution
 from ..solve import solve
 
 SWEEP_ROWS = 10_000  # more show smaller clusters, in proportionally more time
-_LLOYD_STEPS = 8
+_LLOYD_STEPS = 8  # each k starts near its optimum, and the next one carries on
 
 
 def split_up(points: Points, top: int, first: int = 1) -> Iterator[Solution]:

@@ -10,8 +10,8 @@ from ...geometry.projection import principal_components
 from ...runtime.arrays import Floats, Indices
 from .columns import Columns, columns_of, without_skew
 
-MOST_COMPONENTS = 32
-_ROWS_PER_COMPONENT = 10
+MOST_COMPONENTS = 32  # the evidence takes time with their square
+_ROWS_PER_COMPONENT = 10  # with fewer, a covariance is mostly noise
 _FEW_KINDS = 10  # up to so many distinct rows, all of categories, are each a cluster
 _BY_CHANCE = 0.1  # rows that would coincide less often than this are copies
 _CROWD = 0.05  # equal rows that are such a share of all are a group, such as the inactive

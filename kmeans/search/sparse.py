@@ -13,7 +13,7 @@ from .transfers import Partition
 
 _MOST_PARTS = 256  # added in one round; more find better splits, and the merges take their cube
 _SWEEPS = 3  # before and after the merges; more let the parts converge better
-_LAST_SWEEPS = 30
+_LAST_SWEEPS = 30  # a bound on the time; most runs come to rest sooner
 _WORTHWHILE = 1e-4  # of the cost; a round that gains less counts as a failure
 _CONVERGED = 3e-5  # of the cost: a sweep that gains less is the last
 _TIGHTEST = 1e-2  # the least cost, as a share of the squared lengths, that float32 sums resolve

@@ -21,8 +21,8 @@ from ..wording import amount, count, percent
 from .distributions import distributions
 
 _MOST_CLUSTERS = 500  # of more, the largest
-_MOST_COLUMNS, _MOST_DISTRIBUTIONS, _MOST_COMPARED = 12, 6, 12
-_MOST_DOTS = 20_000
+_MOST_COLUMNS, _MOST_DISTRIBUTIONS, _MOST_COMPARED = 12, 6, 12  # fit a page's width
+_MOST_DOTS = 20_000  # more only cover each other
 _MOST_LISTED = 60  # columns whose preparation is listed
 
 

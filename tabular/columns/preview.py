@@ -15,9 +15,9 @@ from ..texts import Texts
 from .roles import Selection, nonempty
 
 _MOST_NAMED_ROWS = 200_000  # a name for each of more rows would slow the reading
-_PREVIEW_ROWS = 5000
+_PREVIEW_ROWS = 5000  # a category's 50 values repeat many times in these
 _TELLING_ROWS = 200  # in fewer, a category's values need not repeat yet
-_PROSE_WORDS, _NAME_LENGTH = 3, 60
+_PROSE_WORDS, _NAME_LENGTH = 3, 60  # means per cell: labels are shorter, and prose longer
 _MAY_NAME_ROWS = (Reason.TEXT, Reason.CODES, Reason.ROW_INDEX)
 _NAMING = {"id", "name", "title", "key", "code", "sku", "label"}
 

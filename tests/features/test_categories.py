@@ -27,7 +27,7 @@ def test_case_spaces_and_a_period_make_no_new_value():
 
 
 @pytest.mark.parametrize("value", [None, "purple"])
-def test_a_blank_or_new_value_leaves_the_say_to_the_others(value):
+def test_a_blank_or_new_value_leaves_the_label_to_the_other_columns(value):
     fit = kseed.fit_kmeans(ANSWERS, 3)
     assert (fit.assign(ANSWERS.assign(answer_a=value)) == fit.labels).mean() > 0.95
 

@@ -1,4 +1,4 @@
-"""Wild rows get no say, and real small groups keep theirs."""
+"""Outliers are not fitted, and real small groups are."""
 
 import numpy as np
 import pandas as pd
@@ -15,12 +15,12 @@ def table(X):
 
 
 @pytest.mark.parametrize("width", [2, 8, 64])
-@pytest.mark.parametrize("wild", [1, 10, 40])
-def test_wild_rows_get_a_label_but_no_cluster(width, wild):
+@pytest.mark.parametrize("outliers", [1, 10, 40])
+def test_outliers_get_a_label_but_no_cluster(width, outliers):
     X, truth = blobs(12 * np.pad([[0, 0], [1, 0], [0, 1], [1, 1]], [(0, 0), (0, width - 2)]), 250)
-    strays = np.random.default_rng(wild).normal(0, 2000, (wild, width))
+    strays = np.random.default_rng(outliers).normal(0, 2000, (outliers, width))
     fit = kseed.fit_kmeans(frame := table(np.r_[X, strays]), 4)
-    assert (ari(truth, fit.labels[:1000]), fit.labels.min(), fit.outlier_rows) == (1, 0, wild)
+    assert (ari(truth, fit.labels[:1000]), fit.labels.min(), fit.outlier_rows) == (1, 0, outliers)
     np.testing.assert_array_equal(fit.assign(frame), fit.labels)
     assert ari(truth, kseed.fit_kmeans(frame, 4, outliers="none").labels[:1000]) < 0.9
 
@@ -48,7 +48,7 @@ def test_a_trimmed_share_has_no_label_in_the_fit_or_later():
 
 
 @pytest.mark.parametrize("row", [[9999, 99_999, 1e9], [4500, 20, 50_000]])
-def test_a_wild_row_or_cell_spoils_no_name(row):
+def test_an_outlying_row_or_cell_spoils_no_name(row):
     frame = people()[0]
     clean = kseed.fit_kmeans(frame, 3).profile()
     frame.loc[len(frame)] = row
@@ -59,7 +59,7 @@ def test_a_wild_row_or_cell_spoils_no_name(row):
     np.testing.assert_allclose(found["income"], clean["income"], rtol=0.01)
 
 
-def test_wild_rows_do_not_change_how_pixels_are_prepared():
+def test_outliers_do_not_change_how_pixels_are_prepared():
     X = load_digits().data[:600]
     fit = kseed.fit_kmeans(table(np.r_[X, np.random.default_rng(0).normal(0, 1000, (6, 64))]), 10)
     assert (set(fit.preparation.values()), fit.outlier_rows) == ({"as it is"}, 6)

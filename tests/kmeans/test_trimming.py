@@ -50,10 +50,10 @@ def test_each_step_totals_the_kept_rows(seed, share, weighted, compiled):
 @pytest.mark.parametrize("refine", ["swap", "kmeans2"])
 @pytest.mark.parametrize("method", ["kmeans++", "orss", "greedy"])
 @pytest.mark.parametrize("far", [1e2, 1e12])
-def test_wild_rows_take_no_center(far, method, refine):
+def test_outliers_take_no_center(far, method, refine):
     X, truth = blobs(2 * np.array(TRIANGLE), 100)
-    wild = np.random.default_rng(1).uniform(2, 9, (6, 2)) * far
-    found = fit(np.r_[X, wild], 3, trim=0.02, method=method, refine=refine)
+    outliers = np.random.default_rng(1).uniform(2, 9, (6, 2)) * far
+    found = fit(np.r_[X, outliers], 3, trim=0.02, method=method, refine=refine)
     assert (found.labels[300:] == -1).all()
     assert adjusted_rand_score(truth, found.labels[:300]) == 1
     assert found.seed_rows.max() < 300
@@ -61,7 +61,7 @@ def test_wild_rows_take_no_center(far, method, refine):
         assert center == pytest.approx(X[found.labels[:300] == label].mean(axis=0))
 
 
-def test_the_search_takes_a_center_back_from_a_tight_wild_group():
+def test_the_search_takes_a_center_back_from_a_tight_group_of_outliers():
     X, truth = blobs([*TRIANGLE, [500, 500]], [100, 100, 100, 6])
     found = fit(X, 3, init=X[[0, 100, 300]], trim=0.02)
     assert adjusted_rand_score(truth, found.labels) == 1

@@ -12,7 +12,7 @@ from sharded import fit_streamed, save_parts
 import kseed
 
 
-def late_and_wild():
+def late_and_outlying():
     frame = mixed(3000)[0]
     frame["bonus"] = np.where(frame.index < 1200, np.nan, frame.age * 3)
     return frame
@@ -24,8 +24,8 @@ def strays():
 
 
 CASES = {
-    "mixed": (late_and_wild, {"describe": ["answer_c"]}),
-    "wild rows": (strays, {}),
+    "mixed": (late_and_outlying, {"describe": ["answer_c"]}),
+    "outliers": (strays, {}),
     "places": (lambda: pd.read_csv(STOPS), {"weights": "parcels"}),
     "documents": (lambda: pd.read_csv(TICKETS), {"text": "message", "describe": ["channel"]}),
 }

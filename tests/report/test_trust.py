@@ -80,7 +80,7 @@ def test_profiles_of_wide_data_are_exact():
     np.testing.assert_allclose(fit.profile().filter(like="gene"), means)
 
 
-def test_described_columns_have_no_say_but_a_profile():
+def test_described_columns_are_profiled_but_not_clustered():
     frame = PEOPLE.assign(churn=TRUTH == 2, plan=answers(TRUTH)["answer_a"])
     fit = kseed.fit_kmeans(frame, 3, describe=["churn", "plan"])
     np.testing.assert_array_equal(fit.labels, kseed.fit_kmeans(PEOPLE, 3).labels)

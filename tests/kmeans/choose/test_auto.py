@@ -137,9 +137,9 @@ def test_embeddings_get_their_topics_and_not_the_parts_of_those():
     assert chosen(X / np.linalg.norm(X, axis=1, keepdims=True)) == 4
 
 
-def test_trimmed_rows_have_no_say_in_k():
-    wild = np.random.default_rng(0).normal(size=(6, 3)) * 1e4
-    points = Points.unweighted(np.r_[segments(100), wild])
+def test_trimmed_rows_do_not_count_for_k():
+    outliers = np.random.default_rng(0).normal(size=(6, 3)) * 1e4
+    points = Points.unweighted(np.r_[segments(100), outliers])
     assert choose_k(points, np.random.default_rng(0), trim=0.02).ranked[0] == 3
 
 
