@@ -93,7 +93,7 @@ def compare_clusterings(
 
     candidates = parallel_map(assess, starts)
     supports = {c.k: Support(c.evidence, c.distinctness) for c in candidates}
-    choice = choose(supports, {c.k: c.silhouette for c in candidates}.__getitem__, sample)
+    choice = choose(supports, {c.k: c.silhouette for c in candidates}.__getitem__, sample, ks[-1])
     notes = {
         f"Centers were fitted on a sample of {len(sample):,} rows.": not is_whole,
         f"Seeders ran on {len(raced_on):,} rows, for {_RACE_STEPS} steps at most.": raced_on

@@ -170,17 +170,27 @@ def _chosen_k(
     """The best k that the size limits allow. A range that they rule out gets their error later."""
     from ..kmeans.choose.auto import AUTO_ROWS, choose_k
 
-    allowed = partial(fitting_k, data.points, plan)
+    allowed, tried = partial(fitting_k, data.points, plan), ks
     if ks and allowed(ks.start) in ks:
-        ks = range(allowed(ks.start), allowed(ks[-1]) + 1)
-    choice = choose_k(data.points.sample(AUTO_ROWS, rng).points, rng, plan.trim, ks)
-    k, *others = choice.ranked if ks else dict.fromkeys(map(allowed, choice.ranked))
-    origin = Origin(k_rule="auto" if choice.is_clear else "segments", k_candidates=(k, *others))
-    if k == 1 and not choice.is_backed:
+        tried = range(allowed(ks.start), allowed(ks[-1]) + 1)
+    choice = choose_k(data.points.sample(AUTO_ROWS, rng).points, rng, plan.trim, tried)
+    best = choice.ranked[0]  # below the range if the distinct rows are few, as the fit will say
+    k = max(best, tried.start) if tried else allowed(best)
+    others = [other for other in choice.ranked[1:] if k != other == allowed(other)]
+    rule, note = "auto", f"{option('k', ks or 'auto')} chose {k}."
+    if k != best and not ks:
+        rule, note = (
+            "limits",
+            f"The best k is {best}, and the nearest within the size limits is {k}.",
+        )
+    elif k != best or (tried and len(tried) == 1):
+        rule = "given" if tried == ks else "limits"
+    elif k == 1:
         advice = f"To cut it into segments all the same, use {option('k', range(4, 8))}."
-        return origin, Note(f"The data shows no clusters, so k is 1. {advice}")
-    chosen = f"{option('k', ks or 'auto')} chose {k}."
-    return origin, Note(chosen if choice.is_clear else f"{chosen} {segments_note(others)}")
+        rule, note = "segments", f"The data shows no clusters, so k is 1. {advice}"
+    elif not choice.is_clear:
+        rule, note = "segments", f"{note} {segments_note(others)}"
+    return Origin(k_rule=rule, k_candidates=(k, *others)), Note(note)
 
 
 def _in_space(plan: Plan, data: Prepared) -> Plan:

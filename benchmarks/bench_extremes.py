@@ -96,11 +96,6 @@ def run(data: Path) -> None:
         small_fits(data),
     )
     print_table(
-        f"Few wide rows: the worst of {len(STATES)} default fits against `--restarts 20`",
-        ["Job", "Metric", "Cost ratio"],
-        few_wide_rows(),
-    )
-    print_table(
         "k=4,096 on sentence embeddings against ten faiss steps",
         ["Rows", "kseed s", "faiss s", "Speed-up", "Cost ratio"],
         [many_centers(data)],

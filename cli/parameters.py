@@ -43,7 +43,7 @@ class Clusters(CountOr):
     """`K`, `auto` or `LOW..HIGH`."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        if ".." in value:
+        if re.search(r"\.\.|\d[-:]", value):  # a range in another notation gets that error
             return CountRange().convert(value, param, ctx)
         return super().convert(value, param, ctx)
 

@@ -231,16 +231,18 @@ def _relevance(
     words: list[int],
     options: Preparation,
 ) -> Floats:
-    """Each column's weight. A place or a vector has its full one, and a family that of its best."""
-    values = sample.values[evidence_rows(sample.rows, len(sample.columns))]
+    """Each column's weight. A family has that of its best, and a category that was named has 1."""
+    values = sample.values[evidence_rows(sample.values)]
     values = Space((numbers,)).cleaned(values).astype(np.float64)
-    columns = np.arange(len(sample.columns))
-    has_groups = np.zeros(len(columns), bool)
+    has_groups, weights = np.zeros(len(sample.columns), bool), np.ones(len(sample.columns))
     scaled = replace(numbers, fill=None).encode(values[:, numbers.inputs])
     has_groups[numbers.inputs] = by_column_blocks(have_own_groups, scaled)
-    spare_class = options.categories in (None, "auto")
-    weights = relevance(values, np.isin(columns, words), has_groups, spare_class)
+    order = np.argsort(sample.columns)  # so that the file's order does not choose the partners
+    kinds = np.isin(order, numbers.inputs), np.isin(order, words)
+    asked = options.reading.categories
+    weights[order] = relevance(values[:, order], *kinds, has_groups[order], asked == "auto")
+    if not isinstance(asked, str):
+        weights[words] = 1
     for family in related:
         weights[numbers.inputs[family]] = weights[numbers.inputs[family]].max()
-    weights[~np.isin(columns, [*numbers.inputs, *words])] = 1
     return weights

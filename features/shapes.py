@@ -64,17 +64,22 @@ class Shape:
 
     @property
     def lowest(self) -> float:
-        return float(self.values[0] * self.size)
+        """Of the bulk, so that a refund among payments does not move it."""
+        return self._origin * self.size
+
+    @property
+    def _origin(self) -> float:
+        return float(self.values[tail_length(len(self.values))])
 
     @cached_property
     def log_offset(self) -> float:
         """For amounts with a long tail, the one whose logarithms have no skew left. Otherwise 0.
 
-        Amounts count from the lowest value, so that the zero of the scale does not matter.
+        Amounts count from the low end, so that the zero of the scale does not matter.
         """
         if self.distinct <= _FEW_VALUES or _skew(self.values) <= _SKEWED:
             return 0.0
-        values = self.values[:: -(-len(self.values) // _FITTED_ROWS)] - self.values[0]
+        values = self.values[:: -(-len(self.values) // _FITTED_ROWS)] - self._origin
         if not len(amounts := values[values > 0]):
             return 0.0
         low, high = np.log([max(amounts[len(amounts) // 10] / 2, 1e-200), amounts[-1]])
@@ -93,7 +98,7 @@ class Shape:
     def standard(self, log_offset: float) -> tuple[float, float]:
         """The offset and scale that give it the weight of any other column, after any logarithm."""
         if log_offset:
-            logarithms = signed_log(self.values - self.values[0], log_offset / self.size)
+            logarithms = signed_log(self.values - self._origin, log_offset / self.size)
             return float(logarithms.mean()), float(_winsorised(logarithms).std())
         scale = self.deviation
         if self.distinct <= _FEW_VALUES:

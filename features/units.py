@@ -12,10 +12,11 @@ from .shapes import Shape
 
 _PANEL_COLUMNS = 20  # fewer columns of mixed units may well have like spreads by chance
 _ALIKE, _PANEL_SHARE = 4, 0.8  # in a panel, this share of the spreads is that close to the median
-_LIKE_SPREADS = 8  # columns of one unit seldom differ more, and a common ending may be no unit
+_LIKE_SPREADS = 8  # columns of one unit that differ more would leave the narrow ones no weight
 _THINNEST_SHAPE = 30  # of x, y and z: a plot that is this much wider than high has two units
 _NUMBERED = re.compile(r"(.*?)[\W_]*\d+(?:[\W_]\d+)*")
 _ONE_UNIT = re.compile(r"(?:.*[\W_])?(pca?|dim|comp|component|umap|t?sne|svd|lsa|emb\w*|pixel|px)")
+_UNITS = {"mm", "cm", "m", "km", "in", "ft", "mg", "g", "kg", "lb"}
 _SIDES = {"length", "width", "height", "depth"}
 _AXES = {"x": "axes", "y": "axes", "z": "axes", "easting": "grid", "northing": "grid"}
 
@@ -42,9 +43,9 @@ def families(names: Sequence[str], shapes: Sequence[Shape]) -> list[list[int]]:
 
 
 def _name_one_unit(names: Sequence[str]) -> bool:
-    """Whether several names all end in one word, such as cm, or all in the sides of a thing."""
+    """Whether several names all end in one unit, such as cm, or all in the sides of a thing."""
     endings = {"".join(words_of(name)[-1:]) for name in names}
-    return len(names) > 1 and (endings <= _SIDES or (len(endings) == 1 and min(endings).isalpha()))
+    return len(names) > 1 and (endings <= _SIDES or (len(endings) == 1 and endings <= _UNITS))
 
 
 def _within(factor: float, shapes: Sequence[Shape]) -> bool:

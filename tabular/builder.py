@@ -79,13 +79,11 @@ class TableBuilder:
     def late_words(self) -> dict[int, Reason]:
         """The columns that began as numbers or blanks, and what all rows show them to hold."""
         values = self._all_rows.values
-        if not self.wanted.open or len(values) <= SAMPLE_ROWS:
+        if self.like or self.heading.plain or len(values) <= SAMPLE_ROWS:
             return {}
         rows = any_rows(len(values), SAMPLE_ROWS)
         has_words = map(np.any, np.isinf(values[rows]).T)
-        if not (
-            columns := [c for c in compress(self._numeric, has_words) if c in self.wanted.open]
-        ):
+        if not (columns := list(compress(self._numeric, has_words))):
             return {}
         marks, texts = marks_of(self.options.na), self.reader.whole((), columns).texts
         cells = ([own.spellings[code] for code in own.codes[rows].tolist()] for own in texts)

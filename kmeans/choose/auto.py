@@ -43,7 +43,8 @@ def choose_k(
     else:
         sweep.search(small, are_topics(sample) and not small)
     silhouette = Silhouette(sample.take(view.rows), SILHOUETTE_ROWS)
-    return choose(sweep.supports, lambda k: silhouette.of(sweep.solutions[k].labels), sample)
+    most = ks[-1] if ks else None
+    return choose(sweep.supports, lambda k: silhouette.of(sweep.solutions[k].labels), sample, most)
 
 
 class _Sweep:

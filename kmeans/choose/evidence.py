@@ -17,6 +17,7 @@ _RIDGE = 0.01  # keeps a column of few distinct values from passing for clusters
 _LUCKY_ROWS = 6  # k-means finds groups of this size that look twice as separate as they are
 _LEAST_EVIDENCE = 0.02  # what cutting a uniform cloud into hexagons gains
 _NEIGHBOURS = 16  # a farther center is hardly ever the least separate
+_RETOLD = 2  # evidence of twice the labels' entropy takes three categories that agree
 _TAIL = 0.1  # less of the weight than this may be the far end of a skewed cloud
 _SPLIT_BELL, _CLEAR_GAP = 1.5, 2.0  # separations: of parts of one Gaussian, and of two at 4 sigma
 
@@ -27,7 +28,7 @@ class Support:
 
     `evidence` is in nats per row, and near or below 0 for any cut of a single cloud.
     `distinctness` runs from 0.1, where clusters look like parts of one, to 1, where each stands
-    clear of its neighbours. Only measurements count, since any two categories lie apart.
+    clear of its neighbours. Categories count only where there are no measurements.
     """
 
     evidence: float
@@ -51,17 +52,20 @@ def measure_support(view: View, labels: Indices, to_beat: float = -np.inf) -> Su
     shares = np.bincount(labels, points.weights).astype(np.float64)
     per_row = points.weights @ points.weights  # 1/n, or more where weights are uneven
     luck = (k - 1) * 4 * per_row + np.sqrt(per_row)
-    base = _category_gain(view, labels, shares) + shares @ np.log(shares) - luck
+    base = _category_gain(view, labels, shares) - _entropy(shares) - luck
     evidence = float(base + (_gaussian_gain(view.measures, labels, k) if view.measures else 0))
-    if evidence < to_beat or not view.measures:
+    if evidence < to_beat:
         return Support(evidence, 0.0)
-    centers = cluster_means(view.measures, labels, k)
-    residuals = replace(view.measures, rows=view.measures.rows - centers[labels])
+    points = view.measures or points
+    centers = cluster_means(points, labels, k)
+    residuals = replace(points, rows=points.rows - centers[labels])
     trust = np.interp(_separations(residuals, labels, centers), [_SPLIT_BELL, _CLEAR_GAP], [0.1, 1])
     clear = shares @ (trust == 1) - shares.max()  # the weight that stands clear of the bulk
     if view.unskewed and evidence > _LEAST_EVIDENCE and clear < _TAIL:
         unskewed = float(base + _gaussian_gain(view.unskewed, labels, k))
         evidence = evidence if unskewed > _LEAST_EVIDENCE else unskewed  # it was only the skew
+    if not view.measures:  # any two categories lie apart, so several must tell the same clusters
+        trust *= np.clip(evidence / _entropy(shares) / _RETOLD, 0, 1)
     return Support(evidence, float(shares @ trust))
 
 

@@ -10,7 +10,7 @@ from .evidence import Support
 from .view import MOST_COMPONENTS
 
 _CLEAR = 0.7  # of distinctness; from 0.6 to 0.75, tables and mixtures score alike
-_HANDFUL = 5  # times the lowest k: up to 10 segments, unless the user asks for more
+_HANDFUL = 10  # segments; with more, silhouettes rise until each kind of row is a cluster
 MOST_TOPICS = 128  # more that stand clear are groups of near copies
 SILHOUETTE_ROWS = 2000  # its standard error is then about 0.005
 _NAMED = 3  # the choice and two runners-up
@@ -31,9 +31,15 @@ def strongest(supports: Mapping[int, Support]) -> list[int]:
 
 
 def choose(
-    supports: Mapping[int, Support], silhouette: Callable[[int], float], sample: Points
+    supports: Mapping[int, Support],
+    silhouette: Callable[[int], float],
+    sample: Points,
+    most: int | None = None,
 ) -> Choice:
-    """The k of most merit if its clusters stand clear, and otherwise the best few segments."""
+    """The k of most merit if its clusters stand clear, and otherwise the best few segments.
+
+    The user may allow up to `most` segments.
+    """
     backed = strongest(supports)
     if not backed and 1 in supports:
         return Choice((1,), is_backed=False)
@@ -41,7 +47,7 @@ def choose(
     topics = are_topics(sample) and max(backed[:1], default=0) <= MOST_TOPICS
     if clear and clear[0] == backed[0] and not topics:
         return Choice(tuple(clear[:_NAMED]), is_backed=True, is_clear=True)
-    most = max(_HANDFUL * max(2, min(supports)), MOST_TOPICS * topics)
+    most = most or (MOST_TOPICS if topics else _HANDFUL)
     scores = {k: silhouette(k) for k in sorted(supports) if 1 < k <= most}
     ranked = sorted((k for k in scores if not math.isnan(scores[k])), key=lambda k: -scores[k])
     ranked = ranked[:_NAMED] or [min(supports)]

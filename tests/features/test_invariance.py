@@ -108,3 +108,10 @@ def test_a_sorted_file_has_the_columns_of_a_shuffled_one(kind, suffix):
     found = preparation(table)
     assert "extra" in found
     assert found == preparation(table.sample(frac=1, random_state=0))
+
+
+@pytest.mark.parametrize("options", [["--describe", "extra"], ["--columns", "age,extra"]])
+def test_a_named_column_may_start_blank(options):
+    ages = 20 * GROUP + np.random.default_rng(0).normal(20, 3, len(GROUP))
+    pd.DataFrame({"age": ages, "extra": LATE["a category that starts blank"]}).to_csv("t.csv")
+    assert ari(GROUP, run("kmeans", "t.csv", "-k", 3, *options).labels) > 0.95

@@ -82,3 +82,63 @@ def test_clusters_that_differ_only_in_level_point_to_another_metric():
     assert points_there(panel(counts(level=1.0, boost=1.5)))
     assert not points_there(panel(counts(level=1.0, boost=1.5)), metric="euclidean")
     assert not points_there(panel(counts()))
+
+
+def independent(rows=800):
+    return pd.DataFrame(np.random.default_rng(0).normal(size=(rows, 4)), columns=[*"abcd"])
+
+
+ALONG = np.random.default_rng(1).uniform(0, 1, 800)
+NO_EVIDENCE = {
+    "another currency": lambda t: t.assign(euros=(0.9 * t.a).round(2)),
+    "a cap": lambda t: t.assign(months=(50 + 15 * t.a).clip(upper=72), a=ALONG),
+    "a diagonal region": lambda t: t.assign(lat=40 + ALONG, lon=5 + ALONG + 0.1 * ALONG[::-1]),
+    "shared blanks": lambda t: t.assign(a=t.a.mask(ALONG < 0.2), b=t.b.mask(ALONG < 0.2)),
+}
+
+
+@pytest.mark.parametrize("name", NO_EVIDENCE)
+def test_an_accident_of_the_table_takes_no_weight_from_other_columns(name):
+    fit = kseed.fit_kmeans(NO_EVIDENCE[name](independent()), 4)
+    assert not any("weight" in done for done in fit.preparation.values())
+
+
+def test_a_polarised_rating_has_groups():
+    table = independent().assign(answer=np.array([1, 2, 6, 7])[np.arange(800) % 4])
+    fit = kseed.fit_kmeans(table.assign(b=table.a + 2 * table.b), 2)
+    assert "weight" not in fit.preparation["answer"]
+    assert "weight" in fit.preparation["c"]
+
+
+def test_weights_and_copies_are_no_evidence():
+    table = independent(600).assign(a=9 * TRUTH + ALONG[:600])
+    expected = kseed.fit_kmeans(table, 3).preparation
+    assert expected["b"] == "scaled, weight 0.001"
+    assert kseed.fit_kmeans(table, 3, weights=1 + ALONG[:600] / 50).preparation == expected
+    assert kseed.fit_kmeans(pd.concat([table] * 5), 3).preparation == expected
+
+
+def test_the_order_of_many_columns_does_not_change_their_weights():
+    X = np.c_[
+        blobs(np.eye(3).repeat(3, axis=1) * 2, 200)[0], blobs(np.zeros((1, 90)), 600, 1, 1)[0]
+    ]
+    table = panel(X * np.logspace(0, 6, 99))
+    weights = [kseed.fit_kmeans(own, 3).preparation for own in (table, table.iloc[:, ::-1])]
+    assert weights[0] == weights[1]
+
+
+def test_a_category_that_was_named_counts():
+    table = independent(600).assign(a=9 * TRUTH + ALONG[:600], desk=(ALONG[200:] * 3).astype(int))
+    assert "weight" not in kseed.fit_kmeans(table, 3, categories=["desk"]).preparation["desk"]
+
+
+def test_a_common_last_word_is_no_unit():
+    table = independent().add_suffix("_score") * [1, 2, 3, 5]
+    assert set(kseed.fit_kmeans(table, 2).preparation.values()) == {"scaled"}
+
+
+def test_one_refund_does_not_weaken_a_logarithm():
+    table = np.exp(1.5 * independent() + 5)
+    changed = table.assign(a=table.a.mask(table.index == 0, -1500))
+    before, after = (kseed.fit_kmeans(own, 3).model.space.numbers for own in (table, changed))
+    np.testing.assert_allclose(after.log_offset, before.log_offset, rtol=0.5)

@@ -1,6 +1,7 @@
 """Segments, runners-up and ranges of k, through the command and Python."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from command import blobs, run
 
@@ -69,3 +70,18 @@ def test_the_best_k_in_a_range(X, ks, options, k):
 def test_a_range_that_cannot_be_is_refused(ks, options, words):
     with pytest.raises(kseed.KseedError, match=words):
         kseed.fit_kmeans(FIVE, ks, **options)
+
+
+def test_many_clear_kinds_of_categories_are_found():
+    rng, kinds = np.random.default_rng(0), np.arange(1500) % 15
+    codes = np.where(rng.random((6, 1500)) < 0.03, rng.integers(15, size=(6, 1500)), kinds)
+    table = pd.DataFrame(np.array([*"abcdefghijklmno"])[codes.T], columns=[*"pqrstu"])
+    assert kseed.fit_kmeans(table, "auto").notes[0] == '`k="auto"` chose 15.'
+
+
+def test_the_note_tells_what_overruled_the_choice():
+    assert "The best k is 5" in kseed.fit_kmeans(FIVE, "auto", min_size=90).notes[0]
+    assert "range(2, 8)" in kseed.fit_kmeans(FIVE, range(2, 8), max_size=80).notes[0]
+    notes = " ".join(kseed.fit_kmeans(np.ones((9, 2)), range(4, 8)).notes)
+    assert "Only 1 distinct row" in notes
+    assert "no clusters" not in notes + kseed.fit_kmeans(FIVE, range(1, 2)).notes[0]
