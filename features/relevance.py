@@ -20,11 +20,11 @@ from ..runtime.threads import parallel_map, row_blocks
 LEAST_WEIGHT = 0.001  # not 0, so that a center still has a value there, and equal rows stay equal
 _BINS, _MOST_VALUES = 5, 12  # quantiles of a measurement; of a category, its commonest values
 _CHANCE = 0.001  # that two unrelated columns seem to go together
-_BY_CHANCE = 0.1  # rows that would coincide less often than this are copies
+_BY_CHANCE = 0.001  # were all values equally common; real rows coincide far more often
 _COPY = 0.9  # of a measurement's entropy; only the same one in another unit tells this much
 _FULL = 1 / 8  # of the upper quartile of the evidence earns the full weight
 _MOST_PARTNERS = 64  # each column is compared with these, so that time grows linearly
-_CELLS, _FEWEST_ROWS = 200_000, 1000  # of the sample; 1,000 rows show a correlation of 0.2
+_CELLS, _FEWEST_ROWS = 120_000, 600  # of the sample; 600 rows show a correlation of 0.25
 _STEPS = 24  # of a histogram; three together are an eighth of the range, which parts four groups
 _FEWEST_LEVELS = 4  # fewer values are flags or codes, whose gaps are no valleys
 _VALLEY = 0.5  # of the lower peak: two like Gaussians reach this at 3.3 deviations apart
@@ -132,7 +132,7 @@ def _category_codes(column: Floats) -> Indices:
 
 def by_column_blocks(measure: Callable[[Floats], NDArray[Any]], values: Floats) -> NDArray[Any]:
     """`measure` of (columns, n), on as many columns of (n, columns) at a time as fit the cache."""
-    blocks = row_blocks(values.shape[1], len(values), 1 << 16) or [slice(0)]
+    blocks = row_blocks(values.shape[1], len(values), 1 << 18) or [slice(0)]
     return np.concatenate(parallel_map(lambda at: measure(values[:, at].T.copy()), blocks))
 
 
