@@ -13,6 +13,7 @@ _CLEAR = 0.7  # of distinctness; from 0.6 to 0.75, tables and mixtures score ali
 _HANDFUL = 10  # segments; with more, silhouettes rise until each kind of row is a cluster
 MOST_TOPICS = 128  # more that stand clear are groups of near copies
 SILHOUETTE_ROWS = 2000  # its standard error is then about 0.005
+_TIE = 0.01  # about how far a small table's silhouettes move without a tenth of its rows
 _NAMED = 3  # the choice and two runners-up
 
 
@@ -49,9 +50,11 @@ def choose(
         return Choice(tuple(clear[:_NAMED]), is_backed=True, is_clear=True)
     most = most or (MOST_TOPICS if topics else _HANDFUL)
     scores = {k: silhouette(k) for k in sorted(supports) if 1 < k <= most}
-    ranked = sorted((k for k in scores if not math.isnan(scores[k])), key=lambda k: -scores[k])
-    ranked = ranked[:_NAMED] or [min(supports)]
-    return Choice(tuple(ranked), bool(backed), ranked[0] in clear)
+    scores = {k: score for k, score in scores.items() if not math.isnan(score)}
+    enough = max(scores.values(), default=0) - (0 if topics else _TIE)  # topics' are all near 0
+    chosen = min((k for k in scores if scores[k] >= enough), default=min(supports))
+    ranked = sorted({chosen, *scores}, key=lambda k: -math.inf if k == chosen else -scores[k])
+    return Choice(tuple(ranked[:_NAMED]), bool(backed), chosen in clear)
 
 
 def are_topics(sample: Points) -> bool:
