@@ -40,6 +40,7 @@ _CATEGORIES = Given("categories", neutral=("auto", "none"))
 _SCALE = Given("scale", neutral=("none",))
 _SIMILARITY = Given("similarity", neutral=("inverse-square",))
 _LIMITS = _each("min_size max_size balance")
+_WITH_WORDS = _each("text describe")
 _ABOUT_ROWS = [
     *_each("exclude describe weights categories column_weights missing na text transpose"),
     *_each("stability truth model distance confidence memory workers scheduler"),
@@ -97,6 +98,7 @@ _CONFLICTS: list[tuple[Given, list[Given], str]] = [
 # An option, and one without which it would do nothing, where the command has that one.
 _NEEDS: list[tuple[Given, Given]] = [
     (Given("embed_model"), Given("embed")),
+    (Given("embed_cache"), Given("embed")),
     (Given("embed"), Given("text")),
     (_SIMILARITY, Given("method", "orss")),
     (Given("similarity", "gaussian"), Given("sigma")),
@@ -115,6 +117,8 @@ def check_conflicts(options: Mapping[str, Any]) -> None:
                     f"{other.spelled(options)} does not go with {first.spelled(options)}, "
                     f"{reason}. Change one of them."
                 )
+    if Given("stop_words").holds(options) and not any(o.holds(options) for o in _WITH_WORDS):
+        raise UsageError(f"{option('stop_words')} needs {option('text')}. Add that.")
     for first, needed in _NEEDS:
         if first.holds(options) and needed.name in options and not needed.holds(options):
             raise UsageError(f"{first.spelled(options)} needs {needed.spelled(options)}. Add that.")

@@ -1,18 +1,26 @@
-"""A column of text as points. Many documents are fitted on a sample, and all then get a label."""
+"""Columns of text as points. Many documents are fitted on a sample, and all then get a label."""
+
+from dataclasses import replace
 
 import numpy as np
 
 from ..features.preparation import Preparation
 from ..features.space import Space, TextEncoder
+from ..features.text.cleaning import Cleaning, TakenOff
 from ..geometry.groups import any_rows
 from ..partitioned.prepared import Prepared
 from ..partitioned.shard import Projected
 from ..partitioned.table import PartitionedTable
+from ..report.cleaning import taken_off_notes
+from ..runtime.arrays import Floats, Indices, Mask, Matrix
 from ..runtime.errors import DataError, UsageError
 from ..runtime.notes import option
 from ..runtime.progress import announce
+from ..tabular.texts import Texts
 
 _SAMPLE_ROWS = 100_000  # more would find rarer topics, in proportionally more time and memory
+_CROWD = 0.05  # of the rows: a text that fills so many is a topic by itself, such as an auto-reply
+_CROWD_COPIES = 20  # times those of the usual text, so that a short list of answers has no crowd
 
 
 def prepare_documents(
@@ -26,21 +34,44 @@ def prepare_documents(
         )
     drawn = None if is_whole else any_rows(source.rows, _SAMPLE_ROWS)
     table = source.head if drawn is None else source.take(drawn)
-    documents, weights = table.values[:, 0].tolist(), table.masses()
-    text: TextEncoder
-    if options.embed:
-        from ..features.text.meaning import Meaning
-
-        text, rows, usable = Meaning.fit(documents, weights, options.embed_model, k)
-    else:
-        from ..features.text.words import Words
-
-        announce("Counting words")
-        text, rows, usable = Words.fit(documents, weights, table.columns[0], k)
+    cleaning, documents, taken_off = None, table.values[:, 0].tolist(), TakenOff()
+    if not options.raw:
+        announce("Cleaning the texts")
+        cleaning, documents, taken_off = Cleaning.fit(documents)
+    places, texts = Texts.of(documents)
+    weights = table.masses() if table.weights is not None else _once_each(places)
+    masses = np.bincount(places, weights).astype(np.float64)
+    text, rows, usable = _encoded(list(texts), masses, options, k)
+    rows, usable = rows[places], usable[places]
     if table.weights is not None:
         usable &= ~np.isnan(table.weights)
     fitted = usable & (weights > 0)
     if not fitted.any():
         raise DataError(f"Column {table.columns[0]!r} has no text in any row of any weight.")
-    projected = Projected(rows, weights, usable, fitted)
-    return Prepared.of(source, options, Space(metric="cosine", text=text), projected, drawn)
+    # Size limits count rows.
+    projected = Projected(rows, table.masses() if all_rows else weights, usable, fitted)
+    space = Space(metric="cosine", text=text, cleaning=cleaning)
+    data = Prepared.of(source, options, space, projected, drawn)
+    return replace(data, notes=tuple(taken_off_notes(taken_off, len(documents))))
+
+
+def _once_each(places: Indices) -> Floats:
+    """The rows' weights, such that the copies of a text share a weight of 1."""
+    copies = np.bincount(places)
+    is_crowd = copies >= max(_CROWD * len(places), _CROWD_COPIES * np.median(copies))
+    masses = np.where(is_crowd, max(2, _CROWD * len(copies)), 1)
+    weights: Floats = (masses / copies)[places]
+    return weights
+
+
+def _encoded(
+    texts: list[str], masses: Floats, options: Preparation, k: int | None
+) -> tuple[TextEncoder, Matrix, Mask]:
+    if options.embed:
+        from ..features.text.meaning import Meaning
+
+        return Meaning.fit(texts, masses, k, options.embed_model, options.embed_cache)
+    from ..features.text.words import Words
+
+    announce("Counting words")
+    return Words.fit(texts, masses, k, options.stop_words)

@@ -29,10 +29,12 @@ class Shared(TypedDict, total=False):
         metric: "euclidean", "cosine", "correlation" or "haversine".
         missing: For a row with a blank: "auto", "skip" (label -1), "mean" or "error".
         na: Further values that stand for a blank.
-        text: Cluster by this column's words alone.
+        text: Cluster by the words of this column alone, or of several as one text.
+        stop_words: Further words to ignore, or the path of a file of them.
         embed, embed_model: Cluster `text` by meaning, with this model from the hub or a folder.
+        embed_cache: The path of a file that keeps the vectors for later runs.
         transpose: Cluster the columns.
-        raw: Take a table as it is, like a matrix.
+        raw: Take a table as it is, like a matrix, and texts with their boilerplate.
         random_state: The seed of all random choices; None for a fresh one.
         threads: All cores by default. The result does not depend on it.
 
@@ -50,9 +52,11 @@ class Shared(TypedDict, total=False):
     metric: str | None
     missing: str | None
     na: Sequence[str]
-    text: str | None
+    text: str | Sequence[str] | None
+    stop_words: Sequence[str]
     embed: bool
     embed_model: str | None
+    embed_cache: str | None
     transpose: bool
     raw: bool
     random_state: int | None

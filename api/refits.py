@@ -34,8 +34,8 @@ def stability(refit: Refit, fit: Fit, refits: int = _REFITS) -> Floats:
         labels = labels[chosen]
     encode = None
     if text := fit.model.space.text:  # its axes are fitted to the topics, and would prop them up
-        documents = fit.prepared.source.take(sample.numbers(chosen)).values[:, 0].tolist()
-        encode = text.refitter(documents, fit.k)
+        documents = fit.prepared.source.take(sample.numbers(chosen)).values
+        encode = text.refitter(fit.model.space.documents(documents), fit.k)
 
     def measure(number: int, rng: np.random.Generator) -> Floats:
         announce("Refitting on resampled rows", number, refits)

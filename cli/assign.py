@@ -10,6 +10,7 @@ import numpy as np
 from ..api.saved import with_embed_model
 from ..features.model import Model
 from ..features.model_file import read_model
+from ..report.cleaning import cleaning_line
 from ..report.drift import Drift
 from ..report.findings import input_report, largest, lists_centers
 from ..report.wording import count, percent
@@ -107,8 +108,10 @@ class _Labeller:
         sizes, shown = self.sizes, largest(self.sizes, MOST_LISTED)
         cut = f" The {len(shown)} largest:" if len(shown) < len(sizes) else ""
         rows = [(str(j), f"{sizes[j]:,}", percent(sizes[j] / max(1, sizes.sum()))) for j in shown]
+        cleaning = self.model.space.cleaning
         return [
             *input_summary(self.source, self.report(), self.latest.notes, MOST_LISTED),
+            *([terminal.line(cleaning_line(cleaning))] if cleaning else []),
             *(terminal.line(note, "yellow") for note in self.drift.notes()),
             terminal.line(""),
             terminal.line(f"{count(len(sizes), 'cluster')}.{cut}", "bold"),

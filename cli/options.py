@@ -99,9 +99,11 @@ def preparing(*more_metrics: str) -> Decorator:
             type=click.Choice([*CHOICES["metric"], *more_metrics]),
             help="How rows are compared.",
         ),
-        text("--text", metavar="COLUMN", help="Cluster by the words in this column."),
+        _names(text, "--text", "Cluster by the words in this column, or in several as one text."),
+        _names(text, "--stop-words", "Further words to ignore.", "A,B|FILE"),
         text("--embed", is_flag=True, help="Go by the text's meaning, with a sentence model."),
         embed_model,
+        text("--embed-cache", metavar="PATH", help="Keep the vectors in this file for later runs."),
         method(
             "--random-state",
             type=click.IntRange(min=0),

@@ -1,5 +1,6 @@
 """One command's options, sorted by the stage that uses them."""
 
+import os
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -61,6 +62,8 @@ class Request:
             raise UsageError("There is no input. Name a FILE, or pipe data in.")
         others = (self.settings.get("init"), self.settings.get("model_file"), self.reading.weights)
         names = ["-" if self.file is None else self.file, *filter(None, others)]
+        kept = self.settings.get("embed_cache", ""), *self.settings.get("stop_words", ())[:1]
+        names += filter(os.path.isfile, kept)  # so that no output replaces them
         if names.count("-") > 1:
             raise UsageError("Only one input can come from standard input. Name a FILE.")
         return names

@@ -15,7 +15,7 @@ from ..runtime.stored import require, require_shape
 from .baseline import Baseline
 from .model import Model
 from .model_upgrades import Arrays, Header
-from .space import METRICS, Space
+from .space import METRICS, Space, TextEncoder
 
 # Each class by its name in the file. A module loads only if it is needed, as some take long.
 _KINDS = {
@@ -50,7 +50,7 @@ def parts_of(model: Model) -> tuple[Header, Arrays]:
                 arrays[f"{prefix}.{field.name}"] = value
             elif is_sparse(value):
                 arrays.update(_sparse_parts(value, f"{prefix}.{field.name}"))
-            elif value is not None:
+            elif value is not None and field.init:
                 plain[field.name] = value
         return plain
 
@@ -70,6 +70,8 @@ def parts_of(model: Model) -> tuple[Header, Arrays]:
         "rule": named(model.rule, _RULES, "rule"),
         "baseline": model.baseline and stored(model.baseline, "baseline"),
     }
+    if space.cleaning:
+        header["cleaning"] = stored(space.cleaning, "")
     return header, arrays
 
 
@@ -117,8 +119,11 @@ def _kinds(entries: Header, columns: tuple[str, ...], space: Space) -> dict[str,
     require(kinds.keys() <= set(columns), "a name is wrong")
     coded = {columns[own.inputs[0]] for own in space.encoders if isinstance(own, OneHot)}
     categories = {name for name, kind in kinds.items() if isinstance(kind, Category)}
-    is_text = TEXT in kinds.values()
-    require(coded == categories and is_text == bool(space.text), "a column's kind is wrong")
+    texts = {name for name, kind in kinds.items() if kind == TEXT}
+    require(
+        coded == categories and texts == set(columns if space.text else ()),
+        "a column's kind is wrong",
+    )
     for kind in kinds.values():
         kind.check()
     return kinds
@@ -131,10 +136,8 @@ def _space(header: Header, arrays: Arrays, columns: int) -> Space:
         encoders.append(_built(entry, _ENCODERS, _under(str(number), arrays)))
         encoders[-1].check()
     if any(entry["kind"] in _TEXT_ENCODERS for entry in header["encoders"]):
-        require(
-            (columns, len(encoders), metric) == (1, 1, "cosine"), "its text does not stand alone"
-        )
-        return Space(metric=metric, text=encoders[0])
+        require((len(encoders), metric) == (1, "cosine"), "its text does not stand alone")
+        return _text_space(encoders[0], header.get("cleaning"))
     inputs = np.concatenate([encoder.inputs for encoder in encoders])
     require(np.array_equal(np.sort(inputs), np.arange(columns)), "its columns have the wrong shape")
     if metric == "haversine":
@@ -144,6 +147,14 @@ def _space(header: Header, arrays: Arrays, columns: int) -> Space:
             type(unit) in (int, float) and math.frexp(unit)[0] == 0.5, "its unit is no power of 2"
         )
     return Space(tuple(encoders), metric, float(unit), bool(header["needs_value"]))
+
+
+def _text_space(text: TextEncoder, entry: Header | None) -> Space:
+    from .text.cleaning import Cleaning
+
+    if cleaning := None if entry is None else Cleaning(**entry):
+        cleaning.check()
+    return Space(metric="cosine", text=text, cleaning=cleaning)
 
 
 def _sparse_parts(rows: Any, prefix: str) -> Arrays:

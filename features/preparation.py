@@ -1,13 +1,15 @@
 """The options for turning a table into points. None leaves a step to the data."""
 
 import math
+import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from numbers import Real
+from pathlib import Path
 from typing import Any
 
-from ..runtime.errors import UsageError, choice
+from ..runtime.errors import DataError, UsageError, choice
 from ..runtime.notes import option
 from ..tabular.options import ReadOptions
 
@@ -34,9 +36,11 @@ class Preparation:
     missing: str | None = None
     na: Sequence[str] = ()
     outliers: str | float | None = None
-    text: str | None = None
+    text: str | Sequence[str] | None = None
+    stop_words: Sequence[str] = ()
     embed: bool = False
     embed_model: str | None = None
+    embed_cache: str | None = None
     transpose: bool = False
     raw: bool = False
     is_table: bool = False  # and no matrix, once that is `resolved`
@@ -51,6 +55,8 @@ class Preparation:
             own.setdefault("metric", "cosine")
         if own.get("metric") == "precomputed" and "affinity" in options:  # there are no points
             del own["metric"]
+        if "stop_words" in own:
+            own["stop_words"] = _stop_words(own["stop_words"])
         return cls(**own)
 
     def __post_init__(self) -> None:
@@ -89,7 +95,7 @@ class Preparation:
             exclude=_names(self.exclude),
             describe=_names(self.describe),
             weights=self.weights if isinstance(self.weights, str) else None,
-            text=self.text,
+            text=None if self.text is None else _names(self.text),
             categories=str(categories) if is_keyword else _names(categories),
             only_place=self.metric == "haversine",
             transpose=self.transpose,
@@ -127,6 +133,20 @@ def share(value: Any, keyword: str, others: str = "") -> float:
     if isinstance(value, Real) and not isinstance(value, bool) and 0 <= float(value) < 1:
         return float(value)
     raise UsageError(f"{option(keyword)} takes {others}a percentage such as 5%, not {value!r}.")
+
+
+def _stop_words(given: Any) -> tuple[str, ...]:
+    """Words, or the lines of the file that one of them names."""
+    words = tuple(map(str, [given] if isinstance(given, os.PathLike) else _names(given)))
+    name = words[0] if len(words) == 1 else ""
+    if not (re.search(r"[/\\]|\.(txt|csv)$", name) or Path(name[:255]).is_file()):
+        return words
+    from charset_normalizer import from_path
+
+    try:
+        return tuple(str(from_path(name).best() or "").splitlines())
+    except OSError as error:
+        raise DataError(f"{option('stop_words')}: cannot read {name}: {error.strerror}.") from error
 
 
 def _is_weight(weight: Any) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -18,6 +18,9 @@ from ..runtime.errors import DataError
 from ..runtime.threads import parallel_map, row_blocks
 from ..tabular.table import Cells
 from .outliers import OutlierFilter
+
+if TYPE_CHECKING:
+    from .text.cleaning import Cleaning
 
 Squares = TypeVar("Squares", float, Floats)
 
@@ -83,6 +86,7 @@ class Space:
     unit: float = 1.0
     needs_value: bool = False  # whether a row of nothing but blanks is skipped, not filled
     text: TextEncoder | None = None  # in place of the encoders
+    cleaning: "Cleaning | None" = None  # of the texts, before that
     # Of the fit, and not saved:
     outliers: OutlierFilter | None = None
     outlier_cells: tuple[tuple[int, float], ...] = ()  # columns with a value far from their others
@@ -121,7 +125,7 @@ class Space:
     def project(self, values: Cells) -> tuple[Any, Mask]:
         """The values as rows of this space, and which of them are usable."""
         if self.text:
-            return self.text.encode(values[:, 0].tolist())
+            return self.text.encode(self.documents(values))
         if is_sparse(values):
             return self._project_sparse(values)
         if self.is_identity:
@@ -134,6 +138,11 @@ class Space:
 
         parallel_map(convert, row_blocks(*rows.shape))
         return rows, complete_rows(rows)
+
+    def documents(self, values: Cells) -> list[str]:
+        """A table's texts, as the text encoder takes them."""
+        texts: list[str] = values[:, 0].tolist()
+        return self.cleaning.clean(texts) if self.cleaning else texts
 
     def restore(self, centers: Floats) -> Floats:
         """Points as a table would hold them. Cosine and correlation keep only the direction."""

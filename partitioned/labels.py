@@ -58,7 +58,8 @@ class Labels:
         known, cost = KnownLabels(*solution.exceptions) if solution.exceptions else None, None
         if data.is_whole:
             known = KnownLabels(data.shown.rows, solution.labels.astype(np.int32, copy=False))
-            cost = model.space.restore_cost(solution.cost)
+            if not model.space.text:  # whose solution counts a repeated text once
+                cost = model.space.restore_cost(solution.cost)
         remembers = bool(model.space.text) and not data.is_whole
         labeller = Labeller(
             model, data.source.rows, known, solution.is_final or remembers, remembers

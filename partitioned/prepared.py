@@ -6,6 +6,7 @@ from ..features.preparation import Preparation
 from ..features.space import Space
 from ..kmeans.dataset import MemoryPoints, Sample
 from ..runtime.arrays import Indices
+from ..runtime.notes import Note
 from .points import ShardedPoints
 from .shard import Projected, RowCounts
 from .table import PartitionedTable
@@ -21,6 +22,7 @@ class Prepared:
     points: MemoryPoints | ShardedPoints
     counts: RowCounts
     is_sample: bool = False  # the points are some of many documents
+    notes: tuple[Note, ...] = ()  # of what was done to documents
 
     @classmethod
     def of(

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from operator import add
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from ..features.baseline import Baseline
 from ..features.model import Model
 from ..geometry.groups import any_rows
 from ..geometry.silhouette import Silhouette
-from ..kinds.kind import TEXT
 from ..kmeans.dataset import Sample
 from ..partitioned.labeller import Labelled
 from ..runtime.arrays import Floats, Indices
@@ -23,8 +22,11 @@ from .drawing.scene import Scene, lay_flat
 from .fit import Fit
 from .notes import level_notes, row_notes
 from .profiles.columns import ColumnSummaries
-from .profiles.profile import KEYWORD_ROWS, Profile, profiles_of
+from .profiles.profile import KEYWORD_ROWS, Profile, profiles_of, prose_columns
 from .stability import stability_note
+
+if TYPE_CHECKING:
+    from .profiles.texts import ClusterTexts
 
 SILHOUETTE_ROWS = 600  # good to about 0.01, in a few milliseconds
 _WEAK = 0.25  # a silhouette; Kaufman and Rousseeuw see no substantial structure below it
@@ -87,8 +89,7 @@ class Findings:
 
     @cached_property
     def sampling_notes(self) -> tuple[Note, ...]:
-        fit, head = self.fit, self.fit.prepared.source.head
-        has_prose = TEXT in map(head.kinds.get, (head.columns[0], *head.described))
+        fit, has_prose = self.fit, prose_columns(self.fit.prepared.source.head)
         if has_prose and min(KEYWORD_ROWS, len(self.shown[1])) < fit.sizes.sum() - fit.outlier_rows:
             return (Note("Keywords come from a sample of the rows."),)
         return ()
@@ -182,10 +183,17 @@ class Findings:
     def _profiles(self, most: int | None) -> tuple[ColumnSummaries, list[Profile]]:
         most = min(most or self.fit.k, self.fit.k)
         if most not in self._profiled:
-            (sample, labels), columns = self.shown, ColumnSummaries(self.fit, self.largest(most))
-            rows = sample.numbers(np.arange(len(labels)))
-            self._profiled[most] = columns, profiles_of(columns, (rows, labels))
+            columns = ColumnSummaries(self.fit, self.largest(most))
+            self._profiled[most] = columns, profiles_of(columns, self._prose)
         return self._profiled[most]
+
+    @cached_property
+    def _prose(self) -> "dict[str, ClusterTexts]":
+        if not (names := prose_columns(self.fit.prepared.source.head)):
+            return {}
+        from .profiles.texts import ClusterTexts
+
+        return {name: ClusterTexts(self.fit, self.shown, name, KEYWORD_ROWS) for name in names}
 
     @property
     def _overlaps(self) -> bool:

@@ -26,6 +26,7 @@ _DOMINANT = 0.9  # of the squared distances
 def row_notes(data: Prepared, points: Points, skipped: int, trimmed: int = 0) -> Iterator[Note]:
     """`points` are some that stand for all."""
     counts, space, names = data.counts, data.space, data.source.head.columns
+    yield from data.notes
     if data.is_sample and len(data.points) + skipped < data.source.rows:
         yield Note(f"The topics were fitted on a sample of {len(data.points):,} documents.")
     if skipped:
@@ -46,6 +47,11 @@ def row_notes(data: Prepared, points: Points, skipped: int, trimmed: int = 0) ->
     if trimmed:
         yield Note(
             f"Trimmed {count(trimmed, 'row')} that lay farthest from the centers (label -1)."
+        )
+    for name in data.source.head.prose[:1]:
+        yield Note(
+            f"{printable(name, NAME_LENGTH)} holds prose, which was not clustered. To find its "
+            f"topics, use {option('text', printable(name))}."
         )
     if data.options.scale == "none" and (dominant := _dominant(points, space)):
         yield Note(
@@ -115,7 +121,8 @@ def _dominant(points: Points, space: Space) -> tuple[int, float] | None:
 def preparation_of(data: Prepared) -> dict[str, str]:
     """What was done to each column."""
     head, done = data.source.head, {}
-    for name, steps in zip(head.columns, data.space.describe(), strict=True):
+    described = data.space.describe() * (len(head.columns) if head.is_text else 1)
+    for name, steps in zip(head.columns, described, strict=True):
         words = [head.kind(name).description, *(step.words for step in steps)]
         done[name] = ", ".join(filter(None, words))
     return done

@@ -169,7 +169,7 @@ class TableBuilder:
                 self._check_cells(cells[column][:, None], [column], blanks_too=False)
         values = self._features(parsed, features)
         if not (ordinary := values.dtype != object and is_ordinary(values)):
-            self._check_cells(values, features, self.options.missing == "error")
+            self._check_cells(values, features[: values.shape[1]], self.options.missing == "error")
         self._rows += len(values)
         others = {
             names[c]: c for c in (*features, *beside) if c in selection.kinds and c is not None
@@ -190,6 +190,7 @@ class TableBuilder:
             spellings={n: self._spellings[c] for n, c in others.items() if c in self._spellings},
             side=side,
             described=tuple(names[column] for column in selection.described),
+            prose=tuple(names[column] for column in selection.prose),
             key=None if selection.key is None else names[selection.key],
             na=self.options.na,
         )
@@ -198,7 +199,7 @@ class TableBuilder:
         if list(features) == self._numeric:
             return parsed.numbers
         if self.wanted.kinds.get(features[0]) == TEXT:
-            return parsed.cells[features[0]][:, None]
+            return _as_one_text([parsed.cells[column] for column in features])[:, None]
         if set(features) & set(self._coded):
             columns = [parsed.cells[column] for column in features]
             return side_by_side(columns, len(parsed.numbers), np.dtype(np.float64))
@@ -273,6 +274,14 @@ def check_width(selection: Selection, like: Columned | None, name: str) -> None:
 def _is_unlabelled(cell: str) -> bool:
     """A class may well be called NA or None, so only marks without letters are blanks here."""
     return is_blank(cell) and not cell.strip().isalpha() and cell.strip() != "-"
+
+
+def _as_one_text(columns: Sequence[Cells]) -> Cells:
+    """With no line break between them, or a common subject would pass for a signature's line."""
+    if len(columns) == 1:
+        return columns[0]
+    rows = zip(*(column.tolist() for column in columns), strict=True)
+    return np.array([" | ".join(filter(str.strip, row)) for row in rows], object)
 
 
 def _keep_columns(values: Matrix, kept: list[int]) -> Matrix:

@@ -12,7 +12,7 @@ class ReadOptions:
     weights: str | None = None  # a column, or a file with one number per row
     truth: str | None = None
     describe: tuple[str, ...] = ()
-    text: str | None = None
+    text: tuple[str, ...] | None = None
     categories: str | tuple[str, ...] = "none"  # "auto", "all", "none", or their columns
     only_place: bool = False  # latitude and longitude alone, where names tell which they are
     transpose: bool = False

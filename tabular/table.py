@@ -25,7 +25,7 @@ class Table:
     """One row per data row.
 
     `values` are C-ordered native floats with NaN for a blank, and never an infinity. Every kind of
-    column is such a number, except for text, which comes alone, as strings.
+    column is such a number, except for text, which comes alone, as one column of strings.
     """
 
     values: Cells
@@ -43,6 +43,7 @@ class Table:
     spellings: Mapping[str, Mapping[float, str]] = field(default_factory=dict)  # of the codes
     side: Mapping[str, Cells] = field(default_factory=dict)  # columns that are not clustered
     described: tuple[str, ...] = ()  # those of `side` that profiles show
+    prose: tuple[str, ...] = ()  # those of `ignored` that hold sentences
     key: str | None = None  # the one of `side` that names the rows
     na: tuple[str, ...] = ()  # the further marks that were read as blanks
     first_index: int | None = None  # what a libsvm file calls its first column

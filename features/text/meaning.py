@@ -1,24 +1,23 @@
 """Documents by their meaning: a sentence model's embeddings. This needs the `embed` extra."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...geometry.groups import any_rows
-from ...runtime.arrays import Floats, Indices, Mask, Matrix
+from ...runtime.arrays import Floats, Mask, Matrix
 from ...runtime.errors import DataError, UsageError
 from ...runtime.notes import option
 from ...runtime.stored import require
-from .default_model import DEFAULT_MODEL
+from .default_model import DEFAULT_MODEL, MULTILINGUAL_MODEL
 from .smoothing import check_map, smoothed, smoothing_map
 
 if TYPE_CHECKING:
     from .sentences import SentenceModel
 
-_LAST_LATIN = "\u024f"
+_MOST_FOREIGN = 0.15  # of the texts; fewer are not worth a model that is half as fast
 
 
 @dataclass(frozen=True)
@@ -28,19 +27,27 @@ class Meaning:
     model: str
     digest: str
     smoothing: Matrix
+    is_quantised: bool = False
+    cache: str | None = field(default=None, init=False)  # of the fit alone, and so not saved
 
     @classmethod
     def fit(
-        cls, documents: Sequence[str], masses: Floats, name: str | None, k: int | None
+        cls,
+        documents: Sequence[str],
+        masses: Floats,
+        k: int | None,
+        name: str | None = None,
+        cache: str | None = None,
     ) -> tuple["Meaning", Matrix, Mask]:
         """With what `encode` gives for these documents. One of weight 0 is not fitted."""
-        if name is None:
-            _check_script(documents)
-        found = _loaded(DEFAULT_MODEL if name is None else str(name), legacy=False)
-        rows, places = _distinct_embeddings(found, documents)
-        counted = np.unique(places[(masses > 0) & (places > 0)])
-        meaning = cls(found.name, found.digest, smoothing_map(rows[counted], k))
-        return meaning, smoothed(rows, meaning.smoothing)[places], places > 0
+        name = _default_model(documents) if name is None else str(name)
+        # Rounding is known to suit these two. Other models may have larger values inside.
+        found = _loaded(name, False, name in (DEFAULT_MODEL, MULTILINGUAL_MODEL))
+        rows, usable = _embeddings(found, documents, cache)
+        smoothing = smoothing_map(rows[usable & (masses > 0)], k)
+        meaning = cls(found.name, found.digest, smoothing, found.is_quantised)
+        object.__setattr__(meaning, "cache", cache)
+        return meaning, smoothed(rows, smoothing), usable
 
     @property
     def width(self) -> int:
@@ -51,12 +58,12 @@ class Meaning:
         return [f"e_{column + 1}" for column in range(self.width)]
 
     def encode(self, documents: Sequence[str]) -> tuple[Matrix, Mask]:
-        rows, places = _distinct_embeddings(self._sentence_model(), documents)
-        return smoothed(rows, self.smoothing)[places], places > 0
+        rows, usable = _embeddings(self._sentence_model(), documents, self.cache)
+        return smoothed(rows, self.smoothing), usable
 
     def refitter(self, documents: Sequence[str], k: int) -> Callable[[Floats], Matrix]:
-        rows, places = _distinct_embeddings(self._sentence_model(), documents)
-        return lambda masses: smoothed(rows[places], smoothing_map(rows[places[masses > 0]], k))
+        rows = _embeddings(self._sentence_model(), documents, self.cache)[0]
+        return lambda masses: smoothed(rows, smoothing_map(rows[masses > 0], k))
 
     def decode(self, centers: Floats) -> Floats:
         return centers
@@ -66,10 +73,12 @@ class Meaning:
 
     def check(self) -> None:
         check_map(self.smoothing, len(self.smoothing) - 1)
-        require(type(self.model) is type(self.digest) is str, "its sentence model is wrong")
+        types = type(self.model), type(self.digest), type(self.is_quantised)
+        require(types == (str, str, bool), "its sentence model is wrong")
 
     def _sentence_model(self) -> "SentenceModel":
-        found = _loaded(self.model, legacy=":" not in self.digest)  # 0.2.0's digests have no prefix
+        legacy = ":" not in self.digest  # 0.2.0's digests have no prefix
+        found = _loaded(self.model, legacy, self.is_quantised)
         if found.digest != self.digest:
             raise DataError(
                 f"{self.model} is not the sentence model that these clusters were fitted with. "
@@ -78,32 +87,36 @@ class Meaning:
         return found
 
 
-def _check_script(documents: Sequence[str]) -> None:
-    """The default model would make nonsense of other scripts."""
-    sample = "".join(documents[at][:200] for at in any_rows(len(documents), 500))
-    letters = [letter for letter in sample if letter.isalpha()]
-    if 2 * sum(letter > _LAST_LATIN for letter in letters) > len(letters):
-        raise DataError(
-            f"The default sentence model knows only English. Leave out {option('embed', True)}, or "
-            f"give {option('embed_model')} a multilingual one."
-        )
+def _default_model(documents: Sequence[str]) -> str:
+    """The English model would group other texts by their language, or make nonsense of them."""
+    from .languages import foreign_share
+
+    return MULTILINGUAL_MODEL if foreign_share(documents) > _MOST_FOREIGN else DEFAULT_MODEL
 
 
-def _distinct_embeddings(
-    model: "SentenceModel", documents: Sequence[str]
-) -> tuple[Matrix, Indices]:
-    """With each document's place among them. The empty text has place 0."""
+def _embeddings(
+    model: "SentenceModel", documents: Sequence[str], cache: str | None
+) -> tuple[Matrix, Mask]:
+    """With the documents that are not blank. Equal ones are embedded once."""
     texts = [" ".join(document.split()) for document in documents]
     places = {text: place for place, text in enumerate(dict.fromkeys(["", *texts]))}
-    return model.embed(list(places)), np.array([places[text] for text in texts], np.intp)
+    if cache is None:
+        rows = model.embed(list(places))
+    else:
+        from .vector_cache import cached_vectors
+
+        name = model.digest + " quantised" * model.is_quantised
+        rows = cached_vectors(cache, name, list(places), model.embed)
+    own = np.array([places[text] for text in texts], np.intp)
+    return rows[own], own > 0
 
 
 @lru_cache(1)
-def _loaded(name: str, *, legacy: bool) -> "SentenceModel":
+def _loaded(name: str, legacy: bool, is_quantised: bool) -> "SentenceModel":
     try:
         from .sentences import SentenceModel
     except ImportError as error:
         raise UsageError(
             f"{option('embed', True)} needs the embed extra: pip install 'kseed[embed]'"
         ) from error
-    return SentenceModel(name, legacy)
+    return SentenceModel(name, legacy, is_quantised)

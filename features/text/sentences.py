@@ -16,6 +16,7 @@ from ...runtime.progress import announce
 from ...runtime.threads import parallel_map, row_blocks, thread_count
 from .hub import fetch_recipe
 from .pooling import pooled
+from .quantising import quantised
 from .recipe import Recipe, read_legacy_recipe, read_recipe
 
 _MOST_TOKENS = 128  # of a text, as such models are trained; the time grows faster than the length
@@ -26,12 +27,13 @@ _TOKENIZED = 20_000  # texts at a time
 class SentenceModel:
     """With `legacy`, it has the vectors and the digest that release 0.2.0 gave."""
 
-    def __init__(self, name: str, legacy: bool = False) -> None:
+    def __init__(self, name: str, legacy: bool = False, is_quantised: bool = False) -> None:
         self.name = str(Path(name).resolve()) if Path(name).is_dir() else name
+        self.is_quantised = is_quantised
         try:
             self._recipe = fetch_recipe(name, read_legacy_recipe if legacy else read_recipe)
             self.digest = self._recipe.legacy_digest() if legacy else self._recipe.digest()
-            self._session = _session(self._recipe)
+            self._session = _session(self._recipe, is_quantised)
             tokenizer = tokenizers.Tokenizer.from_file(str(self._recipe.tokenizer))
             tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(_MOST_TOKENS)
             self._tokenizer = tokenizer.compile()
@@ -84,7 +86,7 @@ class SentenceModel:
         return rows
 
 
-def _session(recipe: Recipe) -> onnxruntime.InferenceSession:
+def _session(recipe: Recipe, is_quantised: bool) -> onnxruntime.InferenceSession:
     settings = onnxruntime.SessionOptions()
     # Batches run side by side, each on one thread.
     settings.intra_op_num_threads = settings.inter_op_num_threads = 1
@@ -96,4 +98,5 @@ def _session(recipe: Recipe) -> onnxruntime.InferenceSession:
             list(recipe.weights), contents, [len(content) for content in contents]
         )
     onnxruntime.disable_telemetry_events()
-    return onnxruntime.InferenceSession(recipe.graph, settings, ["CPUExecutionProvider"])
+    graph = quantised(recipe.graph) if is_quantised and not recipe.weights else recipe.graph
+    return onnxruntime.InferenceSession(graph, settings, ["CPUExecutionProvider"])

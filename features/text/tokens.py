@@ -1,22 +1,22 @@
 """Count the words of documents in any script.
 
 Bytes are cut at ASCII spaces and signs, which is quick. Each distinct piece then meets the full
-rules: letter case, other scripts' signs, filler and endings.
+rules: letter case, and other scripts' signs.
 """
 
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cache, lru_cache
+from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import chain, count
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from ...runtime.arrays import Floats
 from ...runtime.threads import row_blocks
-from .filler import FILLER
 
 _END = b"\xff"  # of a document: no UTF-8 holds this byte
 _CUT = bytes(
@@ -25,25 +25,91 @@ _CUT = bytes(
 _HAN, _HIRAGANA = "\u3005\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af", "\u3041-\u309f"
 _KATAKANA, _HANGUL = "\u30a1-\u30ff", "\uac00-\ud7a3"
 _UNSPACED = "\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Tibetan, Myanmar and Khmer
-_RUNS = re.compile(
+_RUNS = (
     f"(?P<pairs>[{_HAN}]+|[{_HANGUL}]+)|(?P<triples>[{_HIRAGANA}]+|[{_UNSPACED}]+)|[{_KATAKANA}]+"
     f"|[^ +#{_HAN}{_HIRAGANA}{_KATAKANA}{_HANGUL}{_UNSPACED}]+(?:\\+\\+|#(?!\\w))?"
 )
-_ENDING = re.compile(r"(?<=[a-z]{3})(?:ies|ied|y|ings?|(?<!e)ed|es|e|(?<![siu])s)$")
+# Those of Latin, Greek and Cyrillic letters, and the optional vowels of Hebrew and Arabic.
+_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
+_STROKED = str.maketrans("\u00f8\u0142\u0111\u0131", "oldi")  # Unicode does not take these apart
 _LONGEST = 40  # a longer run is a key or an address, not a word
 _BLOCK = 20_000  # documents whose pieces are in memory at once
 
 
 class Counts(NamedTuple):
-    """Documents by terms, and for each term the commonest word that has it."""
+    """Documents by terms, and for each term its commonest spelling."""
 
     matrix: Any
     terms: list[str]
     spellings: list[str]
 
 
-def count_words(documents: Sequence[str], known: Mapping[str, int] | None = None) -> Counts:
-    """With `known` terms and their columns, just those count, and no term is returned."""
+def count_words(documents: Sequence[str]) -> Counts:
+    """The terms are words without their accents."""
+    by_piece, pieces = _count_pieces(documents)
+    words = list(map(_words, pieces))
+    uses: defaultdict[str, float] = defaultdict(float)
+    for own, used in zip(words, by_piece.sum(axis=0).tolist(), strict=True):
+        for word in own:
+            uses[word] += used
+    spellings: dict[str, str] = {}
+    for word in sorted(uses, key=uses.__getitem__, reverse=True):
+        spellings.setdefault(folded(word), word)
+    places = {term: column for column, term in enumerate(spellings)}
+    columns = [[places[folded(word)] for word in own] for own in words]
+    return Counts(_summed(by_piece, columns, len(places)), list(places), list(spellings.values()))
+
+
+class KnownColumns(dict[bytes, tuple[int, ...]]):
+    """Counts under a fixed vocabulary. It remembers each piece, as most come again and again."""
+
+    _MOST = 1 << 17
+
+    def __init__(self, column_of: Callable[[str], int | None], width: int) -> None:
+        self._column_of, self._width = column_of, width
+
+    def __missing__(self, piece: bytes) -> tuple[int, ...]:
+        columns = tuple(c for c in map(self._column_of, _words(piece)) if c is not None)
+        if len(self) < self._MOST:
+            self[piece] = columns
+        return columns
+
+    def count(self, documents: Sequence[str]) -> Any:
+        by_piece, pieces = _count_pieces(documents)
+        return _summed(by_piece, list(map(self.__getitem__, pieces)), self._width)
+
+
+def weighed(counts: Any, weights: Floats) -> Any:
+    """Rows of length 1, in which a repeated word counts by its logarithm. Overwrites `counts`."""
+    counts.sort_indices()
+    values = (1 + np.log(counts.data)) * weights[counts.indices]
+    rows = np.arange(counts.shape[0]).repeat(np.diff(counts.indptr))
+    counts.data[:] = values / np.sqrt(np.bincount(rows, values**2))[rows]
+    return counts
+
+
+def words_of(text: str) -> list[str]:
+    """In their order, and in lower case."""
+    pieces = text.encode(errors="replace").translate(_CUT).lower().split()
+    return [word for piece in pieces for word in _words(piece)]
+
+
+def folded(word: str) -> str:
+    """Without accents, as many people type it."""
+    if word.isascii():
+        return word
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFD", word.casefold()))
+    return unicodedata.normalize("NFC", bare).translate(_STROKED)
+
+
+def is_fragment(word: str) -> bool:
+    """Whether it is a run of one script that has no spaces, and so may be part of a word."""
+    if word.isascii():
+        return False
+    return (run := _runs().fullmatch(word)) is not None and run.lastgroup is not None
+
+
+def _count_pieces(documents: Sequence[str]) -> tuple[Any, list[bytes]]:
     pieces: defaultdict[bytes, int] = defaultdict(count(1).__next__, {_END: 0})
     found = []
     for at in row_blocks(len(documents), 1, _BLOCK):
@@ -52,62 +118,41 @@ def count_words(documents: Sequence[str], known: Mapping[str, int] | None = None
         found.append(np.fromiter(map(pieces.__getitem__, cut), np.int32, len(cut)))
     numbers = np.concatenate([np.zeros(0, np.int32), *found])
     starts = np.r_[0, np.flatnonzero(numbers == 0) + 1]
-    by_piece = csr_array(
-        (np.ones(len(numbers), np.float32), numbers, starts), (len(documents), len(pieces))
-    )
+    ones = np.ones(len(numbers), np.float32)
+    return csr_array((ones, numbers, starts), (len(documents), len(pieces))), list(pieces)
 
-    found_terms = list(map(_terms, pieces))
-    rows = np.arange(len(pieces)).repeat(list(map(len, found_terms)))
-    pairs = list(chain.from_iterable(found_terms))
-    terms = known or {}
-    best: dict[str, tuple[int, str]] = {}
-    if known is None:
-        uses = np.bincount(numbers, minlength=len(pieces))[rows].tolist()
-        for (term, word), used in zip(pairs, uses, strict=True):
-            best[term] = max(best.get(term, (0, "")), (used, word))
-        terms = {term: column for column, term in enumerate(best)}
-    columns = np.array([terms.get(term, -1) for term, _ in pairs], np.intp)
-    rows, columns, shape = rows[columns >= 0], columns[columns >= 0], (len(pieces), len(terms))
-    matrix = by_piece @ csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape)
+
+def _summed(by_piece: Any, columns: Sequence[Sequence[int]], width: int) -> Any:
+    """The counts by column, where each piece adds to its own `columns`."""
+    starts = np.r_[0, np.fromiter(map(len, columns), np.intp, len(columns)).cumsum()]
+    indices = np.fromiter(chain.from_iterable(columns), np.int32, starts[-1])
+    ones = np.ones(len(indices), np.float32)
+    matrix = by_piece @ csr_array((ones, indices, starts), (len(columns), width))
     matrix.sort_indices()
-    return Counts(matrix, list(best), [word for _, word in best.values()])
+    return matrix
 
 
-def is_fragment(word: str) -> bool:
-    """Whether it is a run of one script that has no spaces, and so may be part of a word."""
-    return (run := _RUNS.fullmatch(word)) is not None and run.lastgroup is not None
-
-
-@lru_cache(1 << 17)  # each block of a long input meets mostly the same pieces
-def _terms(piece: bytes) -> tuple[tuple[str, str], ...]:
-    """Each with the word that it came from."""
-    return tuple((_stem(word), word) for word in _words(piece.decode(errors="ignore")))
-
-
-def _words(piece: str) -> Iterator[str]:
+def _words(piece: bytes) -> list[str]:
     """In scripts without spaces, overlapping runs of two or three characters stand for words."""
-    if piece.isascii() and piece.isalnum():
-        if 1 < len(piece) <= _LONGEST and piece not in FILLER:
-            yield piece
-        return
-    plain = "".join(map(_letter, unicodedata.normalize("NFKC", piece).lower()))
-    for run in _RUNS.finditer(plain):
+    text = piece.decode(errors="ignore")
+    if piece.isalnum() or not text:
+        return [text] * (1 < len(text) <= _LONGEST)
+    plain, words = "".join(map(_letter, unicodedata.normalize("NFKC", text).lower())), []
+    for run in _runs().finditer(plain):
         word, size = run[0], {"pairs": 2, "triples": 3, None: 0}[run.lastgroup]
         if size:
-            parts = [word[at : at + size] for at in range(max(len(word) - size + 1, size == 2))]
-        else:
-            parts = [word] * (1 < len(word) <= _LONGEST)
-        yield from (part for part in parts if part not in FILLER)
+            words += [word[at : at + size] for at in range(max(len(word) - size + 1, size == 2))]
+        elif 1 < len(word) <= _LONGEST:
+            words.append(word)
+    return words
+
+
+@cache
+def _runs() -> re.Pattern[str]:
+    return re.compile(_RUNS)  # which takes milliseconds
 
 
 @cache
 def _letter(char: str) -> str:
     """Marks count, as the vowels of Indian scripts are such. Anything else is a space."""
     return char if unicodedata.category(char)[0] in "LMN" or char in "+#" else " "
-
-
-def _stem(word: str) -> str:
-    """Without the commonest English endings, so that charge, charges and charged are one term."""
-    stem = _ENDING.sub("", word)
-    is_doubled = len(stem) > 3 and stem[-1] == stem[-2] and stem[-1] in "bglmnprt"
-    return stem[:-1] if is_doubled else stem

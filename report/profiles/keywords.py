@@ -1,4 +1,4 @@
-"""The words that set each cluster's documents apart from the others."""
+"""The words and phrases that are common in a cluster's documents, and rare in the others."""
 
 import re
 import unicodedata
@@ -8,49 +8,69 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csr_array
 
-from ...features.text.filler import FILLER
-from ...features.text.tokens import count_words, is_fragment
-from ...runtime.arrays import Indices
+from ...features.text.terms import count_terms
+from ...features.text.tokens import is_fragment
+from ...geometry.groups import any_rows, members
+from ...runtime.arrays import Floats, Indices
+from .phrases import Phrases
 
 _MOST = 10  # keywords of a cluster: about a line of text
-_SEARCHED, _LONGEST = 200, 20  # texts and characters: bounds on the time to complete a fragment
+_SEARCHED, _SEARCHED_LENGTH = 60, 600  # texts and characters: bounds on the time to find a phrase
+_LONGEST = 20  # characters of a completed fragment
 _NEARLY_ALWAYS = 0.8  # of a fragment's uses; less would join words that only often go together
 _PARTICLES = "的了吗呢吧我你"
 _NO_KEYWORD = re.compile(r".?|\d+|[\u3041-\u309f]+")  # hiragana alone is mostly grammar
-_LEAST_RATIO = 2  # a word that is less than this much commoner in a cluster does not tell it apart
+_LEAST_RATIO = (
+    1.5  # a word that is less than this much commoner in a cluster does not tell it apart
+)
+_COMMON, _RARE = 0.1, 0.05  # of a cluster's texts; a word between these comes last
 
 
-def keywords_of(documents: Sequence[str], labels: Indices, sizes: Indices) -> list[list[str]]:
-    """For each cluster, best first. The documents are a sample of clusters of these `sizes`."""
-    counts = count_words(documents)
-    present, k = counts.matrix.sign(), len(sizes)
-    sampled = np.bincount(labels, minlength=k)
-    clusters = csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))), (k, len(labels)))
-    found = (clusters @ present).tocsr()
-    rows_each = sizes / np.maximum(sampled, 1)
-    totals, keywords = found.T @ rows_each, []
-    for cluster in range(k):
-        at = slice(*found.indptr[cluster : cluster + 2])
-        words, own = found.indices[at], found.data[at]
-        others = max(1, sizes.sum() - sizes[cluster])
-        inside = own / sampled[cluster]
-        outside = np.maximum(totals[words] - own * rows_each[cluster], 0) / others
-        # The prior keeps a word of a few documents from outranking one of many.
-        ratios = (inside + 0.01) / (outside + 0.01)
-        scores = inside * np.log(ratios) if k > 1 else inside
-        is_telling = (inside >= _LEAST_RATIO * outside) & (own >= min(2, sampled[cluster]))
-        best = np.flatnonzero(is_telling)[
-            np.argsort(-scores[is_telling], kind="stable")[: 5 * _MOST]
-        ]
-        found_words = [counts.spellings[word] for word in words[best].tolist()]
-        if any(map(is_fragment, found_words)):
-            members = np.flatnonzero(labels == cluster)[:_SEARCHED]
-            text = unicodedata.normalize("NFKC", "\n".join(documents[at][:1000] for at in members))
-            found_words = [
-                _whole(word, text) if is_fragment(word) else word for word in found_words
-            ]
-        keywords.append(_readable(found_words)[:_MOST])
-    return keywords
+class Keywords:
+    """Of some documents, of which equal ones count once."""
+
+    def __init__(self, documents: Sequence[str], ignored: Sequence[str] = ()) -> None:
+        places = {text: place for place, text in enumerate(documents)}
+        self._texts, self._places = list(places), np.array(list(places.values()), np.intp)
+        self._counts, _, by_word = count_terms(self._texts, ignored)
+        self._phrases = Phrases(by_word)
+
+    def of(self, labels: Indices, sizes: Indices | Floats) -> list[list[str]]:
+        """For each cluster, best first. The documents are a sample of clusters of these `sizes`."""
+        k = len(sizes)
+        rows_each, labels = sizes / np.bincount(labels, minlength=k).clip(1), labels[self._places]
+        sampled, places = np.bincount(labels, minlength=k), np.arange(len(labels))
+        clusters = csr_array((np.ones(len(labels)), (labels, places)), (k, len(labels)))
+        found = (clusters @ self._counts.matrix.sign()).tocsr()
+        totals, texts, keywords = found.T @ rows_each, sampled * rows_each, []
+        for cluster, own in enumerate(members(labels, k)):
+            at = slice(*found.indptr[cluster : cluster + 2])
+            terms, holders = found.indices[at], found.data[at]
+            others = max(1, texts.sum() - texts[cluster])
+            outside = np.maximum(totals[terms] - holders * rows_each[cluster], 0) / others
+            best = terms[_ranked(holders, len(own), outside)][: 3 * _MOST]
+            keywords.append(self._spelled(best, own)[:_MOST])
+        return keywords
+
+    def _spelled(self, columns: Indices, own: Indices) -> list[str]:
+        """These terms as the texts `own` have them: as words, or within a phrase."""
+        texts = [self._texts[at][:_SEARCHED_LENGTH] for at in own[any_rows(len(own), _SEARCHED)]]
+        spellings = {self._counts.terms[at]: self._counts.spellings[at] for at in columns.tolist()}
+        words = self._phrases.completed(spellings, texts)
+        if any(map(is_fragment, words)):
+            text = unicodedata.normalize("NFKC", "\n".join(texts))
+            words = [_whole(word, text) if is_fragment(word) else word for word in words]
+        return _readable(words)
+
+
+def _ranked(holders: Floats, texts: int, outside: Floats) -> Indices:
+    """The telling words, from how many of a cluster's texts and what share of others hold each."""
+    inside = holders / max(1, texts)
+    # The prior keeps a word of a few documents from outranking one of many.
+    scores = inside * np.log((inside + 0.02) / (outside + 0.02))
+    is_telling = (inside >= np.maximum(_LEAST_RATIO * outside, _RARE)) & (holders >= min(2, texts))
+    order = np.lexsort((-scores, inside < _COMMON))
+    return order[is_telling[order]]
 
 
 def _whole(fragment: str, text: str) -> str:
@@ -73,6 +93,6 @@ def _readable(words: list[str]) -> list[str]:
     kept: list[str] = []
     for word in words:
         is_part = is_fragment(word) and any(word in other or other in word for other in kept)
-        if not (is_part or _NO_KEYWORD.fullmatch(word) or word in FILLER):
+        if not (is_part or _NO_KEYWORD.fullmatch(word)):
             kept.append(word)
     return kept

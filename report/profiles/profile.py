@@ -1,20 +1,22 @@
 """What each cluster is like. Means and shares are those of all rows."""
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...geometry.groups import thinned
 from ...kinds.kind import TEXT
-from ...runtime.arrays import Indices
 from ...tabular.table import Table
+from ..fit import Fit
 from .columns import ColumnSummaries
 from .traits import Trait, names_of, traits_of
 
+if TYPE_CHECKING:
+    from .texts import ClusterTexts
+
 KEYWORD_ROWS = 30_000  # more would steady the rarest keywords, in proportionally more time
-_FEWEST_EACH = 200  # texts of a small cluster; fewer would give it keywords by chance
 _EMBEDDING_WIDTH = 50  # more columns beside a text are its embedding, and make no name
 
 
@@ -40,15 +42,14 @@ class Profile:
     stability: float | None = None
 
 
-def profiles_of(columns: ColumnSummaries, shown: tuple[Indices, Indices]) -> list[Profile]:
-    """One for each chosen cluster that has rows. `shown` are some input rows and their labels."""
+def profiles_of(columns: ColumnSummaries, prose: Mapping[str, "ClusterTexts"]) -> list[Profile]:
+    """One for each chosen cluster that has rows. `prose` has the texts of `prose_columns`."""
     fit, head = columns.fit, columns.fit.prepared.source.head
     sums = {c: found for c in columns.chosen.tolist() if (found := columns.sums(c))}
-    typical = {cluster: tuple(row for _, row in own.nearest) for cluster, own in sums.items()}
-    prose = [name for name in (*head.columns[:1], *head.described) if head.kinds.get(name) == TEXT]
-    rows = np.unique([row for own in typical.values() for row in own])
-    cells = _texts(fit.prepared.source.take(rows), rows, prose) if prose or head.key else {}
-    keywords = _keywords(columns, shown, prose) if prose else {}
+    typical = {cluster: own.nearest[0][1] for cluster, own in sums.items()}
+    first = next(iter(prose), "")
+    ids, examples = _typical(fit, list(typical.values()), list(typical), prose.get(first))
+    keywords = {name: texts.keywords() for name, texts in prose.items()}
     traits, described = [], []
     for cluster in sums:
         summary = columns.of(cluster)
@@ -63,7 +64,7 @@ def profiles_of(columns: ColumnSummaries, shown: tuple[Indices, Indices]) -> lis
         described.append({name: own[name] for name in head.described})
     profiles = []
     for at, (cluster, name) in enumerate(zip(sums, names_of(columns, traits), strict=True)):
-        words, size = keywords[prose[0]][cluster] if prose else None, int(fit.sizes[cluster])
+        words, size = keywords[first][cluster] if prose else None, int(fit.sizes[cluster])
         is_topic = head.is_text or (words and columns.used > _EMBEDDING_WIDTH)
         profiles.append(
             Profile(
@@ -72,12 +73,10 @@ def profiles_of(columns: ColumnSummaries, shown: tuple[Indices, Indices]) -> lis
                 size,
                 size / int(fit.sizes.sum()),
                 math.sqrt(sums[cluster].cost / sums[cluster].weight),
-                typical[cluster][0],
+                typical[cluster],
                 traits[at],
-                cells[head.key][typical[cluster][0]] if head.key else None,
-                tuple(dict.fromkeys(cells[prose[0]][row] for row in typical[cluster]))
-                if prose
-                else None,
+                ids.get(cluster),
+                examples.get(cluster),
                 words,
                 described[at] or None,
                 None if head.weights is None else sums[cluster].weight,
@@ -86,24 +85,20 @@ def profiles_of(columns: ColumnSummaries, shown: tuple[Indices, Indices]) -> lis
     return profiles
 
 
-def _texts(table: Table, rows: Indices, prose: list[str]) -> dict[str, dict[int, str]]:
-    """By column and input row."""
-    names = [*prose, table.key] if table.key else prose
-    return {name: dict(zip(rows.tolist(), _cells(table, name), strict=True)) for name in names}
+def _typical(
+    fit: Fit, rows: Sequence[int], clusters: Sequence[int], texts: "ClusterTexts | None"
+) -> tuple[dict[int, str], dict[int, tuple[str, ...]]]:
+    """By cluster, the name of its typical row, and its examples."""
+    source, order = fit.prepared.source, np.argsort(rows)
+    if not (source.head.key or texts):
+        return {}, {}
+    table, clusters = source.take(np.array(rows)[order]), [clusters[at] for at in order]
+    cells = table.side[table.key].tolist() if table.key else []
+    names = [cell.strip() if isinstance(cell, str) else f"{cell:.0f}" for cell in cells]
+    examples = texts.examples(table, clusters) if texts else []
+    return dict(zip(clusters, names, strict=False)), dict(zip(clusters, examples, strict=False))
 
 
-def _cells(table: Table, name: str) -> list[str]:
-    cells = table.side[name] if name in table.side else table.values[:, 0]
-    return [cell.strip() if isinstance(cell, str) else f"{cell:.0f}" for cell in cells.tolist()]
-
-
-def _keywords(
-    columns: ColumnSummaries, shown: tuple[Indices, Indices], prose: list[str]
-) -> dict[str, list[list[str]]]:
-    from .keywords import keywords_of
-
-    (rows, labels), sizes = shown, columns.fit.sizes
-    counts = np.bincount(labels, minlength=len(sizes))
-    kept = thinned(labels, np.maximum(counts * KEYWORD_ROWS / len(rows), _FEWEST_EACH), counts)
-    table = columns.fit.prepared.source.take(rows[kept])
-    return {name: keywords_of(_cells(table, name), labels[kept], sizes) for name in prose}
+def prose_columns(head: Table) -> list[str]:
+    """Several columns that are clustered go by the name of the first."""
+    return [name for name in (*head.columns[:1], *head.described) if head.kinds.get(name) == TEXT]

@@ -18,6 +18,7 @@ _MOST_NAMED_ROWS = 200_000  # a name for each of more rows would slow the readin
 _PREVIEW_ROWS = 5000  # a category's 50 values repeat many times in these
 _TELLING_ROWS = 200  # in fewer, a category's values need not repeat yet
 _PROSE_WORDS, _NAME_LENGTH = 3, 60  # means per cell: labels are shorter, and prose longer
+_SENTENCE_WORDS = 6  # the same; titles, full names and addresses mostly have fewer
 _MAY_NAME_ROWS = (Reason.TEXT, Reason.CODES, Reason.ROW_INDEX)
 _NAMING = {"id", "name", "title", "key", "code", "sku", "label"}
 
@@ -35,7 +36,9 @@ def previewed(
         for c in (*wanted.features, *wanted.described)
         if isinstance(wanted.kinds.get(c), Category)
     ]
-    if not (columns := sorted({*coded, *unused} if may_name else coded)):
+    if not may_name:
+        unused = [c for c in unused if wanted.ignored[c] == Reason.TEXT]
+    if not (columns := sorted({*coded, *unused})):
         return wanted
     block = next((block for block in reader.blocks((), columns) if len(block.values)), None)
     cells = {
@@ -52,18 +55,22 @@ def previewed(
                 f"category. Leave it out, or cluster by its words with {option('text')}."
             )
     for column in set(wanted.described) & set(cells):
-        own = cells[column]
-        words = sum(len(cell.split()) + len(cell) * (not cell.isascii()) / 8 for cell in own)
-        if words >= _PROSE_WORDS * len(own) and len(set(own)) > min(20, len(own) / 2):
+        if _is_prose(cells[column], _PROSE_WORDS):
             kinds[column] = TEXT
+    prose = tuple(c for c in cells if c in ignored and _is_prose(cells[c], _SENTENCE_WORDS))
     names = [c for c in varied if c in ignored and np.mean(list(map(len, cells[c]))) < _NAME_LENGTH]
     names.sort(key=lambda c: not _NAMING & set(words_of(heading.names[c])))
     key = names[0] if names and may_name else None
     if key is not None:
         kinds[key] = TEXT
     features = tuple(column for column in wanted.features if column not in ignored)
-    found = replace(wanted, features=features, ignored=ignored, kinds=kinds, key=key)
+    found = replace(wanted, features=features, ignored=ignored, kinds=kinds, key=key, prose=prose)
     return nonempty(replace(found, open=wanted.open - set(ignored)), heading)
+
+
+def _is_prose(cells: list[str], words_each: int) -> bool:
+    words = sum(len(cell.split()) + len(cell) * (not cell.isascii()) / 8 for cell in cells)
+    return words >= words_each * len(cells) and len(set(cells)) > min(20, len(cells) / 2)
 
 
 def _filled(texts: Texts) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Protocol
 from ...kinds.category import Category
 from ...kinds.kind import TEXT, Kind, Reason
 from ...kinds.recognise import kind_for
-from ...runtime.errors import DataError
+from ...runtime.errors import DataError, UsageError
 from ...runtime.notes import option
 from ..options import ReadOptions
 from ..readers.reader import Heading
@@ -52,6 +52,7 @@ class Selection:
     truth: int | None = None
     described: tuple[int, ...] = ()
     key: int | None = None  # it names the rows
+    prose: tuple[int, ...] = field(default=(), compare=False)  # left out, and made of sentences
     spare: tuple[int, ...] = field(default=(), compare=False)  # left out, but still to be read
 
 
@@ -65,13 +66,15 @@ def select(heading: Heading, options: ReadOptions, like: Columned | None) -> Sel
     coded = finder.many(listed, "categories")
     asked = finder.many(options.columns, "columns")
     if options.text is not None:
-        asked, reserved = [finder.one(options.text, "text")], set()
+        asked, reserved = finder.many(options.text, "text"), set()
+        if not asked:
+            raise UsageError(f"{option('text')} needs the name of a column.")
     free = [c for c in dict.fromkeys(asked + coded if asked else range(width)) if c not in reserved]
 
     kinds = {column: kind_for(why) for column, why in heading.not_numeric.items()}
     kinds |= {c: Category() for c in coded if not isinstance(kinds.get(c), Category)}
     if options.text is not None:
-        kinds[asked[0]] = TEXT
+        kinds |= dict.fromkeys(asked, TEXT)
     may_use = _WORDS if options.categories == "all" or _is_automatic(heading, options) else ()
     ignored = {
         c: str(why)
@@ -87,8 +90,8 @@ def select(heading: Heading, options: ReadOptions, like: Columned | None) -> Sel
             features, ignored, is_settled = shared, {}, True
         wanted = zip(features, like.columns, strict=False)
         kinds = {c: like.kinds[name] for c, name in wanted if name in like.kinds}
-    if options.text is not None and features[0] in described:
-        described.remove(features[0])
+    if options.text is not None:
+        described = [column for column in described if column not in features]
     undecided = frozenset(() if is_settled else set(features) - set(coded))
     found = Selection(tuple(features), ignored, kinds, undecided, weights, truth, tuple(described))
     return nonempty(found, heading)

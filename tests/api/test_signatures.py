@@ -32,6 +32,7 @@ ABOUT_TABLES = {
     "na",
 }
 ABOUT_TABLES |= {"column_weights", "text", "embed", "embed_model", "transpose", "raw", "stability"}
+ABOUT_TABLES |= {"stop_words", "embed_cache"}
 
 
 def keywords(function):

@@ -71,11 +71,6 @@ def test_a_folder_without_a_model_is_refused(tmp_path):
         kseed.fit_kmeans(FRAME, 2, text="text", embed=True, embed_model=str(tmp_path))
 
 
-def test_the_default_model_refuses_a_script_that_it_does_not_know():
-    with pytest.raises(kseed.DataError, match="only English"):
-        kseed.fit_kmeans(pd.DataFrame({"t": ["ติดตามพัสดุ", "ลืมรหัสผ่าน"]}), 2, text="t", embed=True)
-
-
 FIXTURES = Path(__file__).parents[1] / "models"
 WORDS = [*ANIMALS, *MONEY]
 NEW_ROWS = pd.DataFrame(

@@ -12,11 +12,11 @@ from segments import TICKETS, ari
 
 import kseed
 from kseed.api import documents
-from kseed.features.text.filler import FILLER
+from kseed.features.text.languages import stop_lists
 from kseed.features.text.smoothing import smoothed, smoothing_map
-from kseed.features.text.tokens import count_words
+from kseed.features.text.tokens import KnownColumns, count_words, folded
 from kseed.features.text.topics import topic_axes
-from kseed.report.profiles.keywords import keywords_of
+from kseed.report.profiles.keywords import Keywords
 
 FRAME = pd.read_csv(TICKETS)
 OTHER_SCRIPTS = {
@@ -34,7 +34,9 @@ def test_topics_have_their_keywords_and_typical_texts():
     profiles = {FRAME.team[p.typical_row]: p for p in fit.findings.profiles()}
     assert "parcel" in profiles["delivery"].keywords[:3]
     assert "password" in profiles["login"].keywords[:3]
-    assert not {word for own in profiles.values() for word in own.keywords} & set(FILLER)
+    assert not {word for own in profiles.values() for word in own.keywords} & {
+        word for word, votes in stop_lists()["english"].items() if votes == 2
+    }
     assert all(p.typical_texts[0] == FRAME.message[p.typical_row] for p in profiles.values())
 
 
@@ -51,14 +53,15 @@ def test_counts_match_a_plain_count(texts):
     counts = count_words([", ".join(words) for words in texts])
     for words, row in zip(texts, counts.matrix.toarray(), strict=True):
         found = {term: n for term, n in zip(counts.terms, row, strict=True) if n}
-        assert found == Counter(word.lower() for word in words if word != "the")
+        assert found == Counter(word.lower() for word in words)
 
 
 @given(st.lists(st.text(), min_size=1, max_size=5))
 def test_any_text_counts_the_same_alone_and_under_a_vocabulary(texts):
     whole = count_words(texts)
-    known = {term: column for column, term in enumerate(whole.terms)}
-    alone = np.vstack([count_words([text], known).matrix.toarray() for text in texts])
+    places = {term: column for column, term in enumerate(whole.terms)}
+    known = KnownColumns(lambda word: places[folded(word)], len(places))
+    alone = np.vstack([known.count([text]).toarray() for text in texts])
     np.testing.assert_array_equal(alone, whole.matrix.toarray())
 
 
@@ -123,7 +126,7 @@ def test_a_column_with_no_word_is_refused():
     ],
 )
 def test_keywords_are_whole_words_in_scripts_without_spaces(texts, word):
-    assert keywords_of(texts * 5, np.array([0, 0, 1, 1] * 5), np.array([10, 10]))[0][0] == word
+    assert Keywords(texts * 5).of(np.array([0, 0, 1, 1] * 5), np.array([10, 10]))[0][0] == word
 
 
 def test_texts_with_other_words_are_unlike_the_fitted_ones(tmp_path):

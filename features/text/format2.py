@@ -1,5 +1,8 @@
-"""Words that carry no topic. Other languages' are listed unless they mean more in English."""
+"""The terms of a model of format 2. Nothing here may change, or its labels would."""
 
+import re
+
+_ENDING = re.compile(r"(?<=[a-z]{3})(?:ies|ied|y|ings?|(?<!e)ed|es|e|(?<![siu])s)$")
 _ENGLISH = """
 a about above actually after again against ago all almost along already also although always am an
 and another any anybody anyone anything anyway anywhere are aren around as at be because been
@@ -33,4 +36,13 @@ naar niet ook te van voor zijn без был была было бы вы да д
 في من إلى على عن لا لم ما هل أن هذا هذه مع كان هو هي أنا قد التي الذي
 """
 
-FILLER = frozenset((_ENGLISH + _OTHERS).split())
+_STOP_WORDS = frozenset((_ENGLISH + _OTHERS).split())
+
+
+def format2_term(word: str) -> str:
+    """Without the commonest English endings. A stop word's term is empty."""
+    if word in _STOP_WORDS:
+        return ""
+    stem = _ENDING.sub("", word)
+    is_doubled = len(stem) > 3 and stem[-1] == stem[-2] and stem[-1] in "bglmnprt"
+    return stem[:-1] if is_doubled else stem

@@ -1,0 +1,53 @@
+"""A text without its markup, entities, quoted lines, links and addresses."""
+
+import html
+import re
+from functools import cache, lru_cache
+from typing import Any
+
+# A lone <name> is left, as in List<String> or "how to center a <div>".
+_TAG = re.compile(r"</[a-z][\w:-]*\s*>|<(?:br|p|hr)\s*/?>|<[a-z][\w:-]*\s+[\w:-]+=[^<>]*>", re.I)
+_ENTITY = re.compile(r"&#?\w+;")
+_QUOTED = re.compile(r"^ *>.*", re.M)
+_UNSHOWN = ["head", "script", "style"]
+_MAY_LINK = re.compile(r"://|www\.|\w@\w|\.[a-z]{2,6}/\w")
+_LONGEST_LINK = 2000  # characters, as browsers allow; the search slows on longer runs
+
+
+def without_markup(text: str) -> str:
+    if "&" in text and not _TAG.search(text):  # which may bring escaped tags to light
+        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    if "<" in text and _TAG.search(text):
+        from selectolax.lexbor import LexborHTMLParser
+
+        page = LexborHTMLParser(text.encode(errors="replace"))
+        page.strip_tags(_UNSHOWN)
+        text = page.text(separator="\n").strip()
+    if ">" in text and (own := _QUOTED.sub("", text)).strip():
+        return own
+    return text
+
+
+def without_links(text: str) -> str:
+    if not (("/" in text or "@" in text or "www." in text) and _MAY_LINK.search(text)):
+        return text
+    for word in dict.fromkeys(filter(_MAY_LINK.search, text.split())):
+        text = text.replace(word, _unlinked(word))
+    return text
+
+
+@lru_cache(1 << 12)
+def _unlinked(word: str) -> str:
+    for link in reversed(_linkify().match(word[:_LONGEST_LINK]) or ()):
+        rest = word[link.last_index :] if link.last_index < _LONGEST_LINK else ""
+        word = f"{word[: link.index]} {rest}"
+    return word
+
+
+@cache
+def _linkify() -> Any:
+    from linkify_it import LinkifyIt
+
+    finder = LinkifyIt()
+    finder.set({"fuzzy_link": True})  # it sees only words that look like links, and not ASP.NET
+    return finder
