@@ -66,7 +66,7 @@ def _report(found: DataComparison) -> dict[str, object]:
         "notes": [
             *found.notes,
             *map(Note.for_command, _cautions(found)),
-            *found.prepared.source.head.notes,
+            *(Note(note).for_command() for note in found.prepared.source.head.notes),
         ],
     }
 

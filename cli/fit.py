@@ -112,7 +112,7 @@ def _writers(findings: Findings, source: Source, request: Request) -> dict[str, 
     def write_centers(file: BinaryIO) -> None:
         centers, names = fit.centers, fit.model.center_columns
         if centers.dtype == object and paths["--centers"].lower().endswith(".npy"):
-            raise UsageError("These centers hold categories or dates. Give --centers a .csv path.")
+            raise UsageError("These centers hold categories or times. Give --centers a .csv path.")
         write_matrix(file, paths["--centers"], centers, names)
 
     def write_embedding(file: BinaryIO) -> None:

@@ -37,7 +37,7 @@ def input_summary(
     origin = f"{count(len(source.parts), 'part')} of {source.name}" if source.parts else source.name
     lines = [
         f"Read {count(read['rows'], 'row')} from {origin}.",
-        *notes,
+        *(Note(note).for_command() for note in notes),
         f"Used {count(len(columns), 'column')}: {listing(used, most)}.",
     ]
     if ignored:

@@ -10,6 +10,7 @@ from ..kinds.category import Category, OneHot
 from ..kinds.encoder import Encoder
 from ..kinds.kind import NUMBER
 from ..kinds.numbers import Numbers
+from ..kinds.ordered import Ordered
 from ..kinds.place import EARTH_KM, Place, are_places, find_places
 from ..kinds.vector import Vector
 from ..runtime.arrays import Floats, Indices, Matrix
@@ -99,14 +100,16 @@ def _gains(head: Table, options: Preparation, weights: Floats | float = 1) -> Fl
     """The factor on each column's lengths. The user's weights overrule ours."""
     gains = np.sqrt(weights) * np.ones(len(head.columns))
     for word, weight in (options.column_weights or {}).items():
-        gains[Finder(head.columns).many([word], "column_weights")] = weight**0.5
+        gains[Finder.of(head).many([word], "column_weights")] = weight**0.5
     return gains
 
 
 def _places(sample: Table, options: Preparation) -> list[Indices]:
     """The latitude's and the longitude's column of each."""
-    is_number = np.array([sample.kind(name) == NUMBER for name in sample.columns])
-    pairs = [pair for pair in map(np.array, find_places(sample.columns)) if is_number[pair].all()]
+    kinds = map(sample.kind, sample.columns)
+    is_number = np.array([kind.is_amount and not kind.is_answer for kind in kinds])
+    found = find_places(sample.columns, lambda column: sample.values[:, column])
+    pairs = [pair for pair in map(np.array, found) if is_number[pair].all()]
     if options.metric == "haversine":
         if is_number.tolist() != [True, True]:
             raise UsageError(
@@ -155,10 +158,11 @@ def _blank_codes(
     if not (options.is_table and codes.any()):
         return None
     if options.missing == "error":
+        at = int(np.abs(codes).argmax())
+        code = f"{codes[at]:g}{' or more' * bool(codes[at] > 0)}"
         raise DataError(
-            f"Column {head.columns[inputs[codes.argmin()]]!r} has {codes.min():g}, which seems to "
-            f"stand for a blank. Leave out {option('missing', 'error')}, or add "
-            f"{option('raw', True)}."
+            f"Column {head.columns[inputs[at]]!r} has {code}, which seems to stand for a blank. "
+            f"Leave out {option('missing', 'error')}, or add {option('raw', True)}."
         )
     return codes
 
@@ -166,7 +170,12 @@ def _blank_codes(
 def _skipping_costs_many(
     sample: Table, numbers: Numbers, places: list[Indices], words: list[int]
 ) -> bool:
-    """Whether too many rows have a blank among their numbers, and anything else to go by."""
+    """Whether too many rows have a blank among their numbers, and anything else to go by.
+
+    A respondent may pass over a question, as any row may lack a category.
+    """
+    if len(sample.columns) > 1 and any(isinstance(sample.kind(n), Ordered) for n in sample.columns):
+        return True
     values = Space((numbers, *map(Place, places))).cleaned(sample.values)
     has_blank = np.isnan(np.delete(values, words, axis=1)).any(axis=1)
     return bool(has_blank.mean() > _MOST_SKIPPED and len(sample.columns) > 1)
@@ -195,7 +204,7 @@ def _scaled(
     numbers: Numbers, shapes: list[Shape], head: Table, related: list[list[int]]
 ) -> Numbers:
     """Each column with the same weight. Those that are `related` share a scale and a logarithm."""
-    is_amount = [head.kind(head.columns[column]) == NUMBER for column in numbers.inputs]
+    is_amount = [head.kind(head.columns[column]).is_amount for column in numbers.inputs]
     log_offsets = np.array(
         [s.log_offset if own else 0.0 for s, own in zip(shapes, is_amount, strict=True)]
     )

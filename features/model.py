@@ -8,7 +8,8 @@ import numpy as np
 
 from ..geometry.distances import own_distances
 from ..geometry.nearest.search import Nearest
-from ..kinds.kind import NUMBER, Kind
+from ..kinds.category import Category
+from ..kinds.kind import NUMBER, Kind, Text
 from ..labelling.centers import Rule
 from ..runtime.arrays import Floats, Indices, Mask, Matrix
 from ..tabular.table import Cells
@@ -53,9 +54,17 @@ class Model:
     def kind(self, name: str) -> Kind:
         return self.kinds.get(name, NUMBER)
 
+    @property
+    def has_words(self) -> bool:
+        """Whether any column is shown as text: a category, a date, a duration or prose."""
+        return any(
+            isinstance(kind, Category | Text) or kind.spell(0) is not None
+            for kind in self.kinds.values()
+        )
+
     def spelled(self, values: Floats, spellings: Mapping[str, Mapping[float, str]] = {}) -> Any:
         """Rows as a table holds them, but with categories and dates as text."""
-        if self.space.text or not self.kinds:
+        if self.space.text or not self.has_words:
             return values
         cells = values.astype(object)
         for category in self.space.categories:

@@ -19,9 +19,15 @@ from .space import METRICS, Space, TextEncoder
 
 # Each class by its name in the file. A module loads only if it is needed, as some take long.
 _KINDS = {
+    "answer": "kinds.answers.Answer",
     "category": "kinds.category.Category",
+    "coordinate": "kinds.coordinate.Coordinate",
     "date": "kinds.date.Date",
+    "duration": "kinds.duration.Duration",
+    "ordered": "kinds.ordered.Ordered",
+    "quantity": "kinds.quantity.Quantity",
     "text": "kinds.kind.Text",
+    "tick": "kinds.tick.Tick",
 }
 _TEXT_ENCODERS = {"words": "features.text.words.Words", "meaning": "features.text.meaning.Meaning"}
 _ENCODERS = _TEXT_ENCODERS | {

@@ -1,14 +1,14 @@
 """What a sample of one numeric column shows: a code for blanks, skew, and a fair scale."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from ..kinds.bulk import MARGIN, tail_length
-from ..kinds.numbers import signed_log
+from ..kinds.numbers import are_codes, signed_log
 from ..runtime.arrays import Floats, Matrix
 from ..runtime.threads import parallel_map
 from .relevance import have_own_groups
@@ -19,6 +19,12 @@ _SKEWED = 1.0  # the textbook's limit of moderate skew; less would bend columns 
 _FAR = 3  # widths of the bulk beyond its ends, as Tukey's "far out" is in widths of the box
 _CODE = re.compile(r"-(9+(\.9+)?|9+[6-8]|77+|88+|[1-9]00+|1)")  # that people type for a blank
 _MOST_CODES = 4  # surveys have that many: not asked, refused, does not know, no answer
+_HIGH_CODES = {
+    *(66, 77, 88, 666, 777, 888, 7777, 8888),
+    *(10**digits - below for digits in (2, 3, 4) for below in range(1, _MOST_CODES + 1)),
+}
+_DIGIT_CODES, _FEWEST_QUESTIONS = {8, 9}, 3
+_LONGEST_SCALE = 12  # from 0 to 10, with room for an answer or two more
 _LONG_TAIL = 10  # times the median at the 99th percentile; an exponential law has 6.6
 _FITTED_ROWS = 1000  # that the log offset is fitted on; their skew is within a tenth or so
 
@@ -29,17 +35,17 @@ class Shape:
 
     values: Floats
     size: float
-    code: float  # values up to this are blanks; 0 for none
+    code: float  # values from this one on, away from 0, are blanks; 0 for none
     outlier: float | None = None  # a value far beyond the others, which may be a mistake
 
     @classmethod
-    def of(cls, column: Floats) -> "Shape":
+    def of(cls, column: Floats, code: float = 0) -> "Shape":
         values = np.sort(column)
         values = values[: np.count_nonzero(~np.isnan(values))]
         if not len(values):
             return cls(np.zeros(1), 1.0, 0.0)
-        code = _blank_code(values)
-        filled = values[values > code] if code else values
+        code = _blank_code(values) or code or _high_code(values, _HIGH_CODES, _LONGEST_SCALE)
+        filled = values[~are_codes(values, code)] if code else values
         values = _inliers(filled)
         size = 2.0 ** min(int(np.frexp(max(-values[0], values[-1]))[1]), 1023)
         return cls(values / size, size, code, _outlier(filled, values))
@@ -109,7 +115,16 @@ class Shape:
 
 def shapes_of(sample: Matrix) -> list[Shape]:
     """Of each column."""
-    return parallel_map(Shape.of, np.asfortranarray(sample, np.float64).T)
+    columns = np.asfortranarray(sample, np.float64).T
+    shapes = parallel_map(Shape.of, columns)
+    # A 9 beside answers from 1 to 5 could be real, unless several questions have one.
+    short = [
+        c for c, shape in enumerate(shapes) if shape.distinct <= _FEW_VALUES + 1 and not shape.code
+    ]
+    codes = {c: code for c in short if (code := _high_code(np.sort(columns[c]), _DIGIT_CODES, 5))}
+    for column, code in codes.items() if len(codes) >= _FEWEST_QUESTIONS else ():
+        shapes[column] = Shape.of(columns[column], code)
+    return shapes
 
 
 def shared_log_offset(shapes: Sequence[Shape]) -> float:
@@ -192,6 +207,22 @@ def _blank_code(values: Floats) -> float:
             if all(is_related) and _lies_apart(own[-1], values, spelled.startswith("-9")):
                 return float(own[-1])
     return 0.0
+
+
+def _high_code(values: Floats, codes: Collection[int], top: int) -> float:
+    """The lowest of the `codes` above whole answers up to `top`, or else 0. `values` ascend."""
+    if not 0 <= values[0] <= top or np.fmax(values[-1], values[0]) > max(codes):
+        return 0.0
+    values = values[: np.count_nonzero(~np.isnan(values))]
+    answers, beyond = np.split(values, [values.searchsorted(top, "right")])
+    if not len(beyond) or len(beyond) > len(answers) or beyond[-1] not in codes:
+        return 0.0
+    steps = np.unique(answers)
+    is_scale = len(steps) > 1 and not (steps % 1).any() and 2 * len(steps) > steps[-1] - steps[0]
+    if not (is_scale and set(np.unique(beyond).tolist()) <= set(codes)):
+        return 0.0
+    # Later rows may have the 98 beside this 99.
+    return float(min(code for code in codes if code > beyond[0] - _MOST_CODES))
 
 
 def _lies_apart(code: float, values: Floats, is_nines: bool) -> bool:

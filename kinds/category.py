@@ -20,14 +20,32 @@ _COVERED = 0.9  # the share of a column that those must make up, if it is to be 
 # Two values then lie 1.7 deviations apart. More, and categories split the rows by themselves.
 _HEIGHT = 1.2
 _REAL_ANSWERS = ("none", "nil")  # blanks among numbers, but answers among words
+_CODE, _NO_CODES = re.compile(r"[A-Z]{2,5}"), {"YES", "MALE", "HIGH", "TRUE"}
 _WHOLE = re.compile(r"0*(\d+)(\.0*)?")
 
 
 @dataclass(frozen=True)
 class Category(Kind):
-    """Where the format has `declared` the values, a mark such as NA is one like any other."""
+    """The usual marks for a blank in `values`, or all if the format has `declared` them, count."""
 
     declared: bool = False
+    values: Sequence[str] = ()
+
+    is_amount = False
+
+    @classmethod
+    def with_marks(cls, cells: Collection[str], na_is_blank: bool) -> "Category | None":
+        """If a usual mark is one of a set: - beside +, or NA among codes such as EU and APAC."""
+        words = {cell.strip() for cell in cells}
+        if "+" in words:
+            return cls(values=["-", "--"])
+        are_codes = words and all(map(_CODE.fullmatch, words)) and not words & _NO_CODES
+        return cls(values=["na"]) if are_codes and not na_is_blank else None
+
+    def check(self) -> None:
+        require(
+            all(isinstance(value, str) for value in self.values), "a category's value is no text"
+        )
 
     def parse(self, cells: Sequence[str], na: Collection[str]) -> Floats:
         codes = {cell: self._code(cell, na) for cell in dict.fromkeys(cells)}
@@ -39,7 +57,8 @@ class Category(Kind):
         Letter case, spaces and a last period make no new value. Nor does a number's spelling.
         """
         word = " ".join(unicodedata.normalize("NFKC", cell).casefold().split())
-        is_answer = word in _REAL_ANSWERS or (self.declared and word != "")
+        word = "-" if self.values and word == "\N{MINUS SIGN}" else word
+        is_answer = word in _REAL_ANSWERS or word in self.values or (self.declared and word != "")
         if word in na or (is_blank(word) and not is_answer):
             return np.nan
         word = whole[1] if (whole := _WHOLE.fullmatch(word)) else word.removesuffix(".")

@@ -2,8 +2,9 @@
 
 import math
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cache
 from itertools import compress
@@ -44,6 +45,7 @@ _DATE = re.compile(
 )
 _INFINITY = re.compile(r"[-+]?(inf|infinity|∞)", re.IGNORECASE)
 _ACCOUNTING_ZERO = re.compile(rf"{_CURRENCY} *-|- *{_CURRENCY}")
+_STRAYS = 0.02  # of a column's cells may be mistakes; more are a kind of their own
 _ENOUGH_VOTES = 50  # more cells hardly change the majority
 _WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,14})")
 _ALL_PLAIN = re.compile(r"(?:-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:\n|\Z))++")
@@ -53,6 +55,20 @@ _CODE = re.compile(r"\s*('.*|\+\d{7,}|0\d+|-?\d{16,})\s*")
 def tidy(cell: str) -> str:
     """The cell without padding and with typographic signs in ASCII."""
     return (cell if cell.isascii() else cell.translate(_TYPOGRAPHY)).strip()
+
+
+def folded(cell: str) -> str:
+    """A word as it is compared: letter case, spaces and typography make no new one."""
+    return " ".join(unicodedata.normalize("NFKC", tidy(cell)).casefold().split())
+
+
+def mostly(cells: Counter[str], holds: Callable[[str], object]) -> bool:
+    """Whether all cells but a few stray ones pass a test. It stops as soon as they do not."""
+    strays = _STRAYS * cells.total()
+    for cell, count in cells.items():
+        if not holds(cell) and (strays := strays - count) < 0:
+            return False
+    return bool(cells)
 
 
 def marks_of(na: Iterable[str]) -> Marks:

@@ -17,6 +17,8 @@ from .kind import Kind
 
 _EPOCH = datetime(1970, 1, 1)
 _ISO = "ISO8601"  # pandas' name for every form of that standard
+_SHORT_YEAR = re.compile(r"^(\d\d?[-/.](?:\d\d?|[A-Za-z]{3})[-/.])(?=\d\d\b)")
+_DAY_AND_MONTH = re.compile(r"^(\d\d?)[-/](\d\d?)[-/]")
 _DAYS = (-719_000, 2_932_000)  # the years 1 to 9999
 _HOURS_MATTER = 3  # days; among dates that are further apart, the time of day is noise
 
@@ -28,7 +30,9 @@ class Date(Kind):
     format: str | None = None
 
     extremes = ("early", "late")
+    is_amount = False
     description = "date in days"
+    expected = "a date in the format of the others"
 
     def fitted(self, cells: Sequence[str], column: str, na: Collection[str]) -> "Date":
         """The format that reads most of the cells. A model's own wins a tie."""
@@ -84,14 +88,17 @@ def _guesses(date: str) -> list[str]:
     from pandas.tseries.api import guess_datetime_format
 
     orders = (True,) if re.match(r"\d\d?\.", date) else (False, True)  # 1.2.2026 has the day first
+    whole = _SHORT_YEAR.sub(r"\g<1>20", date)  # pandas guesses no year of two digits
     with warnings.catch_warnings(action="ignore"):  # of a guess against the order asked for
-        forms = [guess_datetime_format(date, dayfirst=order) for order in orders]
-    return list(filter(None, forms))
+        forms = [guess_datetime_format(whole, dayfirst=order) for order in orders]
+    return [form if whole == date else form.replace("%Y", "%y") for form in forms if form]
 
 
 def _days(dates: list[str], form: str) -> Floats:
     import pandas as pd
 
+    if sign := re.match(r"%[dm]([-/])%[dm]", form):  # a spreadsheet respells some of the cells
+        dates = [_DAY_AND_MONTH.sub(rf"\1{sign[1]}\2{sign[1]}", date) for date in dates]
     times = pd.to_datetime(pd.Series(dates, dtype=object), format=form, errors="coerce", utc=True)
     since = (times - pd.Timestamp(_EPOCH, tz="UTC")) / pd.Timedelta(days=1)
     days: Floats = since.fillna(BAD).to_numpy(float)

@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Any, ClassVar, Self
 
 from ..runtime.arrays import Floats
+from ..runtime.stored import require
 
 
 class Reason(StrEnum):
@@ -14,6 +15,7 @@ class Reason(StrEnum):
     CATEGORIES = "categories"
     CODES = "codes"
     DATES = "dates"
+    DURATIONS = "durations"
     EARLIER_LABELS = "earlier labels"
     EMPTY = "empty"
     IDENTIFIER = "identifier"
@@ -33,7 +35,18 @@ class Kind:
     """
 
     extremes: ClassVar[tuple[str, str]] = ("low", "high")  # in a cluster's name
-    description: ClassVar[str] = ""  # of what its numbers count
+    is_amount: ClassVar[bool] = True  # whether a long tail calls for logarithms
+    is_answer: ClassVar[bool] = False  # whether it is left out where categories are
+
+    @property
+    def description(self) -> str:
+        """Of what its numbers count."""
+        return ""
+
+    @property
+    def expected(self) -> str:
+        """What a cell that it cannot read should have been."""
+        return "a finite number"
 
     def fitted(self, cells: Sequence[str], column: str, na: Collection[str]) -> Self:
         """With all that the first distinct `cells` of a column tell about reading the rest."""
@@ -47,6 +60,10 @@ class Kind:
         """A value as people write it, among values that far apart. None leaves it a number."""
         return None
 
+    def with_unit(self, figure: str, value: float) -> str:
+        """A value that stays a number, and is written as `figure`, with what it means."""
+        return figure
+
     def for_pandas(self, value: float) -> Any:
         return value
 
@@ -55,8 +72,28 @@ class Kind:
 
 
 @dataclass(frozen=True)
+class Part(Kind):
+    """One of several columns that the cells of the input's column `source` make."""
+
+    source: str
+
+    @classmethod
+    def parse_all(cls, parts: Sequence[Self], cells: Sequence[str], na: Collection[str]) -> Floats:
+        """`parse` for several parts of one source at once, as (cells, parts)."""
+        raise NotImplementedError
+
+    def parse(self, cells: Sequence[str], na: Collection[str]) -> Floats:
+        return self.parse_all([self], cells, na)[:, 0]
+
+    def check(self) -> None:
+        require(isinstance(self.source, str), "a name is wrong")
+
+
+@dataclass(frozen=True)
 class Text(Kind):
     """Prose, or the rows' names. A table keeps it as strings."""
+
+    is_amount = False
 
 
 NUMBER, TEXT = Kind(), Text()

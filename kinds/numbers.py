@@ -16,7 +16,7 @@ class Numbers:
     """The steps run in the fields' order. None, or a 0 in `code` or `log_offset`, skips one."""
 
     inputs: Indices
-    code: Floats | None = None  # values up to this stand for a blank
+    code: Floats | None = None  # values from this one on, away from 0, stand for a blank
     fill: Floats | None = None
     log_origin: Floats | None = None  # the lowest usual value, or 0 if this is None
     log_offset: Floats | None = None  # x above the origin becomes log(1 + x / log_offset)
@@ -40,11 +40,11 @@ class Numbers:
     def hidden_blanks(self, values: Floats) -> Mask | None:
         if self.code is None:
             return None
-        return values[:, self.inputs] <= np.where(self.code != 0, self.code, np.nan)
+        return are_codes(values[:, self.inputs], self.code)
 
     def encode(self, values: Floats) -> Floats:
         if self.code is not None:
-            values[(values <= self.code) & (self.code != 0)] = np.nan
+            values[are_codes(values, self.code)] = np.nan
         if self.fill is not None:
             np.copyto(values, self.fill, where=np.isnan(values))
         if self.log_offset is not None:
@@ -101,7 +101,8 @@ class Numbers:
         def steps(column: int) -> list[Step]:
             done = []
             if self.code is not None and self.code[column]:
-                done.append(Step(Action.BLANK_CODE, f"{self.code[column]:g} read as a blank"))
+                codes = f"{self.code[column]:g}{' or more' * bool(self.code[column] > 0)}"
+                done.append(Step(Action.BLANK_CODE, f"{codes} read as a blank"))
             if self.log_offset is not None and self.log_offset[column]:
                 done.append(Step(Action.LOGARITHM, "logarithm"))
             if self.scale is not None:
@@ -121,6 +122,11 @@ class Numbers:
         require(self.log_offset is None or self.log_offset.min() >= 0, "a log offset is negative")
         for divisor in (self.scale, self.gain):
             require(divisor is None or divisor.min() > 0, "a scale is not positive")
+
+
+def are_codes(values: Floats, code: float | Floats) -> Mask:
+    """Which values lie at a `code` for a blank, or beyond it. A code of 0 is none."""
+    return values * np.sign(code) >= np.where(code, np.abs(code), np.nan)
 
 
 def signed_log(values: Floats, offset: float) -> Floats:

@@ -1,7 +1,7 @@
 """Latitude and longitude as a point on a sphere."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +13,9 @@ from .encoder import SCALED, Action, Step
 from .names import words_of
 
 EARTH_KM = 6371.0088  # the mean radius
-_AXES = {"lat": 0, "latitude": 0, "lon": 1, "lng": 1, "long": 1, "longitude": 1}
+AXES = {"lat": 0, "latitude": 0, "lon": 1, "lng": 1, "long": 1, "longitude": 1}
+_MEASURES = re.compile(r"acc|accel.*|vel|velocity|speed|force|g|jerk|slip|err|error|diff|delta|std")
+_OPEN_SEA = 5  # degrees; no land is nearer to 0,0
 
 
 @dataclass(frozen=True)
@@ -82,11 +84,25 @@ def are_places(degrees: Floats) -> Mask:
     return ~((np.abs(degrees[:, 0]) > 90) | (np.abs(degrees[:, 1] - 90) > 270))
 
 
-def find_places(names: Sequence[str]) -> list[tuple[int, int]]:
-    """Pairs of columns that are named as a latitude and its longitude."""
+def find_places(names: Sequence[str], values: Callable[[int], Floats]) -> list[tuple[int, int]]:
+    """Pairs of columns that are named as a latitude and its longitude, and may hold them."""
     found: dict[tuple[str, ...], dict[int, int]] = {}
     for column, name in enumerate(names):
         words = words_of(name) if re.search("(?i)lat|lo?ng?", name) else []
-        for axis in {_AXES[word] for word in words if word in _AXES}:
-            found.setdefault(tuple(word for word in words if word not in _AXES), {})[axis] = column
-    return [(pair[0], pair[1]) for pair in found.values() if len(pair) == 2]
+        for axis in {AXES[word] for word in words if word in AXES}:
+            found.setdefault(tuple(word for word in words if word not in AXES), {})[axis] = column
+    return [
+        (pair[0], pair[1])
+        for others, pair in found.items()
+        if len(pair) == 2
+        and not (others and _are_changes(others, values(pair[0]), values(pair[1])))
+    ]
+
+
+def _are_changes(words: Sequence[str], *axes: Floats) -> bool:
+    """As lateral and longitudinal forces are: by their name, or as they lie all around 0,0."""
+    signed = [axis[np.isfinite(axis) & (axis != 0)] for axis in axes]
+    return any(map(_MEASURES.fullmatch, words)) or all(
+        len(own) and 0.1 < np.mean(own > 0) < 0.9 and np.median(np.abs(own)) < _OPEN_SEA
+        for own in signed
+    )

@@ -13,6 +13,7 @@ from ..geometry.groups import any_rows
 from ..runtime.arrays import Floats, Indices, Matrix
 from ..runtime.progress import announce, listening
 from ..runtime.threads import row_blocks
+from ..tabular.builder import UnreadCellError
 from ..tabular.read import Schema
 from ..tabular.table import Table, joined, sample_size
 from .budget import Budget
@@ -78,14 +79,26 @@ class PartitionedTable:
 
     @classmethod
     def settled(
-        cls, schema: Schema, place: Callable[[Schema], Shards], budget: Budget
+        cls,
+        schema: Schema,
+        place: Callable[[Schema], Shards],
+        budget: Budget,
+        thorough: Callable[[], Schema] | None = None,
     ) -> "PartitionedTable":
-        """The shards that `place` makes: twice, if all rows call for other columns."""
+        """The shards that `place` makes: again, if all rows call for other columns or kinds."""
         table = cls(schema.head, place(schema), budget)
+        try:
+            rows = any_rows(table.rows, sample_size(len(schema.wanted.features)))
+        except UnreadCellError:
+            if not thorough:
+                raise
+            return cls.settled(thorough(), place, budget)
         if not schema.wanted.open:
             return table
-        rows = any_rows(table.rows, sample_size(len(schema.wanted.features)))
-        revised = schema.revised(table.take(rows), rows)
+        sample = table.take(rows)
+        if thorough and schema.has_doubts(sample):
+            return cls.settled(thorough(), place, budget)
+        revised = schema.revised(sample, rows)
         is_same = revised.selection == schema.selection
         return cls(revised.head, table.shards if is_same else place(revised), budget)
 

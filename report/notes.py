@@ -161,7 +161,7 @@ def _column_lines(data: Prepared, most: int | None) -> Iterator[str]:
     elif Reason.CATEGORIES in head.ignored.values() and options.categories is None:
         yield f"To use the categories that were left out, add {option('categories', 'all')}."
     weighed, words = (Action.WEIGHT, Action.LITTLE_WEIGHT), list(options.column_weights or ())
-    given = {head.columns[c] for c in Finder(head.columns).many(words, "column_weights")}
+    given = {head.columns[c] for c in Finder.of(head).many(words, "column_weights")}
     for step, names in by_step.items():
         if step.action == Action.BLANK_CODE:
             yield f"{step.words}: {named(names)}. {option('raw', True)} takes it as a number."

@@ -53,7 +53,10 @@ def numbers(values: Sequence[float], scale: float = 0) -> list[str]:
 def spelled(kind: Kind, values: Sequence[float], spread: float) -> list[str]:
     """Values of a column whose standard deviation is `spread`, in the terms of its kind."""
     if kind.spell(0) is None:
-        return numbers(values, spread if math.isfinite(spread) else 0)
+        figures = numbers(values, spread if math.isfinite(spread) else 0)
+        return [
+            f if f == "-" else kind.with_unit(f, v) for f, v in zip(figures, values, strict=True)
+        ]
     return [kind.spell(value, spread) or "-" for value in values]
 
 

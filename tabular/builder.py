@@ -1,36 +1,33 @@
 """A reader's blocks as checked tables."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from ..geometry.groups import any_rows
-from ..kinds.category import Category
-from ..kinds.cells import BAD, is_blank, marks_of, parse_number
-from ..kinds.date import Date
-from ..kinds.kind import TEXT, Kind, Reason
-from ..kinds.recognise import why_not_numeric
+from ..kinds.cells import BAD, is_blank, parse_number
+from ..kinds.kind import NUMBER, TEXT, Kind
 from ..runtime.arrays import Floats, Matrix
 from ..runtime.errors import DataError
 from ..runtime.notes import option
 from ..runtime.threads import parallel_map, row_blocks
+from .columns.cells import doubtful
 from .columns.finder import listing
 from .columns.roles import Columned, Selection
 from .columns.settle import settle
+from .decoder import Decoder
 from .options import ReadOptions
 from .readers.joined import JoinedReader
-from .readers.reader import SAMPLE_ROWS, Heading, ParsedRows, Reader, side_by_side
+from .readers.reader import Heading, ParsedRows, Reader, side_by_side
 from .table import Cells, Table, is_ordinary, sample_size
 from .texts import Texts
 from .weights import WeightFile
 
 _MOST_RESPELLED = 20_000  # rows whose numeric identifiers are read again, as text
-_MOST_SPELLINGS = 100_000  # of one category that are remembered
 
 
 class Parsed(NamedTuple):
@@ -38,6 +35,11 @@ class Parsed(NamedTuple):
 
     numbers: Matrix
     cells: dict[int, Cells]
+    is_ordinary: bool = False  # of the numbers
+
+
+class UnreadCellError(DataError):
+    """A cell is not of its column's kind, which the whole table may yet show to be another."""
 
 
 @dataclass
@@ -57,44 +59,46 @@ class TableBuilder:
         wanted = self.wanted
         others = (c for c in (wanted.weights, wanted.key) if c is not None)
         read = dict.fromkeys([*wanted.features, *wanted.spare, *wanted.described, *others])
-        self._numeric = [c for c in read if c not in wanted.kinds or c == wanted.weights]
-        self._coded = [c for c in read if c in wanted.kinds and c != wanted.weights]
-        self._text = self._coded if wanted.truth is None else [*self._coded, wanted.truth]
-        self._spellings: dict[int, dict[float, str]] = {
-            column: {} for column in self._coded if isinstance(wanted.kinds[column], Category)
-        }
-        self._kinds, self._unfitted = dict(wanted.kinds), set(self._coded)
-        self._marks = {mark.strip().casefold() for mark in self.options.na}
+        kinds = ((c, wanted.kinds[c]) for c in read if c in wanted.kinds)
+        coded = {c: kind for c, kind in kinds if c != wanted.weights or kind.is_amount}
+        self._numeric, self._coded = [c for c in read if c not in coded], list(coded)
+        self._decoder = Decoder(self.heading, coded, self.options.na)
+        self._text = [*self._decoder.sources, *([] if wanted.truth is None else [wanted.truth])]
         self._rows, self._weighs_anything = 0, False
 
     @property
     def kinds(self) -> dict[int, Kind]:
         """As the cells so far have settled them."""
-        return self._kinds
+        return self.wanted.kinds | self._decoder.kinds
 
     @cached_property
-    def _all_rows(self) -> ParsedRows:
-        return self.reader.whole(self._numeric, self._text)
-
-    def late_words(self) -> dict[int, Reason]:
-        """The columns that began as numbers or blanks, and what all rows show them to hold."""
-        values = self._all_rows.values
-        if self.like or self.heading.plain or len(values) <= SAMPLE_ROWS:
-            return {}
-        rows = any_rows(len(values), SAMPLE_ROWS)
-        has_words = map(np.any, np.isinf(values[rows]).T)
-        if not (columns := list(compress(self._numeric, has_words))):
-            return {}
-        marks, texts = marks_of(self.options.na), self.reader.whole((), columns).texts
-        cells = ([own.spellings[code] for code in own.codes[rows].tolist()] for own in texts)
-        found = zip(columns, (why_not_numeric(own, marks) for own in cells), strict=True)
-        return {column: why for column, why in found if why}
-
-    def whole(self) -> Table:
-        block = self._all_rows
+    def _all_rows(self) -> tuple[Parsed, Sequence[Texts]]:
+        block = self.reader.whole(self._numeric, self._text)
         if not len(block.values):
             self._check_totals()
-        parsed = self._parsed(block)
+        return self._parsed(block), block.texts[len(self._decoder.sources) :]
+
+    def doubts(self, blocks: Iterable[Parsed] | None = None) -> dict[int, bool]:
+        """The columns whose cells call for another look, and whether any could not be read."""
+        found: dict[int, bool] = {}
+        if self.like or self.heading.plain:
+            return found
+        read = [
+            c
+            for c in self._coded
+            if self.wanted.kinds[c].is_answer or self.wanted.kinds[c].is_amount
+        ]
+        for numbers, cells, is_clean in [self._all_rows[0]] if blocks is None else blocks:
+            columns = (
+                {} if is_clean else {self._numeric[at]: numbers[:, at] for at in doubtful(numbers)}
+            )
+            columns |= {c: cells[c] for c in read if np.isinf(cells[c]).any()}
+            for column, own in columns.items():
+                found[column] = found.get(column, False) or bool(np.isinf(own).any())
+        return found
+
+    def whole(self) -> Table:
+        parsed, truths = self._all_rows
         table = self.table(parsed, selection := self._settled(parsed))
         if (
             table.key
@@ -104,7 +108,7 @@ class TableBuilder:
             names = self.reader.whole((), [selection.key]).texts[0].cells()  # with their zeros
             table = replace(table, side={**table.side, table.key: names})
         if self.wanted.truth is not None:
-            codes, spellings = block.texts[-1]
+            codes, spellings = truths[0]
             classes = np.array(["" if _is_unlabelled(c) else c.strip() for c in spellings])
             table = replace(table, truth=classes[codes])
         self._check_totals()
@@ -124,29 +128,13 @@ class TableBuilder:
 
     def _parsed(self, block: ParsedRows) -> Parsed:
         numbers = block.values
-        if codes := [v for mark in self._marks if math.isfinite(v := parse_number(mark, "."))]:
+        if codes := [v for mark in self.options.na if math.isfinite(v := parse_number(mark, "."))]:
             numbers = np.where(np.isin(numbers, np.array(codes, numbers.dtype)), np.nan, numbers)
         # A view of each of very many columns would take longer than the job.
         needs_views = self.wanted.open or list(self.wanted.features) != self._numeric
         cells = dict(zip(self._numeric, numbers.T, strict=True)) if needs_views else {}
-        coded = list(zip(self._coded, block.texts, strict=False))
-        decoded = parallel_map(lambda own: self._decoded(*own), coded)
-        return Parsed(numbers, cells | dict(zip(self._coded, decoded, strict=True)))
-
-    def _decoded(self, column: int, texts: Texts) -> Cells:
-        kind, cells = self._kinds[column], texts.spellings
-        if kind == TEXT:
-            return texts.cells()
-        if column in self._unfitted:
-            kind = self._kinds[column] = kind.fitted(cells, self.heading.names[column], self._marks)
-        values = kind.parse(cells, self._marks)
-        if not np.isnan(values).all():
-            self._unfitted.discard(column)
-        if (known := self._spellings.get(column)) is not None:
-            for code, cell in zip(values.tolist(), cells, strict=True):
-                if code == code and len(known) < _MOST_SPELLINGS:
-                    known.setdefault(code, cell.strip())
-        return values.take(texts.codes)
+        is_clean = bool(numbers.size) and is_ordinary(numbers)
+        return Parsed(numbers, cells | self._decoder(block.texts), is_clean)
 
     def _settled(self, parsed: Parsed) -> Selection:
         selection = self.wanted
@@ -166,34 +154,41 @@ class TableBuilder:
         side = {names[column]: cells[column].copy() for column in beside if column is not None}
         for column in selection.described:
             if selection.kinds.get(column) != TEXT:
-                self._check_cells(cells[column][:, None], [column], blanks_too=False)
+                self._check_cells(cells[column][:, None], [column], selection, blanks_too=False)
         values = self._features(parsed, features)
-        if not (ordinary := values.dtype != object and is_ordinary(values)):
-            self._check_cells(values, features[: values.shape[1]], self.options.missing == "error")
+        if not (ordinary := self._is_ordinary(values, parsed)):
+            checked = features[: values.shape[1]]
+            self._check_cells(values, checked, selection, self.options.missing == "error")
         self._rows += len(values)
         others = {
             names[c]: c for c in (*features, *beside) if c in selection.kinds and c is not None
         }
         parts = self.reader.lengths.values() if isinstance(self.reader, JoinedReader) else ()
+        kinds, spellings = self.kinds, self._decoder.spellings
         return Table(
             values,
             tuple(names[column] for column in features),
             self.heading.named,
             {names[column]: reason for column, reason in sorted(selection.ignored.items())},
             weights,
-            notes=self.reader.heading.notes,
+            notes=(*self.reader.heading.notes, *selection.notes),
             ordinary=ordinary,
-            input_width=len(names),
+            input_width=self.heading.width,
             part_rows=tuple(parts),
-            kinds={name: self._kinds[column] for name, column in others.items()},
+            kinds={name: kinds[column] for name, column in others.items()},
             vectors=tuple(names[own.start : own.stop] for own in self.heading.spread),
-            spellings={n: self._spellings[c] for n, c in others.items() if c in self._spellings},
+            spellings={n: spellings[c] for n, c in others.items() if c in spellings},
             side=side,
             described=tuple(names[column] for column in selection.described),
             prose=tuple(names[column] for column in selection.prose),
             key=None if selection.key is None else names[selection.key],
             na=self.options.na,
         )
+
+    def _is_ordinary(self, values: Cells, parsed: Parsed) -> bool:
+        if values is parsed.numbers:
+            return parsed.is_ordinary
+        return values.dtype != object and is_ordinary(values)
 
     def _features(self, parsed: Parsed, features: Sequence[int]) -> Cells:
         if list(features) == self._numeric:
@@ -221,7 +216,9 @@ class TableBuilder:
         self._weighs_anything |= bool(weights.any())
         return weights
 
-    def _check_cells(self, values: Cells, columns: Sequence[int], blanks_too: bool) -> None:
+    def _check_cells(
+        self, values: Cells, columns: Sequence[int], selection: Selection, blanks_too: bool
+    ) -> None:
         def first_fault(rows: slice) -> tuple[int, int] | None:
             part = values[rows]
             if is_text:
@@ -240,14 +237,17 @@ class TableBuilder:
                 raise DataError(
                     f"{place} is blank. Fill it in, or leave out {option('missing', 'error')}."
                 )
-            fault = "is not a finite number"
-            if isinstance(self.wanted.kinds.get(columns[i]), Date):
-                fault = "is not a date in the format of the others"
-            elif any(parse_number(text[1:-1], mark) < BAD for mark in ".,"):
+            fault = f"is not {self.kinds.get(columns[i], NUMBER).expected}"
+            if columns[i] in self._numeric and any(parse_number(text[1:-1], m) < BAD for m in ".,"):
                 fault = "has another decimal mark than the table's (see --decimal)"
-            raise DataError(
+            faulty = {columns[at] for at in np.flatnonzero(np.isinf(values).any(axis=0)).tolist()}
+            faulty |= selection.faulty & {*selection.features, *selection.described}
+            others = sorted(set(map(self._source, faulty)) - {self._source(columns[i])})
+            names = listing([self.heading.names[column] for column in others], 50)
+            raise UnreadCellError(
                 f"{place}: {text} {fault}. Correct or empty the cell, call it a blank with "
                 f"{option('na')}, or leave the column out with {option('exclude')}."
+                + (f" These columns have such cells too: {names}." if others else "")
             )
 
     def _check_totals(self) -> None:
@@ -258,9 +258,12 @@ class TableBuilder:
         if self.options.weights is not None and not (self._weighs_anything or self.is_piece):
             raise DataError(f"Every weight is 0. {option('weights')} needs at least one above 0.")
 
+    def _source(self, column: int) -> int:
+        return self.heading.sources.get(column, column)
+
     def _place(self, row: int, column: int) -> tuple[str, str]:
-        where, text = self.reader.locate(self._rows + int(row), column)
-        return f"{self.name}, {where}, column {self.heading.names[column]!r}", repr(text[:40])
+        where, text = self.reader.locate(self._rows + int(row), source := self._source(column))
+        return f"{self.name}, {where}, column {self.heading.names[source]!r}", repr(text[:40])
 
 
 def check_width(selection: Selection, like: Columned | None, name: str) -> None:

@@ -1,18 +1,19 @@
 """Files, arrays and DataFrames to checked tables, whole or in blocks."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..runtime.arrays import Indices
+from ..runtime.arrays import Floats, Indices
 from ..runtime.errors import NoRowsError
 from .builder import Parsed, TableBuilder, check_width
+from .columns.cells import doubtful, first_cells, with_kinds
 from .columns.finder import Finder
 from .columns.preview import previewed
-from .columns.roles import Columned, Selection, select
+from .columns.roles import Columned, Selection, select, with_parts_of
 from .columns.settle import settle
 from .options import AUTOMATIC, ReadOptions
 from .readers.formats import open_reader, reader_of
@@ -46,7 +47,7 @@ def read_blocks(
     if options.transpose or source.format in SPARSE_FORMATS:
         return iter([read_table(source, options, like)])
     reader = open_reader(source, options)
-    return _builder(reader, reader.heading, source.name, options, like).blocks()
+    return _builder(reader, source.name, options, like).blocks()
 
 
 def as_table(X: Any, options: ReadOptions = AUTOMATIC, like: Columned | None = None) -> Table:
@@ -60,11 +61,20 @@ def as_table(X: Any, options: ReadOptions = AUTOMATIC, like: Columned | None = N
 
 
 def read_schema(
-    reader: Reader, name: str, options: ReadOptions, like: Columned | None = None
+    reader: Reader,
+    name: str,
+    options: ReadOptions,
+    like: Columned | None = None,
+    thorough: bool = False,
 ) -> "Schema":
-    """What the first million or so cells of a table tell about all of it."""
+    """What the first million or so cells of a table tell about all of it.
+
+    If it is `thorough`, all rows tell the columns' kinds, as they do in memory.
+    """
     options = _for(options, like)
-    builder = _builder(reader, reader.heading, name, options, like)
+    builder = _builder(reader, name, options, like)
+    if thorough:
+        builder = _judged_again(builder, builder.doubts(builder.parsed_blocks()))
     blocks, cells, wanted = [], 0, builder.wanted
     for parsed in builder.parsed_blocks():
         blocks.append(parsed)
@@ -74,13 +84,13 @@ def read_schema(
         raise NoRowsError(f"There are no data rows in {name}.")
     sample = {c: np.concatenate([b.cells[c] for b in blocks], dtype=float) for c in wanted.open}
     rows = np.arange(sum(len(block.numbers) for block in blocks))
-    selection = settle(wanted, reader.heading, options, sample, rows)
+    selection = settle(wanted, builder.heading, options, sample, rows)
     check_width(selection, like, name)
     spare = () if like else tuple(sorted(wanted.open - set(selection.features)))
     selection = replace(selection, kinds=builder.kinds, open=frozenset(), spare=spare)
     wanted = replace(wanted, kinds=builder.kinds)
     no_rows = Parsed(parsed.numbers[:0].copy(), {c: v[:0] for c, v in parsed.cells.items()})
-    return Schema(builder.table(no_rows, selection), reader.heading, selection, wanted, options)
+    return Schema(builder.table(no_rows, selection), builder.heading, selection, wanted, options)
 
 
 @dataclass(frozen=True)
@@ -105,22 +115,31 @@ class Schema:
         check_same_columns(name, reader.heading, self.heading)
         file = _weight_file(str(self.options.weights)) if self.weights_in_file else None
         return TableBuilder(
-            reader, reader.heading, name, self.options, self.selection, None, file, is_piece=True
+            reader, self.heading, name, self.options, self.selection, None, file, is_piece=True
         )
+
+    def has_doubts(self, sample: Table) -> bool:
+        """Whether a sample of all pieces calls for a thorough look at some columns."""
+        cells = self._open_columns(sample).values()
+        return any(doubtful(own[:, None]) for own in cells)
+
+    def _open_columns(self, sample: Table) -> dict[int, Floats]:
+        cells = dict(zip(sample.columns, sample.values.T, strict=True)) | dict(sample.side)
+        return {c: cells[self.heading.names[c]].astype(np.float64) for c in self.wanted.open}
 
     def revised(self, sample: Table, rows: Indices) -> "Schema":
         """By a sample of all pieces, as the table would be judged in memory."""
         names = self.heading.names
-        cells = dict(zip(sample.columns, sample.values.T, strict=True)) | dict(sample.side)
-        seen = {column: cells[names[column]].astype(np.float64) for column in self.wanted.open}
-        found = settle(self.wanted, self.heading, self.options, seen, rows)
+        found = settle(self.wanted, self.heading, self.options, self._open_columns(sample), rows)
         ignored = {names[column]: why for column, why in sorted(found.ignored.items())}
+        notes = (*(n for n in self.head.notes if n not in self.selection.notes), *found.notes)
+        head = replace(self.head, ignored=ignored, notes=notes)
         if found.features == self.selection.features:
-            return replace(self, head=replace(self.head, ignored=ignored))
+            return replace(self, head=head)
         columns = tuple(names[column] for column in found.features)
         key = None if found.key is None else names[found.key]
         values = np.empty((0, len(columns)))
-        head = replace(self.head, values=values, columns=columns, ignored=ignored, key=key)
+        head = replace(head, values=values, columns=columns, key=key)
         return replace(self, head=head, selection=replace(found, open=frozenset()))
 
 
@@ -129,24 +148,49 @@ def _for(options: ReadOptions, like: Columned | None) -> ReadOptions:
 
 
 def _whole(reader: Reader, name: str, options: ReadOptions, like: Columned | None) -> Table:
-    model, heading = None if options.transpose else like, reader.heading
-    builder = _builder(reader, heading, name, options, model)
-    if words := builder.late_words():
-        heading = replace(heading, not_numeric=heading.not_numeric | words)
-        builder = _builder(reader, heading, name, options, model)
+    model = None if options.transpose else like
+    builder = _builder(reader, name, options, model)
+    builder = _judged_again(builder, builder.doubts())
     return transposed(builder.whole(), like) if options.transpose else builder.whole()
 
 
 def _builder(
-    reader: Reader, heading: Heading, name: str, options: ReadOptions, like: Columned | None
+    reader: Reader,
+    name: str,
+    options: ReadOptions,
+    like: Columned | None,
+    again: Collection[int] = (),
 ) -> TableBuilder:
+    """The kinds go by the first cells, and by all cells of the columns `again`."""
+    first = {} if like or (options.text and not options.describe) else first_cells(reader)
+    heading = (
+        with_parts_of(reader.heading, like) if like else with_kinds(reader, first, options, again)
+    )
     word, roles, file = options.weights, options, None
     if word and Finder(heading.names).find(word, "weights") is None and Path(word).exists():
         roles, file = replace(options, weights=None), _weight_file(word)
     wanted = select(heading, roles, like)
     if not like:
-        wanted = previewed(wanted, reader, heading, options)
+        wanted = previewed(wanted, first, heading, options, reader.expected_rows)
     return TableBuilder(reader, heading, name, options, wanted, like, file)
+
+
+def _judged_again(builder: TableBuilder, doubts: Mapping[int, bool]) -> TableBuilder:
+    """With the kinds that all cells of the doubtful columns show."""
+    if not doubts:
+        return builder
+    old = builder.heading
+    again = {old.sources.get(column, column) for column in doubts} - old.declared
+    new = _builder(builder.reader, builder.name, builder.options, None, again)
+    if replace(new.heading, notes=old.notes) == old:
+        new = builder  # which may have read the rows already
+    unchanged = (
+        c
+        for c, is_bad in doubts.items()
+        if is_bad and new.wanted.kinds.get(c) == builder.wanted.kinds.get(c)
+    )
+    new.wanted = replace(new.wanted, faulty=frozenset(unchanged))
+    return new
 
 
 def _weight_file(path: str) -> WeightFile:

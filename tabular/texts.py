@@ -29,5 +29,8 @@ class Texts(NamedTuple):
         codes = [piece.codes + start for piece, start in zip(pieces, starts, strict=False)]
         return cls(np.concatenate(codes), list(chain.from_iterable(p.spellings for p in pieces)))
 
+    def at(self, rows: slice | Indices) -> list[str]:
+        return list(map(self.spellings.__getitem__, self.codes[rows].tolist()))
+
     def cells(self) -> Strings:
         return np.array(self.spellings, object)[self.codes]

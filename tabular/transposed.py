@@ -14,7 +14,7 @@ KEY = "column"
 
 def transposed(table: Table, like: Columned | None) -> Table:
     """The columns' names now name the rows, and any names of the rows the columns."""
-    if words := [name for name in table.columns if name in table.kinds]:
+    if words := [name for name in table.columns if not table.kind(name).is_amount]:
         raise UsageError(
             f"{option('transpose', True)} needs numbers, but {words[0]!r} holds none. Leave it out."
         )

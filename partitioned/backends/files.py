@@ -125,8 +125,14 @@ def open_partitioned(
                 return cluster.place(_shards(own, cluster.for_bounds))
             return LocalShards(_shards(own, budget.for_bounds))
 
-        head = replace(schema.head, notes=(*schema.head.notes, note, *_cautions(budget)))
-        yield PartitionedTable.settled(replace(schema, head=head), place, budget)
+        def noted(schema: Schema) -> Schema:
+            notes = (*schema.head.notes, note, *_cautions(budget))
+            return replace(schema, head=replace(schema.head, notes=notes))
+
+        def thorough() -> Schema:
+            return noted(read_schema(reader, source.name, options, thorough=True))
+
+        yield PartitionedTable.settled(noted(schema), place, budget, thorough)
 
 
 def _cells_in_memory(head: Table, copies: bool) -> float:

@@ -41,7 +41,7 @@ def lay_flat(points: Points, labels: Indices, model: Model, most: int) -> Scene:
     shown = thinned(labels, np.maximum(sizes * most / len(points), _FEWEST_DOTS_EACH), sizes)
     names = [printable(name, 60) for name in model.columns[:2]]
     labels, is_map = labels[shown], False
-    shows_columns = len(model.columns) <= 2 and not (model.kinds or points.sparse)
+    shows_columns = len(model.columns) <= 2 and not (model.has_words or points.sparse)
     if not shows_columns:
         sample = points.take(any_rows(len(points), max(100, _SAMPLE_CELLS // stored)))
         components = principal_components(sample, 2)

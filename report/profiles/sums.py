@@ -10,6 +10,7 @@ from ...features.space import Space
 from ...geometry.groups import members
 from ...geometry.rows import is_sparse
 from ...kinds.category import OneHot
+from ...kinds.numbers import are_codes
 from ...partitioned.labeller import Labelled
 from ...runtime.arrays import Floats, Indices
 from ...runtime.threads import row_blocks
@@ -106,7 +107,7 @@ def cells_of(table: Any, space: Space, described: Mapping[str, float]) -> Any:
         return table.values
     own = np.empty((table.rows, 0)) if table.is_text else space.cleaned(table.values)
     beside = [
-        np.where(table.side[name] <= (code or -np.inf), np.nan, table.side[name])
+        np.where(are_codes(table.side[name], code), np.nan, table.side[name])
         for name, code in described.items()
     ]
     return np.column_stack([own, *beside]) if beside else own

@@ -1,20 +1,37 @@
 """Find the columns that the user names."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
 
+from ...kinds.kind import Part
 from ...runtime.errors import UsageError
 from ...runtime.notes import option
+from ..table import Table
 
 
 class Finder:
-    """Finds columns by name in any letter case, by position from 1, or by a pattern."""
+    """Finds columns by name in any letter case, by position from 1, or by a pattern.
 
-    def __init__(self, names: Sequence[str], numbered: bool = False) -> None:
+    In a list, a name among the `groups` stands for the columns that were made from it.
+    """
+
+    def __init__(
+        self, names: Sequence[str], numbered: bool = False, groups: Mapping[str, Sequence[int]] = {}
+    ) -> None:
         self._names, self._numbered = names, numbered
+        self._groups = {_folded(name): columns for name, columns in groups.items()}
         self._exact = {name: column for column, name in enumerate(names)}
+
+    @classmethod
+    def of(cls, table: Table) -> "Finder":
+        """Among the columns that are clustered."""
+        groups: dict[str, list[int]] = {}
+        for column, name in enumerate(table.columns if table.kinds else ()):
+            if isinstance(kind := table.kind(name), Part):
+                groups.setdefault(kind.source, []).append(column)
+        return cls(table.columns, groups=groups)
 
     @cached_property
     def _by_folded_name(self) -> dict[str, list[int]]:
@@ -56,12 +73,22 @@ class Finder:
         """From Python, anything but text is a DataFrame's label: 2 is never read as a position."""
         texts = list(map(str, words))
         if not all(isinstance(word, str) for word in words):
-            return self._labelled(texts, keyword)
+            return self.expanded(self._labelled(texts, keyword))
         if len(texts) > 1 and (whole := self._exact.get(",".join(texts))) is not None:
-            return [whole]  # one name with commas in it
-        return list(dict.fromkeys(c for word in texts for c in self._matching(word, keyword)))
+            return self.expanded([whole])  # one name with commas in it
+        return self.expanded([c for word in texts for c in self._matching(word, keyword)])
 
-    def _matching(self, word: str, keyword: str) -> list[int]:
+    def expanded(self, columns: Sequence[int]) -> list[int]:
+        """Each once, and with a group's columns in its place."""
+        if self._groups:
+            columns = [
+                own for c in columns for own in self._groups.get(_folded(self._names[c]), [c])
+            ]
+        return list(dict.fromkeys(columns))
+
+    def _matching(self, word: str, keyword: str) -> Sequence[int]:
+        if (group := self._groups.get(_folded(word))) is not None:
+            return group
         if self.find(word, keyword) is None and ("*" in word or "?" in word):
             pattern = _folded(word).replace("[", "[[]")  # names often hold a unit in brackets
             found = [c for c, name in enumerate(self._names) if fnmatchcase(_folded(name), pattern)]

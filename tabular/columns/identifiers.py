@@ -17,6 +17,9 @@ from ...runtime.arrays import Floats, Indices
 _AMOUNT = {"of", "per", "to", "since", "until", "count", "total", "sum", "mean", "avg"}
 _CODE = re.compile(r"(u|uu|gu)?id|identifier|code|key|ref|sku|isbn|ean|upc|ssn|fips|zip|plz|nbr")
 _NUMBER = re.compile(r"no|nr|#|num|number|nummer|numero|account|acct|mrn")
+CUSTOMER = re.compile(
+    r"customer|cust|client|member|user|account|buyer|shopper|card|household|donor"
+)
 _COUNTER = re.compile(r"index|idx|row|rownames|obs|seq|serial|case")
 _PHONE = re.compile(r"(tele)?phone|tel|mobile|fax")
 _DATE = re.compile(r"date|datum|datetime|timestamp|dob")
@@ -24,13 +27,14 @@ _EVENT = re.compile(r"time|ts|epoch|at|on|day|created|updated|modified|joined|bo
 # Whole words that are often written as one, such as `customerid` or `CLIENTNUM`.
 _COMPOUND = re.compile(
     r"(account|bar|birth|book|case|client|cust|customer|emp|employee|end|game|invoice|item|member"
-    r"|movie|order|patient|person|player|post|postal|product|record|sample|session|ship|site|start"
+    r"|household|movie|order|patient|person|player|post|postal|product|record|sample|session|ship|site|start"
     r"|store|student|subject|team|transaction|user|zip)"
     r"(id|code|key|no|num|number|date|time)"
 )
 _SERIALS, _RECENT_SERIALS = (10_000, 73_000), (36_500, 51_200)  # a spreadsheet's days
 _UNIX_SECONDS = (3e8, 4e9)  # from 1979 to 2096
 _SHORTEST_RUN = 10  # fewer whole numbers in a row may well be measurements
+_MANY_KEYS = 50  # fewer do not show how they are spread
 _CLASHES = 12  # so many equal pairs would be expected of measurements, and there are none
 
 
@@ -57,6 +61,14 @@ class Evidence:
         """Five digits or more, and as many in every value."""
         low = self.values.min()
         return bool(low >= 1e4 and self.values.max() < 10 ** (np.floor(np.log10(low)) + 1))
+
+    @property
+    def is_spread_evenly(self) -> bool:
+        """As numbers that were handed out are. Counts and amounts thin out towards their top."""
+        if self.distinct < _MANY_KEYS:
+            return False
+        quartiles = np.quantile(self.values, [0.25, 0.5, 0.75]) - self.values.min()
+        return bool(np.abs(quartiles / np.ptp(self.values) - [0.25, 0.5, 0.75]).max() < 0.15)
 
     @property
     def never_clashes(self) -> bool:
@@ -95,7 +107,7 @@ def why_no_measurement(names: Sequence[str], column: int, seen: Evidence) -> Rea
         return Reason.EARLIER_LABELS
     if not len(seen.values):
         return None
-    words = _words(name)
+    words = words_in(name)
     if _AMOUNT & set(words) and words[0] != "date":  # lines of code, revenue to date
         words = [""]
     if _holds_times(words, seen):
@@ -118,7 +130,7 @@ def why_no_measurement(names: Sequence[str], column: int, seen: Evidence) -> Rea
     return Reason.IDENTIFIER if seen.never_clashes else None
 
 
-def _words(name: str) -> list[str]:
+def words_in(name: str) -> list[str]:
     """Without numbers, and never none."""
     words: list[str] = []
     for word in words_of(name):
@@ -154,6 +166,9 @@ def _is_named_code(words: list[str], seen: Evidence) -> bool:
         return True
     if any(map(_PHONE.fullmatch, words)):
         return seen.within(1e8, np.inf)
+    is_person = CUSTOMER.fullmatch(words[0]) and all(map(_NUMBER.fullmatch, words[1:]))
+    if is_person and seen.is_spread_evenly:
+        return True
     # "patient number" may be a count, and NO is a gas.
     is_key = seen.has_fixed_width or (len(words) > 1 and seen.is_unique)
     return _NUMBER.fullmatch(last) is not None and is_key

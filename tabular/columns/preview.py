@@ -10,25 +10,26 @@ from ...kinds.names import words_of
 from ...runtime.errors import UsageError
 from ...runtime.notes import option
 from ..options import ReadOptions
-from ..readers.reader import Heading, Reader
+from ..readers.reader import Heading
 from ..texts import Texts
+from .cells import FirstCells
+from .logs import log_key
 from .roles import Selection, nonempty
 
 _MOST_NAMED_ROWS = 200_000  # a name for each of more rows would slow the reading
-_PREVIEW_ROWS = 5000  # a category's 50 values repeat many times in these
 _TELLING_ROWS = 200  # in fewer, a category's values need not repeat yet
 _PROSE_WORDS, _NAME_LENGTH = 3, 60  # means per cell: labels are shorter, and prose longer
 _SENTENCE_WORDS = 6  # the same; titles, full names and addresses mostly have fewer
-_MAY_NAME_ROWS = (Reason.TEXT, Reason.CODES, Reason.ROW_INDEX)
+_MAY_NAME_ROWS = (Reason.TEXT, Reason.CODES, Reason.ROW_INDEX, Reason.IDENTIFIER)
 _NAMING = {"id", "name", "title", "key", "code", "sku", "label"}
 
 
 def previewed(
-    wanted: Selection, reader: Reader, heading: Heading, options: ReadOptions
+    wanted: Selection, first: FirstCells, heading: Heading, options: ReadOptions, rows: int
 ) -> Selection:
-    """Tell prose and rows' names from categories."""
+    """Tell prose and rows' names from categories, in a table of about so many `rows`."""
     unused = [c for c, why in wanted.ignored.items() if why in _MAY_NAME_ROWS]
-    may_name = reader.expected_rows <= _MOST_NAMED_ROWS or options.transpose
+    may_name = rows <= _MOST_NAMED_ROWS or options.transpose
     if options.text is not None:
         unused = []
     coded = [
@@ -36,14 +37,12 @@ def previewed(
         for c in (*wanted.features, *wanted.described)
         if isinstance(wanted.kinds.get(c), Category)
     ]
-    if not may_name:
-        unused = [c for c in unused if wanted.ignored[c] == Reason.TEXT]
-    if not (columns := sorted({*coded, *unused})):
-        return wanted
-    block = next((block for block in reader.blocks((), columns) if len(block.values)), None)
-    cells = {
-        c: _filled(texts) for c, texts in zip(columns, block.texts if block else (), strict=False)
-    }
+    columns = sorted({*coded, *unused} & first.keys())
+    cells = {c: [cell for cell in first[c] if cell.strip()] for c in columns}
+    if wanted.open:
+        codes = {heading.names[c]: Texts.of(own).codes for c, own in cells.items()}
+        key_name = log_key(codes, rows, Reason.DATES in wanted.ignored.values())
+        wanted = replace(wanted, log_key=key_name)
     varied = [c for c, own in cells.items() if len(own) > 1 and len(set(own)) > 0.9 * len(own)]
     kinds, ignored = dict(wanted.kinds), dict(wanted.ignored)
     for column in varied:
@@ -71,8 +70,3 @@ def previewed(
 def _is_prose(cells: list[str], words_each: int) -> bool:
     words = sum(len(cell.split()) + len(cell) * (not cell.isascii()) / 8 for cell in cells)
     return words >= words_each * len(cells) and len(set(cells)) > min(20, len(cells) / 2)
-
-
-def _filled(texts: Texts) -> list[str]:
-    first = (texts.spellings[code] for code in texts.codes[:_PREVIEW_ROWS].tolist())
-    return [cell for cell in first if cell.strip()]

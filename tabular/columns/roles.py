@@ -1,18 +1,23 @@
 """Each column's role, as far as the heading and the user's options tell."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from ...kinds.category import Category
-from ...kinds.kind import TEXT, Kind, Reason
+from ...kinds.coordinate import Coordinate
+from ...kinds.kind import TEXT, Kind, Part, Reason
+from ...kinds.ordered import Ordered
 from ...kinds.recognise import kind_for
+from ...kinds.tick import Tick
 from ...runtime.errors import DataError, UsageError
 from ...runtime.notes import option
 from ..options import ReadOptions
 from ..readers.reader import Heading
 from ..table import Table
+from .cells import with_parts
 from .finder import Finder, listing
+from .logs import log_note
 
 _WORDS = (Reason.TEXT, Reason.CATEGORIES, Reason.CODES)  # these may turn out to be categories
 _FEW_NUMBERS = 12  # no table has more identifiers and times than this
@@ -54,25 +59,34 @@ class Selection:
     key: int | None = None  # it names the rows
     prose: tuple[int, ...] = field(default=(), compare=False)  # left out, and made of sentences
     spare: tuple[int, ...] = field(default=(), compare=False)  # left out, but still to be read
+    log_key: str | None = field(default=None, compare=False)  # a customer who has many rows
+    faulty: frozenset[int] = field(default=frozenset(), compare=False)  # known to have bad cells
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return () if self.log_key is None else (log_note(self.log_key),)
 
 
 def select(heading: Heading, options: ReadOptions, like: Columned | None) -> Selection:
-    finder, width = Finder(heading.names, heading.numbered), len(heading.names)
+    finder = Finder(heading.names, heading.numbered, heading.groups)
     weights = None if options.weights is None else finder.one(options.weights, "weights")
     truth = None if options.truth is None else finder.one(options.truth, "truth")
     described = finder.many(options.describe, "describe")
-    reserved = {weights, truth, *described, *finder.many(options.exclude, "exclude")}
+    reserved = {*described, *finder.many(options.exclude, "exclude")}
+    reserved.update(finder.expanded([c for c in (weights, truth) if c is not None]))
     listed = () if isinstance(options.categories, str) else options.categories
     coded = finder.many(listed, "categories")
     asked = finder.many(options.columns, "columns")
     if options.text is not None:
-        asked, reserved = finder.many(options.text, "text"), set()
+        whole = Finder(heading.names[: heading.width], heading.numbered)  # with no parts
+        asked, reserved = whole.many(options.text, "text"), set()
         if not asked:
             raise UsageError(f"{option('text')} needs the name of a column.")
-    free = [c for c in dict.fromkeys(asked + coded if asked else range(width)) if c not in reserved]
+    every = dict.fromkeys(asked + coded) if asked else finder.expanded(range(heading.width))
+    free = [c for c in every if c not in reserved]
 
-    kinds = {column: kind_for(why) for column, why in heading.not_numeric.items()}
-    kinds |= {c: Category() for c in coded if not isinstance(kinds.get(c), Category)}
+    kinds = {column: kind_for(why) for column, why in heading.not_numeric.items()} | heading.kinds
+    kinds |= {c: Category() for c in coded if not isinstance(kinds.get(c), Category | Part | Tick)}
     if options.text is not None:
         kinds |= dict.fromkeys(asked, TEXT)
     may_use = _WORDS if options.categories == "all" or _is_automatic(heading, options) else ()
@@ -90,6 +104,10 @@ def select(heading: Heading, options: ReadOptions, like: Columned | None) -> Sel
             features, ignored, is_settled = shared, {}, True
         wanted = zip(features, like.columns, strict=False)
         kinds = {c: like.kinds[name] for c, name in wanted if name in like.kinds}
+        # A file of centers has the parts themselves, as numbers.
+        kinds = {c: k for c, k in kinds.items() if not isinstance(k, Part)} | {
+            c: heading.kinds[c] for c in heading.sources
+        }
     if options.text is not None:
         described = [column for column in described if column not in features]
     undecided = frozenset(() if is_settled else set(features) - set(coded))
@@ -97,10 +115,32 @@ def select(heading: Heading, options: ReadOptions, like: Columned | None) -> Sel
     return nonempty(found, heading)
 
 
+def with_parts_of(heading: Heading, like: Columned) -> Heading:
+    """With those columns of `like` that are parts of the input's."""
+    parts, finder = {}, Finder(heading.names)
+    for name in like.columns if like.kinds or heading.not_numeric else ():
+        part, (stem, _, item) = like.kinds.get(name), name.rpartition("_")
+        if part is None and item in ("1", "2") and finder.named(stem) in heading.not_numeric:
+            part = Coordinate(stem, int(item) - 1)  # a vector in the fit, and here like a place
+        if isinstance(part, Part) and finder.named(name) is None:
+            if (source := finder.named(part.source)) is None:
+                raise _lacking([part.source], heading)
+            parts[name] = replace(part, source=heading.names[source])
+    return with_parts(heading, parts)
+
+
+def _lacking(names: Sequence[str], heading: Heading) -> DataError:
+    return DataError(
+        f"No column is named {listing(names)}. The columns are {listing(heading.names)}. "
+        f"Rename them, or list their stand-ins in order with {option('columns')}."
+    )
+
+
 def _is_automatic(heading: Heading, options: ReadOptions) -> bool:
     """Whether categories may be used. A lone one is read only if all else may be identifiers."""
     words = sum(why in _WORDS for why in heading.not_numeric.values())
-    numbers = len(heading.names) - len(heading.not_numeric)
+    words += sum(isinstance(kind, Ordered) for kind in heading.kinds.values())
+    numbers = heading.width - len(heading.not_numeric)
     return options.categories == "auto" and heading.named and (words > 1 or numbers <= _FEW_NUMBERS)
 
 
@@ -116,15 +156,12 @@ def _shared_columns(heading: Heading, like: Columned, numeric: list[int]) -> lis
             return list(range(len(found)))
         # A model of an unnamed table has positions for names. They hold if they pick among the
         # columns, or if this table is as wide as that one.
-        is_choice = chosen != list(range(len(chosen))) or like.input_width == len(heading.names)
+        is_choice = chosen != list(range(len(chosen))) or like.input_width == heading.width
         if is_choice and len(chosen) == len(found) and not isinstance(like, Table):
             return chosen
         return numeric if len(numeric) == len(found) else None
     if lacking := [name for name, at in zip(like.columns, found, strict=True) if at is None]:
-        raise DataError(
-            f"No column is named {listing(lacking)}. The columns are {listing(heading.names)}. "
-            f"Rename them, or list their stand-ins in order with {option('columns')}."
-        )
+        raise _lacking(lacking, heading)
     return chosen
 
 
@@ -145,6 +182,8 @@ def nonempty(selection: Selection, heading: Heading) -> Selection:
         return selection
     reasons = [f"{heading.names[c][:40]!r} ({why})" for c, why in selection.ignored.items()]
     found = f" Left out: {', '.join(reasons[:8])}." if reasons else ""
+    if selection.log_key is not None:
+        raise DataError(f"No measurement is left to cluster.{found} {log_note(selection.log_key)}")
     text = f" To cluster a column of text by its words, name it with {option('text')}."
     raise DataError(
         f"No numeric column is left to cluster.{found} If the table has one, check --delimiter, "

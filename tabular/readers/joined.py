@@ -16,12 +16,12 @@ _MOST_PARTS_SEARCHED = 20  # for a value in a blank column; each costs a look at
 
 
 def check_same_columns(name: str, heading: Heading, first: Heading) -> None:
-    if heading.names != first.names:
-        lacking = [column for column in first.names if column not in heading.names]
+    if heading.names != (names := first.names[: first.width]):
+        lacking = [column for column in names if column not in heading.names]
         lack = f"It lacks {listing(lacking)}. " if lacking else ""
         raise DataError(
             f"The columns of {name} are {listing(heading.names)}, but those of the first part are "
-            f"{listing(first.names)}. {lack}All parts need the same columns in the same order."
+            f"{listing(names)}. {lack}All parts need the same columns in the same order."
         )
 
 

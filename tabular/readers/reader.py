@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from ...kinds.kind import Kind
 from ...runtime.arrays import Matrix
 from ..texts import Texts
 
@@ -27,6 +28,16 @@ class Heading:
     notes: tuple[str, ...] = ()
     vectors: dict[int, int] = field(default_factory=dict)  # position: length, until they are spread
     spread: tuple[range, ...] = ()  # the columns that each vector was spread over
+    declared: frozenset[int] = frozenset()  # to be numbers, whatever their cells are
+    decimal: str | None = "."  # None where the numbers leave it open
+    kinds: dict[int, Kind] = field(default_factory=dict)  # declared, or recognised from the cells
+    sources: dict[int, int] = field(default_factory=dict)  # of each part, past the input's columns
+    groups: dict[str, tuple[int, ...]] = field(default_factory=dict)  # names for several columns
+
+    @property
+    def width(self) -> int:
+        """Of the input."""
+        return len(self.names) - len(self.sources)
 
     @classmethod
     def of(cls, header: Sequence[str] | None, width: int, **facts: Any) -> "Heading":

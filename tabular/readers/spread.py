@@ -32,6 +32,8 @@ class SpreadReader:
             not_numeric={moved[c]: why for c, why in heading.not_numeric.items() if c in moved},
             unseen=frozenset(moved[c] for c in heading.unseen),
             indexed=heading.indexed,
+            decimal=heading.decimal,
+            kinds={moved[c]: kind for c, kind in heading.kinds.items()},
             spread=(
                 *(range(starts[c], starts[c] + length) for c, length in lengths.items()),
                 *(range(starts[own[0]], starts[own[-1]] + 1) for own in heading.spread),

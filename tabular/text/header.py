@@ -9,6 +9,7 @@ from ...kinds.cells import BOOLEANS, is_blank, is_date, is_number, is_word
 from .footer import is_total
 from .number_names import has_numbers_for_names
 from .records import COMPARED_COLUMNS, COMPARED_ROWS, Record, RowShape, numbers_in
+from .second_row import second_row
 from .word_names import describing_rows, is_like
 
 _UNIT = re.compile(
@@ -22,6 +23,7 @@ _MOST_LINES_ABOVE = 200  # a bound on the search, well above an instrument's lis
 class Top(NamedTuple):
     header: Record | None
     first_row: int  # among the records that were searched
+    second_row: Record | None = None  # of the header
 
 
 def find_top(records: Sequence[Record], shape: RowShape, header: bool | None) -> Top:
@@ -29,6 +31,8 @@ def find_top(records: Sequence[Record], shape: RowShape, header: bool | None) ->
     described = 0 if header is False else describing_rows(records)
     if described:
         return Top(records[0], 1 + described)
+    if header is not False and (at := second_row(records, shape.width)):
+        return Top(records[at - 1], at + 1, records[at])
     if not shape.numeric:
         return _top_of_text(records, shape.width, header)
     fills = sorted(len(record.filled) for record in records[:COMPARED_ROWS])

@@ -14,8 +14,7 @@ from ...kinds.cells import (
     marks_of,
 )
 from ...kinds.kind import Reason
-from ...kinds.recognise import why_not_numeric
-from ...kinds.vector import vector_length
+from ...kinds.recognise import length_of_vectors, why_not_numeric
 from ...runtime.errors import UsageError
 from ..columns.finder import listing
 from ..options import ReadOptions
@@ -26,6 +25,7 @@ from .file import TextFile, encode, readable
 from .footer import measured
 from .outline import Outline, find_outline
 from .records import GAPS, SPACES, Record, RowShape, split_records
+from .second_row import joined_names
 
 _ROOM_TO_GROW = 1.1  # an estimate of the rows that falls short costs a copy of all the values
 _NAMES_ROWS = re.compile(r"(?i)name|label|(id|key|item|product|city|country)$")
@@ -53,6 +53,7 @@ class Layout:
     expected_rows: int
     suspect: Suspect | None
     spare_cells: int  # that separators at the end of a usual row make
+    has_second_row: bool  # of names, which only the heading has
 
     @property
     def fewest_cells(self) -> int:
@@ -85,12 +86,12 @@ def find_layout(file: TextFile, options: ReadOptions) -> Layout:
     if options.decimal not in (None, ".", ","):
         raise UsageError(f"--decimal takes . or , and not {options.decimal!r}.")
     outline = find_outline(file, options)
-    rows, names = outline.first_rows, _names(outline)
+    rows, names, second = outline.first_rows, _names(outline), outline.second_row
     regular = (row.length for row in rows if len(row.cells) <= outline.shape.width)
     width = len(names) or max(regular, default=rows[0].length)
     data = [row for row in rows if row.cells != names] or rows  # joined files repeat the header
     columns = list(zip(*((row.cells + [""] * width)[:width] for row in data), strict=True))
-    heading = _heading(names, columns)
+    heading = _heading(joined_names(names, second.cells) if second else names, columns)
     numeric = {c: cells for c, cells in enumerate(columns) if c not in heading.not_numeric}
     decimal = options.decimal or choose_decimal(numeric.values(), outline.delimiter, file.name)
     notes = _notes(outline, decimal, file.encoding)
@@ -99,7 +100,7 @@ def find_layout(file: TextFile, options: ReadOptions) -> Layout:
     filled = [c for c, cells in numeric.items() if 2 * sum(map(bool, cells)) >= len(data)]
     row_bytes = sum(len(row.text) for row in rows) / len(rows)
     return Layout(
-        replace(heading, notes=notes),
+        replace(heading, notes=notes, decimal=decimal),
         outline.delimiter,
         decimal,
         outline.header,
@@ -111,6 +112,7 @@ def find_layout(file: TextFile, options: ReadOptions) -> Layout:
         expected_rows=int(_ROOM_TO_GROW * (outline.end - outline.start) / row_bytes),
         suspect=_suspect(outline, list(numeric)),
         spare_cells=max(0, outline.shape.width - width),
+        has_second_row=second is not None,
     )
 
 
@@ -131,6 +133,8 @@ def _names(outline: Outline) -> list[str]:
         return []
     usual = outline.shape.width
     cells = header.cells
+    if outline.second_row:
+        return cells[: max(header.length, outline.second_row.length)]
     if delimiter == SPACES and len(cells) > usual:  # names with spaces in them
         spaced = next(split_records(header.text, GAPS)).cells
         cells = spaced if len(spaced) in (usual, usual - 1) else cells
@@ -159,7 +163,11 @@ def _has_row_names(names: list[str], rows: list[Record], delimiter: str) -> bool
 
 def _heading(names: list[str], columns: Sequence[Sequence[str]]) -> Heading:
     kinds = {column: why_not_numeric(cells) for column, cells in enumerate(columns)}
-    lengths = {c: vector_length(columns[c]) for c, kind in kinds.items() if kind == Reason.LISTS}
+    lengths = {
+        c: length_of_vectors("".join(names[c : c + 1]), columns[c])
+        for c, kind in kinds.items()
+        if kind == Reason.LISTS
+    }
     return Heading.of(
         [readable(name).lstrip("\ufeff") for name in names] or None,
         len(columns),
@@ -171,13 +179,15 @@ def _heading(names: list[str], columns: Sequence[Sequence[str]]) -> Heading:
 
 def _notes(outline: Outline, decimal: str | None, encoding: str) -> tuple[str, ...]:
     """What was assumed, where that differs from UTF-8 with commas, points and a header."""
-    delimiter, header, skipped = outline.delimiter, outline.header, outline.skipped
+    delimiter, header = outline.delimiter, outline.header
+    skipped = [record for record in outline.skipped if record != outline.second_row]
     spelled = DELIMITER_NAMES.get(delimiter, delimiter)
     numbered = header is not None and any(map(is_number, header.cells))
     traits = {
         f"{spelled} as the delimiter": delimiter not in (",", ONE_COLUMN),
         "decimal commas": decimal == ",",
         "no header": header is None,
+        "a header of two rows": outline.second_row is not None,
         "a header of numbers (--no-header makes it data)": numbered,
         f"the {encoding} encoding": encoding != "utf-8",
     }

@@ -14,7 +14,7 @@ from ..readers.reader import SAMPLE_ROWS
 from .delimiter import SEP_LINE, choose_delimiter, usual_width
 from .file import TextFile, decode, encode, with_quotes_doubled
 from .footer import find_bottom, first_subtotal, may_hold_sums
-from .header import find_top
+from .header import Top, find_top
 from .records import Record, RowShape, split_records
 
 # Bounds on the time that a look at the file takes.
@@ -33,6 +33,7 @@ class Outline:
     end: int
     skipped: list[Record]  # titles, comments, units, totals and notes
     last_rows: list[Record]  # the last two, if the second may be the sums of all the others
+    second_row: Record | None  # of the header
 
 
 def find_outline(file: TextFile, options: ReadOptions) -> Outline:
@@ -49,7 +50,9 @@ def find_outline(file: TextFile, options: ReadOptions) -> Outline:
     lines = [line.without(marks) for line in (lines[1:] if SEP_LINE.match(text) else lines)]
     shape = _shape(_plain_content(lines)[:_SHAPING_ROWS])
     records = _content(lines, shape)
-    header, first_row = find_top(records, shape, options.header) if records else (None, 0)
+    header, first_row, second = (
+        find_top(records, shape, options.header) if records else Top(None, 0)
+    )
     header = header and written[header.start]
     above, rows = records[:first_row], records[first_row:]
     if not rows:
@@ -77,7 +80,7 @@ def find_outline(file: TextFile, options: ReadOptions) -> Outline:
             "up the rows above it. Remove the subtotals, which would be clustered as data."
         )
     header = header and header._replace(start=offset(header))
-    return Outline(delimiter, shape, header, rows, offset(first), end, skipped, last_rows)
+    return Outline(delimiter, shape, header, rows, offset(first), end, skipped, last_rows, second)
 
 
 def _head(file: TextFile) -> str:

@@ -99,7 +99,8 @@ def _keeps_layout(reader: TextReader, suffix: str, source: Source) -> bool:
 
 
 def _header(reader: Reader, added: AddedColumns) -> list[str]:
-    written = reader.layout.names if isinstance(reader, TextReader) else None
+    layout = reader.layout if isinstance(reader, TextReader) else None
+    written = layout.names if layout and not layout.has_second_row else None
     return [*map(readable, written or reader.heading.names), *added.names]
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ....kinds.date import Date
 from ....kinds.kind import Reason
 from ....runtime.errors import DataError, NoRowsError
 from ...text.file import TextFile
@@ -30,6 +31,11 @@ _KINDS = {
     "string": Reason.TEXT,
     "date": Reason.DATES,
 }
+_DATE_FIELDS = {
+    **{"y": "%Y", "yy": "%y", "M": "%m", "MMM": "%b", "MMMM": "%B", "d": "%d", "D": "%j"},
+    **{"E": "%a", "EEEE": "%A", "H": "%H", "h": "%I", "a": "%p", "m": "%M", "s": "%S", "S": "%f"},
+    **{"Z": "%z", "X": "%z"},
+}
 
 Lines = Iterator[tuple[int, str]]  # with their numbers
 
@@ -47,9 +53,9 @@ def read_arff(file: TextFile) -> TableStore:
     return replace(store, declared=dict(enumerate(kinds)))
 
 
-def _attributes(lines: Lines, name: str) -> tuple[list[str], list[str]]:
+def _attributes(lines: Lines, name: str) -> tuple[list[str], list[str | Date]]:
     """The names and kinds that the lines above @data declare."""
-    names, kinds = [], []
+    names, kinds = [], list[str | Date]()
     for number, line in lines:
         if line.lower().startswith("@data"):
             break
@@ -62,8 +68,26 @@ def _attributes(lines: Lines, name: str) -> tuple[list[str], list[str]]:
                 "date. Save the table as CSV."
             )
         names.append(_unquoted(attribute[1]))
-        kinds.append(_KINDS[attribute[2].lower()])
+        kind, pattern = _KINDS[attribute[2].lower()], _TOKEN.search(line, attribute.end())
+        has_pattern = kind == Reason.DATES and pattern and not pattern[0].startswith("%")
+        kinds.append(_date(_unquoted(pattern[0])) if pattern and has_pattern else kind)
     return names, kinds
+
+
+def _date(pattern: str) -> Date | str:
+    """From the pattern of Java's SimpleDateFormat, unless `strptime` lacks one of its fields."""
+
+    def field(found: re.Match[str]) -> str:
+        if found[1] is not None:
+            return found[1] or "'"
+        return _DATE_FIELDS.get(found[0][:4]) or _DATE_FIELDS[found[2]]
+
+    try:
+        date = Date(re.sub(r"'([^']*)'|([A-Za-z])\2*", field, pattern.replace("%", "%%")))
+        date.check()
+    except (KeyError, ValueError):
+        return Reason.DATES
+    return date
 
 
 def _rows(lines: Lines, width: int, name: str) -> Iterator[str]:
@@ -85,7 +109,7 @@ def _rows(lines: Lines, width: int, name: str) -> Iterator[str]:
         yield "\n".join(values)
 
 
-def _column(written: Any, kind: str) -> Any:
+def _column(written: Any, kind: str | Date) -> Any:
     """A bare ? is a blank. Numbers stay text if one is bad, so that the error can show it."""
     cells = pc.if_else(pc.equal(written, "?"), None, written)
     if kind == NUMBERS:

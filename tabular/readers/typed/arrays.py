@@ -13,6 +13,7 @@ from ..reader import float_type
 
 _LISTS = pa.ListType | pa.LargeListType | pa.FixedSizeListType
 _SPARK_FIELDS = ["type", "size", "indices", "values"]
+_PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 _LONGEST_SPARK_VECTOR = 10_000  # a sparse one may declare any size, and would be made dense
 
 
@@ -60,6 +61,9 @@ def numbers(cells: Any, marks: Marks) -> Any:
 
 
 def spellings(cells: Any) -> Texts:
+    if pa.types.is_duration(cells.type):  # as seconds
+        seconds = viewed(cells.view(pa.int64())) / _PER_SECOND[cells.type.unit]
+        cells = pa.array(seconds, from_pandas=True)
     kind = cells.type
     if pa.types.is_nested(kind) or pa.types.is_null(kind) or pa.types.is_float16(kind):
         return Texts.of(texts(cells))

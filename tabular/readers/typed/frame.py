@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from ....kinds.date import Date
 from ....kinds.kind import Reason
 from ....runtime.threads import row_blocks
 from ..reader import float_type
@@ -68,7 +69,7 @@ class TableStore:
     name: str
     original: Any
     table: Any
-    declared: Mapping[int, str] = field(default_factory=dict)
+    declared: Mapping[int, str | Date] = field(default_factory=dict)
 
     @classmethod
     def of(cls, original: Any, name: str, flatten: bool = False) -> "TableStore":

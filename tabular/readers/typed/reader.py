@@ -1,5 +1,6 @@
 """One reader for every typed table. A field of vectors is spread over several columns."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import groupby
@@ -9,9 +10,12 @@ import numpy as np
 import pyarrow as pa
 
 from ....kinds.cells import Marks
-from ....kinds.kind import Reason
-from ....kinds.recognise import why_not_numeric
-from ....kinds.vector import vector_length
+from ....kinds.coordinate import find_coordinates
+from ....kinds.date import Date
+from ....kinds.duration import Duration
+from ....kinds.kind import Kind, Reason
+from ....kinds.ordered import MOST_LEVELS, Ordered
+from ....kinds.recognise import length_of_vectors, why_not_numeric
 from ....runtime.errors import DataError
 from ..reader import SAMPLE_ROWS, Heading, ParsedRows, side_by_side, stack
 from . import arrays
@@ -33,8 +37,8 @@ class Store(Protocol):
     def row_count(self) -> int: ...
 
     @property
-    def declared(self) -> Mapping[int, str]:
-        """What fields hold where their Arrow type does not tell, as a `Reason` or `NUMBERS`."""
+    def declared(self) -> Mapping[int, str | Date]:
+        """What fields hold where their type does not tell: a `Reason`, `NUMBERS`, or a format."""
 
     def number_type(self, field: int) -> Any:
         """The Arrow type of a field that surely holds numbers, and else None."""
@@ -51,6 +55,7 @@ class _Field(NamedTuple):
     holds: str | None = None  # instead of numbers
     length: int = 0  # of its vectors, which are lists or are written as text
     unseen: bool = False
+    kind: Kind | None = None  # where its type tells
 
     @property
     def width(self) -> int:
@@ -93,6 +98,12 @@ class TypedReader:
             len(names),
             not_numeric={c: field.holds for c, field in enumerate(fields) if field.holds},
             unseen=frozenset(c for c, field in enumerate(fields) if field.unseen),
+            declared=frozenset(
+                c
+                for c, (at, _) in enumerate(self._columns)
+                if self.store.declared.get(at) == NUMBERS
+            ),
+            kinds={c: field.kind for c, field in enumerate(fields) if field.kind},
             vectors={c: f.length for c, f in enumerate(fields) if f.holds and f.length},
             spread=tuple(
                 range(c, c + fields[c].width)
@@ -165,6 +176,11 @@ class TypedReader:
     def _examine(self, field: int) -> _Field:
         """What a field holds, by its type and by its first cells that are not null."""
         declared = self.store.declared.get(field)
+        if isinstance(declared, Date):
+            return _Field(pa.string(), Reason.DATES, kind=declared)
+        if declared == Reason.CATEGORIES:
+            first = (batch for (batch,) in self.store.batches([field], SAMPLE_ROWS))
+            return _Field(pa.string(), declared, kind=_kind_of(next(first, pa.nulls(0))))
         if declared and declared != NUMBERS:
             return _Field(pa.string(), declared)
         kind = self.store.number_type(field)
@@ -176,14 +192,16 @@ class TypedReader:
             cells = arrays.plain(batch)
             holds = _told_by_type(cells.type)
             if holds or arrays.is_numeric(cells.type):
-                return _Field(cells.type, holds)
+                return _Field(cells.type, holds, kind=_kind_of(cells))
             if cells.null_count < len(cells):
-                return self._judge(cells.drop_null())
+                return self._judge(self.store.fields[field], cells.drop_null())
         return _Field(pa.null(), unseen=True)
 
-    def _judge(self, cells: Any) -> _Field:
+    def _judge(self, name: str, cells: Any) -> _Field:
         if pa.types.is_nested(cells.type):
             first, *others = arrays.vector_lengths(cells)
+            if first == 2 and find_coordinates(name, Counter(arrays.texts(cells))):
+                first = 0
             return (
                 _Field(cells.type, length=first)
                 if first and not others
@@ -191,11 +209,21 @@ class TypedReader:
             )
         texts = arrays.texts(cells)
         holds = why_not_numeric(texts, self._marks)
-        length = vector_length(texts) if holds == Reason.LISTS else 0
+        length = length_of_vectors(name, texts) if holds == Reason.LISTS else 0
         return _Field(cells.type, holds, length, unseen=not any(texts))
+
+
+def _kind_of(cells: Any) -> Kind | None:
+    """Of durations, and of categories that are declared to have an order."""
+    if pa.types.is_duration(cells.type):
+        return Duration()
+    if pa.types.is_dictionary(cells.type) and cells.type.ordered:
+        levels = {cell: at + 1.0 for at, cell in enumerate(arrays.texts(cells.dictionary))}
+        return Ordered(levels) if 2 < len(levels) <= MOST_LEVELS else None
+    return None
 
 
 def _told_by_type(kind: Any) -> Reason | None:
     if pa.types.is_temporal(kind):
-        return Reason.DATES
+        return Reason.DURATIONS if pa.types.is_duration(kind) else Reason.DATES
     return Reason.CATEGORIES if pa.types.is_dictionary(kind) else None

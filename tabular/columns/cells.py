@@ -1,0 +1,128 @@
+"""Looks at the columns' text, which tell the kinds that the heading could not."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...geometry.groups import any_rows
+from ...kinds.answers import Answer
+from ...kinds.category import Category
+from ...kinds.cells import marks_of
+from ...kinds.kind import Kind, Part, Reason
+from ...kinds.recognise import recognise, why_not_numeric
+from ...runtime.arrays import Matrix
+from ..options import ReadOptions
+from ..readers.reader import SAMPLE_ROWS, Heading, Reader, claim_name
+
+FIRST_ROWS = 5000  # a category's 50 values repeat many times in these
+_SAMPLED_ROWS = 20_000  # of a whole column with many values
+_FEW_VALUES = 200  # in a block, that are all counted
+_UNREAD = (Reason.ROW_INDEX, Reason.IDENTIFIER)
+
+FirstCells = Mapping[int, list[str]]
+
+
+def first_cells(reader: Reader) -> FirstCells:
+    """Those of each column that is no number."""
+    heading = reader.heading
+    found: dict[int, list[str]] = {c: [] for c in sorted({*heading.not_numeric, *heading.unseen})}
+    left = FIRST_ROWS
+    for block in reader.blocks((), list(found)) if found else ():
+        for cells, texts in zip(found.values(), block.texts, strict=False):
+            cells += texts.at(slice(left))
+        if (left := left - len(block.values)) <= 0:
+            break
+    return found
+
+
+def doubtful(values: Matrix) -> list[int]:
+    """The columns with a cell that was not read, or with just one small whole number and blanks."""
+    if not values.size:
+        return []
+    sample = values[any_rows(len(values), 5 * SAMPLE_ROWS)]
+    low, high = np.fmin.reduce(sample), np.fmax.reduce(sample)
+    is_doubtful = (low == high) & np.isin(low, range(1, 100)) & np.isnan(sample).any(axis=0)
+    if (is_bad := np.isinf(values)).any():
+        is_doubtful |= is_bad.any(axis=0)
+    columns: list[int] = np.flatnonzero(is_doubtful).tolist()
+    return columns
+
+
+def with_kinds(
+    reader: Reader, first: FirstCells, options: ReadOptions, again: Collection[int] = ()
+) -> Heading:
+    """The heading with kinds, by the `first` cells or by all cells of the columns `again`."""
+    heading, marks = reader.heading, {mark.strip().casefold() for mark in options.na}
+    holds = dict(heading.not_numeric)
+    cells = {
+        column: Counter(own)
+        for column, own in first.items()
+        if column not in heading.kinds and holds.get(column) not in _UNREAD
+    }
+
+    def recognised() -> dict[str, Mapping[str, Kind]]:
+        named = {heading.names[column]: own for column, own in sorted(cells.items())}
+        return recognise(named, marks, options.decimal or heading.decimal)
+
+    cells |= _all_cells(reader, sorted(again))
+    for column in again:
+        if column not in holds and (why := why_not_numeric(cells[column], marks_of(options.na))):
+            holds[column] = why
+    found = recognised()
+    # An answer that the first cells lack would leave no trace.
+    late = [
+        column
+        for column, own in first.items()
+        if len(own) == FIRST_ROWS
+        and column not in again
+        and any(isinstance(k, Answer) for k in found.get(heading.names[column], {}).values())
+    ]
+    if late:
+        cells |= _all_cells(reader, late)
+        found = recognised()
+    uses_words = heading.named if options.categories == "auto" else options.categories != "none"
+    kinds, parts = {c: k for c, k in heading.kinds.items() if c not in again}, dict[str, Part]()
+    for column in cells:
+        for name, kind in found.get(heading.names[column], {}).items():
+            if isinstance(kind, Part):
+                parts |= {name: kind} if uses_words or options.columns or not kind.is_answer else {}
+            elif isinstance(kind, Category):
+                kinds |= {} if holds.get(column) == Reason.CATEGORIES else {column: kind}
+            else:
+                kinds[column] = kind
+    for column, kind in list(kinds.items()):
+        if kind.is_answer and not (uses_words or options.columns):
+            del kinds[column]
+        elif kind.is_answer or kind.is_amount:
+            holds.pop(column, None)
+    unseen = heading.unseen - kinds.keys()
+    return with_parts(replace(heading, not_numeric=holds, kinds=kinds, unseen=unseen), parts)
+
+
+def with_parts(heading: Heading, parts: Mapping[str, Part]) -> Heading:
+    """With a further column for each part, so that the input's own keep their positions."""
+    if not parts:
+        return heading
+    names, taken = list(heading.names), Counter(heading.names)
+    kinds, sources, groups = dict(heading.kinds), dict(heading.sources), dict(heading.groups)
+    for name, part in parts.items():
+        kinds[len(names)], sources[len(names)] = part, heading.names.index(part.source)
+        groups[part.source] = (*groups.get(part.source, ()), len(names))
+        names.append(claim_name(name, taken))
+    return replace(heading, names=tuple(names), kinds=kinds, sources=sources, groups=groups)
+
+
+def _all_cells(reader: Reader, columns: Sequence[int]) -> dict[int, Counter[str]]:
+    """How often each cell occurs: exactly where they are few, and else by a sample."""
+    found = {column: Counter[str]() for column in columns}
+    for block in reader.blocks((), columns) if columns else ():
+        count = len(block.values)
+        share = max(_FEW_VALUES, _SAMPLED_ROWS * count // max(1, reader.expected_rows))
+        for cells, texts in zip(found.values(), block.texts, strict=False):
+            rows = any_rows(count, count if len(texts.spellings) <= _FEW_VALUES else share)
+            _, firsts, counts = np.unique(texts.codes[rows], return_index=True, return_counts=True)
+            for cell, own in zip(texts.at(rows[firsts]), counts.tolist(), strict=True):
+                cells[cell] += own * count // len(rows)
+    return found
