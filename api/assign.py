@@ -15,7 +15,7 @@ def assign_labels(model: Model, X: Any, threads: int | None) -> Indices:
     Those of a Dask collection are a Dask array.
     """
     with thread_limit(threads):
-        if is_partitioned(X):
+        if is_partitioned(X) and not model.rollup:
             from ..partitioned.backends.collection import label_chunks
 
             lazy: Indices = label_chunks(X, model)

@@ -42,7 +42,7 @@ _SIMILARITY = Given("similarity", neutral=("inverse-square",))
 _LIMITS = _each("min_size max_size balance")
 _WITH_WORDS = _each("text describe")
 _ABOUT_ROWS = [
-    *_each("exclude describe weights categories column_weights missing na text transpose"),
+    *_each("per exclude describe weights categories column_weights missing na text transpose"),
     *_each("stability truth model distance confidence memory workers scheduler"),
     _SCALE,
 ]
@@ -78,7 +78,7 @@ _CONFLICTS: list[tuple[Given, list[Given], str]] = [
     ),
     (
         Given("transpose"),
-        [_CATEGORIES, *_each("weights truth describe text")],
+        [_CATEGORIES, *_each("per weights truth describe text")],
         "which makes rows of the columns",
     ),
     (Given("metric", "haversine"), [Given("scale", neutral=("auto", "none"))], "which is in km"),

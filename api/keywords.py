@@ -22,6 +22,7 @@ _LONGEST_SHOWN = 200  # characters of an argument, in the call that a report quo
 class Shared(TypedDict, total=False):
     """Shared keywords:
         columns, exclude: The only columns to use, and those to leave out: names or patterns.
+        per: Roll a log up to one row for each value of this column, and cluster those.
         weights: One number for each row, or the name of a column.
         categories: "auto", "all", "none", or the columns to use as categories.
         column_weights: For some columns, a factor on their squared distances.
@@ -45,6 +46,7 @@ class Shared(TypedDict, total=False):
 
     columns: Sequence[str]
     exclude: Sequence[str]
+    per: str | None
     weights: Any
     categories: str | Sequence[str] | None
     column_weights: Mapping[str, float] | None

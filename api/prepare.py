@@ -30,7 +30,8 @@ def prepare(X: Any, options: Preparation, k: int | None = None, all_rows: bool =
 
     Many documents are sampled, unless `all_rows` forbids it.
     """
-    source = _partitioned(X, options) if is_partitioned(X) else _in_memory(X, options)
+    is_in_shards = is_partitioned(X) and options.per is None
+    source = _partitioned(X, options) if is_in_shards else _in_memory(X, options)
     options = options.resolved(source.head.named)
     if source.head.weights is not None or options.weights is not None:
         check_heaviest(source.heaviest())

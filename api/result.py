@@ -99,6 +99,12 @@ class Clustering(Fit):
         """For each row, from 0 on a border between clusters to 1."""
         return self._added("confidence")
 
+    @property
+    def rolled_up(self) -> Any:
+        """With `per`, a DataFrame of the rows that were clustered, in the order of the labels."""
+        log = self.prepared.source.head.rolled_up
+        return log and log.table.to_pandas()
+
     def assign(self, X: Any, threads: int | None = None) -> Indices:
         """Label new rows. A DataFrame's columns are matched by name."""
         return assign_labels(self.model, X, threads)
@@ -213,6 +219,7 @@ def model_of(data: Prepared, solution: Solution) -> Model:
         input_width=head.input_width,
         na=head.na,
         first_index=head.first_index,
+        rollup=head.rolled_up.plan if head.rolled_up else None,
     )
 
 

@@ -1,6 +1,7 @@
 """`assign`: label a file block by block with a saved model."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import chain, groupby
 from typing import Any, BinaryIO
@@ -30,8 +31,13 @@ from .summary import MOST_LISTED, input_summary, label_preview
 
 
 def run_assign(request: Request) -> None:
+    request.inputs()  # it refuses two from standard input
+    model = _model(request)
+    if model.rollup:
+        na = (*request.reading.na, *model.na)
+        request = replace(request, reading=replace(request.reading, per=model.rollup, na=na))
     with open_job(request) as (source, outputs, part_writers):
-        labeller = _Labeller(_model(request), source, request, outputs)
+        labeller = _Labeller(model, source, request, outputs)
         blocks = labeller.blocks()
         if part_writers:
             by_part = groupby(blocks, lambda _: labeller.latest_part)

@@ -65,6 +65,7 @@ embed_model = text(
 
 def preparing(*more_metrics: str) -> Decorator:
     return together(
+        column("--per", metavar="COLUMN", help="Roll a log up to one row for each customer."),
         column(
             "--categories",
             metavar="auto|all|none|A,B",

@@ -48,7 +48,8 @@ def open_job(request: Request, main: str = "--labels") -> Iterator[Job]:
     """
     typed_in = request.file == "-" and os.isatty(0)
     parts = find_parts(request.file)
-    inputs, folders = [*request.inputs(), *parts], _folders(request) if parts else {}
+    folders = _folders(request) if parts and request.reading.per is None else {}
+    inputs = [*request.inputs(), *parts]
     with (
         _part_outputs(request, folders, parts, inputs) as part_writers,
         _outputs(request, main, folders, inputs) as outputs,

@@ -12,6 +12,7 @@ from ..kinds.category import Category
 from ..kinds.kind import NUMBER, Kind, Text
 from ..labelling.centers import Rule
 from ..runtime.arrays import Floats, Indices, Mask, Matrix
+from ..tabular.per.plan import Rollup
 from ..tabular.table import Cells
 from .baseline import Baseline
 from .space import Space
@@ -45,6 +46,7 @@ class Model:
     input_width: int = 0  # of the fitted table, counting the columns that were left out
     na: tuple[str, ...] = ()
     first_index: int | None = None
+    rollup: Rollup | None = None  # if the rows come from a log
     baseline: Baseline | None = field(default=None, compare=False)
 
     @property

@@ -1,7 +1,7 @@
 """A model as plain values and named arrays, and back, with every check that it fits together."""
 
 import math
-from dataclasses import fields
+from dataclasses import fields, replace
 from importlib import import_module
 from typing import Any
 
@@ -12,6 +12,7 @@ from ..kinds.category import Category, OneHot
 from ..kinds.kind import TEXT, Kind
 from ..kinds.place import EARTH_KM, Place
 from ..runtime.stored import require, require_shape
+from ..tabular.per.plan import Rollup
 from .baseline import Baseline
 from .model import Model
 from .model_upgrades import Arrays, Header
@@ -78,6 +79,9 @@ def parts_of(model: Model) -> tuple[Header, Arrays]:
     }
     if space.cleaning:
         header["cleaning"] = stored(space.cleaning, "")
+    if plan := model.rollup:
+        kinds = {column: named(kind, _KINDS, "") for column, kind in plan.kinds.items()}
+        header["per"] = vars(plan) | {"kinds": kinds}
     return header, arrays
 
 
@@ -110,6 +114,7 @@ def model_from(header: Header, arrays: Arrays) -> Model:
         input_width=header["input_width"],
         na=_names(header["na"]),
         first_index=header["first_index"],
+        rollup=_rollup(header["per"]) if "per" in header else None,
         baseline=baseline or None,
     )
 
@@ -133,6 +138,13 @@ def _kinds(entries: Header, columns: tuple[str, ...], space: Space) -> dict[str,
     for kind in kinds.values():
         kind.check()
     return kinds
+
+
+def _rollup(entry: Header) -> Rollup:
+    kinds = {name: _built(own, _KINDS, {}) for name, own in entry["kinds"].items()}
+    plan = replace(Rollup(**entry), kinds=kinds)
+    plan.check()
+    return plan
 
 
 def _space(header: Header, arrays: Arrays, columns: int) -> Space:

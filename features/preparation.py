@@ -28,6 +28,7 @@ class Preparation:
     columns: Sequence[str] = ()
     exclude: Sequence[str] = ()
     describe: Sequence[str] = ()
+    per: str | None = None
     weights: Any = None
     categories: str | Sequence[str] | None = None
     column_weights: Mapping[str, float] | None = None
@@ -94,6 +95,7 @@ class Preparation:
             columns=_names(self.columns),
             exclude=_names(self.exclude),
             describe=_names(self.describe),
+            per=None if self.per is None else str(self.per),
             weights=self.weights if isinstance(self.weights, str) else None,
             text=None if self.text is None else _names(self.text),
             categories=str(categories) if is_keyword else _names(categories),

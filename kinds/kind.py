@@ -13,6 +13,7 @@ class Reason(StrEnum):
     """What a column holds instead of measurements, and so why it may be left out."""
 
     CATEGORIES = "categories"
+    CHANCE = "differs by chance"
     CODES = "codes"
     DATES = "dates"
     DURATIONS = "durations"

@@ -183,6 +183,7 @@ class TableBuilder:
             prose=tuple(names[column] for column in selection.prose),
             key=None if selection.key is None else names[selection.key],
             na=self.options.na,
+            rolled_up=self.heading.rolled_up,
         )
 
     def _is_ordinary(self, values: Cells, parsed: Parsed) -> bool:

@@ -39,7 +39,7 @@ class Decoder:
         return {c: cells for own in decoded for c, cells in own.items()}
 
     def _decoded(self, columns: list[int], texts: Texts) -> dict[int, Cells]:
-        kind, column, cells = self.kinds[columns[0]], columns[0], texts.spellings
+        kind, column, cells = self.kinds[columns[0]], columns[0], list(texts.spellings)
         if kind == TEXT:
             return {column: texts.cells()}
         if isinstance(kind, Part):

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from .per.plan import Rollup
+
 
 @dataclass(frozen=True)
 class ReadOptions:
@@ -9,6 +11,7 @@ class ReadOptions:
 
     columns: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    per: str | Rollup | None = None  # the key that a log is rolled up by, or a model's plan
     weights: str | None = None  # a column, or a file with one number per row
     truth: str | None = None
     describe: tuple[str, ...] = ()

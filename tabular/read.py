@@ -144,7 +144,11 @@ class Schema:
 
 
 def _for(options: ReadOptions, like: Columned | None) -> ReadOptions:
-    return replace(options, na=(*options.na, *like.na), categories="none") if like else options
+    """A model of a log rolls the next one up."""
+    if not like:
+        return options
+    per = getattr(like, "rollup", None)
+    return replace(options, na=(*options.na, *like.na), categories="none", per=per)
 
 
 def _whole(reader: Reader, name: str, options: ReadOptions, like: Columned | None) -> Table:

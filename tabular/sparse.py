@@ -45,6 +45,7 @@ def sparse_table(
         "text": options.text,
         "categories": not isinstance(options.categories, str),
         "na": options.na,
+        "per": options.per,
     }
     if given := [name for name, used in about_cells.items() if used]:
         raise UsageError(f"{option(given[0])} does not go with a sparse matrix. Leave it out.")

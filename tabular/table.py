@@ -13,6 +13,7 @@ from ..geometry.rows import is_sparse
 from ..kinds.kind import NUMBER, TEXT, Kind
 from ..runtime.arrays import Floats, Indices, Matrix
 from ..runtime.threads import parallel_map, row_blocks
+from .per.plan import RolledUp
 
 Cells = NDArray[Any]  # or another array that gives its rows by index: sparse, or text on disk
 SAFE_EXPONENT = 300  # of two: squares of such values, summed and weighted, fit in float64
@@ -47,6 +48,7 @@ class Table:
     key: str | None = None  # the one of `side` that names the rows
     na: tuple[str, ...] = ()  # the further marks that were read as blanks
     first_index: int | None = None  # what a libsvm file calls its first column
+    rolled_up: RolledUp | None = None  # if the input is a log
     mappings: tuple[mmap.mmap, ...] = ()  # the files that the arrays lie in
 
     @property

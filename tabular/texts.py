@@ -30,7 +30,11 @@ class Texts(NamedTuple):
         return cls(np.concatenate(codes), list(chain.from_iterable(p.spellings for p in pieces)))
 
     def at(self, rows: slice | Indices) -> list[str]:
-        return list(map(self.spellings.__getitem__, self.codes[rows].tolist()))
+        """The cells of some rows."""
+        spellings, codes = self.spellings, self.codes[rows]
+        if hasattr(spellings, "take") and len(spellings) > len(codes):
+            return list(spellings.take(codes))
+        return list(map(list(spellings).__getitem__, codes.tolist()))
 
     def cells(self) -> Strings:
-        return np.array(self.spellings, object)[self.codes]
+        return np.array(list(self.spellings), object)[self.codes]

@@ -91,6 +91,9 @@ def open_partitioned(
             )
         yield None
         return
+    if options.per is not None:  # the log goes by in blocks, and only its rolled-up table stays
+        yield None
+        return
     reader = open_reader(source, options)
 
     def fits(width: float, itemsize: int) -> bool:

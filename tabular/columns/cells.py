@@ -66,7 +66,7 @@ def with_kinds(
         named = {heading.names[column]: own for column, own in sorted(cells.items())}
         return recognise(named, marks, options.decimal or heading.decimal)
 
-    cells |= _all_cells(reader, sorted(again))
+    cells |= all_cells(reader, sorted(again))
     for column in again:
         if column not in holds and (why := why_not_numeric(cells[column], marks_of(options.na))):
             holds[column] = why
@@ -80,7 +80,7 @@ def with_kinds(
         and any(isinstance(k, Answer) for k in found.get(heading.names[column], {}).values())
     ]
     if late:
-        cells |= _all_cells(reader, late)
+        cells |= all_cells(reader, late)
         found = recognised()
     uses_words = heading.named if options.categories == "auto" else options.categories != "none"
     kinds, parts = {c: k for c, k in heading.kinds.items() if c not in again}, dict[str, Part]()
@@ -114,7 +114,7 @@ def with_parts(heading: Heading, parts: Mapping[str, Part]) -> Heading:
     return replace(heading, names=tuple(names), kinds=kinds, sources=sources, groups=groups)
 
 
-def _all_cells(reader: Reader, columns: Sequence[int]) -> dict[int, Counter[str]]:
+def all_cells(reader: Reader, columns: Sequence[int]) -> dict[int, Counter[str]]:
     """How often each cell occurs: exactly where they are few, and else by a sample."""
     found = {column: Counter[str]() for column in columns}
     for block in reader.blocks((), columns) if columns else ():

@@ -29,7 +29,7 @@ def previewed(
 ) -> Selection:
     """Tell prose and rows' names from categories, in a table of about so many `rows`."""
     unused = [c for c, why in wanted.ignored.items() if why in _MAY_NAME_ROWS]
-    may_name = rows <= _MOST_NAMED_ROWS or options.transpose
+    may_name = rows <= _MOST_NAMED_ROWS or options.transpose or heading.rolled_up
     if options.text is not None:
         unused = []
     coded = [

@@ -86,7 +86,10 @@ def select(heading: Heading, options: ReadOptions, like: Columned | None) -> Sel
     free = [c for c in every if c not in reserved]
 
     kinds = {column: kind_for(why) for column, why in heading.not_numeric.items()} | heading.kinds
-    kinds |= {c: Category() for c in coded if not isinstance(kinds.get(c), Category | Part | Tick)}
+    made = {column for columns in heading.groups.values() for column in columns}
+    kinds |= {
+        c: Category() for c in set(coded) - made if not isinstance(kinds.get(c), Category | Tick)
+    }
     if options.text is not None:
         kinds |= dict.fromkeys(asked, TEXT)
     may_use = _WORDS if options.categories == "all" or _is_automatic(heading, options) else ()
@@ -95,7 +98,7 @@ def select(heading: Heading, options: ReadOptions, like: Columned | None) -> Sel
         for c in free
         if not asked
         and c not in coded
-        and (why := heading.not_numeric.get(c)) not in (None, *may_use)
+        and (why := heading.not_numeric.get(c, heading.left_out.get(c))) not in (None, *may_use)
     }
     features = [column for column in free if column not in ignored]
     is_settled = bool(asked) or heading.plain

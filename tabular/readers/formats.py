@@ -17,6 +17,7 @@ from ..sources.source import Source
 from ..text.file import as_text
 from ..text.layout import find_layout
 from .array import ArrayReader, as_rows, map_npy
+from .chunks import ChunkReader
 from .joined import JoinedReader
 from .reader import Reader
 from .sparse import SPARSE_FORMATS
@@ -47,7 +48,14 @@ def open_reader(source: Source, options: ReadOptions) -> Reader:
     if key not in source.readers:
         source.readers[key] = _spread(_OPENERS[source.format](source, options), options)
     reader: Reader = source.readers[key]
-    return reader
+    if options.per is None:
+        return reader
+    choices = options.categories if isinstance(options.per, str) else None
+    rolled_key = (key, frozenset(options.na), options.per, options.exclude, choices)
+    if rolled_key not in source.readers:
+        source.readers[rolled_key] = _rolled_up(reader, source.name, options)
+    rolled_up: Reader = source.readers[rolled_key]
+    return rolled_up
 
 
 def stored_reader(source: Source, options: ReadOptions) -> Reader:
@@ -60,6 +68,10 @@ def reader_of(X: Any, options: ReadOptions = AUTOMATIC) -> Reader:
     """The table in an array, a list of rows, a DataFrame, or an Arrow or Polars table."""
     if type(X).__module__.startswith("scipy.sparse"):
         raise DataError("X is a sparse matrix. Pass X.toarray(), or reduce its columns first.")
+    if options.per is not None:
+        open_log = partial(reader_of, options=replace(options, per=None))
+        chunks = X.to_delayed() if hasattr(X, "map_partitions") else None
+        return _rolled_up(ChunkReader(chunks, open_log) if chunks else open_log(X), "X", options)
     if hasattr(X, "__dask_graph__"):
         X = X.compute()
     if type(X).__name__ == "LazyFrame":
@@ -96,6 +108,12 @@ def _store_of(X: Any) -> "Store | None":
 
 def _spread(reader: Reader, options: ReadOptions) -> Reader:
     return SpreadReader(reader, marks_of(options.na)) if reader.heading.vectors else reader
+
+
+def _rolled_up(log: Reader, name: str, options: ReadOptions) -> Reader:
+    from ..per.reader import roll_up
+
+    return roll_up(log, name, options)
 
 
 def _typed(store: "Store", options: ReadOptions) -> Reader:
@@ -145,7 +163,7 @@ def _open_arrow(source: Source, options: ReadOptions) -> Reader:
 
 
 def _open_parts(source: Source, options: ReadOptions) -> Reader:
-    return JoinedReader(source, partial(open_reader, options=options))
+    return JoinedReader(source, partial(open_reader, options=replace(options, per=None)))
 
 
 _OPENERS: dict[str, Callable[[Source, ReadOptions], Reader]] = {

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...kinds.kind import Kind
 from ...runtime.arrays import Matrix
+from ..per.plan import RolledUp
 from ..texts import Texts
 
 SAMPLE_ROWS = 1000  # how many rows tell what a column holds
@@ -33,6 +34,8 @@ class Heading:
     kinds: dict[int, Kind] = field(default_factory=dict)  # declared, or recognised from the cells
     sources: dict[int, int] = field(default_factory=dict)  # of each part, past the input's columns
     groups: dict[str, tuple[int, ...]] = field(default_factory=dict)  # names for several columns
+    left_out: dict[int, str] = field(default_factory=dict)  # numbers that count only on request
+    rolled_up: RolledUp | None = None
 
     @property
     def width(self) -> int:

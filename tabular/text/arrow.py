@@ -13,7 +13,7 @@ from pyarrow import csv
 
 from ...kinds.cells import BLANK_MARKS, is_number, parse_numbers
 from ...runtime.threads import thread_count
-from ..arrow_arrays import viewed
+from ..arrow_arrays import Spellings, viewed
 from ..readers.reader import ParsedRows
 from ..texts import Texts
 from .file import BOM, Chunk, encode
@@ -166,11 +166,14 @@ def _header_pattern(layout: Layout) -> re.Pattern[bytes] | None:
 
 
 def _texts(array: Any) -> Texts:
+    return Texts(viewed(array.indices), Spellings(array.dictionary, _decoded))
+
+
+def _decoded(cells: Any) -> list[str]:
     try:
-        spellings = array.dictionary.view(pa.string()).to_pylist()
+        return list(cells.view(pa.string()).to_pylist())
     except UnicodeDecodeError:
-        spellings = [cell.decode(errors="replace") for cell in array.dictionary.to_pylist()]
-    return Texts(viewed(array.indices), spellings)
+        return [cell.decode(errors="replace") for cell in cells.to_pylist()]
 
 
 def parse_ahead(

@@ -22,6 +22,7 @@ ABOUT_FILES |= {
     "confidence",
 }
 ABOUT_TABLES = {
+    "per",
     "columns",
     "exclude",
     "weights",

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from ....kinds.cells import Marks, parse_numbers
-from ...arrow_arrays import viewed
+from ...arrow_arrays import Spellings, as_arrow, viewed
 from ...texts import Texts
 from ..reader import float_type
 
@@ -63,13 +63,16 @@ def numbers(cells: Any, marks: Marks) -> Any:
 def spellings(cells: Any) -> Texts:
     if pa.types.is_duration(cells.type):  # as seconds
         seconds = viewed(cells.view(pa.int64())) / _PER_SECOND[cells.type.unit]
-        cells = pa.array(seconds, from_pandas=True)
+        cells = as_arrow(seconds)
     kind = cells.type
     if pa.types.is_nested(kind) or pa.types.is_null(kind) or pa.types.is_float16(kind):
         return Texts.of(texts(cells))
     coded = cells if pa.types.is_dictionary(kind) else cells.dictionary_encode()
-    codes = np.nan_to_num(viewed(coded.indices), nan=len(coded.dictionary)).astype(np.int32)
-    return Texts(codes, [*texts(coded.dictionary), ""])
+    codes, distinct = viewed(coded.indices), coded.dictionary
+    if coded.indices.null_count:
+        codes = np.nan_to_num(codes, nan=len(distinct))
+        distinct = pa.concat_arrays([distinct, pa.nulls(1, distinct.type)])
+    return Texts(codes.astype(np.int32, copy=False), Spellings(distinct, texts))
 
 
 def texts(cells: Any) -> list[str]:

@@ -1,0 +1,1 @@
+"""A log rolled up to one row for each key."""

@@ -1,0 +1,44 @@
+"""How a log is rolled up, as plain data that a model stores."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...kinds.kind import Kind
+from ...runtime.stored import require
+
+COUNT, DAYS_SINCE_LAST = "count", "days_since_last"
+
+
+@dataclass(frozen=True, eq=False)
+class Rollup:
+    """The log's columns by what becomes of them, for each value of `key`."""
+
+    key: str
+    date: str | None = None
+    amounts: Sequence[str] = ()  # a total and a mean
+    means: Sequence[str] = ()  # a mean alone, as for a place or a rating
+    numbers: Sequence[str] = ()  # constant within a key
+    words: Sequence[str] = ()  # the same, as text
+    shares: Mapping[str, Sequence[str]] = field(default_factory=dict)  # of these values
+    kinds: Mapping[str, Kind] = field(default_factory=dict)  # of those that are no plain numbers
+
+    @property
+    def numeric(self) -> list[str]:
+        return [*self.amounts, *self.means, *self.numbers]
+
+    def check(self) -> None:
+        lists = (self.amounts, self.means, self.numbers, self.words, *self.shares.values())
+        require(all(isinstance(own, list) for own in lists), "its roll-up is wrong")
+        names = (self.key, self.date or "", *(name for own in lists for name in own))
+        require(all(isinstance(name, str) for name in names), "a name is wrong")
+        for kind in self.kinds.values():
+            kind.check()
+
+
+@dataclass(frozen=True, eq=False)
+class RolledUp:
+    """An Arrow `table`, and the plan that makes its columns of another log."""
+
+    plan: Rollup
+    table: Any

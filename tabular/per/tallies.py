@@ -1,0 +1,179 @@
+"""What is kept for each key while a log goes by. Arrow's hash tables group the rows."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from ...kinds.category import Category
+from ...kinds.cells import BLANK_MARKS
+from ...runtime.arrays import Floats, Indices
+from ..arrow_arrays import arrow_strings, as_arrow, viewed
+from ..texts import Texts
+
+_MOST_SHARES, _LEAST_SHARE = 12, 0.01  # rarer values tell few keys apart, and each is a column
+_TRACKED = 20  # the first rows' commonest values, which nearly always include the whole log's
+_MOST_VALUES = 100_000  # of a category; a column with more holds keys or prose
+_STEADY = 0.9  # of the keys with several rows; an age that changes for a few is still constant
+
+
+class Numbering:
+    """Numbers a column's values from 1, whatever their padding. A blank has 0."""
+
+    def __init__(self, kind: Category, na: Collection[str], ignores_case: bool) -> None:
+        marks = sorted({*na, *(mark.lower() for mark in BLANK_MARKS)})
+        blanks = [m for m, code in zip(marks, kind.parse(marks, na), strict=True) if code != code]
+        self._blanks, self._ignores_case = arrow_strings(blanks), ignores_case
+        self._written = arrow_strings([""])  # each spelling so far
+        self._numbers: Indices = np.zeros(1, np.int32)  # of those
+        self._firsts: Indices | None = None  # each number's first spelling, unless all are distinct
+
+    def __len__(self) -> int:
+        return len(self._written if self._firsts is None else self._firsts)
+
+    @property
+    def spellings(self) -> Any:
+        """By number."""
+        own = self._written if self._firsts is None else self._written.take(as_arrow(self._firsts))
+        return pc.utf8_trim_whitespace(own)
+
+    def __call__(self, blocks: Sequence[Texts]) -> Indices:
+        """The number of each row."""
+        known = len(self._written)
+        coded = pa.chunked_array([self._written, *map(strings_of, blocks)]).dictionary_encode()
+        self._written = coded.chunks[-1].dictionary
+        if len(self._written) > known:
+            self._number(known)
+        chunks = zip(coded.chunks[1:], blocks, strict=True)
+        rows = np.concatenate([viewed(own.indices).take(texts.codes) for own, texts in chunks])
+        return rows if self._firsts is None else self._numbers.take(rows)
+
+    def _number(self, known: int) -> None:
+        new = self._written[known:]
+        trimmed = pc.utf8_trim_whitespace(new)
+        is_clean = trimmed.equals(new) and not self._are_blank(trimmed).any()
+        if is_clean and self._firsts is None and not self._ignores_case:
+            return
+        words = pc.utf8_trim_whitespace(self._written)
+        words = pc.utf8_lower(words) if self._ignores_case else words
+        codes = viewed(words.dictionary_encode().indices) * ~self._are_blank(words)
+        _, self._firsts, self._numbers = np.unique(codes, return_index=True, return_inverse=True)
+
+    def _are_blank(self, words: Any) -> NDArray[np.bool_]:
+        found: Indices = viewed(pc.is_in(pc.utf8_lower(words), self._blanks).cast(pa.int8()))
+        return found > 0
+
+
+def strings_of(texts: Texts) -> Any:
+    """A block's spellings as an Arrow array, without Python's strings where it came as one."""
+    array = getattr(texts.spellings, "array", None)
+    if array is not None and not pa.types.is_nested(array.type):
+        try:
+            whole = array.cast(pa.int64()) if pa.types.is_floating(array.type) else array
+            strings = whole.cast(pa.string())
+            return pc.coalesce(strings, arrow_strings([""])[0]) if strings.null_count else strings
+        except pa.ArrowException:  # fractions, or bytes that are no UTF-8
+            pass
+    return arrow_strings(texts.spellings)
+
+
+def grown(array: NDArray[Any], length: int, fill: float = 0) -> NDArray[Any]:
+    if len(array) == length:
+        return array
+    more = np.full((length - len(array), *array.shape[1:]), fill, array.dtype)
+    return np.concatenate([array, more])
+
+
+class Amounts:
+    """Each key's total, and its extremes if the column `may_be_constant`."""
+
+    def __init__(self, may_be_constant: bool) -> None:
+        self.totals, self.blanks = np.zeros(0), np.zeros(0, np.int64)
+        self.low, self.high, self._has_extremes = np.zeros(0), np.zeros(0), may_be_constant
+
+    def add(self, keys: Indices, count: int, values: Floats) -> None:
+        self.totals, self.blanks = grown(self.totals, count), grown(self.blanks, count)
+        if (is_blank := np.isnan(values)).any():
+            np.add.at(self.blanks, keys[is_blank], 1)
+            keys, values = keys[~is_blank], values[~is_blank]
+        np.add.at(self.totals, keys, values)
+        if self._has_extremes:
+            self.low, self.high = grown(self.low, count, np.inf), grown(self.high, count, -np.inf)
+            np.minimum.at(self.low, keys, values)
+            np.maximum.at(self.high, keys, values)
+
+    def is_constant(self, keys: Indices, counts: Indices) -> bool:
+        """Among these keys, with so many rows each."""
+        several = keys[counts - self.blanks[keys] > 1]
+        return self._has_extremes and bool(
+            np.count_nonzero(self.low[several] == self.high[several]) >= _STEADY * len(several)
+        )
+
+    @np.errstate(invalid="ignore")
+    def means(self, keys: Indices, counts: Indices) -> Floats:
+        means: Floats = self.totals[keys] / (counts - self.blanks[keys])
+        if not self._has_extremes:
+            return means
+        return np.where(self.low[keys] == self.high[keys], self.low[keys], means)
+
+
+class Words:
+    """Each key's last value if that is to be `kept`, and its count of each of the `tracked` ones.
+
+    With no `tracked` values, they are the commonest of the first rows. With None, there are none.
+    """
+
+    def __init__(
+        self, kind: Category, na: Collection[str], kept: bool, tracked: Sequence[str] | None
+    ) -> None:
+        self.values, self.kept, self.varies = Numbering(kind, na, ignores_case=True), kept, False
+        self.last, self.totals = np.zeros(0, np.int32), np.zeros(0, np.int64)
+        self.has_shares = tracked is not None
+        self.tracked = self.values([Texts.of(tracked)]) if tracked else None  # by their numbers
+        self.counts: NDArray[np.int32] | None = None  # (keys, tracked + 1): the last is for others
+
+    def add(self, keys: Indices, count: int, blocks: Sequence[Texts]) -> None:
+        values = self.values(blocks)
+        if self.kept:
+            self._keep(keys, count, values)
+        self.has_shares &= len(self.values) <= _MOST_VALUES or self.counts is not None
+        if not self.has_shares:
+            return
+        self.totals = grown(self.totals, len(self.values))
+        self.totals += np.bincount(values[keys > 0], minlength=len(self.values))
+        if self.tracked is None:
+            self.tracked = self._commonest(_TRACKED, _LEAST_SHARE / 2)
+        width = len(self.tracked) + 1
+        self.counts = grown(
+            np.zeros((0, width), np.int32) if self.counts is None else self.counts, count
+        )
+        places = np.full(len(self.values), width - 1)
+        places[self.tracked] = np.arange(width - 1)
+        np.add.at(self.counts.reshape(-1), keys * width + places.take(values), np.int32(1))
+
+    def _keep(self, keys: Indices, count: int, values: Indices) -> None:
+        is_filled = (values > 0) & (keys > 0)
+        keys, values, self.last = keys[is_filled], values[is_filled], grown(self.last, count)
+        before = self.last[keys]
+        self.last[keys] = values
+        after = self.last[keys]
+        self.varies |= bool(((after != values) | ((before > 0) & (before != after))).any())
+
+    def commonest(self) -> Indices:
+        """The numbers of the values that get a share, if there are two or more."""
+        found = self._commonest(_MOST_SHARES, _LEAST_SHARE) if self.has_shares else np.arange(0)
+        return found if len(found) > 1 else found[:0]
+
+    def _commonest(self, most: int, least: float) -> Indices:
+        order = 1 + np.argsort(-self.totals[1:], kind="stable")[:most]
+        found: Indices = order[self.totals[order] >= max(2, least * self.totals.sum())]
+        return found
+
+    def counts_of(self, values: Indices, keys: Indices) -> Indices:
+        """(keys, values), of values that were tracked."""
+        assert self.tracked is not None and self.counts is not None
+        places = [self.tracked.tolist().index(value) for value in values.tolist()]
+        return self.counts.take(places, axis=1).take(keys, axis=0)
