@@ -15,7 +15,9 @@ from .source import Source, open_source, stamp_of
 
 _PACKED = r"(\.(gz|bz2|xz|zst|zip))?$"
 TABLE_ENDING = re.compile(rf"(?i)\.(csv|tsv|npy|parquet|parq|pq){_PACKED}")
-_OTHER_ENDING = re.compile(rf"(?i)\.(jsonl?|ndjson|feather|arrow){_PACKED}")  # or else metadata
+_OTHER_ENDING = re.compile(
+    rf"(?i)\.(jsonl?|geojson|ndjson|feather|arrow){_PACKED}"
+)  # or else metadata
 _PROSE = re.compile(r"(?i)\.md$|\breadme(\.txt)?$")
 _PARTITION = re.compile(r"([^=]+)=(.*)")
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"

@@ -6,7 +6,8 @@ from pathlib import PurePath
 _COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 PARQUET = (".parquet", ".parq", ".pq")
 JSON_LINES = (".jsonl", ".ndjson")
-_TYPED_TABLES = (".xlsx", *PARQUET, *JSON_LINES)
+GEOJSON = ".geojson"
+_TYPED_TABLES = (".xlsx", GEOJSON, *PARQUET, *JSON_LINES)
 _PLAIN_TEXT = (
     *(".csv", ".tsv", ".psv", ".tab", ".txt", ".text", ".dat", ".data", ".out", ".log", ".tmp"),
     *(".labels", ".centers"),

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 from ...kinds.cells import as_numbers
 from ...runtime.errors import UsageError
 from ..options import ReadOptions
-from ..readers.formats import stored_reader
+from ..readers.formats import open_reader, stored_reader
 from ..readers.reader import Reader
 from ..readers.text import TextReader
 from ..readers.workbook import excel_library
@@ -19,7 +19,7 @@ from ..sources.source import Source
 from ..text.file import readable
 from .added import AddedBlock, AddedColumns
 from .delimited import delimited, without_formulas
-from .extensions import JSON_LINES, PARQUET, is_table_format, suffixes, unpacked_name
+from .extensions import GEOJSON, JSON_LINES, PARQUET, is_table_format, suffixes, unpacked_name
 from .text import write_text
 from .workbook import MOST_ROWS, check_size, write_workbook
 
@@ -31,12 +31,18 @@ def check_table_output(path: str, source: Source, options: ReadOptions) -> None:
     suffix = suffixes(path)[0]
     if suffix == ".xlsx":
         excel_library("xlsxwriter")
+    if suffix == GEOJSON:
+        from .geojson import collection_in, places_in
+
+        if not collection_in(stored_reader(source, options)):
+            places_in(open_reader(source, options), options)
     if is_table_format(suffix) or Path(path).is_fifo():
         return
     is_own = source.format == "text" and suffix == suffixes(unpacked_name(source.name))[0]
     if not (is_own and type(stored_reader(source, options)) is TextReader):
         raise UsageError(
-            f"--out cannot write {suffix}. Give a .csv, .tsv, .txt, .xlsx, .parquet or .jsonl path."
+            f"--out cannot write {suffix}. Give a .csv, .tsv, .txt, .xlsx, .parquet, .jsonl or "
+            ".geojson path."
         )
 
 
@@ -71,12 +77,26 @@ def write_table(
             from .typed import write_json_lines
 
             write_json_lines(target, reader, added)
+        elif suffix == GEOJSON:
+            _write_geojson(target, source, options, added)
         elif type(reader) is TextReader and _keeps_layout(reader, suffix, source):
             write_text(target, reader, added)
         else:
             _write_delimited(target, reader, added, _DELIMITERS.get(suffix, ",")[0])
     added.finish()
     return added.names
+
+
+def _write_geojson(
+    file: BinaryIO, source: Source, options: ReadOptions, added: AddedColumns
+) -> None:
+    from .geojson import collection_in, places_in, write_collection, write_points
+
+    stored = stored_reader(source, options)
+    if collection := collection_in(stored):
+        write_collection(file, collection, added)
+    else:
+        write_points(file, stored, added, places_in(open_reader(source, options), options))
 
 
 def _write_delimited(file: BinaryIO, reader: Reader, added: AddedColumns, delimiter: str) -> None:

@@ -59,11 +59,15 @@ def write_parquet(file: BinaryIO, reader: Reader, added: AddedColumns) -> None:
 
 def write_json_lines(file: BinaryIO, reader: Reader, added: AddedColumns) -> None:
     encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
+    for rows in records(reader, added):
+        file.write("".join(f"{encode(row)}\n" for row in rows).encode())
+
+
+def records(reader: Reader, added: AddedColumns) -> Iterator[list[dict[str, Any]]]:
+    """Batches of rows, for JSON."""
     for batch in _extended(reader, added):
-        columns = map(python_values, batch.columns)
-        names = batch.schema.names
-        records = (dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True))
-        file.write("".join(f"{encode(_finite(record))}\n" for record in records).encode())
+        names, rows = batch.schema.names, zip(*map(python_values, batch.columns), strict=True)
+        yield [finite(dict(zip(names, row, strict=True))) for row in rows]
 
 
 def _without_views(batch: Any) -> Any:
@@ -87,12 +91,12 @@ def _field_without_views(field: Any) -> Any:
     return field.with_type(kind)
 
 
-def _finite(value: Any) -> Any:
+def finite(value: Any) -> Any:
     """JSON has no NaN."""
     if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
+        return {key: finite(item) for key, item in value.items()}
     if isinstance(value, list):
-        return list(map(_finite, value))
+        return list(map(finite, value))
     return None if isinstance(value, float) and value - value else value
 
 

@@ -70,6 +70,7 @@ class TableStore:
     original: Any
     table: Any
     declared: Mapping[int, str | Date] = field(default_factory=dict)
+    collection: dict[str, Any] | None = None  # the GeoJSON that it was made from
 
     @classmethod
     def of(cls, original: Any, name: str, flatten: bool = False) -> "TableStore":

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 from operator import eq
 from typing import Any
@@ -13,6 +14,7 @@ from ...text.file import TextFile
 from ..reader import SAMPLE_ROWS
 from .arrays import arrow_array, spelled_array
 from .frame import TableStore
+from .geojson import collection_of, is_feature, records_of
 
 _INDEX = "__index_level_0__"  # as pandas names an index in Parquet and Feather
 
@@ -22,11 +24,7 @@ Batches = Iterator[list[Any]]  # of rows, which are lists, or of records
 def read_json(file: TextFile, header: bool | None) -> TableStore:
     """Arrow's own parser takes only lines of records, and turns some of their text into dates."""
     try:
-        if _has_lines(file):
-            names, batches = _below_names(_line_batches(file), header)
-        else:
-            document = _parsed(file, file.start, file.read(file.start, file.size))
-            names, batches = _document_rows(document, header, file.name)
+        names, batches, collection = _contents(file, header)
         parts: list[dict[str, Any]] = []
         for items in filter(None, batches):
             parts.append(_columns(items, parts[0] if parts else None, file.name))
@@ -43,7 +41,23 @@ def read_json(file: TextFile, header: bool | None) -> TableStore:
         for field in fields
     ]
     labels = [str(name).encode(errors="replace").decode() for name in names or fields]
-    return TableStore.of(pa.table(columns, labels), file.name, flatten=True)
+    store = TableStore.of(pa.table(columns, labels), file.name, flatten=True)
+    return replace(store, collection=collection)
+
+
+def _contents(file: TextFile, header: bool | None) -> tuple[list[Any], Batches, Any]:
+    """Any names, the items, and the feature collection if they come from GeoJSON."""
+    if _has_lines(file):
+        batches = _line_batches(file)
+        first = next(batches)
+        if not (first and is_feature(first[0])):
+            return *_below_names(chain([first], batches), header), None
+        document = list(chain(first, *batches))
+    else:
+        document = _parsed(file, file.start, file.read(file.start, file.size))
+    if collection := collection_of(document):
+        return [], iter([records_of(collection, file.name)]), collection
+    return *_document_rows(document, header, file.name), None
 
 
 def _has_lines(file: TextFile) -> bool:
