@@ -16,6 +16,7 @@ from ..runtime.arrays import Floats, Indices, Mask, Matrix
 from ..runtime.errors import DataError, UsageError
 from ..runtime.notes import option
 from ..runtime.progress import announce
+from ..tabular.table import Table
 from ..tabular.texts import Texts
 
 _SAMPLE_ROWS = 100_000  # more would find rarer topics, in proportionally more time and memory
@@ -41,18 +42,33 @@ def prepare_documents(
     places, texts = Texts.of(documents)
     weights = table.masses() if table.weights is not None else _once_each(places)
     masses = np.bincount(places, weights).astype(np.float64)
-    text, rows, usable = _encoded(list(texts), masses, options, k)
-    rows, usable = rows[places], usable[places]
+    _check_some(masses > 0, table)
+    text, vectors, usable = _encoded(list(texts), masses, options, k)
+    counted = _check_some(usable & (masses > 0), table)
+    points, off_topic = text.points(vectors), None
+    if options.trim:
+        from ..features.text.off_topic import OffTopic
+
+        rows = np.bincount(places, table.masses())[counted].astype(np.float64)
+        off_topic = OffTopic.fit(vectors[counted], masses[counted], rows, options.trim)
+        counted &= ~off_topic.move_out(points, vectors)
+    del vectors
+    usable, fitted = usable[places], counted[places] & (weights > 0)
     if table.weights is not None:
         usable &= ~np.isnan(table.weights)
-    fitted = usable & (weights > 0)
-    if not fitted.any():
-        raise DataError(f"Column {table.columns[0]!r} has no text in any row of any weight.")
+    if len(texts) < len(places):
+        points = points[places]
     # Size limits count rows.
-    projected = Projected(rows, table.masses() if all_rows else weights, usable, fitted)
-    space = Space(metric="cosine", text=text, cleaning=cleaning)
+    projected = Projected(points, table.masses() if all_rows else weights, usable, fitted)
+    space = Space(metric="cosine", text=text, cleaning=cleaning, off_topic=off_topic)
     data = Prepared.of(source, options, space, projected, drawn)
     return replace(data, notes=tuple(taken_off_notes(taken_off, len(documents))))
+
+
+def _check_some(counted: Mask, table: Table) -> Mask:
+    if not counted.any():
+        raise DataError(f"Column {table.columns[0]!r} has no text in any row of any weight.")
+    return counted
 
 
 def _once_each(places: Indices) -> Floats:

@@ -23,6 +23,7 @@ from ..runtime.threads import thread_limit
 from ..seeding.contract import Similarity, Trials
 from ..seeding.methods import SEEDERS
 from ..tabular.read import as_table
+from .groups import Groups, check_groups, with_groups
 from .keywords import Call, Shared, checked_range, takes_shared
 from .prepare import prepare
 from .refits import kmeans_stability, other_ks
@@ -75,6 +76,7 @@ def fit_kmeans(
     max_size: float | None = None,
     balance: str | float | None = None,
     outliers: str | float | None = None,
+    groups: Groups = None,
     describe: Sequence[str] = (),
     stability: bool = False,
     **shared: Unpack[Shared],
@@ -101,11 +103,13 @@ def fit_kmeans(
         min_size, max_size: Limits on each cluster's rows, or on its weight with `weights`.
         balance: How far a cluster's size may be from the mean, such as "5%".
         outliers: "auto", "none", or a share to trim, such as "2%".
+        groups: Gather the clusters into this many broader groups, or "auto".
         describe: Columns that are not clustered, but appear in the profiles.
         stability: Put each cluster's stability into its profile and the notes.
     """
     call = Call.checked(fit_kmeans, locals())
     check_k(k, init, max_size)
+    check_groups(groups, k)
     options = Preparation.of(call.options)
     slack = None if balance is None else share(balance, "balance")
     seeding = method, trials, similarity, sigma
@@ -118,6 +122,8 @@ def fit_kmeans(
         ks = checked_range(k) if isinstance(k, range) else None
         wanted = None if ks or k in (None, "auto") else whole_number(k, "k")
         data = prepare(X, options, ks[-1] if ks else wanted, all_rows=plan.limited)
+        if data.space.off_topic:  # which has done the trimming
+            plan = replace(plan, trim=0)
         origin = Origin(k_rule="limits" if k is None and init is None else "given")
         notes: tuple[Note, ...] = ()
         if ks or k == "auto":
@@ -126,6 +132,8 @@ def fit_kmeans(
         plan = _in_space(plan, data)
         solution = _solved(data, wanted, plan, call.generator(), init)
         solution = replace(solution, notes=notes + solution.notes)
+        if data.space.off_topic:
+            solution = replace(solution, rule=data.space.off_topic.rule)
         origin = origin._replace(
             call=str(call),
             stability=partial(kmeans_stability, plan),
@@ -134,7 +142,7 @@ def fit_kmeans(
         )
         renumber = init is None and refine != "none"
         fit = Clustering.of(data, model_of(data, solution), solution, origin, renumber)
-        return with_rows_as_centers(fit) if refine == "none" else fit
+        return with_groups(with_rows_as_centers(fit) if refine == "none" else fit, groups)
 
 
 def check_k(k: object, init: Any, max_size: float | None) -> None:

@@ -109,6 +109,10 @@ class Clustering(Fit):
         """Label new rows. A DataFrame's columns are matched by name."""
         return assign_labels(self.model, X, threads)
 
+    def group_of(self, labels: Indices) -> Indices:
+        """The groups of rows with these labels. -1 stays."""
+        return self.model.map.group_of(labels)
+
     def profile(self) -> Any:
         """A DataFrame with a row for each cluster: its name, size, means and commonest values."""
         from ..report.profiles.frame import profile_frame

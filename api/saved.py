@@ -33,6 +33,10 @@ class SavedModel:
         """Label rows, with -1 for a skipped one. A DataFrame's columns are matched by name."""
         return assign_labels(self.model, X, threads)
 
+    def group_of(self, labels: Indices) -> Indices:
+        """The groups of rows with these labels. -1 stays."""
+        return self.model.map.group_of(labels)
+
     def drift(self, X: Any) -> tuple[str, ...]:
         """What `kseed assign` would warn of: how these rows differ from the fitted ones."""
         with thread_limit(None):

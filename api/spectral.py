@@ -19,6 +19,7 @@ from ..spectral.eigen.solve import PRECISE, ROUGH
 from ..spectral.pipeline import GraphOptions, cut_points
 from . import refits
 from .cuts import SpectralJob, fit_graph, fit_rows
+from .groups import Groups, check_groups, with_groups
 from .keywords import Call, Shared, takes_shared
 from .prepare import prepare
 from .result import SpectralClustering
@@ -40,6 +41,7 @@ def fit_spectral(
     trials: Trials | None = None,
     max_iter: int | None = None,
     restarts: int | None = None,
+    groups: Groups = None,
     describe: Sequence[str] = (),
     stability: bool = False,
     **shared: Unpack[Shared],
@@ -63,6 +65,7 @@ def fit_spectral(
     preparation = Preparation.of(call.options).keeping_outliers()
     is_graph = affinity or shared.get("metric") == "precomputed"
     k = None if k is None else whole_number(k, "k")
+    check_groups(groups, k)
     options, classic = GraphOptions(knn, sigma, mutual), sigma is not None
     restarts = _RESTARTS if restarts is None else restarts
     plan = Plan(method, trials, refine="kmeans2", max_iter=max_iter, restarts=restarts)
@@ -73,8 +76,8 @@ def fit_spectral(
     job = SpectralJob(k, options, method_of(call.generator()), origin)
     with thread_limit(call.threads):
         if is_graph:
-            return fit_graph(X, job, preparation.reading, affinity)
-        return fit_rows(prepare(X, preparation, k), job)
+            return with_groups(fit_graph(X, job, preparation.reading, affinity), groups)
+        return with_groups(fit_rows(prepare(X, preparation, k), job), groups)
 
 
 def _stability(options: GraphOptions, method_of: Callable[..., Method], fit: Fit) -> Floats:

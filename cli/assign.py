@@ -88,7 +88,7 @@ class _Labeller:
             if not write_outputs(self.outputs, writers) and not request.outputs.keys() - writers:
                 return
             announce("Rows labelled", self.drift.rows)
-            yield found.columns(model.space, request.extras)
+            yield found.columns(model, request.extras)
         self.finished = True
 
     @property

@@ -176,6 +176,12 @@ plot = path("--plot", "Draw a figure: .png, .svg or .pdf, or - for the terminal.
 describing = together(
     path("--report", "Write an HTML page that explains the clusters.", usual),
     path("--model", "Save a model for `kseed assign`.", usual),
+    usual(
+        "--groups",
+        type=COUNT_OR_AUTO,
+        metavar="N|auto",
+        help="Gather the clusters into broader groups.",
+    ),
     _names(column, "--describe", "Show these in the profiles, but do not cluster them."),
     column("--truth", metavar="COLUMN", help="Score the clusters against these known classes."),
     path("--centers", "Write the centers, as .npy or CSV."),

@@ -11,11 +11,12 @@ from ..report.notes import NAME_LENGTH
 from ..report.profiles.overview import Overview
 from ..report.profiles.profile import Profile
 from ..report.text import printable
-from ..report.wording import amount, percent
+from ..report.wording import amount, count, listing, percent
 from .terminal import Column, Parts, console, fitting, line, wide_tables
 
 _MOST_COLUMNS = 40  # more never fit on a line
 _CELL_LENGTH = 22  # characters; a longer value would crowd other columns off the line
+_NAMED = 6  # clusters of a group, which fill about three lines
 _TEXT_LINES = 2  # typical texts of a cluster; more would push other clusters off the screen
 
 
@@ -28,6 +29,8 @@ def overview(findings: Findings, most: int | None) -> Parts:
         ("rows", *(f"{profile.size:,}" for profile in profiles), f"{findings.fit.sizes.sum():,}"),
         ("share", *(percent(profile.share) for profile in profiles), ""),
     ]
+    if profiles[0].group is not None:
+        fixed.append(("group", *(str(profile.group) for profile in profiles), ""))
     if profiles[0].weight is not None:
         fixed.append(("weight", *(amount(profile.weight or 0) for profile in profiles), ""))
     if profiles[0].stability is not None:
@@ -56,6 +59,22 @@ def overview(findings: Findings, most: int | None) -> Parts:
         parts.append(
             line(f"These are the {shown} of {len(ranked):,} columns that differ most; {more}.")
         )
+    return parts
+
+
+def group_overview(findings: Findings, most: int | None) -> Parts:
+    """The `most` largest groups, each with the names of its largest clusters."""
+    groups, names = findings.groups, {p.cluster: p.name for p in findings.profiles()}
+    parts: Parts = [line(""), line(f"{count(len(groups), 'group')} of clusters.", "bold")]
+    for group in groups[:most]:
+        name = "" if findings.is_graph else f": {group.name}"
+        size = f"{count(group.size, 'row')}, {percent(group.share)}"
+        parts.append(line(f"Group {group.group} ({size}){name}", "cyan"))
+        clusters = [
+            str(c) if findings.is_graph else f"{c} ({names.get(c, 'empty')})"
+            for c in group.clusters
+        ]
+        parts.append(Padding(line(listing(clusters, most and _NAMED)), (0, 0, 0, 2), expand=False))
     return parts
 
 

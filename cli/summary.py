@@ -16,7 +16,7 @@ from ..runtime.arrays import Indices
 from ..runtime.notes import Note
 from ..tabular.sources.source import Source
 from ..tabular.writers.destination import Outputs
-from .overview import overview
+from .overview import group_overview, overview
 from .request import Request
 from .terminal import Parts, line, table
 
@@ -75,6 +75,8 @@ def fit_summary(findings: Findings, source: Source, verbose: bool) -> Parts:
     ]
     if most and most < fit.k:
         parts.append(line(f"These are the {most} largest; -v or --json lists all."))
+    if findings.groups:
+        parts += group_overview(findings, most)
     if trust := findings.sampling_notes + findings.stability_notes:
         parts += [line(""), *(line(note, "yellow") for note in trust)]
     if findings.agreement:

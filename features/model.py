@@ -11,6 +11,7 @@ from ..geometry.nearest.search import Nearest
 from ..kinds.category import Category
 from ..kinds.kind import NUMBER, Kind, Text
 from ..labelling.centers import Rule
+from ..labelling.cluster_map import ClusterMap
 from ..runtime.arrays import Floats, Indices, Mask, Matrix
 from ..tabular.per.plan import Rollup
 from ..tabular.table import Cells
@@ -25,11 +26,11 @@ class Assigned(NamedTuple):
     distances: Floats
     confidence: Floats | None = None
 
-    def columns(self, space: Space, extras: Collection[str]) -> dict[str, Any]:
-        """What `--out` adds: the labels, and any of "distance" and "confidence"."""
-        added: dict[str, Any] = {"cluster": self.labels}
+    def columns(self, model: "Model", extras: Collection[str]) -> dict[str, Any]:
+        """What `--out` adds: the labels, their groups, and any of "distance" and "confidence"."""
+        added = model.map.columns(self.labels)
         if "distance" in extras:
-            added["distance"] = space.distances(self.distances)
+            added["distance"] = model.space.distances(self.distances)
         return added | ({"confidence": self.confidence} if "confidence" in extras else {})
 
 
@@ -47,6 +48,7 @@ class Model:
     na: tuple[str, ...] = ()
     first_index: int | None = None
     rollup: Rollup | None = None  # if the rows come from a log
+    map: ClusterMap = field(default_factory=ClusterMap)  # which follows the rule
     baseline: Baseline | None = field(default=None, compare=False)
 
     @property
@@ -115,7 +117,8 @@ class Model:
 
     def renumbered(self, order: Indices) -> "Model":
         """Cluster `order[j]` becomes cluster j."""
-        return replace(self, centers=self.centers[order], rule=self.rule.renumbered(order))
+        rule, cluster_map = self.rule.renumbered(order), self.map.renumbered(order)
+        return replace(self, centers=self.centers[order], rule=rule, map=cluster_map)
 
 
 def _chosen(rows: Matrix, mask: Mask) -> Matrix:

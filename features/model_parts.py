@@ -11,6 +11,7 @@ from ..geometry.rows import is_sparse
 from ..kinds.category import Category, OneHot
 from ..kinds.kind import TEXT, Kind
 from ..kinds.place import EARTH_KM, Place
+from ..labelling.cluster_map import ClusterMap
 from ..runtime.stored import require, require_shape
 from ..tabular.per.plan import Rollup
 from .baseline import Baseline
@@ -79,6 +80,10 @@ def parts_of(model: Model) -> tuple[Header, Arrays]:
     }
     if space.cleaning:
         header["cleaning"] = stored(space.cleaning, "")
+    if space.off_topic:
+        header["off_topic"] = stored(space.off_topic, "off_topic")
+    if plain := stored(model.map, "map"):
+        header["map"] = plain
     if plan := model.rollup:
         kinds = {column: named(kind, _KINDS, "") for column, kind in plan.kinds.items()}
         header["per"] = vars(plan) | {"kinds": kinds}
@@ -104,6 +109,8 @@ def model_from(header: Header, arrays: Arrays) -> Model:
     baseline = header["baseline"] and Baseline(**header["baseline"], **_under("baseline", arrays))
     if baseline:
         baseline.check(len(columns))
+    cluster_map = ClusterMap(**header.get("map", {}), **_under("map", arrays))
+    cluster_map.check(len(centers))
     return Model(
         columns=columns,
         named=header["named"],
@@ -116,6 +123,7 @@ def model_from(header: Header, arrays: Arrays) -> Model:
         first_index=header["first_index"],
         rollup=_rollup(header["per"]) if "per" in header else None,
         baseline=baseline or None,
+        map=cluster_map,
     )
 
 
@@ -155,7 +163,7 @@ def _space(header: Header, arrays: Arrays, columns: int) -> Space:
         encoders[-1].check()
     if any(entry["kind"] in _TEXT_ENCODERS for entry in header["encoders"]):
         require((len(encoders), metric) == (1, "cosine"), "its text does not stand alone")
-        return _text_space(encoders[0], header.get("cleaning"))
+        return _text_space(encoders[0], header, arrays)
     inputs = np.concatenate([encoder.inputs for encoder in encoders])
     require(np.array_equal(np.sort(inputs), np.arange(columns)), "its columns have the wrong shape")
     if metric == "haversine":
@@ -167,12 +175,19 @@ def _space(header: Header, arrays: Arrays, columns: int) -> Space:
     return Space(tuple(encoders), metric, float(unit), bool(header["needs_value"]))
 
 
-def _text_space(text: TextEncoder, entry: Header | None) -> Space:
-    from .text.cleaning import Cleaning
+def _text_space(text: TextEncoder, header: Header, arrays: Arrays) -> Space:
+    cleaning = off_topic = None
+    if "cleaning" in header:
+        from .text.cleaning import Cleaning
 
-    if cleaning := None if entry is None else Cleaning(**entry):
+        cleaning = Cleaning(**header["cleaning"])
         cleaning.check()
-    return Space(metric="cosine", text=text, cleaning=cleaning)
+    if "off_topic" in header:
+        from .text.off_topic import OffTopic
+
+        off_topic = OffTopic(**header["off_topic"], **_under("off_topic", arrays))
+        off_topic.check(text.width)
+    return Space(metric="cosine", text=text, cleaning=cleaning, off_topic=off_topic)
 
 
 def _sparse_parts(rows: Any, prefix: str) -> Arrays:

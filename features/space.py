@@ -21,6 +21,7 @@ from .outliers import OutlierFilter
 
 if TYPE_CHECKING:
     from .text.cleaning import Cleaning
+    from .text.off_topic import OffTopic
 
 Squares = TypeVar("Squares", float, Floats)
 
@@ -60,8 +61,11 @@ class TextEncoder(Protocol):
     def names(self) -> Sequence[str]:
         """Of the columns that `decode` gives."""
 
-    def encode(self, documents: Sequence[str]) -> tuple[Matrix, Mask]:
-        """The rows, and which of them have a direction."""
+    def vectors(self, documents: Sequence[str]) -> tuple[Matrix, Mask]:
+        """Before smoothing, as (n, width), and which of them have a direction."""
+
+    def points(self, vectors: Matrix) -> Matrix:
+        """After smoothing."""
 
     def refitter(self, documents: Sequence[str], k: int) -> Callable[[Floats], Matrix]:
         """From these documents' weights to their rows, under an encoder fitted anew."""
@@ -87,6 +91,7 @@ class Space:
     needs_value: bool = False  # whether a row of nothing but blanks is skipped, not filled
     text: TextEncoder | None = None  # in place of the encoders
     cleaning: "Cleaning | None" = None  # of the texts, before that
+    off_topic: "OffTopic | None" = None
     # Of the fit, and not saved:
     outliers: OutlierFilter | None = None
     outlier_cells: tuple[tuple[int, float], ...] = ()  # columns with a value far from their others
@@ -120,12 +125,16 @@ class Space:
             for encoder, end in zip(self.encoders, ends, strict=True)
             if isinstance(encoder, OneHot)
         )
-        return Points(rows, weights, self.spherical, categories)
+        return Points(rows, weights, self.spherical, categories, are_texts=bool(self.text))
 
     def project(self, values: Cells) -> tuple[Any, Mask]:
         """The values as rows of this space, and which of them are usable."""
         if self.text:
-            return self.text.encode(self.documents(values))
+            vectors, usable = self.text.vectors(self.documents(values))
+            points = self.text.points(vectors)
+            if self.off_topic:
+                self.off_topic.move_out(points, vectors)
+            return points, usable
         if is_sparse(values):
             return self._project_sparse(values)
         if self.is_identity:

@@ -15,13 +15,15 @@ class Points:
 
     Squares of the rows' differences neither overflow nor vanish in float64. `spherical` rows have
     length 1, and so must their centers. Each of `categories` has the coordinates of one category,
-    of which a row's value is high and the others are 0.
+    of which a row's value is high and the others are 0. Rows that `are_texts` come from our own
+    encoders of text.
     """
 
     rows: Matrix | Any  # or `SparseRows`, unnamed so that dense-only code needs no check
     weights: Floats
     spherical: bool = False
     categories: tuple[slice, ...] = ()
+    are_texts: bool = False
 
     @classmethod
     def unweighted(cls, rows: Rows, spherical: bool = False) -> "Points":

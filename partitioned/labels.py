@@ -111,7 +111,9 @@ class Labels:
     def blocks(self, extras: Collection[str] = ()) -> Iterator[dict[str, Any]]:
         """The columns to add to the input, in order. `extras` are those of `Assigned.columns`."""
         source = self.data.source
-        return source.shards.stream(partial(_columns, self.labeller, extras), source.starts)
+        return source.shards.stream(
+            partial(_columns, self.labeller, self.model, extras), source.starts
+        )
 
     def array(self) -> Any:
         """All labels, (rows,). From Dask input, a Dask array."""
@@ -139,7 +141,7 @@ class Labels:
         """Give each part of the input its labels. Returns what each writer did."""
         source = self.data.source
         if not source.in_memory:  # each shard is one part
-            task = partial(_write, self.labeller, extras)
+            task = partial(_write, self.labeller, self.model, extras)
             return source.shards.map("Writing", task, source.starts, writers.values())
         blocks = list(self.blocks(extras))
         whole = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
@@ -180,10 +182,10 @@ def _fold(
 
 
 def _columns(
-    labeller: Labeller, extras: Collection[str], shard: Shard, start: int
+    labeller: Labeller, model: Model, extras: Collection[str], shard: Shard, start: int
 ) -> Iterator[dict[str, Any]]:
-    space = labeller.model.space
-    return labeller.sweep(shard, start, extras, lambda block: block.found.columns(space, extras))
+    """`model` has the final numbering, which the labeller's own may lack."""
+    return labeller.sweep(shard, start, extras, lambda block: block.found.columns(model, extras))
 
 
 def _labels(labeller: Labeller, shard: Shard, start: int) -> Iterator[Indices]:
@@ -191,6 +193,11 @@ def _labels(labeller: Labeller, shard: Shard, start: int) -> Iterator[Indices]:
 
 
 def _write(
-    labeller: Labeller, extras: Collection[str], shard: Shard, start: int, write: "PartWriter"
+    labeller: Labeller,
+    model: Model,
+    extras: Collection[str],
+    shard: Shard,
+    start: int,
+    write: "PartWriter",
 ) -> list[str]:
-    return write(_columns(labeller, extras, shard, start))
+    return write(_columns(labeller, model, extras, shard, start))

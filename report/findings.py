@@ -22,6 +22,7 @@ from .drawing.scene import Scene, lay_flat
 from .fit import Fit
 from .notes import level_notes, row_notes
 from .profiles.columns import ColumnSummaries
+from .profiles.groups import Group, groups_of
 from .profiles.profile import KEYWORD_ROWS, Profile, profiles_of, prose_columns
 from .stability import stability_note
 
@@ -131,6 +132,10 @@ class Findings:
             return [replace(p, stability=float(self.stability[p.cluster])) for p in found]
         return found
 
+    @cached_property
+    def groups(self) -> list[Group]:
+        return [] if self.fit.groups is None else groups_of(self.fit, self._prose)
+
     def scene(self, most: int = 100_000) -> Scene:
         scene = lay_flat(self.shown[0].points, self.shown[1], self.fit.model, most)
         return replace(scene, rows=int(self.fit.sizes.sum()))
@@ -174,6 +179,7 @@ class Findings:
             **{key: value for key, value in optional.items() if value is not None},
             "silhouette": self.silhouette,
             **(vars(self.agreement) if self.agreement else {}),
+            **({"groups": list(map(_given, self.groups))} if self.groups else {}),
             "profiles": [
                 _given(p) | {"traits": list(map(_given, p.traits))} for p in self.profiles()
             ],

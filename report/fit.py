@@ -77,6 +77,11 @@ class Fit:
         return self.origin.k_candidates
 
     @property
+    def groups(self) -> Indices | None:
+        """Each cluster's group, if groups were asked for."""
+        return self.model.map.groups
+
+    @property
     def columns(self) -> tuple[str, ...]:
         return self.model.columns
 

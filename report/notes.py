@@ -45,9 +45,8 @@ def row_notes(data: Prepared, points: Points, skipped: int, trimmed: int = 0) ->
             f"If that is a mistake or stands for a blank, add {mark}."
         )
     if trimmed:
-        yield Note(
-            f"Trimmed {count(trimmed, 'row')} that lay farthest from the centers (label -1)."
-        )
+        how = "as off topic" if space.off_topic else "that lay farthest from the centers"
+        yield Note(f"Trimmed {count(trimmed, 'row')} {how} (label -1).")
     for name in data.source.head.prose[:1]:
         yield Note(
             f"{printable(name, NAME_LENGTH)} holds prose, which was not clustered. To find its "

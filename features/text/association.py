@@ -4,17 +4,17 @@ from typing import Any
 
 import numpy as np
 
+from ...geometry.groups import any_rows
 from ...runtime.arrays import Floats
 from .tokens import weighed
 
-_CHANCE = 3  # standard errors
-_COSINE_SD = 0.05  # between two texts, in news, questions and reviews alike
+_PAIRED = 150  # texts, whose cosines tell how far those vary
 
 
-def association(holders: Any, counts: Any) -> Floats:
+def association(holders: Any, counts: Any) -> tuple[Floats, Floats]:
     """The squared distance between the mean TF-IDF rows of the texts with an item and without it.
 
-    What chance would give is taken off, so a greeting or a signature has 0 or less.
+    It is about 0 for a greeting or a signature. The standard errors of that case come second.
 
     Args:
         holders: (texts, items), sparse, with 1 where a text holds an item.
@@ -31,5 +31,7 @@ def association(holders: Any, counts: Any) -> Floats:
     without = (total @ total - 2 * shared + squares - others) / np.maximum(others * (others - 1), 1)
     between = (shared - squares) / np.maximum(own * others, 1)
     fewer = np.minimum(own, others)
-    error = _COSINE_SD * np.sqrt(2) / np.maximum(fewer - 1, 1)
-    return np.where(fewer > 1, within + without - 2 * between - _CHANCE * error, 0)
+    some = rows[any_rows(rows.shape[0], _PAIRED)]
+    cosines = (some @ some.T).toarray()[np.triu_indices(some.shape[0], 1)]
+    errors = np.sqrt(2 * cosines.var() if len(cosines) else 0) / np.maximum(fewer - 1, 1)
+    return np.where(fewer > 1, within + without - 2 * between, 0), errors

@@ -49,7 +49,6 @@ class Cleaning:
             require(is_text, "its passages are wrong")
 
     def _without_passages(self, texts: list[str]) -> list[str]:
-        """A text of nothing else stays as it is."""
         if not self._patterns:
             return texts
         import pyarrow as pa
@@ -60,7 +59,7 @@ class Cleaning:
         cells = cells.cast(pa.large_string())
         for pattern in self._patterns:
             cells = compute.replace_substring_regex(cells, pattern, "\n")
-        return [left.strip() or text for left, text in zip(cells.to_pylist(), texts, strict=True)]
+        return list(map(str.strip, cells.to_pylist()))
 
     @cached_property
     def _patterns(self) -> list[str]:

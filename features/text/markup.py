@@ -15,14 +15,9 @@ _LONGEST_LINK = 2000  # characters, as browsers allow; the search slows on longe
 
 
 def without_markup(text: str) -> str:
-    if "&" in text and not _TAG.search(text):  # which may bring escaped tags to light
-        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
-    if "<" in text and _TAG.search(text):
-        from selectolax.lexbor import LexborHTMLParser
-
-        page = LexborHTMLParser(text.encode(errors="replace"))
-        page.strip_tags(_UNSHOWN)
-        text = page.text(separator="\n").strip()
+    text = _without_tags(text)
+    if "&" in text:  # which may hide further tags
+        text = _without_tags(_ENTITY.sub(lambda entity: html.unescape(entity[0]), text))
     if ">" in text and (own := _QUOTED.sub("", text)).strip():
         return own
     return text
@@ -34,6 +29,16 @@ def without_links(text: str) -> str:
     for word in dict.fromkeys(filter(_MAY_LINK.search, text.split())):
         text = text.replace(word, _unlinked(word))
     return text
+
+
+def _without_tags(text: str) -> str:
+    if not ("<" in text and _TAG.search(text)):
+        return text
+    from selectolax.lexbor import LexborHTMLParser
+
+    page = LexborHTMLParser(text.encode(errors="replace"))
+    page.strip_tags(_UNSHOWN)
+    return page.text(separator="\n").strip()
 
 
 @lru_cache(1 << 12)

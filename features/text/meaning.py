@@ -39,7 +39,7 @@ class Meaning:
         name: str | None = None,
         cache: str | None = None,
     ) -> tuple["Meaning", Matrix, Mask]:
-        """With what `encode` gives for these documents. One of weight 0 is not fitted."""
+        """With what `vectors` gives for these documents. One of weight 0 is not fitted."""
         name = _default_model(documents) if name is None else str(name)
         # Rounding is known to suit these two. Other models may have larger values inside.
         found = _loaded(name, False, name in (DEFAULT_MODEL, MULTILINGUAL_MODEL))
@@ -47,7 +47,7 @@ class Meaning:
         smoothing = smoothing_map(rows[usable & (masses > 0)], k)
         meaning = cls(found.name, found.digest, smoothing, found.is_quantised)
         object.__setattr__(meaning, "cache", cache)
-        return meaning, smoothed(rows, smoothing), usable
+        return meaning, rows, usable
 
     @property
     def width(self) -> int:
@@ -57,12 +57,14 @@ class Meaning:
     def names(self) -> list[str]:
         return [f"e_{column + 1}" for column in range(self.width)]
 
-    def encode(self, documents: Sequence[str]) -> tuple[Matrix, Mask]:
-        rows, usable = _embeddings(self._sentence_model(), documents, self.cache)
-        return smoothed(rows, self.smoothing), usable
+    def vectors(self, documents: Sequence[str]) -> tuple[Matrix, Mask]:
+        return _embeddings(self._sentence_model(), documents, self.cache)
+
+    def points(self, vectors: Matrix) -> Matrix:
+        return smoothed(vectors, self.smoothing)
 
     def refitter(self, documents: Sequence[str], k: int) -> Callable[[Floats], Matrix]:
-        rows = _embeddings(self._sentence_model(), documents, self.cache)[0]
+        rows = self.vectors(documents)[0]
         return lambda masses: smoothed(rows, smoothing_map(rows[masses > 0], k))
 
     def decode(self, centers: Floats) -> Floats:

@@ -26,9 +26,11 @@ _NEARLY_ALL = 0.85  # of a passage's uses
 _LONG = 8  # words; turns of phrase such as "I would like to know" are shorter
 _COMMON = 0.3  # words in the average text; such turns of phrase come to half of this
 _NOTICEABLE = 0.03  # the same for a whole sentence; "I love it." has less in reviews
+_TELLING_USES = 10  # of such a sentence; fewer cannot show whether it goes with a topic
 _OWN_WORDS = 3  # a template with fewer words filled in is itself the message
 _ADDED_SHARE = 0.2  # of the texts; a template's sentences are mostly rarer
 _TOLERANCE = 0.002  # of association, for each word: the longer a passage, the more it distorts
+_CHANCE = 5  # standard errors; the estimate has a long upper tail
 _MOST = 300  # passages; more slow the search for them in every text
 
 _UNSPACED = "\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"  # each of these characters counts as a word
@@ -49,6 +51,7 @@ class _Repeat(NamedTuple):
     starts: Indices
     length: int
     is_line: bool = False
+    is_doubtful: bool = False  # a short sentence, which may well be what the text is about
 
 
 def split_words(text: str) -> list[str]:
@@ -92,22 +95,26 @@ class _Stream:
         self.owners = (self.words == 0).cumsum() - 1
         self.is_free = self.words != 0  # and in no repeat yet
         self.fewest = max(_FEWEST, _LEAST_SHARE * len(texts))
+        self.seeds, self.is_stock = self._seeds(), np.zeros(len(self.words), bool)
+        for seeds in self.seeds:
+            self.is_stock[seeds[:, None] + np.arange(_SEED)] = True
 
     def runs(self) -> Iterator[_Repeat]:
         """Repeats that are long, common, or set off like a sentence. Each takes up its words."""
         is_tried = ~self.is_free
-        for seeds in self._seeds():
+        for seeds in self.seeds:
             while len(seeds := seeds[~is_tried[seeds[:, None] + np.arange(_SEED)].any(axis=1)]):
                 if len(self.holders(_Repeat(seeds, _SEED))) < self.fewest:
                     break
                 run = self._grown(seeds)
                 places = run.starts[:, None] + np.arange(run.length)
                 room = run.length * len(run.starts) / self.texts
-                is_sentence = room >= _NOTICEABLE and self._is_set_off(run)
-                if not (run.length >= _LONG or room >= _COMMON or is_sentence):
+                is_noticeable = room >= _NOTICEABLE and len(run.starts) >= _TELLING_USES
+                is_doubtful = run.length < _LONG and room < _COMMON
+                if is_doubtful and not (is_noticeable and self._is_set_off(run)):
                     break
                 is_tried[places], self.is_free[places] = True, False
-                yield run
+                yield run._replace(is_doubtful=is_doubtful)
 
     def lines(self) -> Iterator[_Repeat]:
         """Of what the runs have left, the whole lines that recur."""
@@ -123,6 +130,14 @@ class _Stream:
                 line = _Repeat(np.array(starts), len(words) // self.words.itemsize, True)
                 self.is_free[line.starts[:, None] + np.arange(line.length)] = False
                 yield line
+
+    def bodies(self) -> Mask:
+        """Each text's longest stretch outside the repeats. Others may be parts of signatures."""
+        stretches = (~self.is_free).cumsum()
+        lengths = np.bincount(stretches, self.is_free)[stretches] * self.is_free
+        longest = np.maximum.reduceat(lengths, np.flatnonzero(self.words == 0))
+        is_body: Mask = self.is_free & (lengths == longest[self.owners])
+        return is_body
 
     def holders(self, repeat: _Repeat) -> Indices:
         return np.unique(self.owners[repeat.starts])
@@ -177,16 +192,20 @@ def _are_boilerplate(stream: _Stream, repeats: Sequence[_Repeat]) -> Mask:
         (np.ones(uses.sum()), np.concatenate(holders), np.r_[0, uses.cumsum()]),
         (len(repeats), stream.texts),
     )
-    places = stream.owners[stream.is_free], stream.words[stream.is_free]
+    is_body = stream.bodies()
+    places = stream.owners[is_body], stream.words[is_body]
     free = csr_array((np.ones(len(places[0])), places), (stream.texts, len(stream.spellings)))
-    own_words = free @ count_words(stream.spellings).matrix
-    has_own = held @ (own_words.sum(axis=1) >= _OWN_WORDS) > uses / 2
+    words = count_words(stream.spellings).matrix
+    is_worded = np.diff(words.indptr) > 0
+    is_own = is_body & is_worded[stream.words] & ~stream.is_stock
+    has_own = held @ (np.bincount(stream.owners, is_own)[:-1] >= _OWN_WORDS) > uses / 2
     # Where texts are made of stock sentences, a signature still shows: it adds to their length.
     sizes = np.bincount(stream.owners[stream.words != 0], minlength=stream.texts)
     others = (sizes.sum() - held @ sizes) / np.maximum(stream.texts - uses, 1)
     is_added = (uses >= _ADDED_SHARE * stream.texts) & (
         held @ sizes / uses - others > 0.75 * lengths
     )
-    is_unrelated = association(held.T, own_words) <= _TOLERANCE * lengths
-    found: Mask = (has_own | is_added) & is_unrelated
+    related, errors = association(held.T, free @ words)
+    chance = errors * [1 if repeat.is_doubtful else _CHANCE for repeat in repeats]
+    found: Mask = (has_own | is_added) & (related - chance <= _TOLERANCE * lengths)
     return found

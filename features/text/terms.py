@@ -15,6 +15,7 @@ from .languages import SURE, find_languages, stop_lists
 from .tokens import Counts, count_words, folded, words_of
 
 _JUDGED = 10_000  # texts that tell which listed words are a topic
+_CHANCE = 3  # standard errors
 _TELLING = 0.005  # of association; from 0 to 0.02 scores alike, and more loses short texts
 
 
@@ -40,7 +41,7 @@ def count_terms(documents: Sequence[str], ignored: Sequence[str] = ()) -> Terms:
     unwanted = {folded(word) for word in words_of(" ".join(ignored))}
     stems = {stem(word, language) for word in unwanted for language in languages}
     stems |= {term for word, term in zip(words.terms, terms, strict=True) if word in unwanted}
-    is_stop = _are_stop_words(words, votes).tolist()
+    is_stop = _are_stop_words(words, terms, votes).tolist()
     terms = [
         "" if stop or term in stems else term for term, stop in zip(terms, is_stop, strict=True)
     ]
@@ -59,13 +60,15 @@ def _stemmer(language: str) -> Callable[[str], str]:
     return stem_word
 
 
-def _are_stop_words(words: Counts, votes: Indices) -> Mask:
-    """A word that only one list has is kept if it tells about the rest of its texts."""
+def _are_stop_words(words: Counts, terms: list[str], votes: Indices) -> Mask:
+    """The words that only one list has are kept if their term tells about the rest of its texts."""
     is_stop = votes > 0
     if len(doubtful := np.flatnonzero(is_stop & (votes < SURE))):
         sample = words.matrix[any_rows(words.matrix.shape[0], _JUDGED)]
-        found = association(sample[:, doubtful].sign(), sample[:, ~is_stop])
-        is_stop[doubtful] = found < _TELLING
+        kinds = np.unique([terms[word] for word in doubtful], return_inverse=True)[1]
+        forms = csr_array((np.ones(len(kinds)), (np.arange(len(kinds)), kinds)))
+        found, errors = association((sample[:, doubtful] @ forms).sign(), sample[:, ~is_stop])
+        is_stop[doubtful] = (found - _CHANCE * errors)[kinds] < _TELLING
     return is_stop
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
 
@@ -42,7 +41,7 @@ class Words:
     def fit(
         cls, documents: Sequence[str], masses: Floats, k: int | None, ignored: Sequence[str] = ()
     ) -> tuple["Words", Matrix, Mask]:
-        """With what `encode` gives for these documents. One of weight 0 is not fitted."""
+        """With what `vectors` gives for these documents. One of weight 0 is not fitted."""
         (counts, languages, by_word), counted = count_terms(documents, ignored), masses > 0
         matrix = counts.matrix if counted.all() else counts.matrix[counted]
         holders = np.bincount(matrix.indices, minlength=len(counts.terms))
@@ -61,26 +60,28 @@ class Words:
         terms, names = ([own[term] for term in kept.tolist()] for own in counts[1:])
         rows = weighed(counts.matrix[:, kept], weights)
         axes = topic_axes(rows, masses, axes_for(k, len(has_words)))
-        points, usable = _projected(rows, axes)
-        smoothing = smoothing_map(points[usable & counted], k)
+        vectors = rows @ axes
+        usable = vectors.any(axis=1)
+        smoothing = smoothing_map(unit_rows(vectors[usable & counted]), k)
         exceptions = _exceptions(by_word, set(terms), languages[0])
-        words = cls(terms, names, weights, axes, smoothing, languages, exceptions)
-        return words, smoothed(points, smoothing), usable
+        return cls(terms, names, weights, axes, smoothing, languages, exceptions), vectors, usable
 
     @property
     def width(self) -> int:
         return int(self.axes.shape[1])
 
-    def encode(self, documents: Sequence[str]) -> tuple[Matrix, Mask]:
-        rows = weighed(self._columns.count(documents), self.weights)
-        points, usable = _projected(rows, self.axes)
-        return smoothed(points, self.smoothing), usable
+    def vectors(self, documents: Sequence[str]) -> tuple[Matrix, Mask]:
+        vectors = weighed(self._columns.count(documents), self.weights) @ self.axes
+        return vectors, vectors.any(axis=1)
+
+    def points(self, vectors: Matrix) -> Matrix:
+        return smoothed(unit_rows(vectors), self.smoothing)
 
     def refitter(self, documents: Sequence[str], k: int) -> Callable[[Floats], Matrix]:
         counts = weighed(self._columns.count(documents), self.weights)
 
         def refit(masses: Floats) -> Matrix:
-            points = _projected(counts, topic_axes(counts, masses, self.width))[0]
+            points = unit_rows(counts @ topic_axes(counts, masses, self.width))
             return smoothed(points, smoothing_map(points[masses > 0], k))
 
         return refit
@@ -134,8 +135,3 @@ def _format2_column(columns: Mapping[str, int], word: str) -> int | None:
     from .format2 import format2_term
 
     return columns.get(format2_term(word))
-
-
-def _projected(rows: Any, axes: Matrix) -> tuple[Matrix, Mask]:
-    points = unit_rows(rows @ axes)
-    return points, np.asarray(points.any(axis=1))

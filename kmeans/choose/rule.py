@@ -15,6 +15,12 @@ MOST_TOPICS = 128  # more that stand clear are groups of near copies
 SILHOUETTE_ROWS = 2000  # its standard error is then about 0.005
 _TIE = 0.01  # about how far a small table's silhouettes move without a tenth of its rows
 _NAMED = 3  # the choice and two runners-up
+_SPECIFIC, _TEXTS_EACH = 8, 15  # topics, and the fewest texts to each for so many to be tried
+# Times the lowest silhouette. Sections of news have 1.4 to 1.6, and two of them up to 2.2. Product
+# reviews have 1.2 to 1.4, the most where the silhouette only falls from k = 2.
+_PEAK, _PEAK_AT_TWO = 1.35, 1.5
+_STRONG = 0.7  # a silhouette; Kaufman and Rousseeuw see a strong structure above it
+_NEAR, _FINER = 0.95, 3  # of the best silhouette, and times its k: as good a choice, and finer
 
 
 class Choice(NamedTuple):
@@ -53,8 +59,23 @@ def choose(
     scores = {k: score for k, score in scores.items() if not math.isnan(score)}
     enough = max(scores.values(), default=0) - (0 if topics else _TIE)  # topics' are all near 0
     chosen = min((k for k in scores if scores[k] >= enough), default=min(supports))
+    if sample.are_texts and topics and scores and scores[chosen] < _STRONG:
+        chosen = _specific(scores, chosen, len(sample))
     ranked = sorted({chosen, *scores}, key=lambda k: -math.inf if k == chosen else -scores[k])
     return Choice(tuple(ranked[:_NAMED]), bool(backed), chosen in clear)
+
+
+def _specific(scores: Mapping[int, float], best: int, texts: int) -> int:
+    """A k for texts, given the one of the `best` silhouette. Specific topics can be gathered later.
+
+    A few broad topics must show as a peak. Otherwise they only part long texts from short ones.
+    """
+    many = {k: score for k, score in scores.items() if _SPECIFIC <= k <= texts / _TEXTS_EACH}
+    if best < _SPECIFIC:
+        lowest = min(score for k, score in scores.items() if k <= _SPECIFIC)
+        is_peak = scores[best] >= (_PEAK_AT_TWO if best == 2 else _PEAK) * lowest
+        return best if is_peak else max(many, key=many.__getitem__, default=best)
+    return max([best, *(k for k in many if k <= _FINER * best and many[k] >= _NEAR * scores[best])])
 
 
 def are_topics(sample: Points) -> bool:
@@ -62,6 +83,8 @@ def are_topics(sample: Points) -> bool:
 
     Topics hold ever smaller topics, so their merit rises without end, and there may be dozens.
     """
+    if sample.are_texts:
+        return True
     if sample.sparse or sample.width <= MOST_COMPONENTS or sample.rows.min() >= 0:
         return False
     return have_one_length(sample.rows)

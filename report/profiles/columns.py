@@ -32,10 +32,14 @@ class Summary(NamedTuple):
 
 @dataclass(frozen=True)
 class ColumnSummaries:
-    """The fit's columns, then the described ones, summed up for the `chosen` clusters."""
+    """The fit's columns, then the described ones, summed up for the `chosen` clusters.
+
+    With `groups`, (k,), a cluster's figures are those of its whole group.
+    """
 
     fit: Fit
     chosen: Indices
+    groups: Indices | None = None
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -81,7 +85,7 @@ class ColumnSummaries:
             for column, _ in space.outlier_cells:
                 at = int(np.searchsorted(numbers.inputs, column))
                 gain = 1 if numbers.gain is None else numbers.gain[at]
-                z_scores[column] = self.fit.model.centers[cluster, at] / gain
+                z_scores[column] = self._points[cluster, at] / gain
         return z_scores
 
     def spelled(self, column: int, means: Sequence[float]) -> list[str]:
@@ -123,7 +127,17 @@ class ColumnSummaries:
 
     @cached_property
     def _centers(self) -> Floats:
-        return self.fit.model.space.restore(self.fit.model.centers)
+        return self.fit.model.space.restore(self._points)
+
+    @cached_property
+    def _points(self) -> Floats:
+        """Each cluster's center in the model's space."""
+        centers, sizes = self.fit.model.centers, np.maximum(self.fit.sizes, 1e-9)
+        if self.groups is None:
+            return centers
+        shares = (np.arange(self.groups.max() + 1)[:, None] == self.groups) * sizes
+        means: Floats = (shares @ centers / shares.sum(axis=1, keepdims=True))[self.groups]
+        return means
 
     @cached_property
     def _sums(self) -> dict[int, Sums]:
@@ -133,7 +147,7 @@ class ColumnSummaries:
     def _summer(self) -> Summer:
         source, space, width = self.fit.prepared.source, self.fit.model.space, len(self.names)
         groups = np.full(self.fit.k, len(self.chosen))
-        groups[self.chosen] = np.arange(len(self.chosen))
+        groups[self.chosen] = np.arange(len(self.chosen)) if self.groups is None else self.groups
         if self._head.is_sparse:
             return Summer(space, groups, {}, (), np.zeros(width), np.ones(width), [])
         words = [c for c in range(self.used, width) if isinstance(self.kind(c), Category)]

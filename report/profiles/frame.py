@@ -20,6 +20,7 @@ def profile_frame(findings: Findings) -> Any:
         own = columns.of(profile.cluster)
         row = {
             "name": profile.name,
+            "group": profile.group,
             "rows": profile.size,
             "share": profile.share,
             "weight": profile.weight,

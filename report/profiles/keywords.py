@@ -8,8 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csr_array
 
+from ...features.text.languages import stop_lists
 from ...features.text.terms import count_terms
-from ...features.text.tokens import is_fragment
+from ...features.text.tokens import folded, is_fragment
 from ...geometry.groups import any_rows, members
 from ...runtime.arrays import Floats, Indices
 from .phrases import Phrases
@@ -23,6 +24,7 @@ _NO_KEYWORD = re.compile(r".?|\d+|[\u3041-\u309f]+")  # hiragana alone is mostly
 _LEAST_RATIO = (
     1.5  # a word that is less than this much commoner in a cluster does not tell it apart
 )
+_LISTED_RATIO = 4  # the same for one that is on a stop list, such as "will" or "order"
 _COMMON, _RARE = 0.1, 0.05  # of a cluster's texts; a word between these comes last
 
 
@@ -32,7 +34,10 @@ class Keywords:
     def __init__(self, documents: Sequence[str], ignored: Sequence[str] = ()) -> None:
         places = {text: place for place, text in enumerate(documents)}
         self._texts, self._places = list(places), np.array(list(places.values()), np.intp)
-        self._counts, _, by_word = count_terms(self._texts, ignored)
+        self._counts, languages, by_word = count_terms(self._texts, ignored)
+        listed = {word for language in languages for word in stop_lists()[language]}
+        is_listed = [folded(word) in listed for word in self._counts.spellings]
+        self._least_ratios = np.where(is_listed, _LISTED_RATIO, _LEAST_RATIO)
         self._phrases = Phrases(by_word)
 
     def of(self, labels: Indices, sizes: Indices | Floats) -> list[list[str]]:
@@ -48,7 +53,9 @@ class Keywords:
             terms, holders = found.indices[at], found.data[at]
             others = max(1, texts.sum() - texts[cluster])
             outside = np.maximum(totals[terms] - holders * rows_each[cluster], 0) / others
-            best = terms[_ranked(holders, len(own), outside)][: 3 * _MOST]
+            best = terms[_ranked(holders, len(own), outside, self._least_ratios[terms])][
+                : 3 * _MOST
+            ]
             keywords.append(self._spelled(best, own)[:_MOST])
         return keywords
 
@@ -63,12 +70,14 @@ class Keywords:
         return _readable(words)
 
 
-def _ranked(holders: Floats, texts: int, outside: Floats) -> Indices:
+def _ranked(holders: Floats, texts: int, outside: Floats, least_ratios: Floats) -> Indices:
     """The telling words, from how many of a cluster's texts and what share of others hold each."""
     inside = holders / max(1, texts)
     # The prior keeps a word of a few documents from outranking one of many.
     scores = inside * np.log((inside + 0.02) / (outside + 0.02))
-    is_telling = (inside >= np.maximum(_LEAST_RATIO * outside, _RARE)) & (holders >= min(2, texts))
+    is_telling = (inside >= np.maximum(least_ratios * outside, _RARE)) & (holders >= min(2, texts))
+    if not (is_telling & (inside >= _COMMON)).any():  # as in a topic of general praise
+        is_telling |= (inside >= np.maximum(outside, _COMMON)) & (least_ratios == _LEAST_RATIO)
     order = np.lexsort((-scores, inside < _COMMON))
     return order[is_telling[order]]
 

@@ -40,6 +40,7 @@ class Profile:
     described: dict[str, Any] | None = None
     weight: float | None = None
     stability: float | None = None
+    group: int | None = None
 
 
 def profiles_of(columns: ColumnSummaries, prose: Mapping[str, "ClusterTexts"]) -> list[Profile]:
@@ -65,11 +66,10 @@ def profiles_of(columns: ColumnSummaries, prose: Mapping[str, "ClusterTexts"]) -
     profiles = []
     for at, (cluster, name) in enumerate(zip(sums, names_of(columns, traits), strict=True)):
         words, size = keywords[first][cluster] if prose else None, int(fit.sizes[cluster])
-        is_topic = head.is_text or (words and columns.used > _EMBEDDING_WIDTH)
         profiles.append(
             Profile(
                 cluster,
-                (", ".join(words[:3]) if words else "no words of its own") if is_topic else name,
+                name_of(columns, name, words),
                 size,
                 size / int(fit.sizes.sum()),
                 math.sqrt(sums[cluster].cost / sums[cluster].weight),
@@ -80,9 +80,17 @@ def profiles_of(columns: ColumnSummaries, prose: Mapping[str, "ClusterTexts"]) -
                 words,
                 described[at] or None,
                 None if head.weights is None else sums[cluster].weight,
+                group=None if fit.groups is None else int(fit.groups[cluster]),
             )
         )
     return profiles
+
+
+def name_of(columns: ColumnSummaries, by_traits: str, keywords: list[str] | None) -> str:
+    """A topic is named for its keywords."""
+    if keywords is None or 0 < columns.used <= _EMBEDDING_WIDTH:
+        return by_traits
+    return ", ".join(keywords[:3]) or (by_traits if columns.used else "no words of its own")
 
 
 def _typical(

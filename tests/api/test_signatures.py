@@ -33,7 +33,7 @@ ABOUT_TABLES = {
     "na",
 }
 ABOUT_TABLES |= {"column_weights", "text", "embed", "embed_model", "transpose", "raw", "stability"}
-ABOUT_TABLES |= {"stop_words", "embed_cache"}
+ABOUT_TABLES |= {"stop_words", "embed_cache", "groups"}
 
 
 def keywords(function):

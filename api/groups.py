@@ -1,0 +1,53 @@
+"""Gather a fit's clusters into broader groups, by cutting their merge tree."""
+
+from dataclasses import replace
+from typing import Literal, TypeVar
+
+import numpy as np
+
+from ..geometry.distances import squared_distances
+from ..geometry.merging import cut_tree, merge_tree
+from ..geometry.silhouette import Silhouette
+from ..kmeans.choose.rule import SILHOUETTE_ROWS
+from ..labelling.cluster_map import ClusterMap
+from ..report.fit import Fit
+from ..report.wording import count
+from ..runtime.arrays import Indices
+from ..runtime.errors import UsageError, whole_number
+from ..runtime.notes import Note, option
+
+Groups = int | Literal["auto"] | None
+AnyFit = TypeVar("AnyFit", bound=Fit)
+
+_MOST_AUTOMATIC = 10  # groups; more are no overview
+
+
+def check_groups(groups: Groups, k: object) -> None:
+    if groups is None or groups == "auto":
+        return
+    if whole_number(groups, "groups") > (k if isinstance(k, int) and k > 0 else np.inf):
+        raise UsageError(f"{option('groups')} cannot be more than {option('k')}, which is {k}.")
+
+
+def with_groups(fit: AnyFit, wanted: Groups) -> AnyFit:
+    """The groups are numbered by falling size."""
+    if wanted is None:
+        return fit
+    groups, notes = _cut(fit, wanted), fit.method_notes
+    if wanted != "auto" and wanted > fit.k:
+        notes += (Note(f"With only {count(fit.k, 'cluster')}, each is a group of its own."),)
+    order = np.argsort(-np.bincount(groups, fit.sizes), kind="stable")
+    model = replace(fit.model, map=ClusterMap(np.argsort(order)[groups].astype(np.int64)))
+    return replace(fit, labelling=replace(fit.labelling, model=model), method_notes=notes)
+
+
+def _cut(fit: Fit, wanted: int | Literal["auto"]) -> Indices:
+    """An automatic number is that of the best silhouette, with two or more clusters to a group."""
+    (sample, labels), centers, k = fit.labelling.shown(), fit.model.centers, fit.k
+    weights = np.bincount(labels, sample.points.weights, k).astype(np.float64)
+    tree = merge_tree(squared_distances(centers, centers), weights)
+    if wanted != "auto":
+        return cut_tree(tree, k, min(wanted, k))
+    silhouette, most = Silhouette(sample.points, SILHOUETTE_ROWS), min(_MOST_AUTOMATIC, k // 2)
+    cuts = [cut_tree(tree, k, min(number, k)) for number in range(2, max(2, most) + 1)]
+    return max(cuts, key=lambda cut: float(np.nan_to_num(silhouette.of(cut[labels]))))
