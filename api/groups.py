@@ -44,8 +44,8 @@ def with_groups(fit: AnyFit, wanted: Groups) -> AnyFit:
 def _cut(fit: Fit, wanted: int | Literal["auto"]) -> Indices:
     """An automatic number is that of the best silhouette, with two or more clusters to a group."""
     (sample, labels), centers, k = fit.labelling.shown(), fit.model.centers, fit.k
-    weights = np.bincount(labels, sample.points.weights, k).astype(np.float64)
-    tree = merge_tree(squared_distances(centers, centers), weights)
+    # Each cluster counts the same. By their sizes, small ones would gather whatever they hold.
+    tree = merge_tree(squared_distances(centers, centers), np.ones(k))
     if wanted != "auto":
         return cut_tree(tree, k, min(wanted, k))
     silhouette, most = Silhouette(sample.points, SILHOUETTE_ROWS), min(_MOST_AUTOMATIC, k // 2)

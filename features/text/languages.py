@@ -4,7 +4,6 @@ Two published collections of stop lists are used. Alone, the short lists lack co
 long ones hold words that are often a topic, such as "order" and "bill".
 """
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
@@ -20,6 +19,7 @@ from .tokens import Counts, count_words, folded
 
 ENGLISH = "english"
 SURE = 2  # a word that both collections list, or the only one that has its language
+_SHORT = 3  # letters; a listed word of so few is an article, a pronoun or the like
 _LEAD = 3  # in a text's listed words, over other languages; less comes from names and chance
 _LEAST_SHARE, _FEWEST = 0.02, 2  # of the texts, for a language to count
 _OTHER_NAMES = {"brazilian": "portuguese", "ukranian": "ukrainian"}
@@ -85,7 +85,15 @@ def stop_lists() -> dict[str, Mapping[str, int]]:
             )
         for language, words in found.items():
             lists.setdefault(language, []).append(words)
-    return {language: Counter([*own[0], *own[-1]]) for language, own in lists.items()}
+    return {language: _votes(own, language) for language, own in lists.items()}
+
+
+def _votes(lists: list[set[str]], language: str) -> dict[str, int]:
+    sure = set.intersection(*lists)
+    short = 0 if language == ENGLISH else _SHORT  # whose long list has "tv", "ai" and "buy"
+    return {
+        word: SURE if word in sure or len(word) <= short else 1 for word in set.union(*lists)
+    }
 
 
 def _listed(words: list[str]) -> Any:

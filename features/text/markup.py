@@ -11,6 +11,7 @@ _ENTITY = re.compile(r"&#?\w+;")
 _QUOTED = re.compile(r"^ *>.*", re.M)
 _UNSHOWN = ["head", "script", "style"]
 _MAY_LINK = re.compile(r"://|www\.|\w@\w|\.[a-z]{2,6}/\w")
+_PATH = re.compile(r"(?<=[a-z0-9])/[!-~]*")
 _LONGEST_LINK = 2000  # characters, as browsers allow; the search slows on longer runs
 
 
@@ -24,10 +25,14 @@ def without_markup(text: str) -> str:
 
 
 def without_links(text: str) -> str:
-    if not (("/" in text or "@" in text or "www." in text) and _MAY_LINK.search(text)):
+    if not ("/" in text or "@" in text or "www." in text):
         return text
-    for word in dict.fromkeys(filter(_MAY_LINK.search, text.split())):
-        text = text.replace(word, _unlinked(word))
+    for word in [word for word in text.split() if "/" in word or "@" in word or "www." in word]:
+        if _MAY_LINK.search(word):
+            # The search is slow, and without their paths most links have been seen before.
+            short = _PATH.sub("/", word)
+            if len(short) <= _LONGEST_LINK and (left := _unlinked(short)) != short:
+                text = text.replace(word, left, 1)
     return text
 
 
@@ -41,11 +46,10 @@ def _without_tags(text: str) -> str:
     return page.text(separator="\n").strip()
 
 
-@lru_cache(1 << 12)
+@lru_cache(1 << 14)
 def _unlinked(word: str) -> str:
-    for link in reversed(_linkify().match(word[:_LONGEST_LINK]) or ()):
-        rest = word[link.last_index :] if link.last_index < _LONGEST_LINK else ""
-        word = f"{word[: link.index]} {rest}"
+    for link in reversed(_linkify().match(word) or ()):
+        word = f"{word[: link.index]} {word[link.last_index :]}"
     return word
 
 
