@@ -58,8 +58,9 @@ def tidy(cell: str) -> str:
 
 
 def folded(cell: str) -> str:
-    """A word as it is compared: letter case, spaces and typography make no new one."""
-    return " ".join(unicodedata.normalize("NFKC", tidy(cell)).casefold().split())
+    """A word as it is compared: letter case, spaces and a lone last period make no new one."""
+    word = " ".join(unicodedata.normalize("NFKC", tidy(cell)).casefold().split())
+    return word.removesuffix(".") if word.count(".") == 1 else word
 
 
 def mostly(cells: Counter[str], holds: Callable[[str], object]) -> bool:

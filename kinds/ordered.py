@@ -39,7 +39,7 @@ class Ordered(Kind):
 
     def parse(self, cells: Sequence[str], na: Collection[str]) -> Floats:
         def value(cell: str) -> float:
-            if (word := _word(cell)) in na or is_no_answer(word):
+            if (word := folded(cell)) in na or is_no_answer(word):
                 return math.nan
             return self._values[word] if word in self._values else parse_number(cell, ".")
 
@@ -55,7 +55,7 @@ class Ordered(Kind):
 
     @cached_property
     def _values(self) -> dict[str, float]:
-        return {_word(cell): value for cell, value in self.levels.items()}
+        return {folded(cell): value for cell, value in self.levels.items()}
 
     @cached_property
     def _names(self) -> dict[float, str]:
@@ -67,7 +67,7 @@ def find_ordered(columns: Mapping[str, Iterable[str]], na: Collection[str]) -> d
     found, shared = {}, defaultdict[str, dict[str, float]](dict)
     scales = {}
     for name, cells in columns.items():
-        spellings = {_word(cell): cell.strip() for cell in sorted(cells)}
+        spellings = {folded(cell): cell.strip() for cell in sorted(cells)}
         words = [
             word for word in spellings if word not in na and (word == "none" or not is_blank(word))
         ]
@@ -78,10 +78,6 @@ def find_ordered(columns: Mapping[str, Iterable[str]], na: Collection[str]) -> d
             scales[name] = scale.name
             shared[scales[name]] |= {spellings[word]: scale.places[word] for word in answers}
     return found | {name: Ordered(_ranks(shared[scale])) for name, scale in scales.items()}
-
-
-def _word(cell: str) -> str:
-    return folded(cell).removesuffix(".")
 
 
 def _ranks(places: Mapping[str, float]) -> dict[str, float]:

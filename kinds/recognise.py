@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
+from itertools import groupby
 
 from .answers import find_answers
 from .category import Category
@@ -11,7 +12,6 @@ from .coordinate import find_coordinates
 from .date import Date
 from .duration import Duration
 from .kind import Kind, Reason
-from .names import words_of
 from .ordered import MOST_LEVELS, find_ordered
 from .quantity import Quantity
 from .tick import Tick
@@ -21,6 +21,7 @@ _MONTH = re.compile(r"(0[1-9]|1[0-2])\.(19|20)\d\d")
 _KEY = re.compile(r"[A-Z]{1,3}[- ]?\d+[A-Z]?|\d{5,}[A-Z]{1,2}")
 _VOTERS = 50  # distinct words; a vector's text is slow to match, and more change no majority
 _MOST_LEVELS = 12  # with more values, a recurring word is likelier a mark for a blank
+_SPELLINGS = 10  # of one word and of blanks, at most
 _FEWEST_BOXES = 3  # of one question; fewer columns of one word may be constants with gaps
 
 # What most of a column's words may be, in the order of asking.
@@ -37,7 +38,7 @@ def recognise(
 ) -> dict[str, Found]:
     """Those of a table's columns whose cells are more than plain categories, dates or text."""
     few = {name: cells for name, cells in columns.items() if len(cells) <= 2 * MOST_LEVELS}
-    kinds = {**find_ordered(few, na), **_ticks(few, na)}
+    kinds = {**find_ordered(few, na), **_ticks(columns, na)}
     found: dict[str, Found] = {name: {name: kind} for name, kind in kinds.items()}
     filled = {name: _filled(cells, na) for name, cells in columns.items() if name not in found}
     na_is_blank = any(
@@ -69,15 +70,17 @@ def _filled(cells: Counter[str], na: Collection[str]) -> Counter[str]:
 
 
 def _ticks(columns: Mapping[str, Counter[str]], na: Collection[str]) -> dict[str, Tick]:
-    """Those that show what they are, and those of one question: Q5_1, Q5_2, ..., each its word."""
-    boxes = {name: tick for name, cells in columns.items() if (tick := Tick.of(cells, na))}
-    stems = {name: "".join(words_of(name)[:1]) for name in boxes}
-    options = Counter(stem for stem, _ in {(stems[name], tick) for name, tick in boxes.items()})
-    return {
-        name: tick
-        for name, tick in boxes.items()
-        if tick.is_evident(name) or options[stems[name]] >= _FEWEST_BOXES
-    }
+    """Those that show what they are, and a question's options, which stand side by side."""
+    few = {name: cells for name, cells in columns.items() if len(cells) <= _SPELLINGS}
+    boxes = {name: tick for name, cells in few.items() if (tick := Tick.of(cells, na))}
+    found = {name: tick for name, tick in boxes.items() if tick.is_evident(name)}
+    for run in (list(own) for is_box, own in groupby(columns, boxes.__contains__) if is_box):
+        # Constants of some rows, such as a unit, are blank in the same rows.
+        counts = {_filled(columns[name], na).total() for name in run}
+        words = {boxes[name] for name in run}
+        if min(len(counts), len(words)) >= max(_FEWEST_BOXES, len(run) ** 0.5):
+            found |= {name: boxes[name] for name in run}
+    return found
 
 
 def kind_for(reason: str) -> Kind:

@@ -83,16 +83,11 @@ class TableBuilder:
         found: dict[int, bool] = {}
         if self.like or self.heading.plain:
             return found
-        read = [
-            c
-            for c in self._coded
-            if self.wanted.kinds[c].is_answer or self.wanted.kinds[c].is_amount
-        ]
+        kinds = {c: kind for c, kind in self._decoder.kinds.items() if kind != TEXT}
         for numbers, cells, is_clean in [self._all_rows[0]] if blocks is None else blocks:
-            columns = (
-                {} if is_clean else {self._numeric[at]: numbers[:, at] for at in doubtful(numbers)}
-            )
-            columns |= {c: cells[c] for c in read if np.isinf(cells[c]).any()}
+            places = [] if is_clean else doubtful(numbers)
+            columns = {self._numeric[at]: numbers[:, at] for at in places}
+            columns |= {c: cells[c] for c in kinds if doubtful(cells[c][:, None], kinds[c])}
             for column, own in columns.items():
                 found[column] = found.get(column, False) or bool(np.isinf(own).any())
         return found

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..kinds.kind import NUMBER
 from ..runtime.arrays import Floats, Indices
 from ..runtime.errors import NoRowsError
 from .builder import Parsed, TableBuilder, check_width
@@ -120,8 +121,8 @@ class Schema:
 
     def has_doubts(self, sample: Table) -> bool:
         """Whether a sample of all pieces calls for a thorough look at some columns."""
-        cells = self._open_columns(sample).values()
-        return any(doubtful(own[:, None]) for own in cells)
+        columns, kinds = self._open_columns(sample), self.wanted.kinds
+        return any(doubtful(own[:, None], kinds.get(c, NUMBER)) for c, own in columns.items())
 
     def _open_columns(self, sample: Table) -> dict[int, Floats]:
         cells = dict(zip(sample.columns, sample.values.T, strict=True)) | dict(sample.side)

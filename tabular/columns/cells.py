@@ -10,8 +10,8 @@ from ...geometry.groups import any_rows
 from ...kinds.answers import Answer
 from ...kinds.category import Category
 from ...kinds.cells import marks_of
-from ...kinds.kind import Kind, Part, Reason
-from ...kinds.recognise import recognise, why_not_numeric
+from ...kinds.kind import NUMBER, Kind, Part, Reason
+from ...kinds.recognise import Found, recognise, why_not_numeric
 from ...runtime.arrays import Matrix
 from ..options import ReadOptions
 from ..readers.reader import SAMPLE_ROWS, Heading, Reader, claim_name
@@ -19,6 +19,7 @@ from ..readers.reader import SAMPLE_ROWS, Heading, Reader, claim_name
 FIRST_ROWS = 5000  # a category's 50 values repeat many times in these
 _SAMPLED_ROWS = 20_000  # of a whole column with many values
 _FEW_VALUES = 200  # in a block, that are all counted
+_TICKS = range(1, 100)  # 1, or the number of its option
 _UNREAD = (Reason.ROW_INDEX, Reason.IDENTIFIER)
 
 FirstCells = Mapping[int, list[str]]
@@ -37,13 +38,14 @@ def first_cells(reader: Reader) -> FirstCells:
     return found
 
 
-def doubtful(values: Matrix) -> list[int]:
-    """The columns with a cell that was not read, or with just one small whole number and blanks."""
+def doubtful(values: Matrix, kind: Kind = NUMBER) -> list[int]:
+    """The columns with a cell that was not read, or with one value and blanks, as ticks have."""
     if not values.size:
         return []
     sample = values[any_rows(len(values), 5 * SAMPLE_ROWS)]
     low, high = np.fmin.reduce(sample), np.fmax.reduce(sample)
-    is_doubtful = (low == high) & np.isin(low, range(1, 100)) & np.isnan(sample).any(axis=0)
+    may_tick = np.isin(low, _TICKS) if kind == NUMBER else isinstance(kind, Category)
+    is_doubtful = (low == high) & may_tick & np.isnan(sample).any(axis=0)
     if (is_bad := np.isinf(values)).any():
         is_doubtful |= is_bad.any(axis=0)
     columns: list[int] = np.flatnonzero(is_doubtful).tolist()
@@ -56,47 +58,45 @@ def with_kinds(
     """The heading with kinds, by the `first` cells or by all cells of the columns `again`."""
     heading, marks = reader.heading, {mark.strip().casefold() for mark in options.na}
     holds = dict(heading.not_numeric)
-    cells = {
-        column: Counter(own)
-        for column, own in first.items()
-        if column not in heading.kinds and holds.get(column) not in _UNREAD
-    }
-
-    def recognised() -> dict[str, Mapping[str, Kind]]:
-        named = {heading.names[column]: own for column, own in sorted(cells.items())}
-        return recognise(named, marks, options.decimal or heading.decimal)
-
-    cells |= all_cells(reader, sorted(again))
-    for column in again:
-        if column not in holds and (why := why_not_numeric(cells[column], marks_of(options.na))):
+    looked = (c for c in first if c not in heading.kinds and holds.get(c) not in _UNREAD)
+    cells = {column: Counter(first[column]) for column in looked} | all_cells(reader, sorted(again))
+    for column in set(again) - holds.keys():
+        if why := why_not_numeric(cells[column], marks_of(options.na)):
             holds[column] = why
+
+    def recognised() -> dict[int, Found]:
+        named = {heading.names[column]: cells[column] for column in sorted(cells)}
+        found = recognise(named, marks, options.decimal or heading.decimal)
+        return {c: found[heading.names[c]] for c in sorted(cells) if heading.names[c] in found}
+
     found = recognised()
-    # An answer that the first cells lack would leave no trace.
-    late = [
-        column
-        for column, own in first.items()
-        if len(own) == FIRST_ROWS
-        and column not in again
-        and any(isinstance(k, Answer) for k in found.get(heading.names[column], {}).values())
-    ]
-    if late:
+    # The first cells may lack some of a cell's possible answers, or all words of a column.
+    split = {c for c, own in found.items() if any(isinstance(k, Answer) for k in own.values())}
+    unseen = {c for c in cells.keys() & holds.keys() if not "".join(cells[c]).strip()}
+    if late := sorted(c for c in (split | unseen) - set(again) if len(first[c]) == FIRST_ROWS):
         cells |= all_cells(reader, late)
         found = recognised()
+    for column, kind in heading.kinds.items():
+        if not (column in again and kind.is_answer):  # later parts may declare other steps
+            found[column] = {heading.names[column]: kind}
+    return _with_found(replace(heading, not_numeric=holds), found, options)
+
+
+def _with_found(heading: Heading, found: Mapping[int, Found], options: ReadOptions) -> Heading:
+    """A survey's answers stay text where the options rule out categories."""
     uses_words = heading.named if options.categories == "auto" else options.categories != "none"
-    kinds, parts = {c: k for c, k in heading.kinds.items() if c not in again}, dict[str, Part]()
-    for column in cells:
-        for name, kind in found.get(heading.names[column], {}).items():
+    holds, kinds, parts = dict(heading.not_numeric), dict[int, Kind](), dict[str, Part]()
+    for column, own in found.items():
+        for name, kind in own.items():
+            if kind.is_answer and not (uses_words or options.columns):
+                continue
             if isinstance(kind, Part):
-                parts |= {name: kind} if uses_words or options.columns or not kind.is_answer else {}
-            elif isinstance(kind, Category):
-                kinds |= {} if holds.get(column) == Reason.CATEGORIES else {column: kind}
-            else:
+                parts[name] = kind
+            elif kind.is_answer or kind.is_amount:
                 kinds[column] = kind
-    for column, kind in list(kinds.items()):
-        if kind.is_answer and not (uses_words or options.columns):
-            del kinds[column]
-        elif kind.is_answer or kind.is_amount:
-            holds.pop(column, None)
+                holds.pop(column, None)
+            elif holds.get(column) not in (None, Reason.CATEGORIES):
+                kinds[column] = kind
     unseen = heading.unseen - kinds.keys()
     return with_parts(replace(heading, not_numeric=holds, kinds=kinds, unseen=unseen), parts)
 

@@ -27,7 +27,7 @@ _EVENT = re.compile(r"time|ts|epoch|at|on|day|created|updated|modified|joined|bo
 # Whole words that are often written as one, such as `customerid` or `CLIENTNUM`.
 _COMPOUND = re.compile(
     r"(account|bar|birth|book|case|client|cust|customer|emp|employee|end|game|invoice|item|member"
-    r"|household|movie|order|patient|person|player|post|postal|product|record|sample|session|ship|site|start"
+    r"|household|movie|order|patient|person|player|post|postal|product|record|respondent|sample|session|ship|site|start"
     r"|store|student|subject|team|transaction|user|zip)"
     r"(id|code|key|no|num|number|date|time)"
 )

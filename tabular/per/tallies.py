@@ -58,8 +58,10 @@ class Numbering:
         if is_clean and self._firsts is None and not self._ignores_case:
             return
         words = pc.utf8_trim_whitespace(self._written)
-        words = pc.utf8_lower(words) if self._ignores_case else words
-        codes = viewed(words.dictionary_encode().indices) * ~self._are_blank(words)
+        is_filled = ~self._are_blank(words)
+        if self._ignores_case:  # as a category does
+            words = pc.utf8_rtrim(pc.utf8_lower(pc.utf8_normalize(words, "NFKC")), ".")
+        codes = viewed(words.dictionary_encode().indices) * is_filled
         _, self._firsts, self._numbers = np.unique(codes, return_index=True, return_inverse=True)
 
     def _are_blank(self, words: Any) -> NDArray[np.bool_]:

@@ -9,7 +9,7 @@ from ...kinds.cells import BOOLEANS, is_blank, is_date, is_number, is_word
 from .footer import is_total
 from .number_names import has_numbers_for_names
 from .records import COMPARED_COLUMNS, COMPARED_ROWS, Record, RowShape, numbers_in
-from .second_row import second_row
+from .second_row import further_rows
 from .word_names import describing_rows, is_like
 
 _UNIT = re.compile(
@@ -31,8 +31,8 @@ def find_top(records: Sequence[Record], shape: RowShape, header: bool | None) ->
     described = 0 if header is False else describing_rows(records)
     if described:
         return Top(records[0], 1 + described)
-    if header is not False and (at := second_row(records, shape.width)):
-        return Top(records[at - 1], at + 1, records[at])
+    if header is not False and (further := further_rows(records, shape.width)):
+        return Top(records[further.start - 1], further.stop, records[further.start])
     if not shape.numeric:
         return _top_of_text(records, shape.width, header)
     fills = sorted(len(record.filled) for record in records[:COMPARED_ROWS])

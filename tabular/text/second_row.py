@@ -2,43 +2,51 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
+from itertools import takewhile
 from math import prod
 
 from ...kinds.cells import is_blank, is_number
 from .records import COMPARED_COLUMNS, Record
 
 _LINES_ABOVE = 10  # titles, at most
+_MOST_ROWS = 2  # below the names: questions or options, and what a program needs to import them
 _CHANCE = 0.001  # that a row of data would have so many new values
 _CLOSED = 0.2  # a column's next cell is new less often than this, unless it holds names or prose
 
 
-def second_row(records: Sequence[Record], width: int) -> int | None:
-    """The place of a row below the header that is no data, though the table is one of words.
+def further_rows(records: Sequence[Record], width: int) -> range:
+    """The places of the rows right below the header that are unlike the data, whatever that holds.
 
     id   Do you cook?   Which tools?
          Response       Python         SQL
     """
-    full = (at for at, r in enumerate(records[:_LINES_ABOVE]) if len(r.filled) > 1)
-    at = next(full, len(records)) + 1
-    if at + 1 >= len(records) or {len(r.cells) for r in records[at - 1 : at + 1]} != {width}:
-        return None
-    upper, lower = (
-        [c.strip() for c in r.cells[:COMPARED_COLUMNS]] for r in records[at - 1 : at + 1]
+    full = (at for at, record in enumerate(records[:_LINES_ABOVE]) if len(record.filled) > 1)
+    first = next(full, len(records)) + 1
+    if first + _MOST_ROWS >= len(records) or len(records[first - 1].cells) != width:
+        return range(0)
+    upper, *lower = (
+        [c.strip() for c in r.cells[:COMPARED_COLUMNS]]
+        for r in records[first - 1 : first + _MOST_ROWS]
     )
-    if any(map(is_number, upper)) or not upper[0] or set(filter(None, lower)) <= set(upper):
-        return None
-    if any(
-        is_number(cell)
-        for name, cell, later in zip(upper, lower, [*upper[1:], "."], strict=True)
-        if name and later
-    ):
-        return None
-    rows = [record.cells for record in records[at + 1 :] if len(record.cells) == width]
+    candidates = list(takewhile(partial(_may_describe, upper), lower))
+    if not candidates or any(map(is_number, upper)) or not upper[0]:
+        return range(0)
+    rows = [r.cells for r in records[first + len(candidates) :] if len(r.cells) == width]
     columns = [Counter(map(str.strip, cells)) for cells in zip(*rows, strict=True)]
-    return at if columns and _is_second_row(upper, lower, columns) else None
+    found = takewhile(lambda cells: _is_unlike(upper, cells, columns), candidates if rows else ())
+    return range(first, first + len(list(found)))
 
 
-def _is_second_row(upper: list[str], lower: list[str], columns: list[Counter[str]]) -> bool:
+def _may_describe(upper: list[str], lower: list[str]) -> bool:
+    """Only the options of a question that spans several columns may be numbers."""
+    if len(lower) != len(upper) or set(filter(None, lower)) <= set(upper):
+        return False
+    neighbours = zip(upper, lower, [*upper[1:], "."], strict=True)
+    return not any(is_number(cell) for name, cell, later in neighbours if name and later)
+
+
+def _is_unlike(upper: list[str], lower: list[str], columns: list[Counter[str]]) -> bool:
     chances, new_words, lacks_key, options = [], [], False, 0
     for name, cell, cells in zip(upper, lower, columns, strict=False):
         values = Counter({value: count for value, count in cells.items() if not is_blank(value)})

@@ -10,7 +10,7 @@ from .records import COMPARED_COLUMNS, COMPARED_ROWS, Record
 
 _TYPE = re.compile(
     r"(?i)continuous|discrete|numeric|nominal|categorical|string|time|[cdst]"
-    r'|(u?int|float)\d*|<[a-z]{3,4}>|\{".*\}'
+    r"|(u?int|float)\d*|<[a-z]{3,4}>"
 )
 _ROLE = re.compile(r"(class|meta|ignore|weight|[cmiw]|\S+=\S*)( .*)?")
 _WORDS_IN_A_NAME = 3  # above free text, a longer first cell is taken for text too
@@ -19,11 +19,11 @@ _WORDS_IN_A_NAME = 3  # above free text, a longer first cell is taken for text t
 def describing_rows(records: Sequence[Record]) -> int:
     """How many rows below the first declare its columns, down to a row of types and one of roles.
 
-    The types are words such as `continuous`, `Float64` or `<dbl>`, or objects in JSON:
+    The types are words such as `continuous`, `Float64` or `<dbl>`:
 
-        age          kind         Q1                  Q2
-        continuous   discrete     How far is it?      How long was it?
-                     class        {"ImportId":"1"}    {"ImportId":"2"}
+        age          kind
+        continuous   discrete
+                     class
     """
     at = next((at for at in (1, 2) if _declares_types(records[:COMPARED_ROWS], at)), 0)
     if not at:
@@ -41,8 +41,6 @@ def _declares_types(records: Sequence[Record], at: int) -> bool:
     has_numbers = any(is_number(cell) for record in records[1 : at + 1] for cell in record.cells)
     if is_below_title or has_numbers:
         return False
-    if _has_object(records[at]):
-        return not any(map(_has_object, below))
     return not (any(row.cells == records[at].cells for row in below) or is_like(records[at], below))
 
 
@@ -50,12 +48,8 @@ def _has_types(record: Record) -> bool:
     """Most cells must be types. A word alone, or two letters, could be anything."""
     cells = record.filled[:COMPARED_COLUMNS]
     types = [cell for cell in cells if _TYPE.fullmatch(cell)]
-    is_telling = _has_object(record) or (len(types) > 1 and len("".join(types)) > 2)
+    is_telling = len(types) > 1 and len("".join(types)) > 2
     return is_telling and 2 * len(types) > len(cells)
-
-
-def _has_object(record: Record) -> bool:
-    return any(cell.startswith('{"') for cell in record.cells)
 
 
 def is_like(first: Record, below: Sequence[Record]) -> bool:

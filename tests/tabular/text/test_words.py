@@ -113,8 +113,7 @@ def test_a_header_of_words_for_types_below_a_title():
     assert read("Report\n\ntime\ttext\tsize\n1.5\tw\t3\n2\tx\t7\n").columns == ("time", "size")
 
 
-def test_objects_declare_a_column_only_if_no_more_follow():
-    assert cells(saved([["q"], ["How far?"], ['{"id":1}'], [1.5], [2]]))[2] == [["1.5"], ["2"]]
+def test_objects_that_recur_are_data():
     rows = [[f"u{n}", *[f'{{"n":{n}}}' if n % 3 == 0 else ""] * 2] for n in range(9)]
     assert cells(saved([["user", "before", "after"], *rows]))[2] == rows
 

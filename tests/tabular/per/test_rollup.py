@@ -1,0 +1,160 @@
+"""A log rolled up, against pandas' grouping."""
+
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+import pytest
+from command import run
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from segments import ari
+from sharded import save_parts
+from tables import as_if_large, read
+
+import kseed
+from kseed.tabular.per import sweep
+
+
+def purchases(seed=0, customers=90):
+    rng, kinds = np.random.default_rng(seed), np.arange(customers) % 3
+    who = rng.permutation(np.arange(customers).repeat(np.array([20, 4, 6])[kinds]))
+    days = np.where(
+        kinds[who] == 2, rng.integers(0, 90, len(who)), rng.integers(250, 365, len(who))
+    )
+    return pd.DataFrame(
+        {
+            "order_id": 5000 + np.arange(len(who)),
+            "customer": [f"C{c:03}" for c in who],
+            "date": pd.Timestamp("2025-01-01") + pd.to_timedelta(days, "D"),
+            "store": rng.integers(1, 5, len(who)),
+            "channel": np.where(
+                rng.random(len(who)) < 0.1, "app", np.array(["web", "shop", "web"])[kinds[who]]
+            ),
+            "colour": rng.choice(["red", "blue"], len(who)),
+            "amount": (np.array([12, 400, 50])[kinds[who]] * rng.lognormal(0, 0.2, len(who))).round(
+                2
+            ),
+            "age": 20 + who % 40,
+            "town": np.array(["Bonn", "Ulm"])[who % 2],
+        }
+    )
+
+
+LOG = purchases()
+
+
+def rolled(content, per="customer", **options):
+    return read(content, per=per, categories="auto", **options).rolled_up.table.to_pandas()
+
+
+def by_pandas(log):
+    by = log.groupby("customer", sort=False)
+    shares = pd.crosstab(log.customer, log.channel).div(by.size(), axis=0)
+    own = {
+        "count": by.size(),
+        "days_since_last": (log.date.max() - by.date.max()).dt.days,
+        "amount_total": by.amount.sum(),
+        "amount_mean": by.amount.mean(),
+        "age": by.age.first(),
+        "town": by.town.first(),
+    }
+    return pd.DataFrame(own).join(shares.add_prefix("channel_").add_suffix("_share")).reset_index()
+
+
+def assert_as_pandas(found, log):
+    expected = by_pandas(log)
+    pd.testing.assert_frame_equal(found[expected.columns], expected, check_dtype=False)
+
+
+@settings(max_examples=6)
+@given(st.integers(0, 99), st.sampled_from(["order_id", "customer", "channel"]), st.booleans())
+def test_any_order_blanks_and_batches(seed, order, is_parquet):
+    log = purchases(seed, 30).sort_values(order)
+    log.loc[log.index[::17], ["amount", "customer"][seed % 2]] = None
+    with as_if_large(1 << 10), patch.object(sweep, "BATCH_ROWS", 1):
+        found = rolled(log.to_parquet(index=False) if is_parquet else log.to_csv(index=False))
+    assert_as_pandas(found, log)
+
+
+@pytest.mark.parametrize(
+    "dates",
+    [
+        LOG.date.dt.strftime("%d/%m/%Y"),
+        LOG.date.dt.strftime("%m/%d/%y 08:30"),
+        LOG.date.dt.strftime("%Y-%m-%dT08:30:00+02:00"),
+        LOG.date.dt.strftime("%Y%m%d"),
+        LOG.date.astype("datetime64[s]").astype("int64"),
+        LOG.date.astype("datetime64[ms]").astype("int64"),
+        (LOG.date - pd.Timestamp("1899-12-30")).dt.days,
+    ],
+)
+def test_dates_however_they_are_written(dates):
+    assert_as_pandas(rolled(LOG.assign(date=dates).to_csv(index=False)), LOG)
+
+
+def test_a_sorted_log_whose_first_dates_could_be_read_both_ways():
+    log = LOG.iloc[np.argsort(LOG.date.dt.day, kind="stable")]
+    with as_if_large(1 << 10):
+        assert_as_pandas(rolled(log.to_csv(index=False, date_format="%d/%m/%Y")), log)
+
+
+def test_codes_are_not_summed_and_chance_does_not_count():
+    fit = kseed.fit_kmeans(LOG, 3, per="customer")
+    assert ari(fit.rolled_up.customer.str[1:].astype(int) % 3, fit.labels) == 1
+    assert not fit.rolled_up.filter(regex="order_id|store").columns.size
+    assert "'order_id', 'store'" in " ".join(fit.notes)
+    assert fit.prepared.source.head.ignored["colour_red_share"] == "differs by chance"
+    assert "channel_web_share" in fit.columns
+    assert fit.profile().typical_id.isin(LOG.customer).all()
+
+
+def test_options_name_the_columns_of_the_log_or_of_the_result():
+    log = LOG.assign(colour=np.where(LOG.index == 500, "tbd", LOG.amount.astype(str)))
+    with pytest.raises(kseed.DataError, match="row 501, column 'colour': 'tbd'"):
+        kseed.fit_kmeans(log, 3, per="customer")
+    options = {"per": "customer", "exclude": ["colour"], "categories": ["store"]}
+    fit = kseed.fit_kmeans(log, 3, columns=["amount", "count"], **options)
+    assert fit.columns[:3] == ("amount_total", "amount_mean", "count")
+    assert sorted(fit.columns[3:]) == [f"store_{n}_share" for n in range(1, 5)]
+
+
+def test_keys_keep_their_spelling_but_not_their_padding():
+    found = rolled("user,spend\n007,1\n7,2\n 007 ,4\n,8\nNA,16\n", "user")
+    assert found[["user", "spend_total"]].to_numpy().tolist() == [["007", 5], ["7", 2]]
+
+
+def test_a_model_makes_its_own_columns_of_any_later_log(tmp_path):
+    fit = kseed.fit_kmeans(LOG, 3, per="customer")
+    kseed.save_model(fit, tmp_path / "m")
+    model = kseed.load_model(tmp_path / "m")
+    later = LOG.drop(columns=["colour", "store"]).rename(columns=str.upper).iloc[:, ::-1]
+    np.testing.assert_array_equal(model.assign(later.astype(str)), fit.labels)
+    np.testing.assert_array_equal(model.assign(fit.rolled_up), fit.labels)
+    one = read(LOG[:1].assign(channel="fax").to_csv(index=False), like=model.model)
+    assert dict(zip(one.columns, one.values[0], strict=True))["channel_web_share"] == 0
+    with pytest.raises(kseed.DataError, match="per 'customer'"):
+        model.assign(LOG.drop(columns="customer"))
+
+
+def test_parts_give_one_table(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    parts = save_parts(LOG)
+    options = "--per", "customer", "-k", 3, "--memory", "1MB"
+    run("kmeans", parts, *options, "--out", "fit.csv", "--model", "m")
+    run("assign", "m", parts, "--out", "again.csv")
+    assert_as_pandas(pd.read_csv("fit.csv"), LOG)
+    pd.testing.assert_frame_equal(pd.read_csv("again.csv"), pd.read_csv("fit.csv"))
+
+
+def test_a_dask_frame_goes_by_in_chunks():
+    frame = pytest.importorskip("dask.dataframe").from_pandas(LOG, npartitions=3)
+    assert_as_pandas(kseed.fit_kmeans(frame, 3, per="customer").rolled_up, LOG)
+
+
+def test_a_log_points_to_the_option():
+    assert '`per="customer"`' in " ".join(kseed.fit_kmeans(LOG, 3).notes)
+    assert "per=" not in " ".join(kseed.fit_kmeans(LOG.drop_duplicates("customer"), 3).notes)
+    members = LOG[["date", "colour"]].assign(Member_number=1000 + LOG.customer.str[1:].astype(int))
+    with pytest.raises(kseed.DataError, match='per="Member_number"'):
+        kseed.fit_kmeans(members, 3)
