@@ -63,9 +63,7 @@ def quality(data: Path, cache: str) -> None:
         rows = words.fit_transform(frame["text"])
         reduced = normalize(TruncatedSVD(100, random_state=0).fit_transform(rows))
         found = [
-            topics(frame, count, route).labels
-            for route in (None, cache)
-            for count in (k, "auto")
+            topics(frame, count, route).labels for route in (None, cache) for count in (k, "auto")
         ]
         found += [KMeans(k, n_init=10, random_state=0).fit_predict(X) for X in (rows, reduced)]
         scores = (round(adjusted_rand_score(frame["truth"], own), 2) for own in found)

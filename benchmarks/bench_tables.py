@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import csv, parquet
 from sklearn import datasets
 from sklearn.cluster import KMeans
 from sklearn.impute import SimpleImputer
@@ -30,12 +32,31 @@ rows = ColumnTransformer([
 print("\\n".join(map(str, KMeans(8, random_state=0).fit_predict(rows).tolist())))
 """
 
+LOG_SCRIPT = """
+import sys, numpy, pandas
+from sklearn.cluster import KMeans
+from sklearn.preprocessing import StandardScaler
+path = sys.argv[1]
+log = pandas.read_csv(path, parse_dates=["date"]) if ".csv" in path else pandas.read_parquet(path)
+table = log.groupby("customer", sort=False).agg(
+    count=("amount", "size"), last=("date", "max"), total=("amount", "sum"), mean=("amount", "mean")
+)
+table["last"] = (log.date.max() - table["last"]).dt.days
+rows = numpy.log1p(table)
+if "channel" in log:
+    counts = log.groupby(["customer", "channel"], sort=False).size().unstack(fill_value=0)
+    rows = rows.join(counts.div(table["count"], axis=0))
+labels = KMeans(4, random_state=0).fit_predict(StandardScaler().fit_transform(rows))
+print("\\n".join(map(str, labels.tolist())))
+"""
+
 
 def run(data: Path) -> None:
     quality("Tables", published(data))
     quality("Other tables", others(data))
     with tempfile.TemporaryDirectory() as scratch:
         large(Path(scratch))
+        logs(Path(scratch))
     prototypes()
 
 
@@ -92,6 +113,56 @@ def large(scratch: Path) -> None:
         "10 numbers and 5 categories, k = 8, CSV to labels, whole process",
         ["rows", "kseed s", "script s", "ratio", "kseed MB", "script MB"],
         map(row, [1000, 100_000, 1_000_000]),
+    )
+
+
+def save_log(path: Path, rows: int, has_channel: bool) -> None:
+    """A year of purchases by date. Four kinds of customer have 20 each on average."""
+    rng = np.random.default_rng(0)
+    kinds = rng.integers(0, 4, rows // 20)
+    rates = np.array([1, 8, 2, 3])[kinds]
+    who = rng.choice(len(kinds), rows, p=rates / rates.sum())
+    days = rng.integers(0, np.array([365, 365, 120, 365])[kinds[who]])
+    order = np.argsort(days, kind="stable")
+    who, dates = who[order], np.datetime64("2025-01-01") + days[order]
+    channels = np.where(rng.random(rows) < 0.6, kinds[who], rng.integers(0, 4, rows))
+    log = pa.table(
+        {
+            "customer": pa.array([f"C{n:07}" for n in range(len(kinds))]).take(who),
+            "date": dates if path.suffix == ".csv" else dates.astype("datetime64[us]"),
+            "amount": (np.array([300, 12, 50, 80])[kinds[who]] * rng.lognormal(0, 0.4, rows)).round(
+                2
+            ),
+            "channel": pa.array(["web", "shop", "app", "phone"]).take(channels),
+        }
+    ).select(range(3 + has_channel))
+    if path.suffix == ".csv":
+        csv.write_csv(log, path, csv.WriteOptions(quoting_style="none"))
+    else:
+        parquet.write_table(log, path)
+
+
+LOGS = [
+    (10_000, "csv", True),
+    (1_000_000, "csv", True),
+    (10_000_000, "csv", True),
+    (10_000_000, "csv", False),
+    (10_000_000, "parquet", True),
+]
+
+
+def logs(scratch: Path, jobs=LOGS) -> None:
+    def row(rows: int, form: str, has_channel: bool) -> list:
+        save_log(data := scratch / f"log.{form}", rows, has_channel)
+        ours, memory = process_cost([KSEED, "kmeans", data, "--per", "customer", "-k", "4"])
+        peer, peer_memory = process_cost([sys.executable, "-c", LOG_SCRIPT, data], repeats=2)
+        name = f"{rows:,} rows of {form}{', with a category' * has_channel}"
+        return [name, ours, peer, peer / ours, round(memory), round(peer_memory)]
+
+    print_table(
+        "A log to segments, k = 4, whole process",
+        ["log", "kseed s", "script s", "ratio", "kseed MB", "script MB"],
+        (row(*job) for job in jobs),
     )
 
 

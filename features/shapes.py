@@ -218,7 +218,8 @@ def _high_code(values: Floats, codes: Collection[int], top: int) -> float:
     if not len(beyond) or len(beyond) > len(answers) or beyond[-1] not in codes:
         return 0.0
     steps = np.unique(answers)
-    is_scale = len(steps) > 1 and not (steps % 1).any() and 2 * len(steps) > steps[-1] - steps[0]
+    is_scale = len(steps) > 1 and not (steps % 1).any() and len(steps) >= steps[-1] - steps[0]
+    is_scale &= len(beyond) > 1 or steps[0] == 1  # one high value among counts may be real
     if not (is_scale and set(np.unique(beyond).tolist()) <= set(codes)):
         return 0.0
     # Later rows may have the 98 beside this 99.

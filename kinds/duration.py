@@ -49,6 +49,8 @@ class Duration(Kind):
             units = {re.sub(r"[\d.,\s]|(?<=[a-z]{2})s", "", cell) for cell in cells}
             return cls() if len(units) > 1 or min(units).startswith("P") else None
         hours = sorted(int(clock[3] or clock[4]) for clock in clocks)
+        if len(clocks) > 10 and np.ptp(np.diff([_seconds(clock[0]) for clock in clocks])) == 0:
+            return None  # a clock that ticks with the rows
         words = set(words_of(column))
         is_no_clock = hours[-1] > 24 or any(clock[1] or clock[2] for clock in clocks)
         is_short = hours[len(hours) // 2] < _MORNING

@@ -25,6 +25,7 @@ class Reason(StrEnum):
     NO_COORDINATE = "no coordinate"
     ROW_INDEX = "row index"
     RUNNING_NUMBER = "running number"
+    SUM_OF_PRICES = "sum of prices"
     TEXT = "text"
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..geometry.groups import any_rows
 from ..kinds.cells import BAD, is_blank, parse_number
-from ..kinds.kind import NUMBER, TEXT, Kind
+from ..kinds.kind import NUMBER, TEXT, Kind, Reason
 from ..runtime.arrays import Floats, Matrix
 from ..runtime.errors import DataError
 from ..runtime.notes import option
@@ -164,7 +164,7 @@ class TableBuilder:
             values,
             tuple(names[column] for column in features),
             self.heading.named,
-            {names[column]: reason for column, reason in sorted(selection.ignored.items())},
+            self._ignored(selection),
             weights,
             notes=(*self.reader.heading.notes, *selection.notes),
             ordinary=ordinary,
@@ -180,6 +180,15 @@ class TableBuilder:
             na=self.options.na,
             rolled_up=self.heading.rolled_up,
         )
+
+    def _ignored(self, selection: Selection) -> dict[str, str]:
+        """By name. The shares of a category go by its name together."""
+        names, groups = self.heading.names, self.heading.groups
+        shared = {column: name for name in groups for column in groups[name]}
+        return {
+            shared[column] if why == Reason.CHANCE else names[column]: why
+            for column, why in sorted(selection.ignored.items())
+        }
 
     def _is_ordinary(self, values: Cells, parsed: Parsed) -> bool:
         if values is parsed.numbers:

@@ -91,9 +91,7 @@ def stop_lists() -> dict[str, Mapping[str, int]]:
 def _votes(lists: list[set[str]], language: str) -> dict[str, int]:
     sure = set.intersection(*lists)
     short = 0 if language == ENGLISH else _SHORT  # whose long list has "tv", "ai" and "buy"
-    return {
-        word: SURE if word in sure or len(word) <= short else 1 for word in set.union(*lists)
-    }
+    return {word: SURE if word in sure or len(word) <= short else 1 for word in set.union(*lists)}
 
 
 def _listed(words: list[str]) -> Any:

@@ -10,6 +10,7 @@ from ...geometry.groups import any_rows
 from ...kinds.answers import Answer
 from ...kinds.category import Category
 from ...kinds.cells import marks_of
+from ...kinds.duration import Duration
 from ...kinds.kind import NUMBER, Kind, Part, Reason
 from ...kinds.recognise import Found, recognise, why_not_numeric
 from ...runtime.arrays import Matrix
@@ -70,10 +71,10 @@ def with_kinds(
         return {c: found[heading.names[c]] for c in sorted(cells) if heading.names[c] in found}
 
     found = recognised()
-    # The first cells may lack some of a cell's possible answers, or all words of a column.
-    split = {c for c, own in found.items() if any(isinstance(k, Answer) for k in own.values())}
+    # The first cells may lack some answers, the later hours of the day, or all words.
+    partial = {c for c in found if any(isinstance(k, Answer | Duration) for k in found[c].values())}
     unseen = {c for c in cells.keys() & holds.keys() if not "".join(cells[c]).strip()}
-    if late := sorted(c for c in (split | unseen) - set(again) if len(first[c]) == FIRST_ROWS):
+    if late := sorted(c for c in (partial | unseen) - set(again) if len(first[c]) == FIRST_ROWS):
         cells |= all_cells(reader, late)
         found = recognised()
     for column, kind in heading.kinds.items():

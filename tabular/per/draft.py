@@ -18,6 +18,7 @@ from ..columns.identifiers import Evidence, why_no_measurement, words_in
 from ..options import ReadOptions
 from ..readers.reader import Heading, Reader
 from .plan import Rollup
+from .tallies import surely_varies
 
 # Whole numbers under these names are not summed, though a table may cluster by them.
 _CODE = re.compile(
@@ -27,7 +28,11 @@ _CODE = re.compile(
 )
 _OF_THE_PERSON = re.compile(r"birth.*|dob|born|sign.*|join.*|regist.*|since|first")
 _DAY = re.compile(r"\d{4}|\d[-/.]\w+[-/.]\d")  # which a time of day lacks
-_FEWEST_CHANGES = 5  # within keys, that show a number to vary; fewer may be corrections
+_ORDER_LINE = (
+    re.compile(r"(unit |item )?price( each| per unit)?|unitprice|priceeach"),
+    re.compile(r"(order )?(quantity|qty|units)( ordered| sold)?|quantityordered"),
+    re.compile(r".*(total|amount|sales|revenue|spen[dt]|value).*"),
+)
 
 
 def draft(
@@ -65,8 +70,11 @@ def draft(
         None if date is None else heading.names[date],
         amounts=named([c for c in measures if c not in means]),
         means=named(means),
-        numbers=named([c for c in measures if c in heading.sources or not _varies(*changes[c])]),
-        words=named([c for c in texts if not changes[c][0]]),
+        numbers=named(
+            [c for c in measures if c in heading.sources or not surely_varies(*changes[c])]
+        ),
+        words=named([c for c in texts if not surely_varies(*changes[c])]),
+        spend=_price_and_quantity(named(measures)),
         shares=dict.fromkeys(named(shared), ()),
         kinds={heading.names[column]: kind for column, kind in kinds.items()},
     )
@@ -131,8 +139,11 @@ def _changes(keys: list[str], cells: list[str]) -> tuple[int, int]:
     )
 
 
-def _varies(changed: int, repeated: int) -> bool:
-    return changed >= _FEWEST_CHANGES and 2 * changed > repeated
+def _price_and_quantity(names: Sequence[str]) -> list[str]:
+    """Those of a line of an order, unless the log has their product already."""
+    found = [[n for n in names if own.fullmatch(" ".join(words_in(n)))] for own in _ORDER_LINE]
+    prices, quantities, totals = found
+    return [*prices, *quantities] if len(prices) == len(quantities) == 1 and not totals else []
 
 
 def _is_answer(kind: Kind | None) -> bool:

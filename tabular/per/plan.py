@@ -7,7 +7,7 @@ from typing import Any
 from ...kinds.kind import Kind
 from ...runtime.stored import require
 
-COUNT, DAYS_SINCE_LAST = "count", "days_since_last"
+COUNT, DAYS_SINCE_LAST, SPEND = "count", "days_since_last", "spend"
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +20,7 @@ class Rollup:
     means: Sequence[str] = ()  # a mean alone, as for a place or a rating
     numbers: Sequence[str] = ()  # constant within a key
     words: Sequence[str] = ()  # the same, as text
+    spend: Sequence[str] = ()  # a price and a quantity among those, whose product is an amount
     shares: Mapping[str, Sequence[str]] = field(default_factory=dict)  # of these values
     kinds: Mapping[str, Kind] = field(default_factory=dict)  # of those that are no plain numbers
 
@@ -28,10 +29,18 @@ class Rollup:
         return [*self.amounts, *self.means, *self.numbers]
 
     def check(self) -> None:
-        lists = (self.amounts, self.means, self.numbers, self.words, *self.shares.values())
+        lists = (
+            self.amounts,
+            self.means,
+            self.numbers,
+            self.words,
+            self.spend,
+            *self.shares.values(),
+        )
         require(all(isinstance(own, list) for own in lists), "its roll-up is wrong")
         names = (self.key, self.date or "", *(name for own in lists for name in own))
         require(all(isinstance(name, str) for name in names), "a name is wrong")
+        require(len(self.spend) in (0, 2) and {*self.spend} <= {*self.numeric}, "a price is wrong")
         for kind in self.kinds.values():
             kind.check()
 

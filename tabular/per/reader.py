@@ -20,7 +20,7 @@ from ..readers.typed.frame import TableStore
 from ..readers.typed.reader import TypedReader
 from .days import iso_days
 from .draft import draft, named_in
-from .plan import COUNT, RolledUp, Rollup
+from .plan import COUNT, SPEND, RolledUp, Rollup
 from .result import columns_of, has_tallied, settled
 from .sweep import Sweep
 
@@ -48,6 +48,11 @@ def roll_up(log: Reader, name: str, options: ReadOptions) -> Reader:
         plan, heading, sweep = _drafted(log, name, options)
         is_draft = True
     _check(sweep, plan, log, heading, name)
+    if is_draft and sweep.counts[1:].max() == 1:
+        raise DataError(
+            f"Each {plan.key!r} has one row, so there is nothing to roll up. Leave out "
+            f"{option('per')}."
+        )
     if is_draft and not has_tallied(plan := settled(plan, sweep), sweep):
         sweep, is_draft = _swept(log, plan, heading, options), False
     is_numeric = heading.names.index(plan.key) not in heading.not_numeric
@@ -142,6 +147,7 @@ def _matched(plan: Rollup, heading: Heading) -> tuple[Rollup, Heading]:
         means=list(filter(has, plan.means)),
         numbers=list(filter(has, plan.numbers)),
         words=list(filter(has, plan.words)),
+        spend=plan.spend if all(map(has, plan.spend)) else [],
         shares={name: values for name, values in plan.shares.items() if has(name)},
         kinds=kinds,
     )
@@ -177,6 +183,8 @@ def _notes(
     notes = [f"Rolled {sweep.rows:,} rows up to {keys:,}, one for each {plan.key!r}."]
     if sweep.counts[0]:
         notes.append(f"Skipped {sweep.counts[0]:,} of those rows, which have no {plan.key!r}.")
+    if plan.spend:
+        notes.append(f"{SPEND} is {plan.spend[0]!r} times {plan.spend[1]!r}.")
     used = {plan.key, plan.date, *plan.numeric, *plan.words, *plan.shares, *heading.groups}
     if unused := [name for name in heading.names if name not in used and name not in excluded]:
         notes.append(f"Not rolled up, as no amounts or categories: {listing(unused)}.")

@@ -12,8 +12,9 @@ from ...kinds.kind import Reason
 from ...runtime.arrays import Floats, Indices
 from ..arrow_arrays import as_arrow
 from ..readers.reader import claim_name
-from .plan import COUNT, DAYS_SINCE_LAST, Rollup
+from .plan import COUNT, DAYS_SINCE_LAST, SPEND, Rollup
 from .sweep import Sweep
+from .tallies import is_steady
 
 _DIGITS = 12  # of a total; the rest is what summing fractions leaves
 _UNEVEN = (
@@ -49,11 +50,15 @@ def settled(draft: Rollup, sweep: Sweep) -> Rollup:
     """The plan that the whole log calls for."""
     keys = keys_in_order(sweep)
     numbers = [n for n in draft.numbers if sweep.amounts[n].is_constant(keys, sweep.counts[keys])]
-    words = [name for name, own in sweep.words.items() if own.kept and own.last.any()]
+    words = [
+        name
+        for name, own in sweep.words.items()
+        if own.kept and own.last.any() and is_steady(*own.changes(sweep.counts))
+    ]
     shares = {
         name: own.values.spellings.take(as_arrow(values)).to_pylist()
         for name, own in sweep.words.items()
-        if not own.kept and len(values := own.commonest())
+        if name not in words and len(values := own.commonest())
     }
     plan = replace(
         draft,
@@ -86,8 +91,13 @@ def columns_of(plan: Rollup, sweep: Sweep, is_draft: bool, has_numbers_as_keys: 
         found.add(
             DAYS_SINCE_LAST, days if np.isnan(days).any() else days.astype(np.int64), plan.date
         )
+    if plan.spend:
+        found.add(f"{SPEND}_total", _rounded(sweep.spend.totals[keys]), SPEND)
+        found.add(f"{SPEND}_mean", _rounded(sweep.spend.means(keys, counts)), SPEND)
     for name in (*plan.amounts, *plan.means):
         if name in plan.amounts:
+            if name in plan.spend[:1]:
+                found.left_out[len(found.arrays)] = Reason.SUM_OF_PRICES
             found.add(f"{name}_total", _rounded(sweep.amounts[name].totals[keys]), name)
         found.add(f"{name}_mean", _rounded(sweep.amounts[name].means(keys, counts)), name)
     for name, values in plan.shares.items():

@@ -16,7 +16,7 @@ from ..decoder import Decoder
 from ..readers.reader import Heading, ParsedRows, Reader
 from .days import days_of_numbers, days_of_text
 from .plan import Rollup
-from .tallies import Amounts, Numbering, Words, grown
+from .tallies import Amounts, Numbering, Words, grown, surely_varies
 
 BATCH_ROWS = 1 << 19
 _ROWS_PER_KEY = 3  # in a batch: Arrow hashes the known keys anew for each, which must not dominate
@@ -39,6 +39,7 @@ class Sweep:
         self.latest, self.rows = np.zeros(0), 0
         self.faults: dict[int, int] = {}  # the first row that each column could not read
         self.amounts = {name: Amounts(name in plan.numbers) for name in plan.numeric}
+        self.spend = Amounts(may_be_constant=False)
         self.words = {
             name: Words(_category(plan, name), marks, name in plan.words, plan.shares.get(name))
             for name in dict.fromkeys([*plan.words, *plan.shares])
@@ -85,10 +86,15 @@ class Sweep:
         self.counts += np.bincount(keys, minlength=count)
         numbers = self._numbers(batch)
         for name, amounts in self.amounts.items():
-            amounts.add(keys, count, self._checked(self._at[name], numbers[self._at[name]], keys))
+            column = self._at[name]
+            numbers[column] = self._checked(column, numbers[column], keys)
+            amounts.add(keys, count, numbers[column])
+        if self._plan.spend:
+            prices, quantities = (numbers[self._at[name]] for name in self._plan.spend)
+            self.spend.add(keys, count, prices * quantities)
         for name, words in list(self.words.items()):
             words.add(keys, count, texts[self._at[name]])
-            if self._is_draft and words.varies:
+            if self._is_draft and words.kept and surely_varies(*words.changes(self.counts)):
                 words.kept = False
             if self._is_draft and not (words.kept or words.has_shares):
                 del self.words[name]

@@ -17,7 +17,8 @@ from ..texts import Texts
 _MOST_SHARES, _LEAST_SHARE = 12, 0.01  # rarer values tell few keys apart, and each is a column
 _TRACKED = 20  # the first rows' commonest values, which nearly always include the whole log's
 _MOST_VALUES = 100_000  # of a category; a column with more holds keys or prose
-_STEADY = 0.9  # of the keys with several rows; an age that changes for a few is still constant
+_MOVERS = 0.1  # of the keys: a country that changes for a few customers is still theirs
+_FEWEST_CHANGES = 5  # fewer may be corrections
 
 
 class Numbering:
@@ -89,6 +90,16 @@ def grown(array: NDArray[Any], length: int, fill: float = 0) -> NDArray[Any]:
     return np.concatenate([array, more])
 
 
+def is_steady(changed: int, several: int) -> bool:
+    """Whether a column is constant, if it has `changed` for so many keys with `several` rows."""
+    return bool(changed <= _MOVERS * several)
+
+
+def surely_varies(changed: int, several: int) -> bool:
+    """The same from only a part of the log."""
+    return bool(changed >= _FEWEST_CHANGES and 2 * changed > several)
+
+
 class Amounts:
     """Each key's total, and its extremes if the column `may_be_constant`."""
 
@@ -109,10 +120,10 @@ class Amounts:
 
     def is_constant(self, keys: Indices, counts: Indices) -> bool:
         """Among these keys, with so many rows each."""
+        if not self._has_extremes:
+            return False
         several = keys[counts - self.blanks[keys] > 1]
-        return self._has_extremes and bool(
-            np.count_nonzero(self.low[several] == self.high[several]) >= _STEADY * len(several)
-        )
+        return is_steady(int((self.low[several] < self.high[several]).sum()), len(several))
 
     @np.errstate(invalid="ignore")
     def means(self, keys: Indices, counts: Indices) -> Floats:
@@ -131,7 +142,8 @@ class Words:
     def __init__(
         self, kind: Category, na: Collection[str], kept: bool, tracked: Sequence[str] | None
     ) -> None:
-        self.values, self.kept, self.varies = Numbering(kind, na, ignores_case=True), kept, False
+        self.values, self.kept = Numbering(kind, na, ignores_case=True), kept
+        self._changed = np.zeros(0, bool)
         self.last, self.totals = np.zeros(0, np.int32), np.zeros(0, np.int64)
         self.has_shares = tracked is not None
         self.tracked = self.values([Texts.of(tracked)]) if tracked else None  # by their numbers
@@ -162,7 +174,12 @@ class Words:
         before = self.last[keys]
         self.last[keys] = values
         after = self.last[keys]
-        self.varies |= bool(((after != values) | ((before > 0) & (before != after))).any())
+        self._changed = grown(self._changed, count)
+        self._changed[keys[(after != values) | ((before > 0) & (before != after))]] = True
+
+    def changes(self, counts: Indices) -> tuple[int, int]:
+        """How many keys have had several values, and how many have had several rows."""
+        return int(self._changed.sum()), int(((counts > 1) & (self.last > 0)).sum())
 
     def commonest(self) -> Indices:
         """The numbers of the values that get a share, if there are two or more."""

@@ -98,6 +98,7 @@ def test_cells_as_numbers(name, cells, expected):
         ("mood", ["Very happy", "Somewhat tired", "Angry"]),
         ("country", ["USA", ""]),
         ("time", ["09:30:00", "14:05:10", "23:59:00", "00:10:00", "18:00:00"]),
+        ("time", [f"00:00:{second:02}" for second in range(30)]),
         ("start time", ["01:30", "02:05", "03:59"]),
         ("drive", ["2WD", "4WD"]),
         ("dose", ["5 mg", "2 g", "1 ml", "7 mg"]),

@@ -104,7 +104,7 @@ def test_codes_are_not_summed_and_chance_does_not_count():
     assert ari(fit.rolled_up.customer.str[1:].astype(int) % 3, fit.labels) == 1
     assert not fit.rolled_up.filter(regex="order_id|store").columns.size
     assert "'order_id', 'store'" in " ".join(fit.notes)
-    assert fit.prepared.source.head.ignored["colour_red_share"] == "differs by chance"
+    assert fit.prepared.source.head.ignored["colour"] == "differs by chance"
     assert "channel_web_share" in fit.columns
     assert fit.profile().typical_id.isin(LOG.customer).all()
 
@@ -117,6 +117,24 @@ def test_options_name_the_columns_of_the_log_or_of_the_result():
     fit = kseed.fit_kmeans(log, 3, columns=["amount", "count"], **options)
     assert fit.columns[:3] == ("amount_total", "amount_mean", "count")
     assert sorted(fit.columns[3:]) == [f"store_{n}_share" for n in range(1, 5)]
+
+
+def test_order_lines_give_a_spend_and_one_move_leaves_a_town_constant():
+    log = LOG.rename(columns={"amount": "UnitPrice"}).assign(Quantity=1 + LOG.store)
+    log.loc[0, "town"] = "Kiel"
+    fit = kseed.fit_kmeans(log, 3, per="customer")
+    spend = (log.UnitPrice * log.Quantity).groupby(log.customer, sort=False).sum()
+    np.testing.assert_allclose(fit.rolled_up.spend_total, spend)
+    assert ("spend_total" in fit.columns, "UnitPrice_total" in fit.columns) == (True, False)
+    assert set(fit.rolled_up.town) == {"Bonn", "Ulm"}
+    with pytest.raises(kseed.DataError, match="nothing to roll up"):
+        kseed.fit_kmeans(log, 3, per="order_id")
+
+
+def test_a_value_that_is_common_only_later_gets_its_share():
+    log = LOG.assign(channel=np.where(LOG.index < 800, LOG.channel, "fax"))
+    with as_if_large(1 << 12), patch.object(sweep, "BATCH_ROWS", 1):
+        assert_as_pandas(rolled(log.to_csv(index=False)), log)
 
 
 def test_keys_keep_their_spelling_but_not_their_padding():
