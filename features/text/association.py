@@ -8,6 +8,7 @@ from ...geometry.groups import any_rows
 from ...runtime.arrays import Floats
 from .tokens import weighed
 
+CHANCE = 5  # standard errors; the estimate has a long upper tail
 _PAIRED = 150  # texts, whose cosines tell how far those vary
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ...runtime.stored import require
 from .markup import without_links, without_markup
-from .passages import Passage, find_passages, split_words
+from .passages import MOST_CHARACTERS, Passage, find_passages, split_words
 
 _GAP = r"[\s\x0b\x85\xa0\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{3000}]"  # RE2's \s is ASCII
 _SIGNS = "<>&/@"
@@ -44,9 +44,11 @@ class Cleaning:
         return self._without_passages(_plain(documents)[0])
 
     def check(self) -> None:
-        for texts in (self.passages, self.lines):
-            is_text = isinstance(texts, list) and all(type(t) is str and t.strip() for t in texts)
-            require(is_text, "its passages are wrong")
+        texts = [*self.passages, *self.lines]
+        is_text = all(type(text) is str and text.strip() for text in texts)
+        require(
+            is_text and len("".join(texts).encode()) <= 4 * MOST_CHARACTERS, "a passage is wrong"
+        )
 
     def _without_passages(self, texts: list[str]) -> list[str]:
         if not self._patterns:

@@ -30,7 +30,7 @@ def without_links(text: str) -> str:
     for word in [word for word in text.split() if "/" in word or "@" in word or "www." in word]:
         if _MAY_LINK.search(word):
             # The search is slow, and without their paths most links have been seen before.
-            short = _PATH.sub("/", word)
+            short = _PATH.sub("/ ", word)
             if len(short) <= _LONGEST_LINK and (left := _unlinked(short)) != short:
                 text = text.replace(word, left, 1)
     return text

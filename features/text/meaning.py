@@ -44,7 +44,8 @@ class Meaning:
         # Rounding is known to suit these two. Other models may have larger values inside.
         found = _loaded(name, False, name in (DEFAULT_MODEL, MULTILINGUAL_MODEL))
         rows, usable = _embeddings(found, documents, cache)
-        smoothing = smoothing_map(rows[usable & (masses > 0)], k)
+        counted = usable & (masses > 0)
+        smoothing = smoothing_map(rows[counted], k, masses[counted])
         meaning = cls(found.name, found.digest, smoothing, found.is_quantised)
         object.__setattr__(meaning, "cache", cache)
         return meaning, rows, usable

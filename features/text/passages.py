@@ -15,7 +15,7 @@ from scipy.sparse import csr_array
 
 from ...geometry.groups import any_rows, members
 from ...runtime.arrays import Indices, Mask
-from .association import association
+from .association import CHANCE, association
 from .tokens import count_words
 
 _SAMPLE_TEXTS, _SAMPLE_CHARACTERS = 4000, 1_500_000  # more would show rarer passages, more slowly
@@ -26,12 +26,10 @@ _NEARLY_ALL = 0.85  # of a passage's uses
 _LONG = 8  # words; turns of phrase such as "I would like to know" are shorter
 _COMMON = 0.3  # words in the average text; such turns of phrase come to half of this
 _NOTICEABLE = 0.03  # the same for a whole sentence; "I love it." has less in reviews
-_TELLING_USES = 10  # of such a sentence; fewer cannot show whether it goes with a topic
 _OWN_WORDS = 3  # a template with fewer words filled in is itself the message
 _ADDED_SHARE = 0.2  # of the texts; a template's sentences are mostly rarer
 _TOLERANCE = 0.002  # of association, for each word: the longer a passage, the more it distorts
-_CHANCE = 5  # standard errors; the estimate has a long upper tail
-_MOST = 300  # passages; more slow the search for them in every text
+MOST_CHARACTERS = 30_000  # of all passages, which become one regular expression
 
 _UNSPACED = "\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"  # each of these characters counts as a word
 _STOPS = tuple(".!?,:;)]|-\u3002\uff01\uff1f\uff0c")
@@ -71,14 +69,17 @@ def find_passages(texts: Sequence[str]) -> list[Passage]:
         own for own, is_it in zip(repeats, _are_boilerplate(stream, repeats), strict=True) if is_it
     ]
     repeats.sort(key=lambda own: -own.length * len(own.starts))
-    return [
+    passages = [
         Passage(stream.spelled(own), own.is_line, len(stream.holders(own)) / stream.texts)
-        for own in repeats[:_MOST]
+        for own in repeats
     ]
+    ends = np.cumsum([len(passage.text) for passage in passages])
+    return passages[: np.searchsorted(ends, MOST_CHARACTERS, "right")]
 
 
 def _ends(text: str) -> str:
-    return text if len(text) <= _HEAD + _TAIL else f"{text[:_HEAD]}\n{text[-_TAIL:]}"
+    text = text if len(text) <= _HEAD + _TAIL else f"{text[:_HEAD]}\n{text[-_TAIL:]}"
+    return text.encode(errors="replace").decode()
 
 
 class _Stream:
@@ -109,9 +110,8 @@ class _Stream:
                 run = self._grown(seeds)
                 places = run.starts[:, None] + np.arange(run.length)
                 room = run.length * len(run.starts) / self.texts
-                is_noticeable = room >= _NOTICEABLE and len(run.starts) >= _TELLING_USES
                 is_doubtful = run.length < _LONG and room < _COMMON
-                if is_doubtful and not (is_noticeable and self._is_set_off(run)):
+                if is_doubtful and not (room >= _NOTICEABLE and self._is_set_off(run)):
                     break
                 is_tried[places], self.is_free[places] = True, False
                 yield run._replace(is_doubtful=is_doubtful)
@@ -202,10 +202,11 @@ def _are_boilerplate(stream: _Stream, repeats: Sequence[_Repeat]) -> Mask:
     # Where texts are made of stock sentences, a signature still shows: it adds to their length.
     sizes = np.bincount(stream.owners[stream.words != 0], minlength=stream.texts)
     others = (sizes.sum() - held @ sizes) / np.maximum(stream.texts - uses, 1)
-    is_added = (uses >= _ADDED_SHARE * stream.texts) & (
-        held @ sizes / uses - others > 0.75 * lengths
-    )
+    is_added = held @ sizes / uses - others > 0.75 * lengths
+    is_common = uses >= _ADDED_SHARE * stream.texts
     related, errors = association(held.T, free @ words)
-    chance = errors * [1 if repeat.is_doubtful else _CHANCE for repeat in repeats]
-    found: Mask = (has_own | is_added) & (related - chance <= _TOLERANCE * lengths)
+    is_likely = (has_own & [not own.is_doubtful for own in repeats]) | (is_added & is_common)
+    chance = errors * np.where(is_likely, CHANCE, 1)
+    is_beside = has_own | (is_added & (is_common | (is_added & is_common).any()))
+    found: Mask = is_beside & (related - chance <= _TOLERANCE * lengths)
     return found

@@ -59,17 +59,17 @@ def quantised(path: Path) -> bytes:
 
 def _rounding(tokens: str, version: int) -> Iterator[onnx.NodeProto]:
     """Makes `.whole`, in bytes, and the `.scale` of each token."""
-    size, peak, floor, scale, scaled, whole = (
-        f"{tokens}.{part}" for part in ("size", "peak", "floor", "scale", "scaled", "whole")
-    )
+    parts = "size", "peak", "floor", "scale", "factor", "scaled", "whole"
+    size, peak, floor, scale, factor, scaled, whole = (f"{tokens}.{part}" for part in parts)
     yield helper.make_node("Abs", [tokens], [size])
     if version < 18:  # the axes then became an input
         yield helper.make_node("ReduceMax", [size], [peak], axes=[-1])
     else:
         yield helper.make_node("ReduceMax", [size, "kseed.last_axis"], [peak])
-    yield helper.make_node("Max", [peak, "kseed.tiny"], [floor])
+    yield helper.make_node("Add", [peak, "kseed.tiny"], [floor])
     yield helper.make_node("Div", [floor, "kseed.largest"], [scale])
-    yield helper.make_node("Div", [tokens, scale], [scaled])
+    yield helper.make_node("Div", ["kseed.largest", floor], [factor])  # to multiply is faster
+    yield helper.make_node("Mul", [tokens, factor], [scaled])
     yield helper.make_node("QuantizeLinear", [scaled, "kseed.one", "kseed.zero_point"], [whole])
 
 

@@ -11,7 +11,7 @@ from ...geometry.directions import unit_rows
 from ...geometry.distinct import distinct_rows
 from ...geometry.groups import any_rows
 from ...neighbours.search import Scan
-from ...runtime.arrays import Matrix
+from ...runtime.arrays import Floats, Matrix
 from ...runtime.stored import require_shape
 from ...runtime.threads import parallel_map, row_blocks
 
@@ -19,13 +19,13 @@ _SAMPLE_ROWS = 6000  # all pairs of them are compared
 _NEIGHBOURS = 15  # at most; more would join small topics
 _STEPS = 8  # of averaging; more blur close topics, and fewer leave more of the wording
 _RIDGE = 0.1  # of the mean variance; less lets the map learn single texts
+_HEAVY = 0.03  # of all weight; a lighter row is drawn towards the topics like any other
 _FEWEST_TOPICS = 3  # assumed while k is unknown; more would leave clumps of near repeats
 
 
-def smoothing_map(rows: Matrix, k: int | None) -> Matrix:
+def smoothing_map(rows: Matrix, k: int | None, masses: Floats | None = None) -> Matrix:
     """For rows of length 1: the map, with its offset as a last row."""
-    rows = rows[any_rows(len(rows), _SAMPLE_ROWS)]
-    rows = rows[distinct_rows(rows)[0]] if len(rows) else rows  # copies add nothing
+    rows = _sample(rows, np.ones(len(rows)) if masses is None else masses)
     unchanged = np.eye(rows.shape[1] + 1, rows.shape[1], dtype=np.float32)
     if (count := min(_NEIGHBOURS, len(rows) // (5 * (k or _FEWEST_TOPICS)))) < 2:
         return unchanged
@@ -41,6 +41,17 @@ def smoothing_map(rows: Matrix, k: int | None) -> Matrix:
     moments += (_RIDGE * moments.trace() / len(moments) or 1) * np.eye(len(moments))
     linear = np.linalg.solve(moments, centered.T @ unit_rows(smooth))
     return np.vstack([linear, -mean @ linear]).astype(np.float32) if linear.any() else unchanged
+
+
+def _sample(rows: Matrix, masses: Floats) -> Matrix:
+    """Without copies, except that a row as heavy as a topic gets enough to be its own neighbour."""
+    if not len(rows):
+        return rows
+    sample = rows[any_rows(len(rows), _SAMPLE_ROWS)]
+    sample = sample[distinct_rows(sample)[0]]
+    is_heavy = masses > max(_HEAVY * masses.sum(), 2 * np.median(masses))
+    copies = np.rint(masses[is_heavy] / masses.sum() * len(sample)).astype(np.intp)
+    return np.vstack([sample, rows[is_heavy].repeat(copies, axis=0)])
 
 
 def smoothed(rows: Matrix, mapping: Matrix) -> Matrix:

@@ -10,12 +10,11 @@ from scipy.sparse import csr_array
 
 from ...geometry.groups import any_rows
 from ...runtime.arrays import Indices, Mask
-from .association import association
+from .association import CHANCE, association
 from .languages import SURE, find_languages, stop_lists
 from .tokens import Counts, count_words, folded, words_of
 
 _JUDGED = 10_000  # texts that tell which listed words are a topic
-_CHANCE = 3  # standard errors
 _TELLING = 0.005  # of association; from 0 to 0.02 scores alike, and more loses short texts
 
 
@@ -68,7 +67,7 @@ def _are_stop_words(words: Counts, terms: list[str], votes: Indices) -> Mask:
         kinds = np.unique([terms[word] for word in doubtful], return_inverse=True)[1]
         forms = csr_array((np.ones(len(kinds)), (np.arange(len(kinds)), kinds)))
         found, errors = association((sample[:, doubtful] @ forms).sign(), sample[:, ~is_stop])
-        is_stop[doubtful] = (found - _CHANCE * errors)[kinds] < _TELLING
+        is_stop[doubtful] = (found - CHANCE * errors)[kinds] < _TELLING
     return is_stop
 
 

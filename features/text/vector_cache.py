@@ -26,8 +26,9 @@ def cached_vectors(
         blake2b(f"{model}\n{text}".encode(errors="replace"), digest_size=16).digest()
         for text in texts
     ]
+    place = Path(path, "vectors.sqlite") if Path(path).is_dir() else Path(path)
     try:
-        with closing(sqlite3.connect(Path(path).absolute(), _PATIENCE)) as file:
+        with closing(sqlite3.connect(place.absolute(), _PATIENCE)) as file:
             _claim(file)
             query = "SELECT vector FROM vectors WHERE key = ?"
             found = [(file.execute(query, [key]).fetchone() or [b""])[0] for key in keys]

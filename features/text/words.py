@@ -62,7 +62,8 @@ class Words:
         axes = topic_axes(rows, masses, axes_for(k, len(has_words)))
         vectors = rows @ axes
         usable = vectors.any(axis=1)
-        smoothing = smoothing_map(unit_rows(vectors[usable & counted]), k)
+        counted &= usable
+        smoothing = smoothing_map(unit_rows(vectors[counted]), k, masses[counted])
         exceptions = _exceptions(by_word, set(terms), languages[0])
         return cls(terms, names, weights, axes, smoothing, languages, exceptions), vectors, usable
 

@@ -1,6 +1,7 @@
 """`--embed` and its saved models, on tiny sentence models."""
 
 import contextlib
+import sqlite3
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,8 @@ from segments import ari
 from sentence_models import ANIMALS, MONEY, TABLE, modules, save_folder, tiny_model
 
 import kseed
+from kseed.features.text.default_model import DEFAULT_MODEL, MULTILINGUAL_MODEL
+from kseed.features.text.sentences import SentenceModel
 
 FRAME = pd.DataFrame({"text": [*ANIMALS[1:], *MONEY[1:], " "]})
 MODEL = tiny_model(weights="model.onnx_data")
@@ -69,6 +72,59 @@ def test_a_saved_model_notices_another_sentence_model(fit, change, tmp_path):
 def test_a_folder_without_a_model_is_refused(tmp_path):
     with pytest.raises(kseed.DataError, match="exported to ONNX"):
         kseed.fit_kmeans(FRAME, 2, text="text", embed=True, embed_model=str(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("words", "model"),
+    [
+        ("the one that we have", DEFAULT_MODEL),
+        ("ist nicht bei mir und", MULTILINGUAL_MODEL),
+        ("ลืมรหัสผ่านติดตามพัสดุ", MULTILINGUAL_MODEL),
+    ],
+)
+def test_the_default_model_follows_the_language(hub, words, model):
+    hub.publish(tiny_model())
+    frame = FRAME.assign(text=FRAME.text + " " + words)
+    text = kseed.fit_kmeans(frame, 2, text="text", embed=True, raw=True).model.space.text
+    assert (text.model, text.is_quantised) == (model, True)
+
+
+@pytest.fixture
+def cached(tmp_path, monkeypatch):
+    """Fits with a cache, and gives the labels and the texts that were embedded."""
+    embed, embedded = SentenceModel.embed, []
+    monkeypatch.setattr(SentenceModel, "embed", lambda m, t: embedded.extend(t) or embed(m, t))
+
+    def fit(frame, files=MODEL, name="model", cache=tmp_path / "cache"):
+        embedded.clear()
+        options = {"embed_model": save_folder(tmp_path / name, files), "embed_cache": cache}
+        fit = kseed.fit_kmeans(frame, 2, text="text", embed=True, **options)
+        kseed.save_model(fit, tmp_path / "m.kseed")
+        return fit.labels.tolist(), list(embedded)
+
+    return fit
+
+
+def test_a_cache_spares_the_texts_that_it_has_of_that_model(fit, cached, tmp_path):
+    assert len(cached(FRAME[1:])[1]) == 10
+    assert cached(FRAME) == (fit.labels.tolist(), [FRAME.text[0]])
+    assert cached(FRAME) == (fit.labels.tolist(), [])
+    assert len(cached(FRAME, tiny_model(table=-TABLE), "other")[1]) == 11
+    assert b"rabbit" not in (tmp_path / "cache").read_bytes()
+    assert b'"cache"' not in (tmp_path / "m.kseed").read_bytes()
+
+
+@pytest.mark.parametrize("is_database", [False, True])
+def test_another_file_is_not_taken_for_a_cache(cached, is_database, tmp_path):
+    if is_database:
+        with contextlib.closing(sqlite3.connect(tmp_path / "cache")) as file:
+            file.execute("CREATE TABLE mine (a)")
+    else:
+        FRAME.to_csv(tmp_path / "cache")
+    before = (tmp_path / "cache").read_bytes()
+    with pytest.raises(kseed.DataError, match="Cannot keep vectors"):
+        cached(FRAME)
+    assert (tmp_path / "cache").read_bytes() == before
 
 
 FIXTURES = Path(__file__).parents[1] / "models"
