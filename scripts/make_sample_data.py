@@ -105,10 +105,25 @@ def stops(rng: np.random.Generator) -> list[str]:
     ]
 
 
+def purchases(rng: np.random.Generator) -> list[str]:
+    """Frequent small buyers, rare large ones, and those who have left."""
+    rows = []
+    for number in range(1, 91):
+        count, amount, first, last = [(14, 15, 0, 365), (3, 300, 200, 365), (4, 50, 0, 120)][
+            number % 3
+        ]
+        for day in rng.integers(first, last, count + rng.integers(3)):
+            channel = "web" if rng.random() < (0.8 if number % 3 == 1 else 0.2) else "shop"
+            date, paid = np.datetime64("2025-01-01") + day, amount * rng.lognormal(0, 0.3)
+            rows.append(f"{date},C{number:03d},{channel},{paid:.2f}")
+    return sorted(rows)
+
+
 if __name__ == "__main__":
     for shape in (blobs, lines, moons):
         write_points(f"{shape.__name__}.csv", shape(np.random.default_rng(0)))
     header = "customer_id,region,age,income,visits,basket,segment"
     write("customers.csv", header, customers(np.random.default_rng(0)))
     write("tickets.csv", "ticket_id,channel,message,team", tickets(np.random.default_rng(0)))
+    write("purchases.csv", "date,customer,channel,amount", purchases(np.random.default_rng(0)))
     write("stops.csv", "stop_id,lat,lon,parcels", stops(np.random.default_rng(0)))

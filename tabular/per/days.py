@@ -11,7 +11,7 @@ from ...kinds.date import Date
 from ...runtime.arrays import Floats
 from ..arrow_arrays import viewed
 from ..texts import Texts
-from .tallies import strings_of
+from .numbering import strings_of
 
 _SPREADSHEET_1970 = 25_569  # a spreadsheet's number for 1 January 1970
 _LAST_UNIX_SECOND = 4e9  # in 2096; larger times count thousandths or less

@@ -93,6 +93,7 @@ def _swept(
 ) -> Sweep:
     sweep = Sweep(plan, heading, options.na, is_draft)
     sweep.run(log)
+    pa.default_memory_pool().release_unused()
     return sweep
 
 

@@ -15,11 +15,11 @@ from ...runtime.threads import thread_count
 from ..decoder import Decoder
 from ..readers.reader import Heading, ParsedRows, Reader
 from .days import days_of_numbers, days_of_text
+from .numbering import Numbering
 from .plan import Rollup
-from .tallies import Amounts, Numbering, Words, grown, surely_varies
+from .tallies import Amounts, Words, grown, surely_varies
 
-BATCH_ROWS = 1 << 19
-_ROWS_PER_KEY = 3  # in a batch: Arrow hashes the known keys anew for each, which must not dominate
+BATCH_ROWS = 1 << 18  # or as many as there are keys, since each batch also passes over those
 
 
 class Sweep:
@@ -70,7 +70,7 @@ class Sweep:
             batch += [block] if len(block.values) else []
             rows, done = rows + len(block.values), done + len(block.values)
             announce("Rolling up", done, max(done, reader.expected_rows))
-            if rows >= max(BATCH_ROWS, _ROWS_PER_KEY * len(self.counts)):
+            if rows >= max(BATCH_ROWS, len(self.counts)):
                 yield batch
                 batch, rows = [], 0
         if batch:

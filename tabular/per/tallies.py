@@ -1,86 +1,21 @@
-"""What is kept for each key while a log goes by. Arrow's hash tables group the rows."""
+"""What is kept for each key while a log goes by."""
 
 from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ...kinds.category import Category
-from ...kinds.cells import BLANK_MARKS
 from ...runtime.arrays import Floats, Indices
-from ..arrow_arrays import arrow_strings, as_arrow, viewed
 from ..texts import Texts
+from .numbering import Numbering
 
 _MOST_SHARES, _LEAST_SHARE = 12, 0.01  # rarer values tell few keys apart, and each is a column
 _TRACKED = 20  # the first rows' commonest values, which nearly always include the whole log's
 _MOST_VALUES = 100_000  # of a category; a column with more holds keys or prose
 _MOVERS = 0.1  # of the keys: a country that changes for a few customers is still theirs
 _FEWEST_CHANGES = 5  # fewer may be corrections
-
-
-class Numbering:
-    """Numbers a column's values from 1, whatever their padding. A blank has 0."""
-
-    def __init__(self, kind: Category, na: Collection[str], ignores_case: bool) -> None:
-        marks = sorted({*na, *(mark.lower() for mark in BLANK_MARKS)})
-        blanks = [m for m, code in zip(marks, kind.parse(marks, na), strict=True) if code != code]
-        self._blanks, self._ignores_case = arrow_strings(blanks), ignores_case
-        self._written = arrow_strings([""])  # each spelling so far
-        self._numbers: Indices = np.zeros(1, np.int32)  # of those
-        self._firsts: Indices | None = None  # each number's first spelling, unless all are distinct
-
-    def __len__(self) -> int:
-        return len(self._written if self._firsts is None else self._firsts)
-
-    @property
-    def spellings(self) -> Any:
-        """By number."""
-        own = self._written if self._firsts is None else self._written.take(as_arrow(self._firsts))
-        return pc.utf8_trim_whitespace(own)
-
-    def __call__(self, blocks: Sequence[Texts]) -> Indices:
-        """The number of each row."""
-        known = len(self._written)
-        coded = pa.chunked_array([self._written, *map(strings_of, blocks)]).dictionary_encode()
-        self._written = coded.chunks[-1].dictionary
-        if len(self._written) > known:
-            self._number(known)
-        chunks = zip(coded.chunks[1:], blocks, strict=True)
-        rows = np.concatenate([viewed(own.indices).take(texts.codes) for own, texts in chunks])
-        return rows if self._firsts is None else self._numbers.take(rows)
-
-    def _number(self, known: int) -> None:
-        new = self._written[known:]
-        trimmed = pc.utf8_trim_whitespace(new)
-        is_clean = trimmed.equals(new) and not self._are_blank(trimmed).any()
-        if is_clean and self._firsts is None and not self._ignores_case:
-            return
-        words = pc.utf8_trim_whitespace(self._written)
-        is_filled = ~self._are_blank(words)
-        if self._ignores_case:  # as a category does
-            words = pc.utf8_rtrim(pc.utf8_lower(pc.utf8_normalize(words, "NFKC")), ".")
-        codes = viewed(words.dictionary_encode().indices) * is_filled
-        _, self._firsts, self._numbers = np.unique(codes, return_index=True, return_inverse=True)
-
-    def _are_blank(self, words: Any) -> NDArray[np.bool_]:
-        found: Indices = viewed(pc.is_in(pc.utf8_lower(words), self._blanks).cast(pa.int8()))
-        return found > 0
-
-
-def strings_of(texts: Texts) -> Any:
-    """A block's spellings as an Arrow array, without Python's strings where it came as one."""
-    array = getattr(texts.spellings, "array", None)
-    if array is not None and not pa.types.is_nested(array.type):
-        try:
-            whole = array.cast(pa.int64()) if pa.types.is_floating(array.type) else array
-            strings = whole.cast(pa.string())
-            return pc.coalesce(strings, arrow_strings([""])[0]) if strings.null_count else strings
-        except pa.ArrowException:  # fractions, or bytes that are no UTF-8
-            pass
-    return arrow_strings(texts.spellings)
 
 
 def grown(array: NDArray[Any], length: int, fill: float = 0) -> NDArray[Any]:

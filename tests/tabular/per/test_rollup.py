@@ -13,7 +13,10 @@ from sharded import save_parts
 from tables import as_if_large, read
 
 import kseed
+from kseed.kinds.category import Category
 from kseed.tabular.per import sweep
+from kseed.tabular.per.numbering import Numbering
+from kseed.tabular.texts import Texts
 
 
 def purchases(seed=0, customers=90):
@@ -135,6 +138,15 @@ def test_a_value_that_is_common_only_later_gets_its_share():
     log = LOG.assign(channel=np.where(LOG.index < 800, LOG.channel, "fax"))
     with as_if_large(1 << 12), patch.object(sweep, "BATCH_ROWS", 1):
         assert_as_pandas(rolled(log.to_csv(index=False)), log)
+
+
+@given(st.lists(st.lists(st.text("ab\0é", max_size=20), min_size=1), min_size=1, max_size=3))
+def test_values_are_numbered_as_a_dict_would(batches):
+    numbering, known = Numbering(Category(declared=True), (), ignores_case=False), {"": 0}
+    for cells in batches:
+        found = numbering([Texts.of(cells), Texts.of(cells[::-1])])
+        assert found.tolist() == [known.setdefault(c, len(known)) for c in cells + cells[::-1]]
+    assert numbering.spellings.to_pylist() == list(known)
 
 
 def test_keys_keep_their_spelling_but_not_their_padding():
