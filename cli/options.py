@@ -84,8 +84,8 @@ def preparing(*more_metrics: str) -> Decorator:
         preparation(
             "--raw",
             is_flag=True,
-            help="Take a table as it is. Otherwise --categories, --scale, --missing and "
-            "--outliers default to auto.",
+            help="Take a table or texts as they are. Otherwise --categories, --scale, --missing "
+            "and --outliers default to auto, and texts lose their boilerplate.",
         ),
         preparation(
             "--scale", type=click.Choice(CHOICES["scale"]), help="Put the columns on one scale."
