@@ -175,7 +175,7 @@ class TableBuilder:
             spellings={n: spellings[c] for n, c in others.items() if c in spellings},
             side=side,
             described=tuple(names[column] for column in selection.described),
-            prose=tuple(names[column] for column in selection.prose),
+            prose=tuple(names[column] for column in selection.prose if column in selection.ignored),
             key=None if selection.key is None else names[selection.key],
             na=self.options.na,
             rolled_up=self.heading.rolled_up,

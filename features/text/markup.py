@@ -11,7 +11,9 @@ _ENTITY = re.compile(r"&#?\w+;")
 _QUOTED = re.compile(r"^ *>.*", re.M)
 _UNSHOWN = ["head", "script", "style"]
 _MAY_LINK = re.compile(r"://|www\.|\w@\w|\.[a-z]{2,6}/\w")
+_SPACES = re.compile(r"(\s+)")
 _PATH = re.compile(r"(?<=[a-z0-9])/[!-~]*")
+_LONGEST_PAGE = 200_000  # characters; parsing time grows with the square of the tags' depth
 _LONGEST_LINK = 2000  # characters, as browsers allow; the search slows on longer runs
 
 
@@ -27,13 +29,14 @@ def without_markup(text: str) -> str:
 def without_links(text: str) -> str:
     if not ("/" in text or "@" in text or "www." in text):
         return text
-    for word in [word for word in text.split() if "/" in word or "@" in word or "www." in word]:
-        if _MAY_LINK.search(word):
+    parts = _SPACES.split(text)
+    for at, word in enumerate(parts):
+        if ("/" in word or "@" in word or "www." in word) and _MAY_LINK.search(word):
             # The search is slow, and without their paths most links have been seen before.
             short = _PATH.sub("/ ", word)
             if len(short) <= _LONGEST_LINK and (left := _unlinked(short)) != short:
-                text = text.replace(word, left, 1)
-    return text
+                parts[at] = left
+    return "".join(parts)
 
 
 def _without_tags(text: str) -> str:
@@ -41,7 +44,7 @@ def _without_tags(text: str) -> str:
         return text
     from selectolax.lexbor import LexborHTMLParser
 
-    page = LexborHTMLParser(text.encode(errors="replace"))
+    page = LexborHTMLParser(text[:_LONGEST_PAGE].encode(errors="replace"))
     page.strip_tags(_UNSHOWN)
     return page.text(separator="\n").strip()
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from ...geometry.directions import have_one_length
+from ...geometry.distinct import distinct_rows
 from ...geometry.points import Points
 from .evidence import Support
 from .view import MOST_COMPONENTS
@@ -19,8 +20,8 @@ _SPECIFIC, _TEXTS_EACH = 8, 15  # topics, and the fewest texts to each for so ma
 # Times the lowest silhouette. Sections of news have 1.4 to 1.6, and two of them up to 2.2. Product
 # reviews have 1.2 to 1.4, the most where the silhouette only falls from k = 2.
 _PEAK, _PEAK_AT_TWO = 1.35, 1.5
-_STRONG = 0.7  # a silhouette; Kaufman and Rousseeuw see a strong structure above it
-_NEAR, _FINER = 0.95, 3  # of the best silhouette, and times its k: as good a choice, and finer
+_WEAK, _STRONG = 0.25, 0.7  # silhouettes; Kaufman and Rousseeuw see no structure, and a strong one
+_NEAR, _FINER = 0.95, 2  # of the best silhouette, and times its k: as good a choice, and finer
 
 
 class Choice(NamedTuple):
@@ -60,7 +61,7 @@ def choose(
     enough = max(scores.values(), default=0) - (0 if topics else _TIE)  # topics' are all near 0
     chosen = min((k for k in scores if scores[k] >= enough), default=min(supports))
     if sample.are_texts and topics and scores and scores[chosen] < _STRONG:
-        chosen = _specific(scores, chosen, len(sample))
+        chosen = _specific(scores, chosen, len(distinct_rows(sample.rows)[0]))
     ranked = sorted({chosen, *scores}, key=lambda k: -math.inf if k == chosen else -scores[k])
     return Choice(tuple(ranked[:_NAMED]), bool(backed), chosen in clear)
 
@@ -70,11 +71,15 @@ def _specific(scores: Mapping[int, float], best: int, texts: int) -> int:
 
     A few broad topics must show as a peak. Otherwise they only part long texts from short ones.
     """
-    many = {k: score for k, score in scores.items() if _SPECIFIC <= k <= texts / _TEXTS_EACH}
+    is_weak = scores[best] < _WEAK  # and more topics would only repeat each other
+    most = min(texts / _TEXTS_EACH, math.sqrt(texts / 2) if is_weak else math.inf)
+    many = {k: score for k, score in scores.items() if _SPECIFIC <= k <= most}
     if best < _SPECIFIC:
         lowest = min(score for k, score in scores.items() if k <= _SPECIFIC)
-        is_peak = scores[best] >= (_PEAK_AT_TWO if best == 2 else _PEAK) * lowest
-        return best if is_peak else max(many, key=many.__getitem__, default=best)
+        if scores[best] >= (_PEAK_AT_TWO if best == 2 else _PEAK) * lowest:
+            return best
+    if best < _SPECIFIC or is_weak:
+        return max(many, key=many.__getitem__, default=best)
     return max([best, *(k for k in many if k <= _FINER * best and many[k] >= _NEAR * scores[best])])
 
 

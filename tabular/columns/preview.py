@@ -56,7 +56,7 @@ def previewed(
     for column in set(wanted.described) & set(cells):
         if _is_prose(cells[column], _PROSE_WORDS):
             kinds[column] = TEXT
-    prose = tuple(c for c in cells if c in ignored and _is_prose(cells[c], _SENTENCE_WORDS))
+    prose = tuple(c for c in cells if _is_prose(cells[c], _SENTENCE_WORDS))
     names = [c for c in varied if c in ignored and np.mean(list(map(len, cells[c]))) < _NAME_LENGTH]
     names.sort(key=lambda c: not _NAMING & set(words_of(heading.names[c])))
     key = names[0] if names and may_name else None

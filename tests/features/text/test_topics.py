@@ -43,11 +43,12 @@ def test_size_limits_count_every_copy():
         ({2: 0.38, 5: 0.32, 8: 0.29, 12: 0.3, 30: 0.2}, 12),  # a slow fall
         ({2: 0.5, 5: 0.3, 8: 0.25, 12: 0.2}, 2),
         ({2: 0.7, 4: 0.9, 8: 0.88, 12: 0.87}, 4),  # a strong structure
-        ({2: 0.1, 8: 0.2, 20: 0.33, 50: 0.32, 70: 0.32}, 50),
+        ({2: 0.1, 8: 0.2, 20: 0.33, 40: 0.32, 50: 0.32}, 40),
+        ({2: 0.2, 8: 0.18, 20: 0.19, 100: 0.195}, 20),  # too many for so few texts
     ],
 )
 def test_k_leans_to_specific_topics(silhouettes, k):
-    sample = Points(np.zeros((2000, 3)), np.ones(2000), are_texts=True)
+    sample = Points(np.arange(2000.0)[:, None], np.ones(2000), are_texts=True)
     supports = dict.fromkeys(silhouettes, Support(1, 0.5))
     assert choose(supports, silhouettes.get, sample).ranked[0] == k
 
@@ -96,5 +97,7 @@ def test_the_likeness_to_the_nearest_texts_matches_a_plain_mean():
 def test_prose_that_is_left_out_points_to_the_option():
     frame = pd.DataFrame({"stars": TRUTH + np.arange(300) % 7 / 10, "review": MESSAGES})
     assert 'use `text="review"`' in " ".join(kseed.fit_kmeans(frame, 2).notes)
+    frame["review"] = MESSAGES[:150] * 2  # which might yet be a category
+    assert "prose" in " ".join(kseed.fit_kmeans(frame, 2).notes)
     frame["review"] = [f"Ana Novak{n}" for n in range(300)]
     assert "prose" not in " ".join(kseed.fit_kmeans(frame, 2).notes)
