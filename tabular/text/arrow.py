@@ -4,7 +4,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import islice
+from itertools import chain, islice, repeat
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,8 @@ from .records import SPACES
 _COMMENT = re.compile(rb"[#!](?<![^\r\n].)")  # at the start of a line
 _VALID_CSV = re.compile(rb'(?:[^"]++|(?<![^,\r\n])"(?:[^"]++|"")*+"(?![^,\r\n]))*+')
 _TEXT = pa.dictionary(pa.int32(), pa.binary())
+_VARIED = 0.7  # of the cells are distinct; finding the equal ones then costs more than it saves
+_FEWEST_VARIED = 1000  # in a short chunk, any cells may be distinct
 _NO_MARK = "\x01"  # a decimal mark that no number has
 
 
@@ -45,6 +47,7 @@ class ChunkParser:
         self._header_has_numbers = any(map(is_number, layout.names))
         # It gains the columns of formatted numbers, such as $5. That changes only the speed.
         self._as_text = frozenset([*text, *self._spare])
+        self._varied = frozenset[int]()  # columns of text that are not worth a dictionary
 
     def parse(self, data: bytes) -> ParsedRows | None:
         """The chunk's rows, or None if it holds anything irregular."""
@@ -112,7 +115,8 @@ class ChunkParser:
     def _read(self, data: bytes, columns: list[int], as_text: Collection[int]) -> Any:
         """A record batch, or None if there are no rows or Arrow finds a fault."""
         number = pa.float64()
-        types = {self._names[c]: _TEXT if c in as_text else number for c in columns}
+        text = dict.fromkeys(as_text, _TEXT) | dict.fromkeys(self._varied, pa.binary())
+        types = {self._names[c]: text[c] if c in as_text else number for c in columns}
         try:
             table = csv.read_csv(
                 pa.py_buffer(data),
@@ -139,6 +143,11 @@ class ChunkParser:
         texts = {column: _texts(batch[self._names[column]]) for column in as_text}
         if any(any(texts[column].spellings) for column in self._spare):
             return None
+        self._varied |= {
+            c
+            for c in texts
+            if len(texts[c].spellings) > max(_FEWEST_VARIED, _VARIED * batch.num_rows)
+        }
         values = np.empty((batch.num_rows, len(self._numeric)))
         parsed = {}
         for at, column in enumerate(self._numeric):
@@ -166,6 +175,8 @@ def _header_pattern(layout: Layout) -> re.Pattern[bytes] | None:
 
 
 def _texts(array: Any) -> Texts:
+    if array.type != _TEXT:
+        return Texts(np.arange(len(array), dtype=np.int32), Spellings(array, _decoded))
     return Texts(viewed(array.indices), Spellings(array.dictionary, _decoded))
 
 
@@ -183,8 +194,8 @@ def parse_ahead(
     threads = thread_count()
     waiting: deque[tuple[Chunk, Future[ParsedRows | None]]] = deque()
     with ThreadPoolExecutor(threads) as pool:
-        while True:
-            for chunk in islice(chunks, threads + 3 - len(waiting)):
+        for ahead in chain([threads], repeat(threads + 3)):  # many callers want the first alone
+            for chunk in islice(chunks, ahead - len(waiting)):
                 waiting.append((chunk, pool.submit(parse, chunk.data)))
             if not waiting:
                 return
