@@ -1,8 +1,10 @@
 """The options for reading a table. None leaves the choice to the reader."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from .per.plan import Rollup
+if TYPE_CHECKING:  # it loads NumPy, which --help must not
+    from .per.plan import Rollup
 
 
 @dataclass(frozen=True)
@@ -11,7 +13,7 @@ class ReadOptions:
 
     columns: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
-    per: str | Rollup | None = None  # the key that a log is rolled up by, or a model's plan
+    per: "str | Rollup | None" = None  # the key that a log is rolled up by, or a model's plan
     weights: str | None = None  # a column, or a file with one number per row
     truth: str | None = None
     describe: tuple[str, ...] = ()

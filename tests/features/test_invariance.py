@@ -1,5 +1,7 @@
 """What does not matter in a table changes nothing: orders, units, zeros and irrelevant columns."""
 
+from contextlib import chdir
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,6 +14,12 @@ import kseed
 
 SEEDS = st.integers(0, 2**32 - 1)
 few = settings(max_examples=10)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def in_scratch_folder(tmp_path_factory):
+    with chdir(tmp_path_factory.mktemp("invariance")):
+        yield
 
 
 def blurred(seed, rows=240):
