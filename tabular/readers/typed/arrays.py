@@ -68,7 +68,7 @@ def spellings(cells: Any) -> Texts:
     if pa.types.is_nested(kind) or pa.types.is_null(kind) or pa.types.is_float16(kind):
         return Texts.of(texts(cells))
     coded = cells if pa.types.is_dictionary(kind) else cells.dictionary_encode()
-    codes, distinct = viewed(coded.indices), coded.dictionary
+    codes, distinct = viewed(coded.indices), plain(coded.dictionary)
     if coded.indices.null_count:
         codes = np.nan_to_num(codes, nan=len(distinct))
         distinct = pa.concat_arrays([distinct, pa.nulls(1, distinct.type)])
