@@ -4,13 +4,16 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from ...runtime.stored import require
+from ...runtime.threads import row_blocks
 from .markup import without_links, without_markup
 from .passages import MOST_CHARACTERS, Passage, find_passages, split_words
 
 _GAP = r"[\s\x0b\x85\xa0\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{3000}]"  # RE2's \s is ASCII
+_BLOCK = 10_000  # texts that are copied at a time
 _SIGNS = "<>&/@"
 
 
@@ -53,15 +56,18 @@ class Cleaning:
     def _without_passages(self, texts: list[str]) -> list[str]:
         if not self._patterns:
             return texts
-        import pyarrow as pa
         from pyarrow import compute
 
-        # Arrow's RE2 looks for all passages in one pass, where `re` would try each in turn.
-        cells = pa.array([text.encode(errors="replace") for text in texts], pa.large_binary())
-        cells = cells.cast(pa.large_string())
-        for pattern in self._patterns:
-            cells = compute.replace_substring_regex(cells, pattern, "\n")
-        return list(map(str.strip, cells.to_pylist()))
+        from ...tabular.arrow_arrays import arrow_strings
+
+        def cut(at: slice) -> list[str]:
+            # Arrow's RE2 looks for all passages in one pass, where `re` would try each in turn.
+            cells = arrow_strings(texts[at])
+            for pattern in self._patterns:
+                cells = compute.replace_substring_regex(cells, pattern, "\n")
+            return list(map(str.strip, cells.to_pylist()))
+
+        return list(chain.from_iterable(map(cut, row_blocks(len(texts), 1, _BLOCK))))
 
     @cached_property
     def _patterns(self) -> list[str]:

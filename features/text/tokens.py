@@ -33,6 +33,7 @@ _RUNS = (
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
 _STROKED = str.maketrans("\u00f8\u0142\u0111\u0131", "oldi")  # Unicode does not take these apart
 _LONGEST = 40  # a longer run is a key or an address, not a word
+_ARROW_BYTES = 500_000  # less is split in about the time that Arrow takes to load
 _BLOCK = 20_000  # documents whose pieces are in memory at once
 
 
@@ -114,12 +115,28 @@ def _count_pieces(documents: Sequence[str]) -> tuple[Any, list[bytes]]:
     found = []
     for at in row_blocks(len(documents), 1, _BLOCK):
         text = b" \xff ".join([cell.encode(errors="replace") for cell in [*documents[at], ""]])
-        cut = text.translate(_CUT).lower().split()
-        found.append(np.fromiter(map(pieces.__getitem__, cut), np.int32, len(cut)))
+        cut, places = _split(text.translate(_CUT).lower())
+        found.append(np.fromiter(map(pieces.__getitem__, cut), np.int32, len(cut))[places])
     numbers = np.concatenate([np.zeros(0, np.int32), *found])
     starts = np.r_[0, np.flatnonzero(numbers == 0) + 1]
     ones = np.ones(len(numbers), np.float32)
     return csr_array((ones, numbers, starts), (len(documents), len(pieces))), list(pieces)
+
+
+def _split(text: bytes) -> tuple[list[bytes], Any]:
+    """Pieces, and the index that takes them in the text's order."""
+    if len(text) < _ARROW_BYTES:
+        return text.split(), slice(None)
+    import pyarrow as pa
+    from pyarrow import compute
+
+    from ...tabular.arrow_arrays import viewed
+
+    # Arrow lists each piece once, and lets other threads run meanwhile.
+    buffers = [None, pa.py_buffer(np.array([0, len(text)], np.int64)), pa.py_buffer(text)]
+    whole = pa.Array.from_buffers(pa.large_binary(), 1, buffers)
+    coded = compute.split_pattern(whole, " ").values.dictionary_encode()
+    return coded.dictionary.to_pylist(), viewed(coded.indices)
 
 
 def _summed(by_piece: Any, columns: Sequence[Sequence[int]], width: int) -> Any:

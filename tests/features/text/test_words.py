@@ -12,6 +12,7 @@ from segments import TICKETS, ari
 
 import kseed
 from kseed.api import documents
+from kseed.features.text import tokens
 from kseed.features.text.languages import stop_lists
 from kseed.features.text.smoothing import smoothed, smoothing_map
 from kseed.features.text.tokens import KnownColumns, count_words, folded
@@ -63,6 +64,14 @@ def test_any_text_counts_the_same_alone_and_under_a_vocabulary(texts):
     known = KnownColumns(lambda word: places[folded(word)], len(places))
     alone = np.vstack([known.count([text]).toarray() for text in texts])
     np.testing.assert_array_equal(alone, whole.matrix.toarray())
+
+
+def test_much_text_is_counted_as_little_is(monkeypatch):
+    texts = [*FRAME.message, "", "  C++ und\tSträße!! ", "包裹的地址"]
+    little = count_words(texts)
+    monkeypatch.setattr(tokens, "_ARROW_BYTES", 0)
+    much = count_words(texts)
+    assert (much[1:], (much.matrix != little.matrix).nnz) == (little[1:], 0)
 
 
 def test_the_axes_match_a_full_decomposition():
