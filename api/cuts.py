@@ -1,11 +1,9 @@
-"""From prepared rows or a graph to a spectral clustering."""
+"""From prepared rows to a spectral clustering."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
-from ..features.preparation import Preparation
 from ..geometry.distances import own_distances
 from ..geometry.points import Points
 from ..geometry.totals import cluster_means
@@ -18,14 +16,11 @@ from ..partitioned.budget import spectral_row_bytes
 from ..partitioned.labels import Labels
 from ..partitioned.prepared import Prepared
 from ..report.fit import GraphFit, Origin
-from ..runtime.arrays import Indices, Matrix
+from ..runtime.arrays import Indices
 from ..runtime.notes import Note
-from ..spectral.cut import Cut, Method, cut_graph
-from ..spectral.graph.given import checked_similarities, given_graph
-from ..spectral.pipeline import GraphOptions, cut_distances, cut_points
-from ..tabular.graphs import as_graph
-from ..tabular.options import ReadOptions
-from .prepare import prepare
+from ..spectral.cut import Cut, Method
+from ..spectral.eigen.embedding import RowEigenpairs
+from ..spectral.pipeline import GraphOptions, cut_points
 from .result import SpectralClustering, model_of
 
 _MOST_LANDMARKS = 200_000  # more would draw finer borders, in proportionally more time
@@ -47,7 +42,7 @@ def fit_rows(data: Prepared, job: SpectralJob) -> SpectralClustering:
     found = cut_points(points, job.k, job.options, job.method, data.space.unit)
     # Unless repeats abound, all rows serve as anchors, which spares a copy of them.
     anchors = slice(None) if 2 * len(found.distinct) > len(points) else found.distinct
-    labels = found.cut.partition.labels[found.nodes]
+    labels = found.cut.winner.labels[found.nodes]
     rule, nodes = NearestAnchor(points.rows[anchors], labels[anchors]), found.nodes
     if data.is_whole and sample.rows is not None:
         nodes = np.full(data.source.rows, -1)
@@ -56,28 +51,13 @@ def fit_rows(data: Prepared, job: SpectralJob) -> SpectralClustering:
         if rows and (unfitted := rows.usable & ~rows.fitted).any():
             nodes[unfitted] = found.nodes[anchors][rule.nearest(rows.rows[unfitted])[:, 0]]
     landmarks = None if data.is_whole else sample.rows
-    graph = replace(_graph_fit(found.cut, nodes), recall=found.recall, landmarks=landmarks)
-    return _clustering(data, points, labels, rule, found.cut, graph, job)
-
-
-def fit_graph(X: Any, job: SpectralJob, reading: ReadOptions, affinity: bool) -> SpectralClustering:
-    """`X` holds similarities if `affinity`, or else distances. The points are the embedding."""
-    table = as_graph(X, reading, edges=affinity)
-    if affinity:
-        graph, nodes = given_graph(checked_similarities(table.values))
-        cut = cut_graph(graph, job.k, job.method)
-    else:
-        found = cut_distances(table.values, job.k, job.options, job.method)
-        cut, nodes = found.cut, found.nodes
-    if unlinked := np.count_nonzero(nodes < 0):
-        note = Note(f"Rows linked to no other are skipped: {unlinked:,}.")
-        cut = replace(cut, notes=(note, *cut.notes))
-    fitted = replace(_graph_fit(cut, nodes), is_given=True)
-    names = tuple(f"v{number + 1}" for number in range(fitted.embedding.shape[1]))
-    table = replace(table, values=fitted.embedding, columns=names, named=True)
-    data = prepare(table, Preparation(raw=True))
-    points, labels = data.shown.points, cut.partition.labels[nodes[nodes >= 0]]
-    return _clustering(data, points, labels, NearestAnchor(points.rows, labels), cut, fitted, job)
+    graph = replace(graph_fit(found.cut, nodes), recall=found.recall, landmarks=landmarks)
+    fit = clustering_of(data, points, labels, rule, found.cut, job)
+    notes = fit.method_notes
+    if (recall := found.recall) is not None:
+        text = f"The neighbour search was approximate: it found {recall:.0%} of them on a sample."
+        notes = (Note(text), *notes)
+    return replace(fit, graph=graph, method_notes=notes)
 
 
 def _landmarks(data: Prepared, job: SpectralJob) -> Sample:
@@ -92,27 +72,33 @@ def _landmarks(data: Prepared, job: SpectralJob) -> Sample:
     return points.sample(size, rng, rough.centers)
 
 
-def _graph_fit(cut: Cut, nodes: Indices) -> GraphFit:
+def graph_fit(cut: Cut, nodes: Indices) -> GraphFit:
     """`nodes` has each row's node in the cut, or -1."""
-    embedding: Matrix = cut.spectrum.vectors[nodes]
-    embedding[nodes < 0] = np.nan
-    return GraphFit(cut.spectrum.values, embedding, cut.normalized_cut)
+    clusters = cut.clusters
+    modularity = clusters.modularity(np.arange(len(clusters)))
+    eigenpairs = RowEigenpairs(cut.embedding, nodes)
+    return GraphFit(eigenpairs, float(clusters.conductances.sum()), modularity)
 
 
-def _clustering(
+def shortage_notes(k: int, job: SpectralJob) -> list[Note]:
+    if not job.k or k == job.k:
+        return []
+    return [Note(f"Only {k} of the rows are distinct, so k is {k}, not {job.k}.")]
+
+
+def clustering_of(
     data: Prepared,
     points: Points,
     labels: Indices,
     rule: NearestAnchor,
     cut: Cut,
-    graph: GraphFit,
     job: SpectralJob,
+    renumber: bool = True,
 ) -> SpectralClustering:
-    k, notes = len(cut.spectrum.values), list(cut.notes)
+    k = len(cut.clusters)
+    notes = [*cut.notes, *shortage_notes(k, job)]
     centers = cluster_means(points, labels, k)
     cost = float(points.weights @ own_distances(points.rows, centers, labels))
-    if job.k and k < job.k:
-        notes.append(Note(f"Only {k} of the rows are distinct, so k is {k}, not {job.k}."))
     if len(points) < len(data.points):
         notes.append(
             Note(
@@ -120,7 +106,7 @@ def _clustering(
                 "each row took the label of its nearest landmark."
             )
         )
-    steps, converged = cut.partition.iterations, cut.partition.converged and cut.spectrum.converged
+    steps, converged = cut.winner.iterations, cut.winner.converged
     solution = Solution(centers, labels, cost, steps, converged, notes=tuple(notes), rule=rule)
     model = model_of(data, solution)
     if not data.points.in_memory:
@@ -128,4 +114,4 @@ def _clustering(
         model = replace(model, centers=totals.means(centers, data.space.spherical))
         solution = replace(solution, masses=totals.weights)
     origin = job.origin._replace(k_candidates=cut.k_candidates)
-    return replace(SpectralClustering.of(data, model, solution, origin), graph=graph)
+    return SpectralClustering.of(data, model, solution, origin, renumber)

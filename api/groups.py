@@ -30,24 +30,34 @@ def check_groups(groups: Groups, k: object) -> None:
 
 
 def with_groups(fit: AnyFit, wanted: Groups) -> AnyFit:
-    """The groups are numbered by falling size."""
     if wanted is None:
         return fit
-    groups, notes = _cut(fit, wanted), fit.method_notes
-    if wanted != "auto" and wanted > fit.k:
-        notes += (Note(f"With only {count(fit.k, 'cluster')}, each is a group of its own."),)
-    order = np.argsort(-np.bincount(groups, fit.sizes), kind="stable")
-    model = replace(fit.model, map=ClusterMap(np.argsort(order)[groups].astype(np.int64)))
-    return replace(fit, labelling=replace(fit.labelling, model=model), method_notes=notes)
+    cluster_map, notes = group_map(_cut(fit, wanted), fit.sizes, wanted)
+    labelling = replace(fit.labelling, model=replace(fit.model, map=cluster_map))
+    return replace(fit, labelling=labelling, method_notes=(*fit.method_notes, *notes))
+
+
+def group_map(groups: Indices, sizes: Indices, wanted: Groups) -> tuple[ClusterMap, list[Note]]:
+    """The groups, numbered by falling size, and a note if they are fewer than `wanted`."""
+    order = np.argsort(-np.bincount(groups, sizes), kind="stable")
+    notes = []
+    if wanted and wanted != "auto" and wanted > len(sizes):
+        notes = [Note(f"With only {count(len(sizes), 'cluster')}, each is a group of its own.")]
+    return ClusterMap(np.argsort(order)[groups].astype(np.int64)), notes
+
+
+def most_automatic(k: int) -> int:
+    """Of groups, with two or more clusters to each."""
+    return max(2, min(_MOST_AUTOMATIC, k // 2))
 
 
 def _cut(fit: Fit, wanted: int | Literal["auto"]) -> Indices:
-    """An automatic number is that of the best silhouette, with two or more clusters to a group."""
+    """An automatic number is that of the best silhouette."""
     (sample, labels), centers, k = fit.labelling.shown(), fit.model.centers, fit.k
     # Each cluster counts the same. By their sizes, small ones would gather whatever they hold.
     tree = merge_tree(squared_distances(centers, centers), np.ones(k))
     if wanted != "auto":
         return cut_tree(tree, k, min(wanted, k))
-    silhouette, most = Silhouette(sample.points, SILHOUETTE_ROWS), min(_MOST_AUTOMATIC, k // 2)
-    cuts = [cut_tree(tree, k, min(number, k)) for number in range(2, max(2, most) + 1)]
+    silhouette = Silhouette(sample.points, SILHOUETTE_ROWS)
+    cuts = [cut_tree(tree, k, min(number, k)) for number in range(2, most_automatic(k) + 1)]
     return max(cuts, key=lambda cut: float(np.nan_to_num(silhouette.of(cut[labels]))))

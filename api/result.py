@@ -15,7 +15,7 @@ from ..report.findings import Findings
 from ..report.fit import Fit, GraphFit, Origin
 from ..report.wording import count
 from ..runtime.arrays import Floats, Indices, Matrix
-from ..runtime.errors import UsageError, kernel_faults
+from ..runtime.errors import kernel_faults
 from ..runtime.notes import Note
 from ..runtime.threads import thread_limit
 from .assign import assign_labels
@@ -143,8 +143,11 @@ class Clustering(Fit):
         with thread_limit(None):
             profiles = self.findings.profiles(_SHOWN)
         lines = [f"{p.cluster:>4} {p.size:>10,} {p.share:>4.0%}  {p.name}" for p in profiles]
-        title = f"{count(self.k, 'cluster')} of {self.sizes.sum():,} rows, cost {self.cost:.6g}"
+        title = f"{count(self.k, 'cluster')} of {self.sizes.sum():,} rows, {self._score()}"
         return "\n".join([title, *lines, *["..."] * (self.k > _SHOWN)])
+
+    def _score(self) -> str:
+        return f"cost {self.cost:.6g}"
 
     def _repr_html_(self) -> str:
         from ..report.page.page import notebook_table
@@ -154,7 +157,7 @@ class Clustering(Fit):
 
     def _added(self, name: str) -> Floats:
         with thread_limit(None):
-            return np.concatenate([block[name] for block in self.labelling.blocks([name])])
+            return np.concatenate([block[name] for block in self.added([name])])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -164,18 +167,23 @@ class SpectralClustering(Clustering):
 
     @property
     def eigenvalues(self) -> Floats:
-        """The k smallest of (D - W) v = λ D v, ascending."""
-        return self._graph.eigenvalues
+        """The k smallest of (D - W) v = λ D v, ascending. They are found when first asked for."""
+        return self._graph.eigenpairs.values
 
     @property
     def embedding(self) -> Matrix:
         """Their eigenvectors, (rows, k), NaN for a skipped row. On Dask, of the `landmarks`."""
-        return self._graph.embedding
+        return self._graph.eigenpairs.vectors
 
     @property
     def normalized_cut(self) -> float:
         """The sum over clusters of the share of their edges' weight that leaves them."""
         return self._graph.normalized_cut
+
+    @property
+    def modularity(self) -> float:
+        """The share of the edges' weight within clusters, less what chance would put there."""
+        return self._graph.modularity
 
     @property
     def recall(self) -> float | None:
@@ -185,7 +193,7 @@ class SpectralClustering(Clustering):
     @property
     def affinity(self) -> bool:
         """Whether the input was a graph or distances. `centers` then lie in the embedding."""
-        return self._graph.is_given
+        return self._graph.network is not None
 
     @property
     def landmarks(self) -> Indices | None:
@@ -195,15 +203,7 @@ class SpectralClustering(Clustering):
     @property
     def nodes(self) -> list[str] | None:
         """A graph's nodes, in the order of the labels."""
-        head = self.prepared.source.head
-        return head.side[head.key].tolist() if self.affinity and head.key else None
-
-    def assign(self, X: Any, threads: int | None = None) -> Indices:
-        if self.affinity:
-            raise UsageError(
-                "A fit of a graph or of distances has no features to compare new rows with."
-            )
-        return super().assign(X, threads)
+        return None
 
     @property
     def _graph(self) -> GraphFit:

@@ -18,7 +18,8 @@ from ..spectral.cut import Method
 from ..spectral.eigen.solve import PRECISE, ROUGH
 from ..spectral.pipeline import GraphOptions, cut_points
 from . import refits
-from .cuts import SpectralJob, fit_graph, fit_rows
+from .cuts import SpectralJob, fit_rows
+from .graphs import fit_graph
 from .groups import Groups, check_groups, with_groups
 from .keywords import Call, Shared, takes_shared
 from .prepare import prepare
@@ -46,7 +47,7 @@ def fit_spectral(
     stability: bool = False,
     **shared: Unpack[Shared],
 ) -> SpectralClustering:
-    """Cluster rows by the eigenvectors of their neighbour graph, which follows any shape.
+    """Cluster rows of any shape by their neighbour graph, or find a graph's communities.
 
     Args:
         X: Rows of numbers, as for `fit_kmeans`, which also explains the options not listed here.
@@ -58,7 +59,7 @@ def fit_spectral(
         affinity: `X` is the graph: a symmetric matrix of similarities, dense or SciPy sparse, or a
             DataFrame of edges (two nodes, and perhaps a weight).
         metric: Also "precomputed", where `X` is a square matrix of distances.
-        method: The seeder of the k-means on the eigenvectors, which `trials`, `max_iter` and
+        method: The seeder of the runs of k-means within, which `trials`, `max_iter` and
             `restarts` also apply to.
     """
     call = Call.checked(fit_spectral, locals())
@@ -76,13 +77,13 @@ def fit_spectral(
     job = SpectralJob(k, options, method_of(call.generator()), origin)
     with thread_limit(call.threads):
         if is_graph:
-            return with_groups(fit_graph(X, job, preparation.reading, affinity), groups)
+            return fit_graph(X, job, preparation.reading, affinity, groups)
         return with_groups(fit_rows(prepare(X, preparation, k), job), groups)
 
 
 def _stability(options: GraphOptions, method_of: Callable[..., Method], fit: Fit) -> Floats:
     def refit(points: Points, rng: np.random.Generator) -> Indices:
         found = cut_points(points, fit.k, options, method_of(rng), fit.model.space.unit)
-        return found.cut.partition.labels[found.nodes]
+        return found.cut.winner.labels[found.nodes]
 
     return refits.stability(refit, fit, _REFITS)

@@ -107,3 +107,25 @@ def messages(rows: int, length: int = 12, topics: int = 20, seed: int = 0) -> li
     words = np.array([a + b + c for a in syllables for b in syllables for c in syllables], object)
     words = np.random.default_rng(seed).permutation(words)[counts.indices]
     return [" ".join(own) for own in np.split(words, counts.indptr[1:-1])]
+
+
+def network(nodes: int, edges: int, seed: int = 0):
+    """(edges, 2) ends and the nodes' communities. Sizes are unequal, degrees have a heavy tail, and
+    three edges in ten lead anywhere. A few are loops or repeats."""
+    rng, count = np.random.default_rng(seed), int(nodes**0.5 / 3)
+    truth = np.sort(rng.choice(count, nodes, p=rng.dirichlet(np.full(count, 2.0))))
+    reach = np.r_[0, np.minimum(1 + rng.pareto(1.8, nodes), nodes**0.5).cumsum()]
+    starts = reach.searchsorted(rng.uniform(0, reach[-1], edges)) - 1
+    low, high = (reach[truth.searchsorted(truth[starts], side)] for side in ("left", "right"))
+    anywhere = rng.random(edges) < 0.3
+    low[anywhere], high[anywhere] = 0, reach[-1]
+    names = rng.permutation(nodes)
+    stops = reach.searchsorted(rng.uniform(low, high)) - 1
+    return names[np.c_[starts, stops]], truth[names.argsort()]
+
+
+def adjacency(edges: np.ndarray, nodes: int):
+    """The symmetric sparse matrix of 0 and 1, without loops."""
+    edges = edges[edges[:, 0] != edges[:, 1]].astype(np.int32)
+    links = coo_array((np.ones(len(edges)), tuple(edges.T)), (nodes, nodes)).tocsr()
+    return (links + links.T).sign()

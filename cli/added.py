@@ -21,7 +21,8 @@ def write_out(
     import pyarrow as pa
     from pyarrow import parquet
 
-    names = table.side[table.key].tolist() if table.key else range(1, table.rows + 1)
+    rows = range(1, table.rows + 1)
+    names = list(map(str, table.side[table.key].tolist())) if table.key else rows
     parquet.write_table(pa.table({table.key or "row": names}), path := scratch_file(source.cleanup))
     with open_source(str(path)) as listed:
         write_added(file, listed, replace(request, reading=ReadOptions()), added)

@@ -54,6 +54,8 @@ def _run(request: Request, fitter: Fitter, row_bytes: RowBytes) -> None:
                 request, max(fit.labelling.write_parts(job.part_writers, request.extras))
             )
         write_outputs(job.outputs, _writers(fit.findings, job.source, request))
+        if fit.graph and not request.quiet:
+            summary += map(terminal.line, fit.graph.eigenpairs.notes)
         summary += label_preview(_labels(fit.findings), request, job.outputs)
     terminal.show(summary)
 
@@ -103,7 +105,7 @@ def _fit_spectral(X: Any, request: Request) -> Clustering:
 
 
 def _labels(findings: Findings) -> Iterator[Indices]:
-    return (block["cluster"] for block in findings.fit.labelling.blocks())
+    return (block["cluster"] for block in findings.fit.added())
 
 
 def _writers(findings: Findings, source: Source, request: Request) -> dict[str, Writer]:
@@ -117,7 +119,7 @@ def _writers(findings: Findings, source: Source, request: Request) -> dict[str, 
 
     def write_embedding(file: BinaryIO) -> None:
         assert fit.graph
-        vectors = fit.graph.embedding
+        vectors = fit.graph.eigenpairs.vectors
         names = [f"v{rank + 1}" for rank in range(vectors.shape[1])]
         write_matrix(file, paths["--embedding"], vectors, names)
 
@@ -136,16 +138,13 @@ def _writers(findings: Findings, source: Source, request: Request) -> dict[str, 
         call = shlex.join(["kseed", *sys.argv[1:]])
         write_page(file, findings, source.name, call, Note.for_command)
 
-    head = fit.prepared.source.head
     return {
         "--centers": write_centers,
         "--embedding": write_embedding,
         "--model": save_model,
         "--plot": lambda file: _write_plot(file, paths["--plot"], findings),
         "--report": write_report,
-        "--out": lambda file: write_out(
-            file, source, request, head, fit.labelling.blocks(request.extras)
-        ),
+        "--out": lambda file: write_out(file, source, request, fit.head, fit.added(request.extras)),
         "--labels": write_all_labels,
         "--json": lambda file: write_json(file, findings.report()),
     }

@@ -9,6 +9,7 @@ from typing import Any
 from ..partitioned.prepared import Prepared
 from ..report.agreement import Agreement
 from ..report.findings import Findings
+from ..report.fit import Fit
 from ..report.notes import NAME_LENGTH, preparation_lines
 from ..report.text import printable
 from ..report.wording import count, listing, number
@@ -16,7 +17,7 @@ from ..runtime.arrays import Indices
 from ..runtime.notes import Note
 from ..tabular.sources.source import Source
 from ..tabular.writers.destination import Outputs
-from .overview import group_overview, overview
+from .overview import group_overview, node_overview, overview
 from .request import Request
 from .terminal import Parts, line, table
 
@@ -63,15 +64,14 @@ def prepared_summary(
 def fit_summary(findings: Findings, source: Source, verbose: bool) -> Parts:
     fit, most = findings.fit, None if verbose else MOST_LISTED
     if findings.is_graph:
-        nodes = count(fit.prepared.source.rows, "node")
-        parts: Parts = [line(f"Read a graph of {nodes} from {source.name}.")]
+        parts = _graph_summary(fit, source, most)
     else:
         parts = prepared_summary(source, fit.prepared, findings.read, findings.cautions, most)
     parts += [
         *map(line, fit.method_notes),
         line(""),
         line(f"{count(fit.k, 'cluster')}{_scores(findings)}.", "bold"),
-        *overview(findings, most),
+        *(node_overview if findings.is_graph else overview)(findings, most),
     ]
     if most and most < fit.k:
         parts.append(line(f"These are the {most} largest; -v or --json lists all."))
@@ -94,9 +94,26 @@ def label_preview(blocks: Iterable[Indices], request: Request, outputs: Outputs)
     return [line(""), line(f"Labels: {first}"), line(advice)]
 
 
+def _graph_summary(fit: Fit, source: Source, most: int | None) -> Parts:
+    assert fit.graph and fit.graph.network
+    head, edges = fit.head, fit.graph.network.edges
+    if edges is None:
+        return [line(f"Read the distances of {count(head.rows, 'row')} from {source.name}.")]
+    sizes = f"{count(head.rows, 'node')} and {count(edges, 'edge')}"
+    lines = [f"Read a graph of {sizes} from {source.name}.", *head.notes]
+    if names := [printable(name, NAME_LENGTH) for name in head.columns]:
+        weighted = f", weighted by {names[2]}" if names[2:] else ", with no column of weights"
+        lines.append(f"The edges join {names[0]} and {names[1]}{weighted}.")
+    if ignored := [printable(name, NAME_LENGTH) for name in head.ignored]:
+        lines.append(f"Left out: {listing(ignored, most)}. --columns A,B,WEIGHT chooses others.")
+    return [line(Note(text)) for text in lines]
+
+
 def _scores(findings: Findings) -> str:
     fit, scores = findings.fit, []
     if fit.graph:
+        if findings.is_graph:
+            scores.append(f"modularity {fit.graph.modularity:z.3f}")
         scores.append(f"normalized cut {number(fit.graph.normalized_cut)}")
     else:
         scores.append(f"cost {fit.cost:.6g}")

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from ..geometry.groups import any_rows
 from ..geometry.rows import Rows, stored_width
 from ..runtime.arrays import Floats, Indices, Matrix
 from ..runtime.threads import parallel_map, row_blocks
@@ -25,17 +24,6 @@ class Neighbours:
     nodes: Indices  # (nodes, neighbours)
     distances: Floats  # (nodes, neighbours), squared
     recall: float | None = None  # the share of true neighbours that an approximate search found
-
-    @property
-    def dimension(self) -> float:
-        """That of the rows around a typical one, from how fast its neighbours recede.
-
-        After Levina and Bickel (2004).
-        """
-        distances = self.distances[any_rows(len(self.distances), 1000), :10] + np.finfo(float).tiny
-        logs = np.log(distances)
-        rate = np.median((logs[:, -1:] - logs).sum(axis=1)) / max(1, logs.shape[1] - 1)
-        return 2 / float(rate) if rate > 0 else np.inf
 
 
 def find_neighbours(rows: Rows, count: int) -> Neighbours:

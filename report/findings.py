@@ -81,8 +81,6 @@ class Findings:
         """What happened to the rows."""
         fit = self.fit
         trimmed = fit.outlier_rows - fit.prepared.counts.outlier_rows
-        if self.is_graph:
-            return ()
         return (
             *row_notes(fit.prepared, self.shown[0].points, fit.skipped_rows, trimmed),
             *level_notes(fit.prepared, fit.model.centers, fit.sizes),
@@ -111,13 +109,14 @@ class Findings:
     @property
     def notes(self) -> tuple[Note, ...]:
         trust = self.sampling_notes + self.stability_notes
-        reading = map(Note, self.fit.prepared.source.head.notes)
-        return (*self.fit.method_notes, *self.cautions, *trust, *reading)
+        reading = map(Note, self.fit.head.notes)
+        eigenpairs = self.fit.graph.eigenpairs.notes if self.fit.graph else ()
+        return (*self.fit.method_notes, *eigenpairs, *self.cautions, *trust, *reading)
 
     @property
     def is_graph(self) -> bool:
         """Whether the input had no features, so that the points are its eigenvectors."""
-        return bool(self.fit.graph and self.fit.graph.is_given)
+        return bool(self.fit.graph and self.fit.graph.network)
 
     def largest(self, most: int | None) -> Indices:
         return largest(self.fit.sizes, most)
@@ -159,31 +158,40 @@ class Findings:
             optional["k_candidates"] = fit.k_candidates
         if graph := fit.graph:
             optional |= {
-                "eigenvalues": graph.eigenvalues,
+                "modularity": graph.modularity,
+                "edges": graph.network and graph.network.edges,
                 "normalized_cut": graph.normalized_cut,
                 "recall": graph.recall,
             }
         return {
             "k": fit.k,
             **self.read,
-            "preparation": fit.preparation,
             "outlier_rows": fit.outlier_rows,
             "filled_cells": fit.filled_cells,
             "sizes": fit.sizes,
-            **(
-                {"centers": fit.centers.tolist()} if lists_centers(fit.prepared.source.head) else {}
-            ),
-            "cost": fit.cost,
+            **self.about_points(),
             "iterations": fit.iterations,
             "converged": fit.converged,
             **{key: value for key, value in optional.items() if value is not None},
-            "silhouette": self.silhouette,
             **(vars(self.agreement) if self.agreement else {}),
             **({"groups": list(map(_given, self.groups))} if self.groups else {}),
             "profiles": [
                 _given(p) | {"traits": list(map(_given, p.traits))} for p in self.profiles()
             ],
             "notes": [note.for_command() for note in self.notes],
+        }
+
+    def about_points(self) -> dict[str, Any]:
+        """The keys of the report that rest on the points, or on a graph's eigenpairs."""
+        fit = self.fit
+        return {
+            "preparation": fit.preparation,
+            **(
+                {"centers": fit.centers.tolist()} if lists_centers(fit.prepared.source.head) else {}
+            ),
+            "cost": fit.cost,
+            "silhouette": self.silhouette,
+            **({"eigenvalues": fit.graph.eigenpairs.values} if fit.graph else {}),
         }
 
     def _profiles(self, most: int | None) -> tuple[ColumnSummaries, list[Profile]]:

@@ -1,9 +1,9 @@
 """A finished clustering, as all that explains one takes it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from ..features.model import Model
 from ..partitioned.labels import Labels
@@ -11,6 +11,7 @@ from ..partitioned.prepared import Prepared
 from ..runtime.arrays import Floats, Indices, Matrix
 from ..runtime.notes import Note
 from ..runtime.threads import thread_limit
+from ..tabular.table import Table
 from .notes import preparation_of
 
 
@@ -25,16 +26,36 @@ class Origin(NamedTuple):
     k_candidates: tuple[int, ...] = ()
 
 
+class Eigenpairs(Protocol):
+    """The k smallest, with a row of `vectors` for each input row. They are found when asked for."""
+
+    @property
+    def values(self) -> Floats: ...
+    @property
+    def vectors(self) -> Matrix: ...
+    @property
+    def are_known(self) -> bool: ...
+    @property
+    def notes(self) -> tuple[Note, ...]: ...
+
+
+class Network(NamedTuple):
+    """A graph that was the input. Distances have no count of `edges`."""
+
+    edges: int | None
+    strengths: Floats  # (rows,), the weight of each one's edges
+
+
 @dataclass(frozen=True)
 class GraphFit:
-    """What a spectral fit adds. A graph that `is_given` was the input, which had no features."""
+    """What a spectral fit adds."""
 
-    eigenvalues: Floats
-    embedding: Matrix
+    eigenpairs: Eigenpairs
     normalized_cut: float
+    modularity: float
     recall: float | None = None
     landmarks: Indices | None = None
-    is_given: bool = False
+    network: Network | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,8 +89,17 @@ class Fit:
         return self.labelling.data
 
     @property
+    def head(self) -> Table:
+        """The input's columns, and how they were read."""
+        return self.prepared.source.head
+
+    @property
     def k(self) -> int:
-        return len(self.centers)
+        return len(self.sizes)
+
+    def added(self, extras: Collection[str] = ()) -> Iterator[dict[str, Any]]:
+        """The columns that `--out` adds, block by block."""
+        return self.labelling.blocks(extras)
 
     @property
     def k_candidates(self) -> tuple[int, ...]:

@@ -1,57 +1,98 @@
-"""Estimate k by whichever view suits the rows: as shapes, as clouds, or as a plain mixture."""
+"""The rule for k: valleys decide if there are any, else thin cuts, else communities."""
 
 import numpy as np
 
+from ..geometry.merging import cut_tree
 from ..kmeans.plan import Plan
-from .centers.count import mixture_count, silhouettes
+from ..runtime.arrays import Floats, Indices
+from .centers.count import mixture_count, smoothed_scores
 from .centers.nodes import Placed
-from .eigen.solve import Accuracy, smallest_eigenpairs
-from .graph.coarsen import Level
-from .graph.components import TINY_COMPONENT
-from .labels.estimate import merits_of_counts, vectors_to_estimate
+from .communities.hierarchy import Communities
+from .communities.merging import gain, graph_tree
+from .graph.weighted import Graph
 
-_THIN_DIMENSION = 4.5  # rows of fewer dimensions form shapes, which only the graph can count
-_USUAL_MOST, _MOST = 64, 400  # clusters that eigenvalues count at first, and at a second look
-_CLEAR_MERIT = 1  # a k that scores less calls for that look
+# These were chosen together, on the tuning half of the scoreboard and on generated shapes.
+_FAINT = 1e-3  # of a node's volume; a tie that is weaker is as good as none
+_TOPIC_FLOOR = 3e-3  # a resolution; clumps of near repeats part below it, and are no topics
+_WIDEST_GAP, _LEAST_MERIT, _EVENNESS_POWER = 3, 0.85, 1.5
+# A gap this wide is no chance, if the next cut is so many nodes' volumes thick and none is stray.
+_SURE_GAP, _THICK, _SOME_EVENNESS = 2, 1, 0.1
+# In a network, a thin cut must cross under this share of the weight, or lose no more modularity
+# than chance would, which is this over the root of the number of edges.
+_NETWORK_CUT, _CHANCE_MODULARITY = 0.005, 4
 _SHOWN = 3  # the estimate and two runners-up, which fit one line of the summary
 
 
-def likeliest_counts(
-    level: Level,
+def network_counts(communities: Communities) -> tuple[int, ...]:
+    """The estimate of k for a graph without positions, and its runners-up."""
+    graph, tree = communities.graph, communities.tree
+    thin, others = _by_gaps(communities, len(graph))
+    # Both are by k, from 1.
+    cuts = np.r_[0, 2 * tree[::-1, 2].cumsum()]
+    losses = np.r_[0, 2 * (tree[:, 3] - tree[:, 2]).cumsum()][::-1]
+    chance = _CHANCE_MODULARITY / np.sqrt(graph.edges.nnz / 2)
+    thin = [k for k in thin if cuts[k - 1] < _NETWORK_CUT or losses[k - 1] < chance]
+    return _first_few([*thin, len(communities), *others])
+
+
+def point_counts(
+    communities: Communities,
+    nodes: int,
     placed: Placed | None,
     plan: Plan,
-    accuracy: Accuracy,
     rng: np.random.Generator,
-    further: bool = True,
 ) -> tuple[int, ...]:
-    """The estimate of k, and its runners-up. A bare graph is searched past 64 only if `further`."""
-    if not placed:
-        merits = _by_graph(level, _USUAL_MOST, plan, accuracy, rng)
-        if further and max(merits) >= _USUAL_MOST and max(merits.values()) < _CLEAR_MERIT:
-            merits = _by_graph(level, _MOST, plan, accuracy, rng)
-        return tuple(_best_first(merits)[:_SHOWN])
-    ranked = _best_first(silhouettes(placed))
-    if ranked and placed.positions.directional:
-        return tuple(ranked[:_SHOWN])
-    guess = ranked[0] if ranked else 0
-    if not ranked or placed.positions.dimension < _THIN_DIMENSION:
-        ranked = _best_first(_by_graph(level, _USUAL_MOST, plan, accuracy, rng)) + ranked
-    if found := mixture_count(placed, max(guess, ranked[0]), plan, rng):
-        ranked.insert(0, found)
-    return tuple(dict.fromkeys(ranked))[:_SHOWN]
+    """The same for a graph of neighbours, of whose `nodes` the communities may know fewer."""
+    are_topics = bool(placed and placed.positions.directional)
+    thin, others = _by_gaps(communities, nodes, _TOPIC_FLOOR if are_topics else 0)
+    scores = smoothed_scores(placed) if placed else {}
+    ranked = thin + sorted(scores, key=scores.__getitem__, reverse=True)
+    if placed and not are_topics:
+        guess = max(ranked[: len(thin) + 1], default=0)
+        ranked = [*filter(None, [mixture_count(placed, guess, plan, rng)]), *ranked]
+    return _first_few(ranked + others or [len(communities)])
 
 
-def _by_graph(
-    level: Level, most: int, plan: Plan, accuracy: Accuracy, rng: np.random.Generator
-) -> dict[int, float]:
-    masses = level.coarsened_to(0, 0)[0].graph.sizes  # of the components
-    if len(masses) >= min(_USUAL_MOST, len(level.graph)):
-        return {int(np.count_nonzero(masses >= TINY_COMPONENT * masses.max())): np.inf}
-    count = vectors_to_estimate(len(level.graph), len(masses), most)
-    working = level.working(count)[0]
-    spectrum = smallest_eigenpairs(working, count, accuracy)
-    return merits_of_counts(working, spectrum, len(level.graph), plan, rng)
+def gathered(clusters: Graph, count: int | None, most: int) -> Indices:
+    """Each cluster's group. Without a `count`, it is the one of most merit up to `most`."""
+    if count is None:
+        ranked = _by_gaps(Communities(clusters, np.arange(len(clusters)), 1), len(clusters))[1]
+        count = next((number for number in ranked if number <= most), 1)
+    return cut_tree(graph_tree(clusters, gain), len(clusters), count)
 
 
-def _best_first(scores: dict[int, float]) -> list[int]:
-    return sorted(scores, key=scores.__getitem__, reverse=True)
+def _by_gaps(communities: Communities, nodes: int, floor: float = 0) -> tuple[list[int], list[int]]:
+    """The numbers of clusters that thin cuts part, best first, and then all numbers by merit.
+
+    A number's gap is the logarithm of the range of resolutions at which it stays the best. Cuts are
+    thin if that is wide: the next cut then crosses many times more than they do.
+    """
+    tree, counts = communities.tree, np.arange(len(communities), 1, -1)
+    ties = tree[:, 2] * nodes
+    resolutions = (ties + _FAINT) / (tree[:, 3] * nodes) + floor
+    gaps = np.log(np.r_[communities.resolution, resolutions][:-1] / resolutions)
+    evenness = _evenness(tree[:, :2].astype(np.intp), communities.merged.sizes)
+    # A narrow band has weak spots by chance, so there only the widest gap counts.
+    is_thick = np.r_[np.inf, ties][:-1] >= _THICK
+    sure = counts[(gaps >= _SURE_GAP) & is_thick & (evenness >= _SOME_EVENNESS)]
+    merits = np.minimum(gaps, _WIDEST_GAP) * evenness**_EVENNESS_POWER
+    order = np.lexsort((-gaps, -merits))
+    thin = counts[order[merits[order] >= _LEAST_MERIT]].tolist()
+    finest = [max([*sure.tolist(), *thin[:1]])] if len(sure) else []
+    return finest + thin, counts[order].tolist()
+
+
+def _evenness(mergers: Indices, sizes: Floats) -> Floats:
+    """Before each merger: 1 for clusters of one size, and 0 where one has nearly everything."""
+    shares = (sizes / sizes.sum()).tolist()
+    for a, b in mergers.tolist():
+        shares.append(shares[a] + shares[b])
+    terms = -np.log(shares) * shares
+    changes = terms[len(sizes) :] - terms[mergers].sum(axis=1)
+    entropies = np.r_[terms[: len(sizes)].sum(), changes].cumsum()[:-1]
+    evenness: Floats = np.maximum(np.expm1(entropies), 0) / np.arange(len(mergers), 0, -1)
+    return evenness
+
+
+def _first_few(counts: list[int]) -> tuple[int, ...]:
+    return tuple(dict.fromkeys(counts))[:_SHOWN]

@@ -1,25 +1,32 @@
-"""Cut a graph into k clusters: by components or eigenvectors, unless centers do better."""
+"""Cut a graph into k clusters: make the candidates, and keep the best."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
 from ..geometry.points import Points
 from ..kmeans.plan import Plan
 from ..kmeans.solve import solve
-from ..runtime.arrays import Indices
-from ..runtime.memory import require_memory
 from ..runtime.notes import Note
-from .centers.candidates import CenteredClusters, better_candidate
+from ..runtime.progress import announce, listening
+from .candidates import Candidate, Way, best_candidate
+from .centers.fits import mixtures_of, smoothed_kmeans
 from .centers.nodes import Placed, Positions
-from .count import likeliest_counts
-from .eigen.solve import ROUGH, Accuracy, Spectrum, bytes_needed, smallest_eigenpairs
+from .communities.hierarchy import Communities
+from .count import network_counts, point_counts
+from .eigen.embedding import Embedding
+from .eigen.solve import ROUGH, Accuracy
+from .graph.borders import lifted, redrawn
 from .graph.coarsen import Level, coarsen
-from .graph.components import Locate, merge_by_distance, merge_by_size
-from .graph.weighted import Graph
-from .labels.borders import lifted
-from .labels.embedding import NodeLabels, with_k_clusters
-from .labels.labelling import best_partition, full_labels, vectors_wanted
+from .graph.components import Locate, merge_by_distance
+from .graph.weighted import Graph, with_k_clusters
+
+# The communities of points are found at a level of about so many nodes, and then redrawn. From 250
+# nodes to all of them the scores are alike, and a small level needs no compiled loops.
+_COARSE_NODES, _NODES_PER_CLUSTER = 1000, 8
+_FINE_RESOLUTION = 4  # cuts each cluster in parts, which shows how thick its own cuts are
 
 
 @dataclass(frozen=True)
@@ -31,130 +38,114 @@ class Method:
     classic: bool = False
     accuracy: Accuracy = ROUGH
 
-    @property
-    def rough(self) -> Accuracy:
-        """The accuracy that is enough to choose k and labels."""
-        return replace(ROUGH, dtype=self.accuracy.dtype)
-
 
 @dataclass(frozen=True)
 class Cut:
-    """Clusters of nodes, with the graph's first k eigenpairs."""
+    """The candidate that won, and the graph with a node for each of its `clusters`."""
 
-    partition: NodeLabels
-    spectrum: Spectrum
-    normalized_cut: float
+    winner: Candidate
+    clusters: Graph
+    embedding: Embedding
     k_candidates: tuple[int, ...]
-    notes: tuple[Note, ...]
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        notes = []
+        if self.k_candidates:
+            others = " and ".join(map(str, self.k_candidates[1:]))
+            runners_up = f"; runners-up: {others}" if others else ""
+            notes.append(f"Estimated k = {self.k_candidates[0]}{runners_up}.")
+        if 1 < len(self.clusters) < len(self.winner.labels):
+            notes.append(f"The labels come from {self.winner.way}.")
+        return tuple(map(Note, notes))
 
 
-def cut_graph(
-    graph: Graph,
-    k: int | None,
-    method: Method,
-    locate: Locate | None = None,
-    positions: Positions | None = None,
-) -> Cut:
+def cut_network(graph: Graph, k: int | None, method: Method) -> Cut:
     """Exactly k clusters, or one per node if there are fewer. None estimates k."""
+    communities = Communities.find(graph, 1, method.rng).resolved(method.rng)
+    communities = communities.at_least(k or 1, method.rng)
+    counts = () if k else network_counts(communities)
+    k = min(k or counts[0], len(graph))
+    winner, clusters = Candidate(Way.COMMUNITIES, communities.labels), communities.merged
+    if k < len(communities):
+        modular = Candidate(Way.COMMUNITIES, communities.most_modular(k, method.rng))
+        thin = Candidate(Way.THIN_CUTS, communities.thinnest(k, method.rng))
+        winner = best_candidate([modular, thin], graph)
+        clusters = graph.merged(winner.labels)
+    return Cut(winner, clusters, Embedding(graph, k, method.accuracy), counts)
+
+
+def cut_neighbours(
+    graph: Graph, k: int | None, method: Method, locate: Locate, positions: Positions | None
+) -> Cut:
+    """The same for a graph of nearest rows. The classic pipeline has no use for `positions`."""
     level = coarsen(graph)
-    last, components = level.coarsened_to(0, 0)
-    count, notes = len(last.graph), []
     placed = Placed(positions, *level.working(1)) if positions and len(graph) > 1 else None
-    candidates: tuple[int, ...] = ()
-    if not k:
-        rng = method.rng.spawn(1)[0]  # leaves the labels as they would be with k given
-        candidates = likeliest_counts(
-            level, placed, method.plan, method.rough, rng, not method.classic
+    # With random numbers of their own, these leave the labels as they would be with k given.
+    searching, counting = method.rng.spawn(2)
+
+    @cache
+    def communities(fewest: int) -> Communities:
+        if fewest > 1 and len(first := communities(1)) >= fewest:
+            return first
+        coarse = level.coarsened_to(_COARSE_NODES, _NODES_PER_CLUSTER * fewest)[0]
+        return Communities.find(coarse.graph, _FINE_RESOLUTION, searching).at_least(
+            fewest, searching
         )
-        others = " and ".join(map(str, candidates[1:]))
-        runners_up = f"; runners-up: {others}" if others else ""
-        notes.append(f"Estimated k = {candidates[0]}{runners_up}.")
-    k = min(k or candidates[0], len(graph))
-    require_memory(
-        bytes_needed(len(graph), k, method.accuracy),
-        f"Finding {k:,} eigenvectors of {len(graph):,} nodes",
-        "Ask for fewer clusters, or use k-means.",
-    )
-    working, places = level.working(vectors_wanted(k))
-    if placed and placed.level is not working:
-        placed = Placed(placed.positions, working, places)
-    if count < k:
-        partition, spectrum = _by_eigenvectors(level, working, k, method, placed)
-        spectrum.values[:count] = 0
-    else:
-        partition = NodeLabels(_by_components(graph, components, k, locate))
-        spectrum = _null_space(graph, partition.labels, method)
-        if placed and (across := _across_components(level, partition, placed, method)):
-            partition = across
-        elif count > k:
-            rule = "by distance" if locate else "smallest first"
-            notes.append(f"The graph has {count:,} separate components, merged {rule} into {k}.")
-    if not spectrum.converged:
-        notes.append(
-            f"The eigenvectors did not converge (residual {spectrum.residual:.1e}), "
-            "so the clusters may be poor."
-        )
-    normalized_cut = float(graph.merged(partition.labels).conductances.sum())
-    return Cut(partition, spectrum, normalized_cut, candidates, tuple(map(Note, notes)))
+
+    counts = () if k else point_counts(communities(1), len(graph), placed, method.plan, counting)
+    k = min(k or counts[0], len(graph))
+    embedding = Embedding(graph, k, method.accuracy)
+    winner = _own_cut(level, communities, embedding, method, locate)
+    if placed and 1 < k < len(graph):
+        winner = _against_centers(level, winner, placed, method)
+    return Cut(winner, graph.merged(winner.labels), embedding, counts)
 
 
-def _by_eigenvectors(
-    level: Level, working: Level, k: int, method: Method, placed: Placed | None
-) -> tuple[NodeLabels, Spectrum]:
-    if method.classic or k == len(level.graph):
-        spectrum = smallest_eigenpairs(level, k, method.accuracy)
-        points = Points(np.ascontiguousarray(spectrum.vectors), level.graph.sizes)
+def _own_cut(
+    level: Level,
+    communities: Callable[[int], Communities],
+    embedding: Embedding,
+    method: Method,
+    locate: Locate,
+) -> Candidate:
+    """The candidate that goes by the graph."""
+    graph, k, components = level.graph, embedding.count, level.coarsened_to(0, 0)[1]
+    if k in (1, len(graph)):
+        return Candidate(Way.THIN_CUTS, np.arange(len(graph)) % k)
+    if k <= components.max() + 1:
+        return Candidate(Way.PIECES, merge_by_distance(components, graph.sizes, k, locate))
+    if method.classic:
+        points = Points(np.ascontiguousarray(embedding.spectrum.vectors), graph.sizes)
         fit = solve(points, k, method.plan, method.rng)
-        return NodeLabels(with_k_clusters(fit.labels, k), fit.iterations, fit.converged), spectrum
-    spectrum = smallest_eigenpairs(working, vectors_wanted(k), method.rough)
-    partition = best_partition(working, spectrum, k, method.plan, method.rng, is_alone=not placed)
-    if placed and (
-        candidate := better_candidate(placed, partition.labels, method.plan, method.rng)
-    ):
-        partition = _for_all_nodes(level, placed, candidate)
-    if working is level and method.accuracy == method.rough:
-        return partition, spectrum.first(k)
-    spectrum = smallest_eigenpairs(level, k, method.accuracy, spectrum)
-    if len(partition.labels) < len(level.graph):
-        labels = full_labels(level, partition.labels, spectrum.vectors)
-        partition = replace(partition, labels=labels)
-    return partition, spectrum
+        converged = fit.converged and embedding.spectrum.converged
+        return Candidate(
+            Way.EIGENVECTORS, with_k_clusters(fit.labels, k), fit.iterations, converged
+        )
+    coarse = communities(k).thinnest(k, method.rng)
+    return Candidate(Way.THIN_CUTS, redrawn(graph, lifted(level, coarse)))
 
 
-def _by_components(graph: Graph, components: Indices, k: int, locate: Locate | None) -> Indices:
-    if locate and 1 < k <= components.max():
-        return merge_by_distance(components, graph.sizes, k, locate)
-    return merge_by_size(components, graph.sizes, k)
-
-
-def _across_components(
-    level: Level, whole: NodeLabels, placed: Placed, method: Method
-) -> NodeLabels | None:
-    """Better clusters, where components may be a column's levels or clumps of near repeats."""
-    if not (
-        whole.labels.any()
-        and (placed.positions.has_discrete_column or placed.positions.directional)
-    ):
-        return None
-    labels = np.empty(len(placed.level.graph), whole.labels.dtype)
-    labels[placed.places] = whole.labels
-    candidate = better_candidate(placed, labels, method.plan, method.rng)
-    if candidate and placed.level.graph.merged(candidate.partition.labels).edges.nnz:
-        return _for_all_nodes(level, placed, candidate)
-    return None
-
-
-def _for_all_nodes(level: Level, placed: Placed, candidate: CenteredClusters) -> NodeLabels:
-    if not placed.coarse:
-        return candidate.partition
-    if not candidate.mixture:
-        return replace(candidate.partition, labels=lifted(level, candidate.partition.labels))
-    labels = candidate.mixture.label(placed.positions.rows)[placed.positions.order]
-    return NodeLabels(with_k_clusters(labels, len(candidate.mixture.centers)))
-
-
-def _null_space(graph: Graph, labels: Indices, method: Method) -> Spectrum:
-    """Clusters that cut no edge are eigenvectors themselves, of eigenvalue 0."""
-    volumes = np.bincount(labels, graph.volumes)
-    heights = np.diag(volumes**-0.5).astype(method.accuracy.dtype)
-    return Spectrum(np.zeros(len(volumes)), heights[labels])
+def _against_centers(level: Level, own: Candidate, placed: Placed, method: Method) -> Candidate:
+    """They compete at a working level, and a winner with centers then labels all nodes."""
+    announce("comparing with centers")
+    k, positions = int(own.labels.max()) + 1, placed.positions
+    if own.way is Way.PIECES and not (positions.directional or positions.has_discrete_column):
+        return own
+    working, places = level.working(k)
+    if placed.level is not working:
+        placed = Placed(positions, working, places)
+    candidates, kept = [replace(own, labels=own.labels[placed.members])], None
+    with listening(None):
+        if not positions.directional:
+            mixtures, kept = mixtures_of(placed, k, method.plan, method.rng)
+            candidates += mixtures
+        if positions.is_wide:
+            candidates.append(smoothed_kmeans(placed, k, method.plan, method.rng))
+    best = best_candidate(candidates, working.graph, placed, kept)
+    if best is candidates[0]:
+        return own
+    if not (best.mixture and placed.coarse):
+        return replace(best, labels=lifted(level, best.labels))
+    labels = best.mixture.label(positions.rows)[positions.order]
+    return replace(best, labels=with_k_clusters(labels, k))

@@ -1,7 +1,7 @@
 """Spectral clustering of points: distinct rows, neighbours, a graph, and its cut."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -19,18 +19,18 @@ from ..neighbours.search import index_of, inverse
 from ..runtime.arrays import Floats, Indices, Matrix
 from ..runtime.errors import check_sigma, whole_number
 from ..runtime.memory import require_memory
-from ..runtime.notes import Note, option
+from ..runtime.notes import option
 from ..runtime.progress import announce
 from ..seeding.contract import SeedOptions
 from ..seeding.methods import SEEDERS
-from .centers.nodes import Positions
-from .cut import Cut, Method, cut_graph
+from .centers.nodes import FEW_COLUMNS, Positions
+from .cut import Cut, Method, cut_neighbours
 from .graph.affinity import classic_graph, relative, tuned_graph
 from .graph.given import checked_distances
 from .graph.weighted import Graph, group_sums
 
 # In more columns than a few, some neighbours are chance: it takes more of them, and a second look.
-_FEW_COLUMNS, _NEIGHBOURS, _WIDE_NEIGHBOURS = 6, 10, 15
+_NEIGHBOURS, _WIDE_NEIGHBOURS = 10, 15
 _MOST_SHARED = 50  # with a longer `knn`, counting common neighbours would outlast the search
 _STRETCHES = 100  # of a line; more place the cuts more finely, but each shows density less well
 _BYTES_PER_NEIGHBOUR = 64  # at the peak, while the graph is made symmetric
@@ -72,22 +72,18 @@ def cut_points(
     if not np.array_equal(chosen, np.arange(len(points))):
         points = points.take(chosen)
     rows = points.rows if options.sigma else leading_rows(points)
-    wide = options.sigma is None and rows.shape[1] > _FEW_COLUMNS
+    wide = options.sigma is None and rows.shape[1] > FEW_COLUMNS
     reduced = points.sparse and rows.shape[1] < points.width
     find = partial(sparse_neighbours, points.rows) if reduced else find_neighbours
     near = _neighbours(partial(find, rows), len(rows), options, wide)
     if reduced and has_hubs(near):  # short rows are near all others
         near = find_neighbours(rows, near.nodes.shape[1])
-    dimension = near.dimension
     if wide and has_hubs(near):
         near = without_hubs(rows, near)
     graph, order, recall = _graph(near, weights, options, unit, wide), near.order, near.recall
-    positions = None if options.sigma else Positions(rows, order, near.nodes, dimension)
+    positions = None if options.sigma else Positions(rows, order, near.nodes)
     del near  # its distances are as large as the graph
-    cut = cut_graph(graph, k, method, lambda nodes: index_of(rows[order[nodes]]), positions)
-    if recall is not None:
-        note = f"The neighbour search was approximate: it found {recall:.0%} of them on a sample."
-        cut = replace(cut, notes=(Note(note), *cut.notes))
+    cut = cut_neighbours(graph, k, method, lambda nodes: index_of(rows[order[nodes]]), positions)
     return PointCut(cut, inverse(order)[kinds], distinct, recall)
 
 
@@ -105,11 +101,13 @@ def cut_distances(
         kinds[others] = index.search(distances[others], 1)[0][:, 0]
     sizes = relative(np.bincount(kinds).astype(np.float64))
     rows = None if options.sigma else coordinates(distances, distinct)
-    wide = rows is not None and rows.shape[1] > _FEW_COLUMNS
+    wide = rows is not None and rows.shape[1] > FEW_COLUMNS
     near = _neighbours(partial(neighbours_in, index), len(distinct), options, wide)
     graph = _graph(near, sizes, options, 1 / index.peak, wide)
-    positions = None if rows is None else Positions(rows, near.order, near.nodes, near.dimension)
-    cut = cut_graph(graph, k, method, lambda nodes: Lookup(distances, distinct[nodes]), positions)
+    positions = None if rows is None else Positions(rows, near.order, near.nodes)
+    cut = cut_neighbours(
+        graph, k, method, lambda nodes: Lookup(distances, distinct[nodes]), positions
+    )
     return PointCut(cut, kinds, distinct, None)
 
 

@@ -43,7 +43,7 @@ def clusters_figure(
             left = figure.subplots()
         else:
             left, right = figure.subplots(1, 2, width_ratios=[2, 1])
-            _spectrum(right, graph.eigenvalues)
+            _spectrum(right, graph.eigenpairs.values)
         _scatter(left, scene)
     return figure
 

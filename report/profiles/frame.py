@@ -12,12 +12,9 @@ _MOST_COLUMNS = 1000  # of a wider table, those that differ most among the clust
 
 def profile_frame(findings: Findings) -> Any:
     """By cluster. A column holds the mean, or a category's commonest value."""
-    profiles, columns = findings.profiles(), findings.columns()
-    overview = Overview(columns, [profile.cluster for profile in profiles])
-    chosen = sorted(overview.ranked[:_MOST_COLUMNS]) + overview.described
-    rows = []
+    profiles = findings.profiles()
+    clusters, rows = [profile.cluster for profile in profiles], []
     for profile in profiles:
-        own = columns.of(profile.cluster)
         row = {
             "name": profile.name,
             "group": profile.group,
@@ -30,11 +27,18 @@ def profile_frame(findings: Findings) -> Any:
             "typical_id": profile.typical_id,
             "typical_text": profile.typical_texts and profile.typical_texts[0],
         }
-        row = {name: value for name, value in row.items() if value is not None}
+        rows.append({name: value for name, value in row.items() if value is not None})
+    if not findings.is_graph:
+        _add_columns(rows, Overview(findings.columns(), clusters))
+    return pd.DataFrame(rows, pd.Index(clusters, name="cluster"))
+
+
+def _add_columns(rows: list[dict[str, Any]], overview: Overview) -> None:
+    columns, chosen = overview.columns, sorted(overview.ranked[:_MOST_COLUMNS]) + overview.described
+    for row, cluster in zip(rows, overview.clusters, strict=True):
+        own = columns.of(cluster)
         for column in chosen:
             name, value = columns.names[column], float(own.means[column])
             cell = columns.kind(column).for_pandas(value)
             cell = next(iter(own.shares[column]), None) if column in own.shares else cell
             row[f"{name} (column)" if name in row else name] = cell
-        rows.append(row)
-    return pd.DataFrame(rows, pd.Index(overview.clusters, name="cluster"))

@@ -37,8 +37,6 @@ def groups_of(fit: Fit, prose: "Mapping[str, ClusterTexts]") -> list[Group]:
     found = []
     for group, (own, name) in enumerate(zip(clusters, names, strict=True)):
         words, size = keywords[group] if keywords else None, int(fit.sizes[own].sum())
-        name = (
-            f"group {group}" if fit.graph and fit.graph.is_given else name_of(columns, name, words)
-        )
+        name = name_of(columns, name, words)
         found.append(Group(group, name, size, size / int(fit.sizes.sum()), own, words))
     return found

@@ -31,7 +31,7 @@ class Profile:
     name: str
     size: int
     share: float
-    spread: float
+    spread: float | None
     typical_row: int
     traits: tuple[Trait, ...]
     typical_id: str | None = None
@@ -41,6 +41,7 @@ class Profile:
     weight: float | None = None
     stability: float | None = None
     group: int | None = None
+    best_connected: list[str] | None = None
 
 
 def profiles_of(columns: ColumnSummaries, prose: Mapping[str, "ClusterTexts"]) -> list[Profile]:

@@ -55,12 +55,14 @@ def allocator(function: Function) -> Function:
     return cast(Function, register_jitable(_nrt=True, **_OPTIONS)(function))
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, strict: bool = False) -> Function:
     """Compile `function` on first use for each mix of argument types, and cache it on disk.
 
     Arguments are scalars, arrays and named tuples of those. Outputs must be C-ordered arrays.
     Numba has no float16, so such an array arrives as uint16: read it with `simd_rows.value`.
+    A `strict` kernel rounds each operation as written, as Python does.
     """
+    options = _OPTIONS | {"fastmath": False} if strict else _OPTIONS
     variants: dict[Hashable, Any] = {}
 
     @wraps(function)
@@ -70,7 +72,7 @@ def kernel(function: Function) -> Function:
         if key not in variants:
             with _compiling:
                 if key not in variants:
-                    variants[key] = _loaded(function, plain)
+                    variants[key] = _loaded(function, plain, options)
         return variants[key](*plain)
 
     return cast(Function, call)
@@ -101,13 +103,13 @@ def _kind(argument: Any) -> Any:
     return tuple(map(_kind, argument)) if isinstance(argument, tuple) else type(argument)
 
 
-def _loaded(function: Any, arguments: tuple[Any, ...]) -> Any:
+def _loaded(function: Any, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
     if numba.config.DISABLE_JIT:
         kernel_faults.append("NUMBA_DISABLE_JIT is set")
     if not kernel_faults:
         announce("Loading kernels (the first large run compiles them)")
         try:
-            compiled = _compile(function, tuple(map(numba.typeof, arguments)))
+            compiled = _compile(function, tuple(map(numba.typeof, arguments)), options)
             readiness.loaded.append(function.__name__)
             return compiled
         except Exception as error:  # a Numba that does not suit raises nearly anything
@@ -115,7 +117,7 @@ def _loaded(function: Any, arguments: tuple[Any, ...]) -> Any:
     raise KernelError(kernel_faults[0])
 
 
-def _compile(function: Any, signature: tuple[Any, ...]) -> Any:
+def _compile(function: Any, signature: tuple[Any, ...], options: dict[str, Any]) -> Any:
     # Each variant gets cache files of its own. Processes that compile at once then cannot cross
     # them, and an edit to any kernel's source leads to new ones.
     identity = f"{_source_digest(function.__module__)}{signature}"
@@ -123,16 +125,16 @@ def _compile(function: Any, signature: tuple[Any, ...]) -> Any:
     variant = FunctionType(function.__code__, function.__globals__, function.__name__)
     variant.__qualname__ = f"{function.__name__}_{digest}"
     try:
-        return numba.njit(signature, cache=True, **_OPTIONS)(variant)
+        return numba.njit(signature, cache=True, **options)(variant)
     except Exception:  # a damaged cache raises nearly anything; a real fault recurs below
         pass
     try:
-        fresh = numba.njit(cache=True, **_OPTIONS)(variant)
+        fresh = numba.njit(cache=True, **options)(variant)
         fresh.recompile()  # empties the cache's index
         fresh.compile(signature)
         return fresh
     except (OSError, RuntimeError):  # nowhere to write
-        return numba.njit(signature, **_OPTIONS)(variant)
+        return numba.njit(signature, **options)(variant)
 
 
 @cache

@@ -51,6 +51,13 @@ def likelihood_cost(microclusters: Groups) -> Cost:
     )
 
 
+def nats(points: Points, labels: Indices) -> float:
+    """What a row costs under the mixture with these clusters, but for a constant."""
+    groups = groups_of(points, np.unique(labels, return_inverse=True)[1])
+    costs = likelihood_cost(groups)(groups.masses, groups.scatters)
+    return float(costs.sum() / groups.masses.sum())
+
+
 def tree_of(microclusters: Groups, cost: Cost | None, fewest: int = 1) -> Floats:
     """The microclusters' linkage matrix. Without a `cost` it is Ward's."""
     distances = squared_distances(microclusters.centers, microclusters.centers)

@@ -10,14 +10,15 @@ from ...geometry.merging import cut_tree, merge_tree
 from ...geometry.points import Points
 from ...kmeans.lloyd import run_lloyd
 from ...kmeans.plan import Plan
+from ...kmeans.solution import Solution
 from ...runtime.arrays import Floats, Indices
 from ...runtime.progress import announce, listening
 from ..graph.weighted import group_means
 from .agglomerate import cut_into_microclusters, likelihood_cost, tree_of
-from .candidates import merged_to, microcluster_count, outlier_limit
+from .fits import merged_to, microcluster_count, outlier_limit
 from .mixture import fit_mixture
 from .nodes import Placed
-from .valleys import saddles
+from .valleys import highest_saddles
 
 # For a first sweep and a second one. Ward's tree takes their square in time and memory.
 _FIRST_MICROCLUSTERS, _MOST_MICROCLUSTERS = 1500, 9000
@@ -26,7 +27,8 @@ _MICROCLUSTERS_PER_CLUSTER, _ROWS_PER_CLUSTER = 3, 8
 _COARSE_STEP, _FINE_TRIES = 1.15, 10  # a finer grid of k misses fewer peaks, in more time
 _LLOYD_STEPS = 2  # at each k; more would fit the centers better, in proportionally more time
 _SCORED_ROWS = 2000  # the silhouette's standard error is then about 0.01 at most
-_COUNT_PENALTY = 0.015  # the gain asked of e times as many clusters; more misses close ones
+# Without these, the silhouette prefers two broad clusters or dozens of tight ones, by turns.
+_MODULARITY_WEIGHT, _COUNT_PENALTY = 0.4, 0.05
 # This share of the clusters must have no higher saddle. Laxer limits would count a shape's parts.
 _CLEAR_SADDLE, _CLEAR_SHARE = 0.85, 0.9
 _DOMINANT = 0.7  # a cluster with more of the weight gains a high silhouette from a few far rows
@@ -50,14 +52,12 @@ def mixture_count(placed: Placed, guess: int, plan: Plan, rng: np.random.Generat
         return None
     inliers = points.take(start[0])
     labels = fit_mixture(inliers, start[1]).label(inliers.rows)
-    counts, ratios = np.maximum(np.bincount(labels, minlength=k), 1), saddles(inliers, labels, k)
-    chance = np.minimum.outer(counts, counts) ** -0.5  # few rows leave gaps by chance
-    highest = (ratios + chance).max(axis=1)
+    highest = highest_saddles(inliers, labels, k, allows_for_chance=True)
     return k if np.mean(highest < _CLEAR_SADDLE) >= _CLEAR_SHARE else None
 
 
-def silhouettes(placed: Placed) -> dict[int, float]:
-    """How well some numbers of clusters suit the smoothed rows, with a slight bias to few."""
+def smoothed_scores(placed: Placed) -> dict[int, float]:
+    """How well some numbers of clusters suit the smoothed rows and the graph."""
     scores = _sweep(placed, _FIRST_MICROCLUSTERS)
     cramped = scores and 2 * max(scores, key=scores.__getitem__) > max(scores)
     finer = len(placed.level.graph) > _FIRST_MICROCLUSTERS and max(scores, default=0) < _most(
@@ -72,7 +72,7 @@ def _most(placed: Placed) -> int:
 
 def _sweep(placed: Placed, most_microclusters: int) -> dict[int, float]:
     """Cut Ward's tree of a coarse level at ever more clusters, and then finely around the best."""
-    points, microclusters = placed.smoothed, placed.microclusters(most_microclusters)
+    points, (microclusters, graph) = placed.smoothed, placed.microclusters(most_microclusters)
     top = min(len(microclusters) // _MICROCLUSTERS_PER_CLUSTER, _most(placed))
     if top < 2:
         return {}
@@ -85,8 +85,12 @@ def _sweep(placed: Placed, most_microclusters: int) -> dict[int, float]:
     def score(counts: Floats) -> int:
         for k in sorted(set(counts.round().clip(2, top).astype(int).tolist()) - set(scores)):
             announce("estimating k", k, top)
-            centers = _refined_centers(microclusters, cut_tree(tree, len(microclusters), k))
-            scores[k] = _simplified_silhouette(sample, centers) - _COUNT_PENALTY * math.log(k)
+            fit = _refined(microclusters, cut_tree(tree, len(microclusters), k))
+            scores[k] = (
+                _simplified_silhouette(sample, fit.centers)
+                + _MODULARITY_WEIGHT * graph.modularity(fit.labels)
+                - _COUNT_PENALTY * math.log(k)
+            )
         return max(scores, key=scores.__getitem__)
 
     best = score(_COARSE_STEP ** np.arange(math.log(top, _COARSE_STEP) + 1))
@@ -94,11 +98,11 @@ def _sweep(placed: Placed, most_microclusters: int) -> dict[int, float]:
     return scores
 
 
-def _refined_centers(microclusters: Points, labels: Indices) -> Floats:
-    """The centers of these clusters after a few Lloyd steps."""
+def _refined(microclusters: Points, labels: Indices) -> Solution:
+    """These clusters after a few Lloyd steps."""
     means = group_means(microclusters.rows, labels, microclusters.weights).astype(np.float64)
     with listening(None):
-        return run_lloyd(microclusters, means, _LLOYD_STEPS).centers
+        return run_lloyd(microclusters, means, _LLOYD_STEPS)
 
 
 def _simplified_silhouette(points: Points, centers: Floats) -> float:

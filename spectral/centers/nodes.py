@@ -16,7 +16,7 @@ from ...neighbours.leading import FEWEST_COMPONENTS, projected
 from ...runtime.arrays import Indices, Matrix
 from ..graph.affinity import ranked_graph
 from ..graph.coarsen import Level
-from ..graph.weighted import group_means
+from ..graph.weighted import Graph, group_means
 
 # More rounds draw each cluster to a point, and in the end into its neighbours.
 _ROUNDS, _COARSE_ROUNDS = 12, 4
@@ -26,22 +26,25 @@ _BULK, _REACH = 0.99, 3
 _SAMPLE_ROWS = 4000  # for the principal components; more steady them, in more time
 # A column is discrete if it has under so many values in so many rows. More would take in counts.
 _FEW_VALUES, _DISCRETE_SAMPLE_ROWS = 20, 500
-_DIRECTED_COLUMNS = 7  # in fewer, several clusters lie in one direction from the mean
+FEW_COLUMNS = 6  # in more, some neighbours are chance, and each cluster has a direction of its own
 
 
 @dataclass(frozen=True)
 class Positions:
-    """Node i lies at `rows[order[i]]`. `dimension` is that of the rows around a typical one."""
+    """Node i lies at `rows[order[i]]`."""
 
     rows: Matrix  # (nodes, columns)
     order: Indices  # (nodes,)
     neighbours: Indices  # (nodes, neighbours)
-    dimension: float
+
+    @property
+    def is_wide(self) -> bool:
+        return bool(self.rows.shape[1] > FEW_COLUMNS)
 
     @cached_property
     def directional(self) -> bool:
         """Whether the rows are wide and of one length, as embeddings are."""
-        return self.rows.shape[1] >= _DIRECTED_COLUMNS and have_one_length(self.rows)
+        return self.is_wide and have_one_length(self.rows)
 
     @cached_property
     def has_discrete_column(self) -> bool:
@@ -64,19 +67,24 @@ class Placed:
         return len(self.level.graph) < len(self.places)
 
     @cached_property
-    def sample(self) -> Points:
-        """One row for each node of the level, with the node's weight: no cluster is missed."""
+    def members(self) -> Indices:
+        """For each node of the level, one of the full graph's nodes that it holds."""
         members = np.empty(len(self.level.graph), np.intp)
         shuffled = np.random.default_rng(0).permutation(len(self.places))
         members[self.places[shuffled]] = shuffled
-        return Points(self.positions.rows[self.positions.order[members]], self.level.graph.sizes)
+        return members
 
-    def microclusters(self, most: int, at_least: int = 0) -> Points:
-        """The means of the smoothed rows at a coarser level."""
+    @cached_property
+    def sample(self) -> Points:
+        """The members' rows, with the weights of the level's nodes: no cluster is missed."""
+        rows = self.positions.rows[self.positions.order[self.members]]
+        return Points(rows, self.level.graph.sizes)
+
+    def microclusters(self, most: int, at_least: int = 0) -> tuple[Points, Graph]:
+        """The means of the smoothed rows at a coarser level, and its graph."""
         level, places = self.level.coarsened_to(most, at_least)
-        return Points(
-            group_means(self.smoothed.rows, places, self.smoothed.weights), level.graph.sizes
-        )
+        means = group_means(self.smoothed.rows, places, self.smoothed.weights)
+        return Points(means, level.graph.sizes), level.graph
 
     def leading(self, rows: Matrix, count: int) -> Matrix:
         """Rows in the sample's first `count` principal components, if that is fewer columns."""

@@ -20,6 +20,18 @@ _KERNEL = np.exp(-0.5 * ((_BINS[:, None] / _STEPS - np.linspace(0, 1, 9)) / _BLU
 _KERNEL[[0, -1]] = 0  # these bins also hold all that lies beyond
 
 
+def highest_saddles(
+    points: Points, labels: Indices, k: int, allows_for_chance: bool = False
+) -> Floats:
+    """Each cluster's highest, up to 1. Few rows leave gaps by chance, which may be allowed for."""
+    ratios = saddles(points, labels, k)
+    if allows_for_chance:
+        counts = np.maximum(np.bincount(labels, minlength=k), 1)
+        ratios += np.minimum.outer(counts, counts) ** -0.5
+    highest: Floats = np.minimum(ratios, 1).max(axis=1)
+    return highest
+
+
 def saddles(points: Points, labels: Indices, k: int) -> Floats:
     """For each two clusters, the lowest density between their means over that at the thinner mean.
 

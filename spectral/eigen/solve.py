@@ -39,7 +39,7 @@ class Accuracy:
     gain: float  # of one polynomial filter; too much drowns the last columns in rounding
 
 
-# The first is enough to choose labels. The second is for eigenpairs that are wanted as such.
+# The first is enough to look at. The second is for the classic pipeline and for a user's graph.
 ROUGH = Accuracy(1e-2, 0.15, np.float32, 2, 50)
 PRECISE = Accuracy(1e-7, 1e-7, np.float64, 8, 1e5)
 
@@ -58,14 +58,11 @@ class Spectrum:
         return replace(self, values=values, vectors=self.vectors[:, :count])
 
 
-def smallest_eigenpairs(
-    level: Level, count: int, accuracy: Accuracy, known: Spectrum | None = None
-) -> Spectrum:
-    """The `count` smallest. `known` are eigenpairs of this or a coarser level, to start from."""
+def smallest_eigenpairs(level: Level, count: int, accuracy: Accuracy) -> Spectrum:
     graph, width = level.graph, count + count // 8 + accuracy.spare
     if _is_small(level, width):
         return _solve_densely(graph, count, accuracy).first(count)
-    values, vectors = _start(level, width, accuracy, known)
+    values, vectors = _start(level, width, accuracy)
     for left in reversed(range(_MOST_ROUNDS)):
         before, values = values, _refine(level, vectors, values, accuracy)
         allowed = max(accuracy.tolerance * values[-1], _NEGLIGIBLE)
@@ -90,19 +87,15 @@ def _is_small(level: Level, width: int) -> bool:
     return len(level.graph) <= max(_DENSE_NODES, _DENSE_RATIO * width) or not level.coarser
 
 
-def _start(
-    level: Level, width: int, accuracy: Accuracy, known: Spectrum | None
-) -> tuple[Floats, Matrix]:
+def _start(level: Level, width: int, accuracy: Accuracy) -> tuple[Floats, Matrix]:
     """Ritz pairs from the next coarser level. They hold here too, since merging keeps all cuts."""
     graph, coarser = level.graph, level.coarser
     assert coarser  # the last level counts as small
-    if known and len(known.vectors) == len(graph):
-        values, vectors = known.values[:width], known.vectors[:, :width].astype(accuracy.dtype)
-    elif _is_small(coarser, width):
+    if _is_small(coarser, width):
         dense = _solve_densely(coarser.graph, width, accuracy)
         values, vectors = dense.values, dense.vectors[level.parents]
     else:
-        values, vectors = _start(coarser, width, accuracy, known)
+        values, vectors = _start(coarser, width, accuracy)
         values, vectors = _refine(coarser, vectors, values, accuracy), vectors[level.parents]
     if len(values) < width:
         noise = np.random.default_rng(0).normal(size=(len(graph), width - len(values)))

@@ -10,7 +10,7 @@ from ...runtime.arrays import Indices
 from .weighted import Graph, strongest_columns
 
 WORKING_NODES = 25_000  # a larger graph is labelled at a coarser level; more is finer, but slower
-_NODES_PER_VECTOR = 20  # a level with fewer would be quicker, but blur the last eigenvectors
+_NODES_PER_CLUSTER = 20  # a level with fewer would be quicker, but blur the small clusters
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,9 +31,9 @@ class Level:
             level, places = level.coarser, level.parents[places]
         return level, places
 
-    def working(self, vectors: int) -> tuple["Level", Indices]:
-        """The level at which to read so many eigenvectors, and where this one's nodes lie in it."""
-        return self.coarsened_to(WORKING_NODES, _NODES_PER_VECTOR * vectors)
+    def working(self, k: int) -> tuple["Level", Indices]:
+        """The level at which to compare k clusters, and where this one's nodes lie in it."""
+        return self.coarsened_to(WORKING_NODES, _NODES_PER_CLUSTER * k)
 
 
 def coarsen(graph: Graph) -> Level:

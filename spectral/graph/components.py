@@ -1,4 +1,4 @@
-"""Merge a graph's components down to k, which its eigenvectors have no way to do."""
+"""Merge a graph's components down to k, by the distances between their rows."""
 
 from collections.abc import Callable
 
@@ -12,15 +12,9 @@ Locate = Callable[[Indices], Index]  # an index of the rows that some nodes stan
 
 # A tiny component has under this share of the k-th largest, or under half of it in a few nodes.
 # Higher shares would merge away small true clusters, and lower ones spend clusters on outliers.
-TINY_COMPONENT, _FEW_NODES = 0.05, 20
+_TINY, _FEW_NODES = 0.05, 20
 # For a group, and in all. More probes measure the gaps more truly, in more time and memory.
 _MOST_PROBES, _PROBE_PAIRS = 256, 1 << 20
-
-
-def merge_by_size(components: Indices, sizes: Floats, k: int) -> Indices:
-    """Labels for nodes that have no positions: all but the k - 1 largest components share one."""
-    ranks = (-np.bincount(components, sizes)).argsort(kind="stable").argsort()
-    return np.minimum(ranks, k - 1)[components]
 
 
 def merge_by_distance(components: Indices, sizes: Floats, k: int, locate: Locate) -> Indices:
@@ -30,7 +24,7 @@ def merge_by_distance(components: Indices, sizes: Floats, k: int, locate: Locate
     """
     masses = np.bincount(components, sizes)
     few = np.bincount(components) <= _FEW_NODES
-    solid = masses >= np.where(few, 0.5, TINY_COMPONENT) * np.sort(masses)[-k]
+    solid = masses >= np.where(few, 0.5, _TINY) * np.sort(masses)[-k]
     groups = DisjointSet(range(len(masses)))
     between_solids = []
     for a, b in _spanning_links(components, locate):

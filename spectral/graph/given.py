@@ -1,22 +1,42 @@
 """A graph that the user brings, as a square matrix of similarities or of distances."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array, issparse
+from scipy.sparse.csgraph import connected_components
 
 from ...geometry.groups import any_rows
-from ...runtime.arrays import Indices, Matrix
+from ...runtime.arrays import Floats, Indices, Mask, Matrix
 from ...runtime.errors import DataError
-from ...runtime.notes import option
+from ...runtime.notes import Note, option
 from ...runtime.threads import row_blocks
-from .weighted import Graph, edge_sources
+from .weighted import Graph, edge_sources, group_sums
 
 _ROUNDING = 1e-5  # the error that writing a matrix out may cause, as a share of its peak
 _FAINTEST = 1e-150  # of the peak; the square of anything less would underflow
 _INSPECTED_ROWS = 300  # to tell distances from similarities, in time that grows as the cube
 _FILLED = 0.6  # distances are 0 only between repeats; a bipartite graph fills up to half its cells
 _CHANCE_SKEW = 8  # over rows^1.5: more than a matrix of random weights shows
+_TINY = 0.05  # of an average cluster
+# Of all edges. Without k, the first costs at most its square in modularity.
+_MOST_STRAY, _MOST_WITH_K = 0.05, 0.5
+
+
+class Unlinked(NamedTuple):
+    """How many rows are `lone` or in stray pieces, and the `edges` of those pieces."""
+
+    lone: int
+    strays: int
+    edges: int
+
+    @property
+    def notes(self) -> list[Note]:
+        texts = {
+            "Rows linked to no other are skipped": self.lone,
+            "Nodes in tiny pieces, with no link to the rest, are skipped": self.strays,
+        }
+        return [Note(f"{text}: {rows:,} (label -1).") for text, rows in texts.items() if rows]
 
 
 def checked_similarities(matrix: Any) -> csr_array:
@@ -31,18 +51,24 @@ def checked_similarities(matrix: Any) -> csr_array:
             f"{option('affinity', True)} needs similarities that are not negative, blank or "
             "infinite. Write 0 for no link."
         )
-    excess = cells - cells.T
-    if excess.max() > _ROUNDING * cells.max():
-        raise _asymmetry(cells, *_place(excess, excess.data.argmax()), "--affinity")
-    cells.data /= cells.max() or 1
-    cells.data[cells.data < _FAINTEST] = 0
+    cells.eliminate_zeros()
+    peak, mirrored = cells.data.max(initial=0), cells.T.tocsr()
+    parts = "indptr", "indices", "data"
+    if not all(np.array_equal(getattr(cells, part), getattr(mirrored, part)) for part in parts):
+        if (excess := cells - mirrored).max() > _ROUNDING * peak:
+            raise _asymmetry(cells, *_place(excess, excess.data.argmax()), "--affinity")
+        cells = cells.maximum(mirrored)
+    cells.data /= peak
+    if cells.data.min(initial=1) < _FAINTEST:
+        cells.data[cells.data < _FAINTEST] = 0
+        cells.eliminate_zeros()
     if _holds_distances(cells):
         raise DataError(
             "This matrix holds distances: its diagonal is 0, and rows that are alike have small "
             f"values. {option('affinity', True)} needs similarities. Use "
             f"{option('metric', 'precomputed')} in its place."
         )
-    return cells.maximum(cells.T)
+    return cells
 
 
 def checked_distances(matrix: Any) -> Matrix:
@@ -74,14 +100,39 @@ def checked_distances(matrix: Any) -> Matrix:
     return cells
 
 
-def given_graph(similarities: csr_array) -> tuple[Graph, Indices]:
-    """The graph of the rows that have a link, and each row's node in it: -1 for the others."""
-    links = similarities - diags_array(similarities.diagonal())
-    kept = links.sum(axis=1) > 0
-    if not kept.any():
+def given_graph(similarities: csr_array, k: int | None) -> tuple[Graph, Indices, Unlinked]:
+    """The graph less lone rows and stray pieces, and each row's node in it: -1 for those."""
+    loops, links = similarities.diagonal(), similarities
+    if loops.any():
+        links = similarities - diags_array(loops)
+    if not links.nnz:
         raise DataError("The matrix links no two rows: all is 0 off its diagonal.")
-    graph = Graph(links[kept][:, kept], similarities.diagonal()[kept], np.ones(kept.sum()))
-    return graph, np.where(kept, kept.cumsum() - 1, -1)
+    degrees = np.diff(links.indptr)
+    # On a symmetric matrix, strong components are the same, and need no transpose.
+    pieces = connected_components(links, connection="strong")[1]
+    is_stray = _are_stray(group_sums(pieces, degrees.astype(np.float64)), k)[pieces] & (degrees > 0)
+    if np.count_nonzero(degrees) - np.count_nonzero(is_stray) < (k or 1):
+        is_stray[:] = False
+    kept = (degrees > 0) & ~is_stray
+    nodes = np.where(kept, kept.cumsum(dtype=links.indices.dtype) - 1, -1)
+    if not kept.all():
+        rows = links[kept]
+        links = csr_array((rows.data, nodes[rows.indices], rows.indptr), (rows.shape[0],) * 2)
+    lone, strays = np.count_nonzero(degrees == 0), np.count_nonzero(is_stray)
+    unlinked = Unlinked(int(lone), int(strays), int(degrees[is_stray].sum()) // 2)
+    return Graph(links, loops[kept], np.ones(links.shape[0])), nodes, unlinked
+
+
+def _are_stray(volumes: Floats, k: int | None) -> Mask:
+    """Of pieces with so many edge ends: the tiny ones, unless they are what the graph is made of.
+
+    Modularity cannot resolve a piece under the root of all (Fortunato and Barthélemy 2007).
+    """
+    total, (sizes, of_size) = volumes.sum(), np.unique(volumes, return_inverse=True)
+    is_tiny = sizes < min(total**0.5, _TINY * total / (k or 1))
+    are_few = np.bincount(of_size, volumes).cumsum() <= total * (_MOST_WITH_K if k else _MOST_STRAY)
+    stray: Mask = (is_tiny & are_few)[of_size]
+    return stray
 
 
 def _holds_distances(cells: csr_array) -> bool:
@@ -91,7 +142,7 @@ def _holds_distances(cells: csr_array) -> bool:
     distances large negative ones. The sum of their cubes tells which, for any metric or its square.
     """
     count = cells.shape[0]
-    if cells.diagonal().max() > _ROUNDING or cells.count_nonzero() <= _FILLED * count**2:
+    if cells.nnz <= _FILLED * count**2 or cells.diagonal().max() > _ROUNDING:
         return False
     rows = any_rows(count, _INSPECTED_ROWS)
     sample = cells[rows][:, rows].toarray()

@@ -45,25 +45,23 @@ class Graph:
         """The share of each node's volume that leaves it. Their sum is the normalized cut."""
         return self.strengths / self.volumes
 
-    @property
-    def cut_share(self) -> float:
-        """The share of all weight that lies between nodes, not within them."""
-        return float(self.strengths.sum() / self.volumes.sum())
+    def cut_share(self, labels: Indices) -> float:
+        """The share of all weight that lies between these clusters, not within them."""
+        labels = labels.astype(np.int32, copy=False)
 
-    @property
-    def modularity(self) -> float:
-        """The share of all weight that lies within nodes, less what chance would put there.
+        def crossing(at: slice, band: csr_array) -> float:
+            crosses = labels[at].repeat(np.diff(band.indptr)) != labels.take(band.indices)
+            return float((band.data * crosses).sum(dtype=np.float64))
 
-        After Newman and Girvan (2004).
+        return sum(self.map_bands(crossing)) / float(self.volumes.sum())
+
+    def modularity(self, labels: Indices, resolution: float = 1) -> float:
+        """The share of all weight that lies within these clusters, less what chance would give.
+
+        After Newman and Girvan (2004). A higher `resolution` favours smaller clusters.
         """
-        shares = self.volumes / self.volumes.sum()
-        return 1 - self.cut_share - float(shares @ shares)
-
-    @property
-    def evenness(self) -> float:
-        """1 for nodes of equal size, falling to 1/n as one takes all: e to the entropy, over n."""
-        shares = self.sizes / self.sizes.sum()
-        return float(np.prod(shares**-shares)) / len(self)
+        shares = np.bincount(labels, self.volumes) / self.volumes.sum()
+        return 1 - self.cut_share(labels) - resolution * float(shares @ shares)
 
     @cached_property
     def self_contained(self) -> Mask:
@@ -139,3 +137,13 @@ def strongest_columns(matrix: csr_array, values: Matrix, default: Indices) -> In
         highest = np.flatnonzero(values == peaks.repeat(lengths[lengths > 0]))
         strongest[edge_sources(matrix)[highest]] = matrix.indices[highest]
     return strongest
+
+
+def with_k_clusters(labels: Indices, k: int) -> Indices:
+    """Fill each empty cluster with a node of the largest."""
+    counts = np.bincount(labels, minlength=k)
+    for empty in np.flatnonzero(counts == 0):
+        largest = counts.argmax()
+        labels[(labels == largest).argmax()] = empty
+        counts[largest] -= 1
+    return labels

@@ -3,10 +3,15 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from command import TRIANGLE, blobs, run, save_csv, save_npy
 from plain_kmeans import same_groups
 from scipy.spatial.distance import cdist
+
+from kseed import fit_spectral
+from kseed.tabular.graphs import read_graph
+from kseed.tabular.sources.source import open_source
 
 TEAMS = [(f"{team}{i}", f"{team}{j}") for team in "abc" for i in range(6) for j in range(i)]
 EDGES = [*TEAMS, ("a0", "b0"), ("b1", "c1")]
@@ -54,3 +59,80 @@ def test_distances_may_have_a_header_and_similarities_are_refused():
     assert same_groups(run("spectral", data, "-k", 3, "--metric", "precomputed").labels, TRUTH)
     data = save_npy("alike.npy", np.exp(-cdist(X, X)))
     assert "--affinity" in run("spectral", data, "--metric", "precomputed", code=1).err
+
+
+def planted(groups=3, size=30):
+    rng, group = np.random.default_rng(0), np.arange(groups * size) % groups
+    chances = np.where(group[:, None] == group, 0.4, 0.01)
+    return pd.DataFrame(np.argwhere(np.triu(rng.random(chances.shape) < chances, 1)))
+
+
+LINKS = planted().set_axis(["a", "b"], axis=1)
+TIMES = 1_100_000_000 + 1000 * np.arange(len(LINKS))
+WRITTEN = {
+    "an index": LINKS.to_csv(),
+    "an index and numbers for names": planted().to_csv(),
+    "Gephi": LINKS.set_axis(["Source", "Target"], axis=1)
+    .assign(Type="Undirected", Id=LINKS.index, Label="", Weight=2)
+    .to_csv(index=False),
+    "ends that come last": pd.DataFrame(
+        {"sent": "2024-01-31", "id": LINKS.index, "to_node": LINKS.b, "from_node": LINKS.a}
+    ).to_csv(index=False),
+    "NetworkX": "".join(f"{a} {b} {{}}\n" for a, b in LINKS.values),
+    "NetworkX with attributes": "".join(
+        f"{a} {b} { {'kind': 'a, b', 'weight': np.float64(2)} if a % 2 else {'weight': 2} }\r\n"
+        for a, b in LINKS.values
+    ),
+    "SNAP": "# A graph\n# FromNodeId\tToNodeId\n"
+    + LINKS.to_csv(sep="\t", index=False, header=False),
+    "SNAP with times": LINKS.assign(t=TIMES).to_csv(sep=" ", index=False, header=False),
+    "KONECT": "% sym\n" + LINKS.assign(w=1, t=TIMES).to_csv(sep=" ", index=False, header=False),
+    "named dates": LINKS.assign(date="2024-01-31").to_csv(index=False),
+}
+
+
+@pytest.mark.parametrize("writer", WRITTEN)
+def test_edge_lists_as_programs_write_them(writer):
+    Path("edges.txt").write_text(WRITTEN[writer], newline="")
+    with open_source("edges.txt") as source:
+        fit = fit_spectral(read_graph(source), affinity=True)
+    assert same_groups(fit.labels, np.array(fit.nodes, int) % 3)
+    assert fit.graph.network.edges == len(LINKS)
+    assert fit.modularity == pytest.approx(fit_spectral(LINKS, affinity=True).modularity)
+
+
+def test_the_summary_names_the_columns_and_the_best_connected_nodes():
+    rows = [(a, b, 9 if "b3" in (a, b) else 1, "x") for a, b in EDGES]
+    summary = run("spectral", save_csv("e.csv", "u,v,calls,kind", rows), "--affinity").err
+    assert "18 nodes and 47 edges" in summary
+    assert "The edges join u and v, weighted by calls.\nLeft out: kind." in summary
+    assert "come from communities" in summary
+    assert "3 clusters (modularity 0." in summary
+    assert "33%  b3, " in summary
+
+
+@pytest.mark.parametrize(
+    ("names", "nodes"),
+    [("userId,movieId", 100), ("student,course", 100), ("source,target", 60), ("id1,id2", 60)],
+)
+def test_the_same_number_in_two_kinds_of_column_is_two_nodes(names, nodes):
+    rows = np.random.default_rng(0).integers([60, 40], size=(900, 2))
+    found = clusters_by_node(save_csv("e.csv", names, rows), "-k", 2)
+    assert len(found) == nodes
+    assert nodes == 60 or f"{names.split(',')[1]}:7" in found
+
+
+def test_two_roles_of_one_kind_of_node_stay_one():
+    assert len(clusters_by_node(save_csv("e.csv", "follower,followed", LINKS.values))) == 90
+
+
+def test_a_table_of_measurements_is_no_edge_list():
+    data = save_csv("points.csv", "a,b,c,d", np.random.default_rng(0).random((30, 4)))
+    assert "if the rows are points" in run("spectral", data, "--affinity", code=1).err
+
+
+def test_a_large_report_has_eigenvalues_only_if_they_were_needed():
+    pairs = np.arange(600).reshape(-1, 2)
+    words = "spectral", save_csv("e.csv", "a,b", pairs), "--affinity", "--json"
+    assert "eigenvalues" not in run(*words).report
+    assert len(run(*words, "--embedding", "v.npy").report["eigenvalues"]) == 300

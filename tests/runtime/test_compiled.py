@@ -91,7 +91,7 @@ def test_no_writable_cache(toy):
 
 def test_array_flavours_share_one_compile(monkeypatch):
     signatures = []
-    monkeypatch.setattr(compiled, "_compile", lambda f, kinds: signatures.append(kinds) or f)
+    monkeypatch.setattr(compiled, "_compile", lambda f, kinds, _: signatures.append(kinds) or f)
     corner = compiled.kernel(lambda matrix: matrix[0, 1])
     plain = np.arange(6.0).reshape(2, 3)
     frozen = plain.copy()

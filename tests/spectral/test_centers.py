@@ -1,4 +1,4 @@
-"""The parts of the mixtures and of the search over microclusters, against plain definitions."""
+"""The parts of the mixtures and of the graph's levels, against plain definitions."""
 
 import numpy as np
 import pytest
@@ -11,8 +11,7 @@ from kseed.geometry.points import Points
 from kseed.spectral.centers.agglomerate import groups_of
 from kseed.spectral.centers.mixture import Mixture
 from kseed.spectral.centers.valleys import saddles
-from kseed.spectral.labels.borders import redrawn
-from kseed.spectral.labels.regroup import badness, regrouped
+from kseed.spectral.graph.borders import redrawn
 
 
 def random_points(seed):
@@ -49,23 +48,6 @@ def test_saddles_of_two_gaussians(gap, saddle):
 def test_random_rows_in_many_columns_show_no_valley():
     X = np.random.default_rng(0).normal(size=(200, 1000))
     assert saddles(Points.unweighted(X), np.arange(200) % 2, 2).max() > 0.8
-
-
-@given(st.integers(0, 999))
-def test_regrouping_beats_every_single_move(seed):
-    microclusters, start = (
-        as_graph(random_weights(np.random.default_rng(seed), 9)),
-        np.arange(9) % 3,
-    )
-    found = regrouped(microclusters, start)
-    moves = [
-        np.where(np.arange(9) == microcluster, to, start) for microcluster, to in np.ndindex(9, 3)
-    ]
-    assert set(found) == {0, 1, 2}
-    assert (
-        badness(microclusters.merged(found))
-        <= min(badness(microclusters.merged(m)) for m in moves) * 1.000001
-    )
 
 
 @given(st.integers(0, 999), st.sampled_from([2, 30]))

@@ -49,7 +49,7 @@ def test_rows_whose_weights_vanish_join_the_nearest_cluster():
     X, truth = moons(1000, 0.04)
     fit = fit_spectral(X, 2, sigma=0.004)
     assert same_groups(fit.labels, truth)
-    assert "merged by distance" in fit.notes[0]
+    assert "separate pieces" in fit.notes[0]
 
 
 def test_a_sigma_too_small_is_refused():

@@ -18,7 +18,7 @@ DISTANCES = cdist(ROWS, ROWS)
 
 def labels_of(distances, k):
     found = cut_distances(distances, k, GraphOptions(), Method(Plan(), np.random.default_rng(0)))
-    return found.cut.partition.labels[found.nodes]
+    return found.cut.winner.labels[found.nodes]
 
 
 @pytest.mark.parametrize("scale", [1, 1e-250, 1e250])
@@ -42,7 +42,7 @@ def test_sigma_is_in_the_units_of_the_distances():
     method = Method(Plan(), np.random.default_rng(0), True, PRECISE)
     found = cut_distances(DISTANCES, 4, GraphOptions(sigma=0.2), method)
     true = smallest_eigenvalues(gaussian_graph(ROWS, 0.2), 4)
-    np.testing.assert_allclose(found.cut.spectrum.values, true, atol=1e-7)
+    np.testing.assert_allclose(found.cut.embedding.spectrum.values, true, atol=1e-7)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,6 @@ from kseed import fit_spectral
 from kseed.spectral.eigen import solve as eigen
 from kseed.spectral.eigen.solve import PRECISE, ROUGH, smallest_eigenpairs
 from kseed.spectral.graph.coarsen import coarsen
-from kseed.spectral.labels.merging import mergers
 
 NOISE = np.random.default_rng(0).normal(size=(900, 12))
 GRAPHS = {
@@ -41,7 +40,7 @@ def test_unconverged_vectors_are_reported(monkeypatch):
     monkeypatch.setattr(eigen, "_MOST_ROUNDS", 1)
     fit = fit_spectral(moons(1000, 0.1)[0], 4, sigma=1)
     assert not fit.converged
-    assert "did not converge" in fit.notes[0]
+    assert "did not converge" in fit.notes[-1]
 
 
 def random_graph(seed, nodes, density):
@@ -60,12 +59,16 @@ def test_each_level_keeps_its_cut_and_the_last_is_the_components(seed, nodes, de
     assert same_groups(places, connected_components(W)[1])
 
 
-@given(st.integers(0, 999))
-def test_a_merger_is_the_best_among_linked_pairs(seed):
-    W = random_graph(seed, 8, 0.5)
-    _, places, *_ = mergers(as_graph(W))
-    nodes = np.arange(8)
-    cuts = [
-        normalized_cut(W, np.where(nodes == a, b, nodes)) for a, b in np.argwhere(np.triu(W, 1))
-    ]
-    assert normalized_cut(W, places) == pytest.approx(min(cuts))
+@pytest.mark.parametrize("affinity", [False, True])
+def test_eigenvectors_are_found_only_when_asked_for(affinity, monkeypatch):
+    X, calls = moons(200, 0.1)[0], []
+    monkeypatch.setattr(
+        "kseed.spectral.eigen.embedding.smallest_eigenpairs",
+        lambda *arguments: calls.append(1) or smallest_eigenpairs(*arguments),
+    )
+    fit = fit_spectral(gaussian_graph(X, 1) if affinity else X, 5, affinity=affinity, groups=2)
+    assert all([repr(fit), fit.notes, len(fit.profile()), fit.modularity, fit.groups.any()])
+    assert not calls
+    assert fit.embedding.shape == (400, len(fit.eigenvalues))
+    assert fit.cost > 0
+    assert len(calls) == 1

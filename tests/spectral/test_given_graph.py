@@ -36,9 +36,9 @@ def test_an_unlinked_row_is_skipped():
     assert "skipped: 1" in fit.notes[0]
 
 
-def test_the_smallest_components_share_a_cluster():
-    parts = block_diag(*(np.ones((size, size)) for size in (2, 9, 3, 7)))
-    assert list(fit_spectral(parts, 3, affinity=True).sizes) == [9, 7, 5]
+def test_spare_components_share_a_cluster():
+    parts = block_diag(*(np.ones((size, size)) for size in (4, 12, 4, 9)))
+    assert list(fit_spectral(parts, 3, affinity=True).sizes) == [12, 9, 8]
 
 
 @pytest.mark.parametrize(

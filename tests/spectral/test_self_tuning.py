@@ -153,9 +153,8 @@ def test_a_small_job_compiles_nothing():
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
-@pytest.mark.parametrize("options", [{}, {"sigma": 1.0}])
-@pytest.mark.parametrize("k", [3000, 15_000])
+@pytest.mark.parametrize(("k", "options"), [(3000, {}), (15_000, {"sigma": 1.0})])
 def test_more_eigenvectors_than_fit_in_memory_are_refused(k, options, monkeypatch):
     monkeypatch.setattr("kseed.runtime.memory.free_memory", lambda: 5e8)
     with pytest.raises(DataError, match=f"{k:,} eigenvectors of 20,000 nodes needs about"):
-        fit_spectral(np.random.default_rng(0).random((20_000, 2)), k, **options)
+        _ = fit_spectral(np.random.default_rng(0).random((20_000, 2)), k, **options).embedding

@@ -62,12 +62,6 @@ def test_hubs_are_seen_and_corrected():
     assert (without_hubs(rows, near).nodes == corrected.argsort()[:, :15]).all()
 
 
-@pytest.mark.parametrize("dimension", [1, 2, 5])
-def test_the_dimension_is_that_around_a_row(dimension):
-    rows = NOISE[:, :dimension] @ NOISE[:dimension, :20]
-    assert find.find_neighbours(rows, 10).dimension == pytest.approx(dimension, rel=0.25)
-
-
 def test_sparse_rows_have_the_repeats_and_neighbours_of_dense_ones():
     dense = (NOISE * (NOISE > 2))[np.random.default_rng(0).integers(200, size=300)]
     dense[::50] = 0

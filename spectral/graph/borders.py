@@ -4,8 +4,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ...runtime.arrays import Indices
-from ..graph.coarsen import Level
-from ..graph.weighted import Graph, membership, strongest_columns
+from .coarsen import Level
+from .weighted import Graph, membership, strongest_columns
 
 _VOTES = 3  # rounds; more would straighten borders further, each at a pass over the edges
 

@@ -1,0 +1,1 @@
+"""Communities: groups of nodes with more edges inside than chance would give."""

@@ -1,1 +1,0 @@
-"""From eigenvectors to clusters."""

@@ -1,0 +1,198 @@
+"""Lists of edges, as people and programs write them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..kinds.names import words_of
+from ..runtime.arrays import Floats, Indices
+from ..runtime.errors import DataError
+from ..runtime.notes import option
+from .columns.finder import Finder
+from .options import ReadOptions
+from .readers.reader import Reader
+from .sources.source import Source, scratch_file
+
+_ENDS = {"source": "target", "from": "to", "src": "dst", "start": "end", "origin": "destination"}
+_WEIGHTS = {"weight", "weights", "strength", "similarity"}
+_TIMES = {"time", "timestamp", "ts", "unixts", "date", "datetime", "year", "month", "day"}
+_KEYS = {"id", "key", "index"}
+# What people link to, and is never one of them. Other kinds are told from the edges themselves.
+_THINGS = {"item", "product", "sku", "article", "movie", "book", "song", "track", "artist", "tag"}
+_UNIX_TIMES = 3e8, 5e9  # in seconds, from 1979 to 2128
+_LARGEST_SQUARE = 100  # columns of a table that may be taken for edges and for a matrix alike
+_ATTRIBUTES = re.compile(rb"\{('.*)?\}(?=\r?$)", re.MULTILINE)
+_WEIGHT_ATTRIBUTE = re.compile(rb"'weight': (?:np\.\w+\()?([^,})]+)")
+
+
+class EdgeColumns(NamedTuple):
+    ends: tuple[int, int]
+    weight: int | None = None
+    may_be_time: bool = False  # the weight has no name to tell
+
+
+class Edges(NamedTuple):
+    """A sparse (nodes, nodes) matrix, with the columns that it was made from."""
+
+    matrix: Any
+    nodes: list[str]
+    used: tuple[str, ...]
+    ignored: dict[str, str]
+    notes: tuple[str, ...]
+
+
+def without_attributes(source: Source) -> Source:
+    """NetworkX ends each line with a Python dict, which this turns into a column of weights."""
+    with source.path.open("rb") as file:
+        if not _ATTRIBUTES.search(file.read(1 << 12)):
+            return source
+
+    def weight(attributes: re.Match[bytes]) -> bytes:
+        found = _WEIGHT_ATTRIBUTE.search(attributes[0])
+        return found[1] if found else b"1"
+
+    path = scratch_file(source.cleanup)
+    path.write_bytes(_ATTRIBUTES.sub(weight, source.path.read_bytes()))
+    return replace(source, path=path, readers={})
+
+
+def edge_columns(reader: Reader, options: ReadOptions) -> EdgeColumns | None:
+    """None where the table is a matrix, or no list of edges."""
+    heading = reader.heading
+    if options.columns:
+        chosen = Finder(heading.names).many(options.columns, "columns")
+        if len(chosen) not in (2, 3):
+            raise DataError(
+                f"With {option('affinity', True)}, {option('columns')} names an edge's two nodes "
+                "and its weight."
+            )
+        return EdgeColumns((chosen[0], chosen[1]), chosen[2] if chosen[2:] else None)
+    if not 2 <= heading.width <= _LARGEST_SQUARE:
+        return None
+    words = {c: set(words_of(heading.names[c])) for c in range(heading.indexed, heading.width)}
+    if not (ends := _named_ends(words) or _leading_ends(reader, list(words))):
+        return None
+    rest = [c for c in words if c not in ends]
+    if named := [c for c in rest if words[c] & _WEIGHTS]:
+        return EdgeColumns(ends, named[0])
+    amounts = [c for c in rest if c not in heading.not_numeric and not words[c] & (_TIMES | _KEYS)]
+    if len(amounts) == 1 or (amounts and not heading.named):
+        return EdgeColumns(ends, amounts[0], may_be_time=True)
+    return EdgeColumns(ends)
+
+
+def read_edges(reader: Reader, columns: EdgeColumns, name: str) -> Edges:
+    """Nodes are in the order of their first mention. An edge listed again adds to its weight."""
+    from scipy.sparse import coo_array
+
+    names, at, notes = reader.heading.names, columns.weight, []
+    ends, nodes, weights = _parsed(reader, columns)
+    if columns.may_be_time and _are_times(weights):
+        at, weights = None, np.ones(len(ends))
+    blank = nodes.index("") if "" in nodes else -1
+    faults = np.c_[ends == blank, ~(np.isfinite(weights) & (weights >= 0))]
+    if faults.any():
+        row, column = divmod(int(faults.argmax()), 3)
+        where, cell = reader.locate(row, [*columns.ends, at or 0][column])
+        raise DataError(
+            f"{name}, {where}: an edge needs two nodes, and any weight must be a number of 0 or "
+            f"more, not {cell[:40]!r}. {option('columns')} names the nodes and the weight. "
+            f"Leave out {option('affinity', True)} if the rows are points."
+        )
+    kinds = [names[c] for c in columns.ends]
+    if reader.heading.named and _are_two_kinds(kinds, ends, nodes):
+        ends, kept = _by_first_mention(2 * ends + np.arange(2))
+        nodes = [f"{kinds[node % 2]}:{nodes[node // 2]}" for node in kept.tolist()]
+        notes.append(
+            f"{kinds[0]} and {kinds[1]} are two kinds of node. If they are one, name the columns "
+            "source and target."
+        )
+    else:
+        ends, kept = _by_first_mention(ends)
+        nodes = [nodes[node] for node in kept.tolist()]
+    matrix = coo_array((weights, tuple(ends.T)), (len(nodes), len(nodes))).tocsr()
+    used = (*kinds, *([] if at is None else [names[at]]))
+    ignored = {
+        own: "no part of an edge" for own in names[: reader.heading.width] if own not in used
+    }
+    # An edge may be listed both ways.
+    return Edges(matrix.maximum(matrix.T), nodes, used, ignored, tuple(notes))
+
+
+def _named_ends(words: dict[int, set[str]]) -> tuple[int, int] | None:
+    for first, second in _ENDS.items():
+        starts, stops = ([c for c in words if word in words[c]] for word in (first, second))
+        for start in starts:
+            for stop in stops:
+                is_alike = words[start] - {first} == words[stop] - {second}
+                if is_alike and not words[start] & _TIMES:
+                    return start, stop
+    return None
+
+
+def _leading_ends(reader: Reader, columns: list[int]) -> tuple[int, int] | None:
+    """The first two columns, unless the table is square, or wide and starts with measurements."""
+    if len(columns) < 2:
+        return None
+    heading, ends = reader.heading, (columns[0], columns[1])
+    numeric = [c for c in columns if c not in heading.not_numeric]
+    if reader.expected_rows <= 2 * _LARGEST_SQUARE:
+        rows = len(reader.whole((), [0]).values)
+        if rows > 1 and len(numeric) - rows in ((0, 1) if len(columns) > 3 else (0,)):
+            return None
+    if len(columns) > 3 and (own := [c for c in ends if c in numeric]):
+        return None if (next(reader.blocks(own, ())).values % 1).any() else ends
+    return ends
+
+
+def _parsed(reader: Reader, columns: EdgeColumns) -> tuple[Indices, list[str], Floats]:
+    """The (edges, 2) ends as places in a list of nodes, that list, and the (edges,) weights."""
+    nodes: dict[str, int] = {}
+    ends, weights = [], []
+    amounts = [] if columns.weight is None else [columns.weight]
+    for values, texts in reader.blocks(amounts, columns.ends):
+        places = [
+            np.array([nodes.setdefault(s.strip(), len(nodes)) for s in own.spellings], np.int32)
+            for own in texts
+        ]
+        ends.append(np.column_stack([p[own.codes] for p, own in zip(places, texts, strict=True)]))
+        weights.append(values[:, 0] if amounts else np.ones(len(values)))
+    return np.concatenate(ends), list(nodes), np.concatenate(weights, dtype=np.float64)
+
+
+def _by_first_mention(ends: Indices) -> tuple[Indices, Indices]:
+    """The ends renumbered, and each new node's old number."""
+    flat = ends.ravel()
+    firsts = np.full(int(flat.max()) + 1, len(flat))
+    firsts[flat[::-1]] = np.arange(len(flat))[::-1]
+    order = firsts.argsort(kind="stable")
+    return order.argsort().astype(np.int32)[ends], order[: np.count_nonzero(firsts < len(flat))]
+
+
+def _are_times(values: Floats) -> bool:
+    """Whether all are whole seconds or milliseconds since 1970."""
+    low, high = _UNIX_TIMES
+    is_within = any(low < values.min() / unit <= values.max() / unit < high for unit in (1, 1000))
+    return is_within and not (values % 1).any()
+
+
+def _are_two_kinds(names: Sequence[str], ends: Indices, nodes: list[str]) -> bool:
+    """Whether a number means one node in the first column, and another in the second."""
+    first, second = ({w for w in words_of(name) if len(w) > 1 and w.isalpha()} for name in names)
+    degrees = [np.bincount(own, minlength=len(nodes)) for own in ends.T]
+    shared = np.flatnonzero(degrees[0] * degrees[1])
+    if first == second or _named_ends({0: first, 1: second}) or not len(shared):
+        return False
+    if not all(nodes[node].isdecimal() for node in shared.tolist()):
+        return False
+    if bool(first & _THINGS) != bool(second & _THINGS):
+        return True
+    # Within one kind, nodes link to themselves never or often. Between two, chance decides.
+    loops, expected = (
+        np.count_nonzero(ends[:, 0] == ends[:, 1]),
+        degrees[0] @ degrees[1] / len(ends),
+    )
+    return bool(loops >= 3 and abs(loops - expected) < 3 * expected**0.5)
