@@ -31,7 +31,7 @@ def leading_rows(points: Points) -> Matrix:
         and _peak(points.rows) > _LARGEST_SINGLE
     ):
         points = replace(points, rows=dense(points.rows))
-    if points.width <= 2 * FEWEST_COMPONENTS:
+    if points.width < 2 * FEWEST_COMPONENTS:
         return dense(points.rows) if points.sparse else points.rows
     announce("finding principal components")
     if points.sparse:
@@ -45,16 +45,20 @@ def leading_rows(points: Points) -> Matrix:
         if count > min(len(sample), points.width) // 2:
             return points.rows
         rows = projected(points.rows, components, count)
-    return unit_rows(rows) if points.spherical or have_one_length(points.rows) else rows
+    if points.spherical or have_one_length(points.rows):
+        parallel_map(lambda at: np.copyto(rows[at], unit_rows(rows[at])), row_blocks(*rows.shape))
+    return rows
 
 
 def projected(rows: Matrix, components: Components, count: int) -> Matrix:
     """The rows in the first components, as (rows, count); in float64 only if they are."""
     dtype = np.promote_types(rows.dtype, np.float32)
     mean, axes = components.mean.astype(dtype), components.axes[:, :count].astype(dtype)
-    return np.concatenate(
-        parallel_map(lambda at: (rows[at] - mean) @ axes, row_blocks(*rows.shape))
+    found: Matrix = np.empty((len(rows), axes.shape[1]), dtype)
+    parallel_map(
+        lambda at: np.matmul(rows[at] - mean, axes, out=found[at]), row_blocks(*rows.shape)
     )
+    return found
 
 
 def _in_main_columns(rows: Any) -> Rows:

@@ -16,21 +16,24 @@ _SPARE = 2  # rows shortlisted beyond those asked for, since float32 may misorde
 _SMALLEST, _LARGEST, _DWARFED = 1e-30, 1e30, 1e-3
 
 
-def closest(queries: Matrix, rows: Matrix, pool: Indices, count: int) -> tuple[Indices, Floats]:
+def closest(
+    queries: Matrix, rows: Matrix, pool: Indices, count: int, penalties: Floats
+) -> tuple[Indices, Floats]:
     """Each query's `count` nearest among `rows[pool]`, nearest first, and squared distances.
 
-    Both are (queries, count).
+    Both are (queries, count). The (rows,) `penalties` are added to the squared distances.
     """
     if count > len(pool) // 8:  # too many for a shortlist to pay
         found = np.broadcast_to(pool, (len(queries), len(pool)))
         distances = squared_distances(queries, rows[pool])
     else:
-        found = _shortlist(queries, rows, pool, count + _SPARE)
+        found = _shortlist(queries, rows, pool, count + _SPARE, penalties)
         distances = np.empty(found.shape)
         for at in row_blocks(len(queries), found.shape[1] * rows.shape[1], _CACHED_CELLS):
             offsets = rows[found[at]].astype(np.float64, copy=False)
             offsets -= queries[at, None].astype(np.float64)
             distances[at] = np.einsum("ijk,ijk->ij", offsets, offsets)
+    distances += penalties[found]
     order = distances.argsort(axis=1)[:, :count]
     return np.take_along_axis(found, order, 1), np.take_along_axis(distances, order, 1)
 
@@ -43,7 +46,9 @@ def lowest(distances: Floats, count: int) -> tuple[Indices, Floats]:
     return np.take_along_axis(columns, order, 1), np.take_along_axis(values, order, 1)
 
 
-def _shortlist(queries: Matrix, rows: Matrix, pool: Indices, count: int) -> Indices:
+def _shortlist(
+    queries: Matrix, rows: Matrix, pool: Indices, count: int, penalties: Floats
+) -> Indices:
     """Each query's `count` nearest among `rows[pool]`, nearest first but for near ties."""
     origin = origin_of(queries).astype(np.promote_types(rows.dtype, np.float32))
 
@@ -53,7 +58,7 @@ def _shortlist(queries: Matrix, rows: Matrix, pool: Indices, count: int) -> Indi
         right = np.empty((len(tile), len(origin) + 1), np.float32)
         for at in row_blocks(*right.shape, _CACHED_CELLS):
             np.subtract(rows[tile[at]], origin, out=right[at, :-1], casting="same_kind")
-            right[at, -1] = squared_lengths(right[at, :-1])
+            right[at, -1] = squared_lengths(right[at, :-1]) + penalties[tile[at]]
         right[right[:, -1] > 100 * _LARGEST] = np.r_[np.zeros(len(origin)), np.inf]
         return left @ right.T
 
@@ -67,7 +72,7 @@ def _shortlist(queries: Matrix, rows: Matrix, pool: Indices, count: int) -> Indi
     if not sure.all():
         doubtful = queries[~sure]
         found[~sure] = _lowest_of_tiles(
-            lambda tile: squared_distances(doubtful, rows[tile]), pool, count
+            lambda tile: squared_distances(doubtful, rows[tile]) + penalties[tile], pool, count
         )[0]
     return found
 

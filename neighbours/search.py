@@ -1,6 +1,7 @@
 """Nearest-row search by regime: a tree, all matrix products, or products within cells."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from functools import partial
 from typing import Any, Protocol, TypeVar
 
@@ -9,7 +10,7 @@ import numpy as np
 from ..geometry.distances import sparse_targets
 from ..geometry.nearest.products import nearest_labels
 from ..geometry.rows import Rows
-from ..runtime.arrays import Floats, Indices, Matrix
+from ..runtime.arrays import Floats, Indices, Mask, Matrix
 from ..runtime.progress import announce
 from ..runtime.threads import parallel_map, row_blocks, thread_count
 from .cells import draw_cells
@@ -73,18 +74,19 @@ class Tree:
 
 
 class Scan:
-    """Every query against every row."""
+    """Every query against every row. A row's penalty is added to squared distances to it."""
 
     exact = True
 
     def __init__(self, rows: Matrix) -> None:
         self.rows = rows
+        self.penalties: Floats = np.zeros(len(rows))
         self.order: Indices = np.arange(len(rows))
 
     def search(self, queries: Matrix | None, count: int) -> tuple[Indices, Floats]:
         rows = self.rows if queries is None else queries
         return _collect(
-            lambda at: (at, *closest(rows[at], self.rows, self.order, count)),
+            lambda at: (at, *closest(rows[at], self.rows, self.order, count, self.penalties)),
             row_blocks(len(rows), max(count, 64), 64 * _BLOCK),
             len(rows),
             count,
@@ -118,6 +120,7 @@ class Cells:
     def __init__(self, rows: Matrix) -> None:
         announce("indexing rows")
         self.rows = rows
+        self.penalties: Floats = np.zeros(len(rows))  # as for `Scan`
         self.centers, homes, self.lists = draw_cells(rows)
         self.order: Indices = homes.argsort(kind="stable")
         self.homes, self.places = homes[self.order], inverse(self.order)
@@ -129,12 +132,18 @@ class Cells:
             block = self.rows[self.order[at]] if queries is None else queries[at]
             listed = self.lists[homes[at[0]]]
             pool = listed if len(listed) >= count else self.order
-            found, distances = closest(block, self.rows, pool, count)
+            found, distances = closest(block, self.rows, pool, count, self.penalties)
             return at, self.places[found], distances
 
         by_cell = np.split(homes.argsort(kind="stable"), np.bincount(homes).cumsum())
         blocks = [cell[at] for cell in by_cell for at in row_blocks(len(cell), 1, 2 * _BLOCK)]
         return _collect(answer, blocks, len(homes), count)
+
+    def among(self, is_listed: Mask) -> "Cells":
+        """An index that finds only these of the rows, unless a cell's list has too few of them."""
+        thinned = copy(self)
+        thinned.lists = [own[is_listed[own]] for own in self.lists]
+        return thinned
 
 
 def inverse(order: Indices) -> Indices:

@@ -10,12 +10,13 @@ from .centers.agglomerate import nats
 from .centers.mixture import Mixture
 from .centers.nodes import Placed
 from .centers.valleys import highest_saddles
+from .graph.borders import redrawn
 from .graph.weighted import Graph
 
 # These were chosen together, on the tuning half of the scoreboard and on generated shapes.
 # Cuts below a floor are about equally good. It is higher where a thin cut may mean nothing: at a
 # network's fringe, around near repeats among topics, and between the values of a discrete column.
-_FLOOR, _NETWORK_FLOOR, _TOPIC_FLOOR, _DISCRETE_FLOOR = 1e-5, 1e-3, 3e-3, 1e-2
+_FLOOR, _NETWORK_FLOOR, _TOPIC_FLOOR, _DISCRETE_FLOOR = 1e-5, 1e-3, 3e-3, 5e-3
 _DISCRETE_NODES = 3000  # past these, all cuts get thinner, and that floor sinks with them
 _SADDLE_WEIGHT, _LIKELIHOOD_WEIGHT = 2, 0.3  # more would let centers cut through shapes
 _MODULARITY_WEIGHT = 10  # less gives clusters to a network's fringes; more slices uneven shapes
@@ -54,7 +55,11 @@ def best_candidate(
 
     That is its misfit to the rows that are `kept`, or without rows its want of modularity.
     """
-    cuts = [graph.cut_share(own.labels) for own in candidates]
+    # Topics touch all along their borders, where a few rows make much of a ragged one's cut.
+    are_topics = placed and placed.positions.directional
+    cuts = [
+        graph.cut_share(redrawn(graph, c.labels) if are_topics else c.labels) for c in candidates
+    ]
     if placed:
         faults = _misfits(candidates, placed, np.ones(len(graph), bool) if kept is None else kept)
     else:

@@ -71,10 +71,11 @@ def _by_gaps(communities: Communities, nodes: int, floor: float = 0) -> tuple[li
     ties = tree[:, 2] * nodes
     resolutions = (ties + _FAINT) / (tree[:, 3] * nodes) + floor
     gaps = np.log(np.r_[communities.resolution, resolutions][:-1] / resolutions)
+    next_ties = np.r_[np.inf, ties][:-1]
+    gaps[next_ties == 0] = 0  # one more cluster would cut nothing either
     evenness = _evenness(tree[:, :2].astype(np.intp), communities.merged.sizes)
     # A narrow band has weak spots by chance, so there only the widest gap counts.
-    is_thick = np.r_[np.inf, ties][:-1] >= _THICK
-    sure = counts[(gaps >= _SURE_GAP) & is_thick & (evenness >= _SOME_EVENNESS)]
+    sure = counts[(gaps >= _SURE_GAP) & (next_ties >= _THICK) & (evenness >= _SOME_EVENNESS)]
     merits = np.minimum(gaps, _WIDEST_GAP) * evenness**_EVENNESS_POWER
     order = np.lexsort((-gaps, -merits))
     thin = counts[order[merits[order] >= _LEAST_MERIT]].tolist()

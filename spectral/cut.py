@@ -26,6 +26,7 @@ from .graph.weighted import Graph, with_k_clusters
 # The communities of points are found at a level of about so many nodes, and then redrawn. From 250
 # nodes to all of them the scores are alike, and a small level needs no compiled loops.
 _COARSE_NODES, _NODES_PER_CLUSTER = 1000, 8
+_THIN_CUT = 0.01  # of the weight; smoothing would blur the shapes that so thin a cut follows
 _FINE_RESOLUTION = 4  # cuts each cluster in parts, which shows how thick its own cuts are
 
 
@@ -136,11 +137,12 @@ def _against_centers(level: Level, own: Candidate, placed: Placed, method: Metho
     if placed.level is not working:
         placed = Placed(positions, working, places)
     candidates, kept = [replace(own, labels=own.labels[placed.members])], None
+    is_thick = working.graph.cut_share(candidates[0].labels) > _THIN_CUT
     with listening(None):
-        if not positions.directional:
+        if not (positions.directional and is_thick):  # topics that touch are no Gaussians
             mixtures, kept = mixtures_of(placed, k, method.plan, method.rng)
             candidates += mixtures
-        if positions.is_wide:
+        if positions.directional or (positions.is_wide and is_thick):
             candidates.append(smoothed_kmeans(placed, k, method.plan, method.rng))
     best = best_candidate(candidates, working.graph, placed, kept)
     if best is candidates[0]:

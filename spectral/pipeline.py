@@ -12,7 +12,7 @@ from ..geometry.distinct import distinct_rows
 from ..geometry.points import Points
 from ..kmeans.lloyd import run_lloyd
 from ..neighbours.find import Neighbours, find_neighbours, neighbours_in, sparse_neighbours
-from ..neighbours.hubs import has_hubs, without_hubs
+from ..neighbours.hubs import has_hubs
 from ..neighbours.leading import leading_rows
 from ..neighbours.lookup import Lookup, coordinates, distinct_among
 from ..neighbours.search import index_of, inverse
@@ -74,12 +74,11 @@ def cut_points(
     rows = points.rows if options.sigma else leading_rows(points)
     wide = options.sigma is None and rows.shape[1] > FEW_COLUMNS
     reduced = points.sparse and rows.shape[1] < points.width
-    find = partial(sparse_neighbours, points.rows) if reduced else find_neighbours
-    near = _neighbours(partial(find, rows), len(rows), options, wide)
-    if reduced and has_hubs(near):  # short rows are near all others
-        near = find_neighbours(rows, near.nodes.shape[1])
-    if wide and has_hubs(near):
-        near = without_hubs(rows, near)
+    dense_search = partial(find_neighbours, rows, corrects_hubs=wide)
+    find = partial(sparse_neighbours, points.rows, rows) if reduced else dense_search
+    near = _neighbours(find, len(rows), options, wide)
+    if reduced and has_hubs(near.nodes):  # short rows are near all others
+        near = dense_search(near.nodes.shape[1])
     graph, order, recall = _graph(near, weights, options, unit, wide), near.order, near.recall
     positions = None if options.sigma else Positions(rows, order, near.nodes)
     del near  # its distances are as large as the graph

@@ -14,7 +14,7 @@ from ...geometry.projection import Components, principal_components
 from ...geometry.totals import weighted_mean
 from ...neighbours.leading import FEWEST_COMPONENTS, projected
 from ...runtime.arrays import Indices, Matrix
-from ..graph.affinity import ranked_graph
+from ..graph.affinity import ranked_edges
 from ..graph.coarsen import Level
 from ..graph.weighted import Graph, group_means
 
@@ -104,16 +104,14 @@ class Placed:
 
         That takes out a row's own noise and keeps what its neighbourhood shares.
         """
-        graph, rows = ranked_graph(self.positions.neighbours), self.sample.rows
+        edges, rows = ranked_edges(self.positions.neighbours, self.places), self.sample.rows
         if self.coarse:
             groups = np.empty_like(self.places)
             groups[self.positions.order] = self.places
             rows = group_means(self.positions.rows, groups, np.ones(len(groups)))
-            graph = graph.merged(self.places)
         rows = _drawn_in(self.leading(rows, FEWEST_COMPONENTS))
         rows -= weighted_mean(Points(rows, self.sample.weights))
-        walk = diags_array(1 / graph.volumes) @ (graph.edges + diags_array(graph.loops))
-        walk = walk.astype(rows.dtype)
+        walk = (diags_array(1 / edges.sum(axis=1)) @ edges).astype(rows.dtype)
         for _ in range(_COARSE_ROUNDS if self.coarse else _ROUNDS):
             rows = walk @ rows
         return Points(unit_rows(rows) if self.positions.directional else rows, self.sample.weights)

@@ -9,7 +9,7 @@ from ...runtime.arrays import Floats, Indices, Matrix
 from ...runtime.errors import DataError
 from ...runtime.notes import option
 from ...runtime.threads import parallel_map, row_blocks
-from .weighted import Graph
+from .weighted import Graph, membership
 
 _SCALE_NEIGHBOUR = 7  # sets a row's local scale, as in Zelnik-Manor and Perona (2004)
 _ONE_WAY = 0.1  # of an edge that only one end asks for; at 0.5, ARI without k falls by 0.045
@@ -88,12 +88,15 @@ def tuned_graph(near: Neighbours, weights: Floats, mutual: bool, shared: bool = 
     return Graph(edges + edges.T, loops, weights)
 
 
-def ranked_graph(neighbours: Indices) -> Graph:
-    """A graph whose weights fall gently with a neighbour's rank, whatever its distance."""
-    nodes = np.ascontiguousarray(neighbours[:, :RANKED])
+def ranked_edges(neighbours: Indices, places: Indices) -> csr_array:
+    """Symmetric weights that fall gently with a neighbour's rank, between the nodes' `places`."""
+    nodes = places.take(neighbours[:, :RANKED])
     weights = 1 / (1 + np.arange(nodes.shape[1], dtype=np.float32) / _HALVING_RANK)
+    members = membership(places, np.float32)
     edges = _directed(nodes, np.tile(weights, (len(nodes), 1)))
-    return Graph(edges + edges.T, np.zeros(len(nodes)), np.ones(len(nodes)))
+    edges.resize(members.shape)
+    edges = members.T.tocsr() @ edges
+    return edges + edges.T
 
 
 def _overlaps(nodes: Indices, at: slice) -> Floats:

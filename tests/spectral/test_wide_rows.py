@@ -13,7 +13,7 @@ from kseed.geometry.distinct import distinct_rows
 from kseed.geometry.points import Points
 from kseed.geometry.sparse.rows import SparseRows
 from kseed.neighbours import find
-from kseed.neighbours.hubs import has_hubs, without_hubs
+from kseed.neighbours.hubs import has_hubs
 from kseed.neighbours.leading import leading_rows
 from kseed.spectral.graph.affinity import tuned_graph
 
@@ -54,12 +54,22 @@ def test_edges_shrink_by_the_neighbours_that_their_ends_do_not_share():
 def test_hubs_are_seen_and_corrected():
     rows = NOISE[:300, :100] * np.repeat([0.5, 1.5], 150)[:, None]
     near = find.find_neighbours(rows, 15)
-    assert has_hubs(near)
-    assert not has_hubs(find.find_neighbours(topics(5, 100)[0], 15))
+    assert has_hubs(near.nodes)
+    assert not has_hubs(find.find_neighbours(topics(5, 100)[0], 15).nodes)
     remoteness = near.distances.mean(axis=1)
     corrected = squares(rows, rows) - np.minimum(remoteness, np.quantile(remoteness, 0.99))
     np.fill_diagonal(corrected, np.inf)
-    assert (without_hubs(rows, near).nodes == corrected.argsort()[:, :15]).all()
+    assert (find.find_neighbours(rows, 15, True).nodes == corrected.argsort()[:, :15]).all()
+
+
+def test_hubs_are_seen_in_a_sample_of_many_rows(monkeypatch):
+    monkeypatch.setattr("kseed.neighbours.search._EXACT_WORK", 0)
+    rng, is_loose = np.random.default_rng(0), np.arange(9000) % 2
+    rows = (rng.normal(size=(9000, 60)) * (0.5 + is_loose[:, None])).astype("f4")
+    for corrects_hubs in (False, True):
+        near = find.find_neighbours(rows, 15, corrects_hubs)
+        kinds = is_loose[near.order]
+        assert (kinds[near.nodes[kinds == 1]].mean() > 0.3) == corrects_hubs
 
 
 def test_sparse_rows_have_the_repeats_and_neighbours_of_dense_ones():
