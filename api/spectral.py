@@ -25,7 +25,7 @@ from .keywords import Call, Shared, takes_shared
 from .prepare import prepare
 from .result import SpectralClustering
 
-_RESTARTS = 4  # of each k-means on eigenvectors; more seldom find a lower cut
+_CLASSIC_RESTARTS = 4  # of k-means on eigenvectors; more seldom find a lower cost
 _REFITS = 10  # for stability: fewer than for k-means, as each takes longer
 
 
@@ -59,8 +59,9 @@ def fit_spectral(
         affinity: `X` is the graph: a symmetric matrix of similarities, dense or SciPy sparse, or a
             DataFrame of edges (two nodes, and perhaps a weight).
         metric: Also "precomputed", where `X` is a square matrix of distances.
-        method: The seeder of the runs of k-means within, which `trials`, `max_iter` and
-            `restarts` also apply to.
+        method: The seeder of the runs of k-means within, which `trials` and `max_iter` also
+            apply to.
+        restarts: Searches for communities, or runs of the classic k-means, of which the best stays.
     """
     call = Call.checked(fit_spectral, locals())
     preparation = Preparation.of(call.options).keeping_outliers()
@@ -68,7 +69,8 @@ def fit_spectral(
     k = None if k is None else whole_number(k, "k")
     check_groups(groups, k)
     options, classic = GraphOptions(knn, sigma, mutual), sigma is not None
-    restarts = _RESTARTS if restarts is None else restarts
+    if restarts is None:
+        restarts = _CLASSIC_RESTARTS if classic else 1
     plan = Plan(method, trials, refine="kmeans2", max_iter=max_iter, restarts=restarts)
     accuracy = PRECISE if classic or affinity else ROUGH
     method_of = partial(Method, plan, classic=classic, accuracy=accuracy)

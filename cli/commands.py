@@ -79,7 +79,7 @@ def kmeans(**given: Any) -> None:
 @options.preparing("precomputed")
 @options.fitting
 def spectral(**given: Any) -> None:
-    """Find clusters of any shape, from a graph of neighbours.
+    """Find clusters of any shape, or a graph's communities.
 
     With no input, this runs a demonstration on three parallel lines.
 
@@ -87,6 +87,7 @@ def spectral(**given: Any) -> None:
     Examples:
       kseed spectral --knn 10 --sigma 2
       kseed spectral data.csv --plot shapes.png
+      kseed spectral edges.csv --affinity --out nodes.csv
       kseed spectral data.csv -k 3 --embedding vectors.npy
     """
     from .fit import run_spectral

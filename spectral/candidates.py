@@ -14,12 +14,13 @@ from .graph.borders import redrawn
 from .graph.weighted import Graph
 
 # These were chosen together, on the tuning half of the scoreboard and on generated shapes.
-# Cuts below a floor are about equally good. It is higher where a thin cut may mean nothing: at a
-# network's fringe, around near repeats among topics, and between the values of a discrete column.
-_FLOOR, _NETWORK_FLOOR, _TOPIC_FLOOR, _DISCRETE_FLOOR = 1e-5, 1e-3, 3e-3, 5e-3
+# Cuts below a floor are about equally good. It is higher where a thin cut may mean nothing: at the
+# fringe of a network or of topics, and between the values of a discrete column.
+_FLOOR, _FRINGE_FLOOR, _DISCRETE_FLOOR = 1e-5, 1e-3, 5e-3
 _DISCRETE_NODES = 3000  # past these, all cuts get thinner, and that floor sinks with them
 _SADDLE_WEIGHT, _LIKELIHOOD_WEIGHT = 2, 0.3  # more would let centers cut through shapes
-_MODULARITY_WEIGHT = 10  # less gives clusters to a network's fringes; more slices uneven shapes
+_MODULARITY_WEIGHT = 10  # less gives clusters to the fringes; more slices uneven shapes
+_SMOOTHING_CREDIT = 0.8  # smoothed topics cut up to twice as much as the graph's, yet are truer
 
 
 class Way(StrEnum):
@@ -53,28 +54,25 @@ def best_candidate(
 ) -> Candidate:
     """The lowest log(share of weight cut + floor), plus what else speaks against it.
 
-    That is its misfit to the rows that are `kept`, or without rows its want of modularity.
+    That is its misfit to the rows that are `kept`. Networks and topics are no round clouds, and
+    there it is a want of modularity.
     """
-    # Topics touch all along their borders, where a few rows make much of a ragged one's cut.
-    are_topics = placed and placed.positions.directional
-    cuts = [
-        graph.cut_share(redrawn(graph, c.labels) if are_topics else c.labels) for c in candidates
-    ]
-    if placed:
+    if placed and not placed.positions.directional:
+        cuts = [graph.cut_share(own.labels) + _floor(placed) for own in candidates]
         faults = _misfits(candidates, placed, np.ones(len(graph), bool) if kept is None else kept)
     else:
-        faults = -_MODULARITY_WEIGHT * np.array([graph.modularity(c.labels) for c in candidates])
-    return candidates[int((np.log(np.add(cuts, _floor(placed))) + faults).argmin())]
+        # The borders of k-means are ragged, and a few rows would make much of their cut.
+        labellings = [redrawn(graph, own.labels) if placed else own.labels for own in candidates]
+        cuts = [graph.cut_share(labels) + _FRINGE_FLOOR for labels in labellings]
+        faults = -_MODULARITY_WEIGHT * np.array(list(map(graph.modularity, labellings)))
+        faults -= [_SMOOTHING_CREDIT * (own.way is Way.SMOOTHED) for own in candidates]
+    return candidates[int((np.log(cuts) + faults).argmin())]
 
 
-def _floor(placed: Placed | None) -> float:
-    if not placed:
-        return _NETWORK_FLOOR
-    if placed.positions.directional:
-        return _TOPIC_FLOOR
-    if placed.positions.has_discrete_column:
-        return float(_DISCRETE_FLOOR * min(1, _DISCRETE_NODES / len(placed.places)) ** 0.5)
-    return _FLOOR
+def _floor(placed: Placed) -> float:
+    if not placed.positions.has_discrete_column:
+        return _FLOOR
+    return float(_DISCRETE_FLOOR * min(1, _DISCRETE_NODES / len(placed.places)) ** 0.5)
 
 
 def _misfits(candidates: list[Candidate], placed: Placed, kept: Mask) -> Floats:
@@ -82,7 +80,7 @@ def _misfits(candidates: list[Candidate], placed: Placed, kept: Mask) -> Floats:
 
     The graph's own clusters may have any shape, so they get no credit for valleys along a line.
     """
-    points, k = placed.sample.take(kept), int(candidates[0].labels.max()) + 1
+    points, k = placed.sample.take(kept), max(int(own.labels.max()) for own in candidates) + 1
     saddles = [
         1
         if own.way in (Way.PIECES, Way.THIN_CUTS)

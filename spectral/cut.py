@@ -63,8 +63,9 @@ class Cut:
 
 def cut_network(graph: Graph, k: int | None, method: Method) -> Cut:
     """Exactly k clusters, or one per node if there are fewer. None estimates k."""
-    communities = Communities.find(graph, 1, method.rng).resolved(method.rng)
-    communities = communities.at_least(k or 1, method.rng)
+    runs = (Communities.find(graph, 1, method.rng) for _ in range(method.plan.restarts))
+    communities = max(runs, key=lambda run: run.modularity)
+    communities = communities.resolved(method.rng).at_least(k or 1, method.rng)
     counts = () if k else network_counts(communities)
     k = min(k or counts[0], len(graph))
     winner, clusters = Candidate(Way.COMMUNITIES, communities.labels), communities.merged
@@ -86,15 +87,13 @@ def cut_neighbours(
     searching, counting = method.rng.spawn(2)
 
     @cache
-    def communities(fewest: int) -> Communities:
-        if fewest > 1 and len(first := communities(1)) >= fewest:
+    def communities(fewest: int, run: int) -> Communities:
+        if fewest > 1 and len(first := communities(1, run)) >= fewest:
             return first
-        coarse = level.coarsened_to(_COARSE_NODES, _NODES_PER_CLUSTER * fewest)[0]
-        return Communities.find(coarse.graph, _FINE_RESOLUTION, searching).at_least(
-            fewest, searching
-        )
+        coarse = level.coarsened_to(_COARSE_NODES, _NODES_PER_CLUSTER * fewest)[0].graph
+        return Communities.find(coarse, _FINE_RESOLUTION, searching).at_least(fewest, searching)
 
-    counts = () if k else point_counts(communities(1), len(graph), placed, method.plan, counting)
+    counts = () if k else point_counts(communities(1, 0), len(graph), placed, method.plan, counting)
     k = min(k or counts[0], len(graph))
     embedding = Embedding(graph, k, method.accuracy)
     winner = _own_cut(level, communities, embedding, method, locate)
@@ -105,7 +104,7 @@ def cut_neighbours(
 
 def _own_cut(
     level: Level,
-    communities: Callable[[int], Communities],
+    communities: Callable[[int, int], Communities],
     embedding: Embedding,
     method: Method,
     locate: Locate,
@@ -123,8 +122,9 @@ def _own_cut(
         return Candidate(
             Way.EIGENVECTORS, with_k_clusters(fit.labels, k), fit.iterations, converged
         )
-    coarse = communities(k).thinnest(k, method.rng)
-    return Candidate(Way.THIN_CUTS, redrawn(graph, lifted(level, coarse)))
+    runs = (communities(k, run).thinnest(k, method.rng) for run in range(method.plan.restarts))
+    thinnest = min((redrawn(graph, lifted(level, run)) for run in runs), key=graph.cut_share)
+    return Candidate(Way.THIN_CUTS, thinnest)
 
 
 def _against_centers(level: Level, own: Candidate, placed: Placed, method: Method) -> Candidate:
@@ -139,7 +139,7 @@ def _against_centers(level: Level, own: Candidate, placed: Placed, method: Metho
     candidates, kept = [replace(own, labels=own.labels[placed.members])], None
     is_thick = working.graph.cut_share(candidates[0].labels) > _THIN_CUT
     with listening(None):
-        if not (positions.directional and is_thick):  # topics that touch are no Gaussians
+        if not positions.directional:
             mixtures, kept = mixtures_of(placed, k, method.plan, method.rng)
             candidates += mixtures
         if positions.directional or (positions.is_wide and is_thick):

@@ -46,8 +46,7 @@ class Communities:
         if len(self) < _CROWDED * self.graph.edges.nnz**0.5:
             return self
         finer = self.find(self.graph, max(1, _RESOLVING * len(self)), rng)
-        loss = self.graph.modularity(self.labels) - self.graph.modularity(finer.labels)
-        return finer if loss < _SLIGHT_LOSS else self
+        return finer if self.modularity - finer.modularity < _SLIGHT_LOSS else self
 
     def __len__(self) -> int:
         return int(self.labels.max()) + 1
@@ -56,6 +55,10 @@ class Communities:
     def merged(self) -> Graph:
         """The graph with a node for each community."""
         return self.graph.merged(self.labels)
+
+    @property
+    def modularity(self) -> float:
+        return self.merged.modularity(np.arange(len(self)))
 
     @cached_property
     def tree(self) -> Floats:
