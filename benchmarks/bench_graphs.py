@@ -60,12 +60,13 @@ def speed(data):
         graph, *others = peers(matrix)
         runs = [best_time(job, 7) for job in (partial(ours, matrix), *others)]
         times, scores = [run[0] for run in runs], [graph.modularity(run[1]) for run in runs]
-        ratios = times[1] / times[0], times[2] / times[0]
+        with_k = best_time(partial(ours, matrix, 10), 7)[0]
+        ratios = times[1] / times[0], times[2] / times[0], times[1] / with_k
         yield name, f"{graph.ecount():,}", times[0], *ratios, *(f"{s:.3f}" for s in scores)
 
 
 def run(data: Path) -> None:
     header = ["graph", "nodes", "modularity", "Leiden's", "AMI", "Leiden's", "AMI with k"]
     print_table("Networks: quality", header, quality(data))
-    header = ["graph", "edges", "kseed s", "speed-up, Leiden", "speed-up, PLM"]
+    header = ["graph", "edges", "kseed s", "speed-up, Leiden", "speed-up, PLM", "Leiden, k = 10"]
     print_table("Networks: speed", [*header, "modularity", "Leiden's", "PLM's"], speed(data))
