@@ -86,7 +86,11 @@ def special_costs(data: Path):
 def mixtures(draws: int):
     def measure(seed: int, gaussian: bool) -> dict[str, float]:
         X, truth, k = random_mixture(seed, gaussian)
-        fits = {"ARI, spectral": kseed.fit_spectral(X, k), "ARI, kmeans": kseed.fit_kmeans(X, k)}
+        fits = {
+            "ARI, spectral": kseed.fit_spectral(X, k),
+            "ARI without k, spectral": kseed.fit_spectral(X),
+            "ARI, kmeans": kseed.fit_kmeans(X, k),
+        }
         return {name: ari(truth, fit.labels) for name, fit in fits.items()}
 
     for seed in range(10_000, 10_000 + draws):
@@ -154,9 +158,9 @@ def communities(edges, truth) -> dict[str, float]:
     links = sparse.coo_array((np.ones(len(edges)), tuple(edges.T)), (len(truth),) * 2).tocsr()
     graph, found = links.maximum(links.T), {}
     for name, k in (("AMI", count_of(truth)), ("AMI without k", None)):
-        labels = kseed.fit_spectral(graph, k, affinity=True).labels
-        found[name] = adjusted_mutual_info_score(truth, labels)
-    return found
+        fit = kseed.fit_spectral(graph, k, affinity=True)
+        found[name] = adjusted_mutual_info_score(truth, fit.labels)
+    return found | {"modularity without k": fit.modularity}
 
 
 def graphs(data: Path):

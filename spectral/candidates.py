@@ -18,7 +18,7 @@ from .graph.weighted import Graph
 # fringe of a network or of topics, and between the values of a discrete column.
 _FLOOR, _FRINGE_FLOOR, _DISCRETE_FLOOR = 1e-5, 1e-3, 5e-3
 _DISCRETE_NODES = 3000  # past these, all cuts get thinner, and that floor sinks with them
-_SADDLE_WEIGHT, _LIKELIHOOD_WEIGHT = 2, 0.3  # more would let centers cut through shapes
+_SADDLE_WEIGHT, _LIKELIHOOD_WEIGHT = 2, 0.6  # more would let centers cut through shapes
 _MODULARITY_WEIGHT = 10  # less gives clusters to the fringes; more slices uneven shapes
 _SMOOTHING_CREDIT = 0.8  # smoothed topics cut up to twice as much as the graph's, yet are truer
 
