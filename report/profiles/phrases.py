@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
 from string import punctuation
 
 from ...features.text.tokens import folded, is_fragment, words_of
@@ -18,7 +17,7 @@ class Phrases:
     """`by_word` gives each word's term, which is empty for a stop word."""
 
     def __init__(self, by_word: Mapping[str, str]) -> None:
-        self._by_word, self._term = by_word, cache(self._term_of)
+        self._by_word, self._terms = by_word, dict[str, str]()
 
     def completed(self, spellings: Mapping[str, str], texts: Sequence[str]) -> list[str]:
         """For each term its phrase or else its spelling. One in an earlier phrase is left out."""
@@ -42,7 +41,8 @@ class Phrases:
 
     def _runs(self, words: list[str], keywords: Mapping[str, str]) -> Iterator[tuple[Terms, str]]:
         """Those that start and end with a keyword, and cross no sign."""
-        terms = list(map(self._term, words))
+        self._terms |= {word: self._term_of(word) for word in words if word not in self._terms}
+        terms = list(map(self._terms.__getitem__, words))
         places = [at for at, term in enumerate(terms) if term in keywords]
         for number, start in enumerate(places):
             for last in places[number : number + _LONGEST]:

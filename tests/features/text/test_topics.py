@@ -1,5 +1,7 @@
 """Repeated texts, the number of topics, keywords, examples, and texts that are off topic."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -101,3 +103,8 @@ def test_prose_that_is_left_out_points_to_the_option():
     assert "prose" in " ".join(kseed.fit_kmeans(frame, 2).notes)
     frame["review"] = [f"Ana Novak{n}" for n in range(300)]
     assert "prose" not in " ".join(kseed.fit_kmeans(frame, 2).notes)
+
+
+def test_a_fit_can_be_pickled_after_its_keywords_were_found():
+    fit = topics(MESSAGES, 3)
+    assert keywords(fit) == keywords(pickle.loads(pickle.dumps(fit)))
