@@ -61,6 +61,8 @@ def find_coordinates(column: str, cells: Counter[str]) -> dict[str, Coordinate]:
     sample = next((cell.strip() for cell in cells if _point(cell.strip())), "")
     words, is_pair = words_of(column), _PAIR.fullmatch(sample) is not None
     axes = [AXES[word] for word in re.findall("lat|lng|lon", column.lower())]
+    if is_pair and not (pairs[np.isfinite(pairs)] % 1).any():  # such as an aisle and a shelf
+        return {}
     if is_pair and not (len(set(axes)) == 2 or any(map(_PLACE_WORDS.fullmatch, words))):
         precise = sum(_DEGREES.search(cell) is not None for cell in cells)
         if sample[0] in "([" or 2 * precise < len(cells):

@@ -19,8 +19,9 @@ _AMOUNT = r"(\d+(?:[.,]\d+)?)"
 # With days as Python and pandas print them, which alone have the sign in "-1 days +23:59:00".
 _CLOCK = re.compile(r"(?:(-?\d+) days?,? \+?)?(-?)(?:(\d+):(?=\d\d?:))?(\d+):([0-5]\d(?:[.,]\d+)?)")
 _WORDED = re.compile(  # 1h 30m, 2 hours 5 min, and ISO 8601's PT1H30M
-    rf"(?i)p?(?:{_AMOUNT} ?d(?:ays?)?,? ?)?t?(?:{_AMOUNT} ?h(?:(?:ou)?rs?)?,? ?)?"
-    rf"(?:{_AMOUNT} ?m(?:in(?:ute)?s?)?,? ?)?(?:{_AMOUNT} ?s(?:ec(?:ond)?s?)?)?"
+    r"(?!\d+[A-Z]$|P[^T]*M)"  # 12D is a seat or a flat, and P3M is three months
+    rf"(?i:p?(?:{_AMOUNT} ?d(?:ays?)?,? ?)?t?(?:{_AMOUNT} ?h(?:(?:ou)?rs?)?,? ?)?"
+    rf"(?:{_AMOUNT} ?m(?:in(?:ute)?s?)?,? ?)?(?:{_AMOUNT} ?s(?:ec(?:ond)?s?)?)?)"
 )
 _SECONDS = (86_400, 3600, 60, 1)
 _LENGTHS = {"duration", "length", "elapsed", "spent", "total", "avg", "average", "pace", "lap"}
@@ -74,7 +75,7 @@ class Duration(Kind):
         minutes, seconds = divmod(round(abs(value), 0 if spread > 10 else 3), 60)
         hours, within = divmod(int(minutes), 60)
         start = f"{hours}:{within:02}" if self.shows_hours else f"{minutes:.0f}"
-        return f"{'-' * (value < 0)}{start}:{seconds:06.3f}".removesuffix(".000")
+        return f"{'-' if value < 0 else ''}{start}:{seconds:06.3f}".removesuffix(".000")
 
     def for_pandas(self, value: float) -> Any:
         import pandas as pd

@@ -12,10 +12,12 @@ from ...kinds.category import Category
 from ...kinds.cells import marks_of
 from ...kinds.duration import Duration
 from ...kinds.kind import NUMBER, Kind, Part, Reason
+from ...kinds.quantity import Quantity
 from ...kinds.recognise import Found, recognise, why_not_numeric
 from ...runtime.arrays import Matrix
 from ..options import ReadOptions
 from ..readers.reader import SAMPLE_ROWS, Heading, Reader, claim_name
+from .identifiers import names_a_code
 
 FIRST_ROWS = 5000  # a category's 50 values repeat many times in these
 _SAMPLED_ROWS = 20_000  # of a whole column with many values
@@ -91,6 +93,8 @@ def _with_found(heading: Heading, found: Mapping[int, Found], options: ReadOptio
         for name, kind in own.items():
             if kind.is_answer and not (uses_words or options.columns):
                 continue
+            if isinstance(kind, Quantity) and names_a_code(name) and column in holds:
+                continue  # the letter in 10234A is no unit
             if isinstance(kind, Part):
                 parts[name] = kind
             elif kind.is_answer or kind.is_amount:

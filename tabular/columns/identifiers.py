@@ -139,6 +139,16 @@ def words_in(name: str) -> list[str]:
     return [word for word in words if not word.isdigit()] or [""]
 
 
+def names_a_code(name: str) -> bool:
+    """Whether the name alone says so, as `sku` and `order_id` do."""
+    words = words_in(name)
+    return not _AMOUNT & set(words) and _is_code_word(words)
+
+
+def _is_code_word(words: list[str]) -> bool:
+    return _CODE.fullmatch(words[-1]) is not None or words[0] == "id"
+
+
 def _is_labels(name: str) -> bool:
     return re.fullmatch(r"cluster(_\d+)?", name) is not None
 
@@ -162,7 +172,7 @@ def _is_named_code(words: list[str], seen: Evidence) -> bool:
     last = words[-1]
     if seen.within(-1, 2) and not seen.is_unique:  # a flag, such as has_id
         return False
-    if _CODE.fullmatch(last) or words[0] == "id":
+    if _is_code_word(words):
         return True
     if any(map(_PHONE.fullmatch, words)):
         return seen.within(1e8, np.inf)

@@ -120,6 +120,8 @@ def select(heading: Heading, options: ReadOptions, like: Columned | None) -> Sel
 
 def with_parts_of(heading: Heading, like: Columned) -> Heading:
     """With those columns of `like` that are parts of the input's."""
+    if like.named and not heading.named and heading.width == len(like.columns):
+        return heading  # an array of centers has the parts themselves
     parts, finder = {}, Finder(heading.names)
     for name in like.columns if like.kinds or heading.not_numeric else ():
         part, (stem, _, item) = like.kinds.get(name), name.rpartition("_")

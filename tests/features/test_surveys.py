@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from command import run
 from segments import ari
 from sharded import fit_streamed, save_parts
 from tables import cells, hand_back, read
@@ -194,3 +195,18 @@ def test_arff_dates_follow_their_pattern():
 def test_lateral_and_longitudinal_are_no_place(names, middle, is_place):
     fit = kseed.fit_kmeans(pd.DataFrame(RNG.normal(middle, 1, (60, 2)), columns=names), 2)
     assert (fit.model.space.metric == "haversine") == is_place
+
+
+def test_the_command_shows_durations():
+    SURVEY[["talk", "mass"]].to_csv("calls.csv", index=False)
+    assert " 0:12:" in run("kmeans", "calls.csv", "-k", 3, "--report", "r.html").err
+
+
+def test_a_fits_centers_start_another(fit):
+    assert ari(fit.labels, kseed.fit_kmeans(SURVEY, 3, init=fit.centers).labels) == 1
+
+
+@pytest.mark.parametrize("name", ["sku", "order_id", "ProductCode"])
+def test_a_letter_after_a_code_is_no_unit(name):
+    table = pd.DataFrame({name: [f"{10_000 + 37 * s}A" for s in SECONDS], "seconds": SECONDS})
+    assert list(kseed.fit_kmeans(table, 3).columns) == ["seconds"]
