@@ -15,6 +15,7 @@ from ..runtime.threads import thread_limit
 from ..tabular.read import as_table
 from ..tabular.writers.destination import Outputs
 from .assign import assign_labels
+from .graphs import GraphClustering
 from .result import Clustering
 
 
@@ -47,6 +48,8 @@ class SavedModel:
 
 def save_model(fit: Clustering | SavedModel, path: str | os.PathLike[str]) -> None:
     """Write the model of a k-means or spectral fit. An earlier file is replaced atomically."""
+    if isinstance(fit, GraphClustering):
+        raise UsageError("A fit of a graph or of distances has no features, and so no model.")
     with Outputs({"--model": os.fspath(path)}) as outputs, thread_limit(None):
         model = fit.model if isinstance(fit, SavedModel) else fit.findings.saved_model()
         with outputs.writing("--model") as file:

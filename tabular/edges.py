@@ -7,19 +7,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..kinds.kind import Reason
 from ..kinds.names import words_of
 from ..runtime.arrays import Floats, Indices
 from ..runtime.errors import DataError
 from ..runtime.notes import option
 from .columns.finder import Finder
 from .options import ReadOptions
-from .readers.reader import Reader
+from .readers.reader import Heading, Reader
 from .sources.source import Source, scratch_file
 
 _ENDS = {"source": "target", "from": "to", "src": "dst", "start": "end", "origin": "destination"}
 _WEIGHTS = {"weight", "weights", "strength", "similarity"}
 _TIMES = {"time", "timestamp", "ts", "unixts", "date", "datetime", "year", "month", "day"}
 _KEYS = {"id", "key", "index"}
+_LENGTHS = {"distance", "dist", "length", "km", "miles"}  # as weights, they would tie the farthest
 # What people link to, and is never one of them. Other kinds are told from the edges themselves.
 _THINGS = {"item", "product", "sku", "article", "movie", "book", "song", "track", "artist", "tag"}
 _UNIX_TIMES = 3e8, 5e9  # in seconds, from 1979 to 2128
@@ -73,12 +75,15 @@ def edge_columns(reader: Reader, options: ReadOptions) -> EdgeColumns | None:
     if not 2 <= heading.width <= _LARGEST_SQUARE:
         return None
     words = {c: set(words_of(heading.names[c])) for c in range(heading.indexed, heading.width)}
-    if not (ends := _named_ends(words) or _leading_ends(reader, list(words))):
+    nodes = {c: own for c, own in words.items() if not _is_attribute(heading, c, words)}
+    nodes = nodes if len(nodes) > 1 else words
+    if not (ends := _named_ends(nodes) or _leading_ends(reader, list(words), list(nodes))):
         return None
     rest = [c for c in words if c not in ends]
     if named := [c for c in rest if words[c] & _WEIGHTS]:
         return EdgeColumns(ends, named[0])
-    amounts = [c for c in rest if c not in heading.not_numeric and not words[c] & (_TIMES | _KEYS)]
+    others = _TIMES | _KEYS | _LENGTHS
+    amounts = [c for c in rest if c not in heading.not_numeric and not words[c] & others]
     if len(amounts) == 1 or (amounts and not heading.named):
         return EdgeColumns(ends, amounts[0], may_be_time=True)
     return EdgeColumns(ends)
@@ -122,6 +127,16 @@ def read_edges(reader: Reader, columns: EdgeColumns, name: str) -> Edges:
     return Edges(matrix.maximum(matrix.T), nodes, used, ignored, tuple(notes))
 
 
+def _is_attribute(heading: Heading, column: int, words: dict[int, set[str]]) -> bool:
+    """Whether a column holds the edge's own date, weight or number, and so no nodes."""
+    own = words[column]
+    if own & _KEYS and own <= {*_KEYS, "edge"}:
+        # A node in `id,friend_id,score`, but not before a pair such as `user_a,user_b`.
+        return bool(words.get(column + 1, set()) & words.get(column + 2, set()))
+    is_named_so = bool(own) and own <= _TIMES | _WEIGHTS
+    return is_named_so or heading.not_numeric.get(column) == Reason.DATES
+
+
 def _named_ends(words: dict[int, set[str]]) -> tuple[int, int] | None:
     for first, second in _ENDS.items():
         starts, stops = ([c for c in words if word in words[c]] for word in (first, second))
@@ -133,11 +148,11 @@ def _named_ends(words: dict[int, set[str]]) -> tuple[int, int] | None:
     return None
 
 
-def _leading_ends(reader: Reader, columns: list[int]) -> tuple[int, int] | None:
-    """The first two columns, unless the table is square, or wide and starts with measurements."""
+def _leading_ends(reader: Reader, columns: list[int], nodes: list[int]) -> tuple[int, int] | None:
+    """The first two of `nodes`, unless the table is square, or wide and they are measurements."""
     if len(columns) < 2:
         return None
-    heading, ends = reader.heading, (columns[0], columns[1])
+    heading, ends = reader.heading, (nodes[0], nodes[1])
     numeric = [c for c in columns if c not in heading.not_numeric]
     if reader.expected_rows <= 2 * _LARGEST_SQUARE:
         rows = len(reader.whole((), [0]).values)

@@ -25,8 +25,9 @@ def read_graph(source: Source, options: ReadOptions = AUTOMATIC, edges: bool = T
     if edges and (listed := _listed_edges(source, options)):
         return _from_edges(listed)
     reader = open_reader(source, options)
-    like = _every_number(reader)
-    return _square(read_table(source, replace(options, missing="error"), like), reader)
+    if options.header is None and _has_numbers_for_labels(reader):
+        return read_graph(source, replace(options, header=True), edges=False)
+    return _square(read_table(source, options, _every_number(reader)), reader)
 
 
 def as_graph(X: Any, options: ReadOptions, edges: bool = True) -> Table:
@@ -46,6 +47,18 @@ def as_graph(X: Any, options: ReadOptions, edges: bool = True) -> Table:
 def _graph(matrix: Any, nodes: list[str] | None) -> Table:
     side = {KEY: np.array(nodes, object) if nodes else np.arange(1, matrix.shape[0] + 1)}
     return Table(matrix, (), False, kinds={KEY: TEXT}, side=side, key=KEY)
+
+
+def _has_numbers_for_labels(reader: Reader) -> bool:
+    """Whether the first row repeats the first column, past a corner that is no number."""
+    heading = reader.heading
+    if heading.named or heading.plain or heading.not_numeric or heading.width < 3:
+        return False
+    down = reader.whole([0], ()).values[:, 0]
+    if not len(down) or np.isfinite(down[0]):
+        return False
+    across = next(own for own, _ in reader.blocks(range(heading.width), ()) if len(own))[0]
+    return np.array_equal(down[1:], across[1:])
 
 
 def _every_number(reader: Reader) -> Table:
@@ -69,9 +82,10 @@ def _listed_edges(source: Source, options: ReadOptions) -> Edges | None:
     if not (columns := edge_columns(reader, options)):
         return None
     edges, heading = read_edges(reader, columns, source.name), reader.heading
-    # Above two columns of words, any first row passes for a header.
-    may_be_edge = source.format == "text" and heading.width == 2 and options.header is None
-    if may_be_edge and heading.named and set(heading.names) & set(edges.nodes):
+    # Above columns of words, any first row passes for a header.
+    has_only_words = heading.width in (2, len(heading.not_numeric))
+    may_be_edge = source.format == "text" and has_only_words and options.header is None
+    if may_be_edge and heading.named and set(edges.used) & set(edges.nodes):
         return _listed_edges(source, replace(options, header=False))
     return edges._replace(notes=(*heading.notes, *edges.notes))
 

@@ -9,7 +9,7 @@ from command import TRIANGLE, blobs, run, save_csv, save_npy
 from plain_kmeans import same_groups
 from scipy.spatial.distance import cdist
 
-from kseed import fit_spectral
+from kseed import UsageError, fit_spectral, save_model
 from kseed.tabular.graphs import read_graph
 from kseed.tabular.sources.source import open_source
 
@@ -87,6 +87,14 @@ WRITTEN = {
     + LINKS.to_csv(sep="\t", index=False, header=False),
     "SNAP with times": LINKS.assign(t=TIMES).to_csv(sep=" ", index=False, header=False),
     "KONECT": "% sym\n" + LINKS.assign(w=1, t=TIMES).to_csv(sep=" ", index=False, header=False),
+    "a date first": LINKS.assign(sent="2024-01-31")[["sent", "a", "b"]].to_csv(index=False),
+    "a weight first": LINKS.assign(weight=2)[["weight", "a", "b"]].to_csv(index=False),
+    "the edge's number first": LINKS.add_prefix("user_").rename_axis("id").to_csv(),
+    "a node called id": LINKS.set_axis(["id", "friend_id"], axis=1).assign(n=1).to_csv(index=False),
+    "calls that start and end": LINKS.assign(start="2024-01-31", end="2024-02-01").to_csv(
+        index=False
+    ),
+    "lengths": LINKS.assign(distance=1 + 99 * (LINKS.a % 3 != LINKS.b % 3)).to_csv(index=False),
     "named dates": LINKS.assign(date="2024-01-31").to_csv(index=False),
 }
 
@@ -136,3 +144,28 @@ def test_a_large_report_has_eigenvalues_only_if_they_were_needed():
     words = "spectral", save_csv("e.csv", "a,b", pairs), "--affinity", "--json"
     assert "eigenvalues" not in run(*words).report
     assert len(run(*words, "--embedding", "v.npy").report["eigenvalues"]) == 300
+
+
+def test_the_first_edge_above_three_columns_of_words_is_no_header():
+    Path("edges.csv").write_text("".join(f"{a},{b},friend\n" for a, b in EDGES))
+    assert "47 edges" in run("spectral", "edges.csv", "--affinity").err
+
+
+PAIRS = np.kron(np.eye(2), np.ones((3, 3)))
+
+
+@pytest.mark.parametrize("corner", [None, "id"])
+def test_a_matrix_may_have_numbers_for_labels(corner):
+    ids = ["101", "205", "307", "410", "511", "620"]
+    pd.DataFrame(PAIRS, ids, ids).rename_axis(corner).to_csv("m.csv")
+    assert clusters_by_node("m.csv") == dict(zip(ids, "000111", strict=True))
+
+
+def test_a_blank_in_a_matrix_names_no_option_that_was_not_given():
+    pd.DataFrame(PAIRS, columns=list("abcdef")).replace(0, np.nan).to_csv("m.csv", index=False)
+    assert "Write 0 for no link" in run("spectral", "m.csv", "--affinity", code=1).err
+
+
+def test_a_graph_has_no_model_to_save():
+    with pytest.raises(UsageError, match="no model"):
+        save_model(fit_spectral(PAIRS, affinity=True), "m.kseed")
