@@ -102,6 +102,7 @@ class Preparation:
             only_place=self.metric == "haversine",
             transpose=self.transpose,
             missing=self.missing or "auto",
+            raw=self.raw,
             na=tuple(map(str, _names([self.na] if isinstance(self.na, Real) else self.na))),
         )
 

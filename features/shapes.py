@@ -1,13 +1,14 @@
 """What a sample of one numeric column shows: a code for blanks, skew, and a fair scale."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from ..kinds.bulk import MARGIN, tail_length
+from ..kinds.blank_codes import blank_code, high_code
+from ..kinds.bulk import MARGIN, bulk_ends, inliers_of, tail_length
 from ..kinds.numbers import are_codes, signed_log
 from ..runtime.arrays import Floats, Matrix
 from ..runtime.threads import parallel_map
@@ -16,15 +17,7 @@ from .relevance import have_own_groups
 _FEW_VALUES = 7  # the longest usual rating scale. Its range scales it, so a rare flag stays light
 _RANGE = 2.4  # deviations: such a column then weighs about as much as a measurement
 _SKEWED = 1.0  # the textbook's limit of moderate skew; less would bend columns that are just uneven
-_FAR = 3  # widths of the bulk beyond its ends, as Tukey's "far out" is in widths of the box
-_CODE = re.compile(r"-(9+(\.9+)?|9+[6-8]|77+|88+|[1-9]00+|1)")  # that people type for a blank
-_MOST_CODES = 4  # surveys have that many: not asked, refused, does not know, no answer
-_HIGH_CODES = {
-    *(66, 77, 88, 666, 777, 888, 7777, 8888),
-    *(10**digits - below for digits in (2, 3, 4) for below in range(1, _MOST_CODES + 1)),
-}
 _DIGIT_CODES, _FEWEST_QUESTIONS = {8, 9}, 3
-_LONGEST_SCALE = 12  # from 0 to 10, with room for an answer or two more
 _LONG_TAIL = 10  # times the median at the 99th percentile; an exponential law has 6.6
 _FITTED_ROWS = 1000  # that the log offset is fitted on; their skew is within a tenth or so
 
@@ -44,9 +37,9 @@ class Shape:
         values = values[: np.count_nonzero(~np.isnan(values))]
         if not len(values):
             return cls(np.zeros(1), 1.0, 0.0)
-        code = _blank_code(values) or code or _high_code(values, _HIGH_CODES, _LONGEST_SCALE)
+        code = code or blank_code(values)
         filled = values[~are_codes(values, code)] if code else values
-        values = _inliers(filled)
+        values = inliers_of(filled)
         size = 2.0 ** min(int(np.frexp(max(-values[0], values[-1]))[1]), 1023)
         return cls(values / size, size, code, _outlier(filled, values))
 
@@ -108,7 +101,7 @@ class Shape:
             return float(logarithms.mean()), float(_winsorised(logarithms).std())
         scale = self.deviation
         if self.distinct <= _FEW_VALUES:
-            low, high = _bulk(self.values)
+            low, high = bulk_ends(self.values)
             scale = (high - low) * self.size / _RANGE
         return float(self.values.mean() * self.size), scale or self.size
 
@@ -121,7 +114,7 @@ def shapes_of(sample: Matrix) -> list[Shape]:
     short = [
         c for c, shape in enumerate(shapes) if shape.distinct <= _FEW_VALUES + 1 and not shape.code
     ]
-    codes = {c: code for c in short if (code := _high_code(np.sort(columns[c]), _DIGIT_CODES, 5))}
+    codes = {c: code for c in short if (code := high_code(np.sort(columns[c]), _DIGIT_CODES, 5))}
     for column, code in codes.items() if len(codes) >= _FEWEST_QUESTIONS else ():
         shapes[column] = Shape.of(columns[column], code)
     return shapes
@@ -143,28 +136,10 @@ def shared_log_offset(shapes: Sequence[Shape]) -> float:
     return pooled.log_offset if high > _LONG_TAIL * median > 0 else 0.0
 
 
-def _bulk(values: Floats) -> tuple[float, float]:
-    """The ends of ascending values without their tails. Those of a rare flag still differ."""
-    tail = tail_length(len(values))
-    low, high = float(values[tail]), float(values[-1 - tail])
-    if low == high and len(others := values[values != low]):
-        tail = tail_length(len(others))
-        return min(low, float(others[tail])), max(high, float(others[-1 - tail]))
-    return low, high
-
-
 def _winsorised(values: Floats) -> Floats:
-    low, high = _bulk(values)
+    low, high = bulk_ends(values)
     margin = (MARGIN - 1) * (high - low) / 2
     return values.clip(low - margin, high + margin)
-
-
-@np.errstate(over="ignore", invalid="ignore")
-def _inliers(values: Floats) -> Floats:
-    """Less the few that lie far beyond all others."""
-    low, high = _bulk(values)
-    reach = _FAR * (high - low)
-    return values[values.searchsorted(low - reach) : values.searchsorted(high + reach, "right")]
 
 
 @np.errstate(over="ignore")
@@ -189,48 +164,3 @@ def _skew(values: Floats) -> float:
     offsets = values - values.mean()
     squares = offsets * offsets
     return float((squares @ offsets) / len(values) / (squares.mean() ** 1.5 or 1))
-
-
-@np.errstate(over="ignore", invalid="ignore")
-def _blank_code(values: Floats) -> float:
-    """The highest of a few negative codes far below the other values, such as -999, or else 0."""
-    lowest = float(values[0])
-    if lowest >= 0 or len(values) < 4 or values[1] != lowest:
-        return 0.0
-    if not _CODE.fullmatch(spelled := f"{lowest:.7g}"):
-        return 0.0
-    codes = np.unique(values[: np.searchsorted(values, 0)])[: _MOST_CODES + 1]
-    for count in range(min(len(codes), _MOST_CODES), 0, -1):
-        own = codes[:count]
-        if all(c == round(c) or c == lowest for c in own) and values[-1] > own[-1]:
-            is_related = [c < lowest + 10 or _CODE.fullmatch(f"{c:.7g}") for c in own]
-            if all(is_related) and _lies_apart(own[-1], values, spelled.startswith("-9")):
-                return float(own[-1])
-    return 0.0
-
-
-def _high_code(values: Floats, codes: Collection[int], top: int) -> float:
-    """The lowest of the `codes` above whole answers up to `top`, or else 0. `values` ascend."""
-    if not 0 <= values[0] <= top or np.fmax(values[-1], values[0]) > max(codes):
-        return 0.0
-    values = values[: np.count_nonzero(~np.isnan(values))]
-    answers, beyond = np.split(values, [values.searchsorted(top, "right")])
-    if not len(beyond) or len(beyond) > len(answers) or beyond[-1] not in codes:
-        return 0.0
-    steps = np.unique(answers)
-    is_scale = len(steps) > 1 and not (steps % 1).any() and len(steps) >= steps[-1] - steps[0]
-    is_scale &= len(beyond) > 1 or steps[0] == 1  # one high value among counts may be real
-    if not (is_scale and set(np.unique(beyond).tolist()) <= set(codes)):
-        return 0.0
-    # Later rows may have the 98 beside this 99.
-    return float(min(code for code in codes if code > beyond[0] - _MOST_CODES))
-
-
-def _lies_apart(code: float, values: Floats, is_nines: bool) -> bool:
-    others = _inliers(values[values > code])
-    gap, kinds = others[0] - code, 1 + np.count_nonzero(np.diff(others))
-    if kinds <= (1 if is_nines else 4):
-        return False
-    if others[0] < 0:  # a floor such as -100 dBm is a measurement
-        return bool(gap > (2 if is_nines else 5) * (others[-1] - others[0]))
-    return bool((is_nines and code < -2) or gap > max(2, others.std() / 2))

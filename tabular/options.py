@@ -23,6 +23,7 @@ class ReadOptions:
     transpose: bool = False
     missing: str = "skip"
     na: tuple[str, ...] = ()  # further marks for a blank
+    raw: bool = False  # codes for a blank in a log are numbers
     header: bool | None = None
     delimiter: str | None = None
     decimal: str | None = None

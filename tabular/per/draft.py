@@ -6,9 +6,11 @@ from contextlib import suppress
 
 import numpy as np
 
+from ...kinds.blank_codes import blank_code
 from ...kinds.category import Category
 from ...kinds.date import Date
 from ...kinds.kind import Kind, Part, Reason
+from ...kinds.numbers import are_codes
 from ...kinds.place import find_places
 from ...runtime.arrays import Floats
 from ...runtime.errors import NoRowsError
@@ -61,6 +63,8 @@ def draft(
     kinds |= {c: _category(heading, c) for c in texts}
     if date in heading.not_numeric and date is not None:
         kinds[date] = heading.kinds.get(date, Date())
+    plain = () if options.raw else (c for c in measures if c in numbers)
+    codes = {heading.names[c]: own for c in plain if (own := _codes(numbers[c]))}
 
     def named(own: Sequence[int]) -> list[str]:
         return [heading.names[column] for column in own]
@@ -76,6 +80,7 @@ def draft(
         words=named([c for c in texts if not surely_varies(*changes[c])]),
         spend=_price_and_quantity(named(measures)),
         shares=dict.fromkeys(named(shared), ()),
+        codes=codes,
         kinds={heading.names[column]: kind for column, kind in kinds.items()},
     )
     return plan, heading
@@ -121,6 +126,14 @@ def _holds(heading: Heading, column: int, values: Floats | None) -> str | None:
     words = words[-3:-2] if words[-2:-1] == ["of"] else words  # hour of day, number of items
     is_code = words and _CODE.fullmatch(words[-1]) and "per" not in words
     return Reason.IDENTIFIER if is_code and not (seen.values % 1).any() else None
+
+
+def _codes(values: Floats) -> list[float]:
+    """Those that stand for a blank. No later look could tell them, once they are in a total."""
+    values = np.sort(values[np.isfinite(values)])
+    code = blank_code(values) if len(values) else 0
+    codes: list[float] = np.unique(values[are_codes(values, code)]).tolist()
+    return codes
 
 
 def _may_date_rows(heading: Heading, column: int, cells: dict[int, list[str]]) -> bool:

@@ -22,6 +22,7 @@ class Rollup:
     words: Sequence[str] = ()  # the same, as text
     spend: Sequence[str] = ()  # a price and a quantity among those, whose product is an amount
     shares: Mapping[str, Sequence[str]] = field(default_factory=dict)  # of these values
+    codes: Mapping[str, Sequence[float]] = field(default_factory=dict)  # that stand for a blank
     kinds: Mapping[str, Kind] = field(default_factory=dict)  # of those that are no plain numbers
 
     @property
@@ -41,6 +42,8 @@ class Rollup:
         names = (self.key, self.date or "", *(name for own in lists for name in own))
         require(all(isinstance(name, str) for name in names), "a name is wrong")
         require(len(self.spend) in (0, 2) and {*self.spend} <= {*self.numeric}, "a price is wrong")
+        codes = (code for own in self.codes.values() for code in own)
+        require(all(isinstance(code, float) for code in codes), "a code for a blank is wrong")
         for kind in self.kinds.values():
             kind.check()
 

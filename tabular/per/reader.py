@@ -150,6 +150,7 @@ def _matched(plan: Rollup, heading: Heading) -> tuple[Rollup, Heading]:
         words=list(filter(has, plan.words)),
         spend=plan.spend if all(map(has, plan.spend)) else [],
         shares={name: values for name, values in plan.shares.items() if has(name)},
+        codes={name: codes for name, codes in plan.codes.items() if has(name)},
         kinds=kinds,
     )
     return found, heading
@@ -184,6 +185,9 @@ def _notes(
     notes = [f"Rolled {sweep.rows:,} rows up to {keys:,}, one for each {plan.key!r}."]
     if sweep.counts[0]:
         notes.append(f"Skipped {sweep.counts[0]:,} of those rows, which have no {plan.key!r}.")
+    if plan.codes:
+        read = (f"{', '.join(f'{c:g}' for c in own)} in {n!r}" for n, own in plan.codes.items())
+        notes.append(f"Read as a blank: {'; '.join(read)}. {option('raw', True)} keeps them.")
     if plan.spend:
         notes.append(f"{SPEND} is {plan.spend[0]!r} times {plan.spend[1]!r}.")
     used = {plan.key, plan.date, *plan.numeric, *plan.words, *plan.shares, *heading.groups}

@@ -88,6 +88,8 @@ class Sweep:
         for name, amounts in self.amounts.items():
             column = self._at[name]
             numbers[column] = self._checked(column, numbers[column], keys)
+            if codes := self._plan.codes.get(name):
+                numbers[column] = np.where(np.isin(numbers[column], codes), np.nan, numbers[column])
             amounts.add(keys, count, numbers[column])
         if self._plan.spend:
             prices, quantities = (numbers[self._at[name]] for name in self._plan.spend)

@@ -50,7 +50,7 @@ def open_reader(source: Source, options: ReadOptions) -> Reader:
     reader: Reader = source.readers[key]
     if options.per is None:
         return reader
-    choices = options.categories if isinstance(options.per, str) else None
+    choices = (options.categories, options.raw) if isinstance(options.per, str) else None
     rolled_key = (key, frozenset(options.na), options.per, options.exclude, choices)
     if rolled_key not in source.readers:
         source.readers[rolled_key] = _rolled_up(reader, source.name, options)

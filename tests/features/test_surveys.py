@@ -197,7 +197,8 @@ def test_lateral_and_longitudinal_are_no_place(names, middle, is_place):
     assert (fit.model.space.metric == "haversine") == is_place
 
 
-def test_the_command_shows_durations():
+def test_the_command_shows_durations(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     SURVEY[["talk", "mass"]].to_csv("calls.csv", index=False)
     assert " 0:12:" in run("kmeans", "calls.csv", "-k", 3, "--report", "r.html").err
 

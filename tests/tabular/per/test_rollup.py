@@ -188,3 +188,17 @@ def test_a_log_points_to_the_option():
     members = LOG[["date", "colour"]].assign(Member_number=1000 + LOG.customer.str[1:].astype(int))
     with pytest.raises(kseed.DataError, match='per="Member_number"'):
         kseed.fit_kmeans(members, 3)
+
+
+@pytest.mark.parametrize(("column", "code"), [("amount", -999), ("stars", 99)])
+def test_a_code_for_a_blank_is_in_no_total(column, code, tmp_path):
+    log = LOG.assign(stars=1 + LOG.index % 5)
+    coded, blank = (
+        log.assign(**{column: log[column].mask(log.index % 29 == 0, own)}) for own in (code, np.nan)
+    )
+    fit, wanted = (kseed.fit_kmeans(own, 3, per="customer") for own in (coded, blank))
+    pd.testing.assert_frame_equal(fit.rolled_up, wanted.rolled_up)
+    kseed.save_model(fit, tmp_path / "m.kseed")
+    assert kseed.load_model(tmp_path / "m.kseed").assign(coded).tolist() == wanted.labels.tolist()
+    raw = kseed.fit_kmeans(coded, 3, per="customer", raw=True).rolled_up
+    assert raw[f"{column}_total"].sum() == pytest.approx(coded[column].sum())
