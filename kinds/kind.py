@@ -23,6 +23,7 @@ class Reason(StrEnum):
     LISTS = "lists"
     MOSTLY_EMPTY = "mostly empty"
     NO_COORDINATE = "no coordinate"
+    REPEATED_PLACE = "the same place again"
     ROW_INDEX = "row index"
     RUNNING_NUMBER = "running number"
     SUM_OF_PRICES = "sum of prices"

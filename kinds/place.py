@@ -15,6 +15,7 @@ from .names import words_of
 EARTH_KM = 6371.0088  # the mean radius
 AXES = {"lat": 0, "latitude": 0, "lon": 1, "lng": 1, "long": 1, "longitude": 1}
 _MEASURES = re.compile(r"acc|accel.*|vel|velocity|speed|force|g|jerk|slip|err|error|diff|delta|std")
+_SAME_PLACE = 0.001  # degrees, or about 100 m: a copy may have been rounded
 _OPEN_SEA = 5  # degrees; no land is nearer to 0,0
 
 
@@ -97,6 +98,12 @@ def find_places(names: Sequence[str], values: Callable[[int], Floats]) -> list[t
         if len(pair) == 2
         and not (others and _are_changes(others, values(pair[0]), values(pair[1])))
     ]
+
+
+def repeats(copy: Floats, places: Floats) -> bool:
+    """Whether a (rows, 2) `copy` has nearly nothing but the `places`, where it is not blank."""
+    is_same = (np.abs(copy - places) < _SAME_PLACE)[~np.isnan(copy)]
+    return bool(is_same.sum() > 0.9 * len(is_same))
 
 
 def _are_changes(words: Sequence[str], *axes: Floats) -> bool:

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -10,13 +12,16 @@ from ...geometry.groups import any_rows
 from ...kinds.answers import Answer
 from ...kinds.category import Category
 from ...kinds.cells import marks_of
+from ...kinds.coordinate import Coordinate
 from ...kinds.duration import Duration
 from ...kinds.kind import NUMBER, Kind, Part, Reason
+from ...kinds.place import find_places, repeats
 from ...kinds.quantity import Quantity
 from ...kinds.recognise import Found, recognise, why_not_numeric
 from ...runtime.arrays import Matrix
 from ..options import ReadOptions
 from ..readers.reader import SAMPLE_ROWS, Heading, Reader, claim_name
+from .finder import Finder
 from .identifiers import names_a_code
 
 FIRST_ROWS = 5000  # a category's 50 values repeat many times in these
@@ -82,7 +87,26 @@ def with_kinds(
     for column, kind in heading.kinds.items():
         if not (column in again and kind.is_answer):  # later parts may declare other steps
             found[column] = {heading.names[column]: kind}
-    return _with_found(replace(heading, not_numeric=holds), found, options)
+    heading = _with_found(replace(heading, not_numeric=holds), found, options)
+    return replace(heading, left_out=heading.left_out | _repeated_places(reader, heading, options))
+
+
+def _repeated_places(reader: Reader, heading: Heading, options: ReadOptions) -> dict[int, str]:
+    """The parts of cells that repeat a latitude and a longitude, which would then count twice."""
+    parts = [c for c in heading.sources if isinstance(heading.kinds[c], Coordinate)]
+    if not parts:
+        return {}
+    unused: set[int | None] = {*heading.not_numeric, *heading.kinds}
+    unused.update(map(Finder(heading.names).named, map(str, options.exclude)))
+    found: dict[int, str] = {}
+    for pair in find_places(heading.names, lambda _: np.empty(0)):
+        for own in zip(parts[::2], parts[1::2], strict=True) if unused.isdisjoint(pair) else ():
+            kinds: list[Any] = [heading.kinds[column] for column in own]
+            for values, (texts,) in islice(reader.blocks(pair, [heading.sources[own[0]]]), 1):
+                copy = Coordinate.parse_all(kinds, texts.at(slice(SAMPLE_ROWS)), ())
+                if repeats(copy, values[:SAMPLE_ROWS].astype(np.float64)):
+                    found |= dict.fromkeys(own, Reason.REPEATED_PLACE)
+    return found
 
 
 def _with_found(heading: Heading, found: Mapping[int, Found], options: ReadOptions) -> Heading:

@@ -80,3 +80,12 @@ def test_failed_geocodes_are_blanks(failures, beside):
     )
     np.testing.assert_array_equal(found.labels, expected.labels)
     pd.testing.assert_frame_equal(found.profile(), expected.profile())
+
+
+def test_a_cell_that_repeats_the_place_is_left_out():
+    X, _ = blobs([[40, -74], [50, -100]], 100)
+    table = places(X).assign(Location=[f"({a:.4f}, {b:.4f})" for a, b in X])
+    fit, plain = kseed.fit_kmeans(table, 2), kseed.fit_kmeans(places(X), 2)
+    assert (fit.columns, fit.cost) == (plain.columns, plain.cost)
+    assert len(kseed.fit_kmeans(table, 2, exclude=["latitude", "longitude"]).columns) == 2
+    assert len(kseed.fit_kmeans(table.assign(Location=table.Location.values[::-1]), 2).columns) == 4

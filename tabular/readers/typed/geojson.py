@@ -5,12 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ....kinds.place import are_places, find_places
+from ....kinds.place import are_places, find_places, repeats
 from ....runtime.arrays import Floats
 from ....runtime.errors import DataError
 from ..reader import SAMPLE_ROWS
-
-_SAME_PLACE = 0.001  # degrees, or about 100 m: a property may have been rounded
 
 
 def is_feature(item: Any) -> bool:
@@ -87,6 +85,6 @@ def _have_place(records: list[dict[str, Any]], degrees: Floats) -> bool:
             own = np.array([[record.get(names[c]) for c in pair] for record in records], np.float64)
         except (TypeError, ValueError):
             continue
-        if (np.isnan(degrees) | (np.abs(own - degrees) < _SAME_PLACE)).mean() > 0.9:
+        if repeats(degrees, own):
             return True
     return False
