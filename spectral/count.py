@@ -46,9 +46,10 @@ def point_counts(
     are_topics = bool(placed and placed.positions.directional)
     thin, others = _by_gaps(communities, nodes, _TOPIC_FLOOR if are_topics else 0)
     scores = smoothed_scores(placed) if placed else {}
-    ranked = thin + sorted(scores, key=scores.__getitem__, reverse=True)
+    by_score = sorted(scores, key=scores.__getitem__, reverse=True)
+    ranked = [*thin[:2], *by_score[:1], *others[:1], *by_score[1:]]
     if placed and not are_topics:
-        guess = max(ranked[: len(thin) + 1], default=0)
+        guess = max(thin[:1] + by_score[:1], default=0)
         ranked = [*filter(None, [mixture_count(placed, guess, plan, rng)]), *ranked]
     return _first_few(ranked + others or [len(communities)])
 

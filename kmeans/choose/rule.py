@@ -11,6 +11,7 @@ from .evidence import Support
 from .view import MOST_COMPONENTS
 
 _CLEAR = 0.7  # of distinctness; from 0.6 to 0.75, tables and mixtures score alike
+_THRIFT = 0.05  # a power of k; at 0, a row a little far from its clear cluster makes another
 _HANDFUL = 10  # segments; with more, silhouettes rise until each kind of row is a cluster
 MOST_TOPICS = 128  # more that stand clear are groups of near copies
 SILHOUETTE_ROWS = 2000  # its standard error is then about 0.005
@@ -54,6 +55,7 @@ def choose(
     clear = [k for k in backed if supports[k].distinctness >= _CLEAR]
     topics = are_topics(sample) and max(backed[:1], default=0) <= MOST_TOPICS
     if clear and clear[0] == backed[0] and not topics:
+        clear.sort(key=lambda k: -supports[k].merit / k**_THRIFT)
         return Choice(tuple(clear[:_NAMED]), is_backed=True, is_clear=True)
     most = most or (MOST_TOPICS if topics else _HANDFUL)
     scores = {k: silhouette(k) for k in sorted(supports) if 1 < k <= most}

@@ -35,7 +35,7 @@ _DOMINANT = 0.7  # a cluster with more of the weight gains a high silhouette fro
 
 
 def mixture_count(placed: Placed, guess: int, plan: Plan, rng: np.random.Generator) -> int | None:
-    """The likeliest number of round clusters, if a valley surrounds nearly every one."""
+    """The likeliest number of round clusters, or the `guess`, if valleys surround nearly all."""
     points = placed.sample
     if (count := microcluster_count(len(points), max(guess, 8))) < 3:
         return None
@@ -47,13 +47,16 @@ def mixture_count(placed: Placed, guess: int, plan: Plan, rng: np.random.Generat
     tree = tree_of(microclusters, cost)
     merges = int(np.r_[0, np.cumsum(tree[:, 2] - each)].argmin())
     names = cut_tree(tree, len(microclusters), len(microclusters) - merges)
-    k = int(np.count_nonzero(np.bincount(names, microclusters.masses) >= limit))
-    if k < 2 or not (start := merged_to(points, microclusters, own, k, cost)):
-        return None
-    inliers = points.take(start[0])
-    labels = fit_mixture(inliers, start[1]).label(inliers.rows)
-    highest = highest_saddles(inliers, labels, k, allows_for_chance=True)
-    return k if np.mean(highest < _CLEAR_SADDLE) >= _CLEAR_SHARE else None
+    likeliest = int(np.count_nonzero(np.bincount(names, microclusters.masses) >= limit))
+    # Likelihood cuts a cluster that is not round in parts, so the guess gets a turn too.
+    for k in dict.fromkeys([likeliest, guess]):
+        if k > 1 and (start := merged_to(points, microclusters, own, k, cost)):
+            inliers = points.take(start[0])
+            labels = fit_mixture(inliers, start[1]).label(inliers.rows)
+            highest = highest_saddles(inliers, labels, k, allows_for_chance=True)
+            if np.mean(highest < _CLEAR_SADDLE) >= _CLEAR_SHARE:
+                return k
+    return None
 
 
 def smoothed_scores(placed: Placed) -> dict[int, float]:

@@ -97,3 +97,9 @@ def test_a_hundred_clusters_in_a_plane_are_counted():
     fit = fit_spectral(X)
     assert fit.k == 100
     assert ari(fit.labels, truth) > 0.95
+
+
+def test_long_clusters_with_valleys_are_counted_beside_far_ones():
+    rng, truth = np.random.default_rng(0), np.arange(3000) % 6
+    centers = np.array([[0, 0], [7, 0], [14, 0], [60, 0], [67, 0], [74, 0]])
+    assert fit_spectral(centers[truth] + rng.normal(size=(3000, 2)) * [1, 2]).k == 6

@@ -156,3 +156,13 @@ def test_sparse_rows_get_a_k_and_a_comparison():
 
 def test_one_column_of_even_ratings_is_one_cloud():
     assert chosen(np.random.default_rng(0).integers(1, 8, (600, 1)).astype(float)) == 1
+
+
+def test_a_row_a_little_far_from_its_cluster_makes_no_other():
+    rng = np.random.default_rng(0)
+    noise = rng.normal(size=(1024, 32))
+    noise[0] *= 3
+    assert (
+        kseed.fit_kmeans(30 * rng.normal(size=(16, 32))[np.arange(1024) % 16] + noise, "auto").k
+        == 16
+    )
