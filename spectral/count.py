@@ -49,7 +49,7 @@ def point_counts(
     by_score = sorted(scores, key=scores.__getitem__, reverse=True)
     ranked = [*thin[:2], *by_score[:1], *others[:1], *by_score[1:]]
     if placed and not are_topics:
-        guess = max(thin[:1] + by_score[:1], default=0)
+        guess = max(thin[:1] + by_score[:1], default=1)
         ranked = [*filter(None, [mixture_count(placed, guess, plan, rng)]), *ranked]
     return _first_few(ranked + others or [len(communities)])
 

@@ -39,6 +39,7 @@ def test_each_example_on_a_page_runs(page):
 def test_each_example_in_the_help_runs():
     shutil.copy(BLOBS, "data.csv")
     shutil.copy(BLOBS.with_name("tickets.csv"), ".")
+    Path("edges.csv").write_text("from,to\na,b\nb,c\nc,a\nc,d\n")
     for command in (kseed, *kseed.commands.values()):
         examples = command.help.partition("Examples:")[2].strip().splitlines()
         assert examples

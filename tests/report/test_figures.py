@@ -1,6 +1,7 @@
 """Figures: their layout, formats and text."""
 
 import io
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -29,7 +30,7 @@ def drawn(draw, path, *content):
 )
 def test_each_format_is_repeatable_and_keeps_names_as_text(path, start):
     scene = scene_of(pd.DataFrame(blobs(TRIANGLE, 10)[0], columns=["$\\nope$", "<b>\x07漢"]), 3)
-    graph = GraphFit(np.arange(3.0), np.empty(0), 0, ())
+    graph = GraphFit(SimpleNamespace(values=np.arange(3.0)), 0, 0)
     first, second = (drawn(draw_clusters, path, scene, graph) for _ in range(2))
     assert first.startswith(start)
     assert first == second

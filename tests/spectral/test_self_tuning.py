@@ -104,6 +104,13 @@ def test_any_points_give_k_clusters_that_assign_repeats(case):
     assert (np.diff(fit.eigenvalues) >= 0).all()
 
 
+@given(hard_points(most_rows=60))
+def test_any_points_get_an_estimate(case):
+    points, rng = case
+    fit = fit_spectral(points.rows, weights=points.weights, mutual=bool(rng.integers(2)))
+    assert set(fit.labels) == set(range(fit.k_candidates[0]))
+
+
 def test_centers_are_means_and_cost_is_about_them():
     fit = fit_spectral(MOONS, 2)
     np.testing.assert_allclose(fit.centers, [MOONS[fit.labels == j].mean(axis=0) for j in (0, 1)])

@@ -12,6 +12,11 @@ CLOUD = np.random.default_rng(0).normal(size=(500, 3))
 TOUCHING = 1.0 * (blobs(2 * np.eye(4).repeat(4, axis=1), 100)[0] > 1)  # four kinds of answers
 
 
+@pytest.fixture(autouse=True)
+def scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
 def test_clear_clusters_need_no_caution():
     fit = kseed.fit_kmeans(FIVE, "auto")
     assert (fit.k, fit.k_candidates[0], fit.notes) == (5, 5, ('`k="auto"` chose 5.',))
