@@ -80,7 +80,8 @@ def node_overview(findings: Findings, most: int | None) -> Parts:
 
 def group_overview(findings: Findings, most: int | None) -> Parts:
     """The `most` largest groups, each with the names of its largest clusters."""
-    groups, names = findings.groups, {p.cluster: p.name for p in findings.profiles()}
+    groups = findings.groups
+    names = {} if findings.is_graph else {p.cluster: p.name for p in findings.profiles()}
     parts: Parts = [line(""), line(f"{count(len(groups), 'group')} of clusters.", "bold")]
     for group in groups[:most]:
         name = "" if findings.is_graph else f": {group.name}"

@@ -9,7 +9,7 @@ import numpy as np
 from ..kinds.category import Category, OneHot
 from ..kinds.encoder import Encoder
 from ..kinds.kind import NUMBER
-from ..kinds.numbers import Numbers
+from ..kinds.numbers import Numbers, spelled_codes
 from ..kinds.ordered import Ordered
 from ..kinds.place import EARTH_KM, Place, are_places, find_places
 from ..kinds.vector import Vector
@@ -159,7 +159,7 @@ def _blank_codes(
         return None
     if options.missing == "error":
         at = int(np.abs(codes).argmax())
-        code = f"{codes[at]:g}{' or more' * bool(codes[at] > 0)}"
+        code = spelled_codes(codes[at])
         raise DataError(
             f"Column {head.columns[inputs[at]]!r} has {code}, which seems to stand for a blank. "
             f"Leave out {option('missing', 'error')}, or add {option('raw', True)}."

@@ -77,6 +77,16 @@ def marks_of(na: Iterable[str]) -> Marks:
     return frozenset(tidy(mark).casefold() for mark in map(str, na) if is_word(mark))
 
 
+def na_spellings(na: Iterable[str]) -> set[str]:
+    """All of `--na`, as a kind of column compares them with its cells."""
+    return {mark.strip().casefold() for mark in na}
+
+
+def na_numbers(na: Iterable[str]) -> list[float]:
+    """Those of `--na` that are numbers."""
+    return [value for mark in na if math.isfinite(value := parse_number(mark, "."))]
+
+
 def is_marked(cell: str, marks: Marks) -> bool:
     return bool(marks) and tidy(cell).casefold() in marks
 

@@ -101,7 +101,7 @@ class Numbers:
         def steps(column: int) -> list[Step]:
             done = []
             if self.code is not None and self.code[column]:
-                codes = f"{self.code[column]:g}{' or more' * bool(self.code[column] > 0)}"
+                codes = spelled_codes(self.code[column])
                 done.append(Step(Action.BLANK_CODE, f"{codes} read as a blank"))
             if self.log_offset is not None and self.log_offset[column]:
                 done.append(Step(Action.LOGARITHM, "logarithm"))
@@ -127,6 +127,11 @@ class Numbers:
 def are_codes(values: Floats, code: float | Floats) -> Mask:
     """Which values lie at a `code` for a blank, or beyond it. A code of 0 is none."""
     return values * np.sign(code) >= np.where(code, np.abs(code), np.nan)
+
+
+def spelled_codes(code: float) -> str:
+    """The values that `are_codes` takes for blanks, for a message."""
+    return f"{code:g} or more" if code > 0 else f"{code:g}"
 
 
 def signed_log(values: Floats, offset: float) -> Floats:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..runtime.arrays import Indices
-from .findings import Findings
+from .findings import Findings, input_report
 from .profiles.groups import Group
 from .profiles.profile import Profile
 
@@ -29,13 +29,7 @@ class NetworkFindings(Findings):
 
     @property
     def read(self) -> dict[str, Any]:
-        fit = self.fit
-        return {
-            "rows": len(fit.labels),
-            "skipped_rows": fit.skipped_rows,
-            "columns": fit.head.columns,
-            "ignored_columns": fit.head.ignored,
-        }
+        return input_report(self.fit.head, len(self.fit.labels), self.fit.skipped_rows)
 
     def profiles(self, most: int | None = None, stability: bool = False) -> list[Profile]:
         fit, profiles = self.fit, []

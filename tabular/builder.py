@@ -1,6 +1,5 @@
 """A reader's blocks as checked tables."""
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry.groups import any_rows
-from ..kinds.cells import BAD, is_blank, parse_number
+from ..kinds.cells import BAD, is_blank, na_numbers, parse_number
 from ..kinds.kind import NUMBER, TEXT, Kind, Reason
 from ..runtime.arrays import Floats, Matrix
 from ..runtime.errors import DataError
@@ -123,7 +122,7 @@ class TableBuilder:
 
     def _parsed(self, block: ParsedRows) -> Parsed:
         numbers = block.values
-        if codes := [v for mark in self.options.na if math.isfinite(v := parse_number(mark, "."))]:
+        if codes := na_numbers(self.options.na):
             numbers = np.where(np.isin(numbers, np.array(codes, numbers.dtype)), np.nan, numbers)
         # A view of each of very many columns would take longer than the job.
         needs_views = self.wanted.open or list(self.wanted.features) != self._numeric
@@ -248,12 +247,8 @@ class TableBuilder:
             faulty = {columns[at] for at in np.flatnonzero(np.isinf(values).any(axis=0)).tolist()}
             faulty |= selection.faulty & {*selection.features, *selection.described}
             others = sorted(set(map(self._source, faulty)) - {self._source(columns[i])})
-            names = listing([self.heading.names[column] for column in others], 50)
-            raise UnreadCellError(
-                f"{place}: {text} {fault}. Correct or empty the cell, call it a blank with "
-                f"{option('na')}, or leave the column out with {option('exclude')}."
-                + (f" These columns have such cells too: {names}." if others else "")
-            )
+            names = [self.heading.names[column] for column in others]
+            raise UnreadCellError(f"{place}: {text} {fault}. {bad_cell_advice(names)}")
 
     def _check_totals(self) -> None:
         if not (self._rows or self.is_piece):
@@ -282,6 +277,17 @@ def check_width(selection: Selection, like: Columned | None, name: str) -> None:
 def _is_unlabelled(cell: str) -> bool:
     """A class may well be called NA or None, so only marks without letters are blanks here."""
     return is_blank(cell) and not cell.strip().isalpha() and cell.strip() != "-"
+
+
+def bad_cell_advice(other_columns: Sequence[str]) -> str:
+    """What to do about a cell that cannot be read, and which other columns have such cells."""
+    advice = (
+        f"Correct or empty the cell, call it a blank with {option('na')}, or leave the column out "
+        f"with {option('exclude')}."
+    )
+    if not other_columns:
+        return advice
+    return f"{advice} These columns have such cells too: {listing(other_columns, 50)}."
 
 
 def _as_one_text(columns: Sequence[Cells]) -> Cells:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..kinds.category import Category
+from ..kinds.cells import na_spellings
 from ..kinds.kind import TEXT, Kind, Part
 from ..runtime.threads import parallel_map
 from .readers.reader import Heading
@@ -26,7 +27,7 @@ class Decoder:
         self.spellings: dict[int, dict[float, str]] = {
             column: {} for column, kind in kinds.items() if isinstance(kind, Category)
         }
-        self._marks = {mark.strip().casefold() for mark in na}
+        self._marks = na_spellings(na)
         self._jobs: dict[tuple[int, bool], list[int]] = {}  # the parts of a source go together
         for column in kinds:
             job = heading.sources.get(column, column), column in heading.sources

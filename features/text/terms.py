@@ -12,7 +12,7 @@ from ...geometry.groups import any_rows
 from ...runtime.arrays import Indices, Mask
 from .association import CHANCE, association
 from .languages import SURE, find_languages, stop_lists
-from .tokens import Counts, count_words, folded, words_of
+from .tokens import Counts, count_words, folded, summed, words_of
 
 _JUDGED = 10_000  # texts that tell which listed words are a topic
 _TELLING = 0.005  # of association; from 0 to 0.02 scores alike, and more loses short texts
@@ -78,9 +78,5 @@ def _merged(words: Counts, terms: list[str]) -> Counts:
         spellings.setdefault(term, spelling)
     spellings.pop("", None)
     places = {term: column for column, term in enumerate(spellings)}
-    columns = np.array([places.get(term, -1) for term in terms], np.int32)
-    rows = np.flatnonzero(columns >= 0)
-    ones = np.ones(len(rows), np.float32)
-    matrix = words.matrix @ csr_array((ones, (rows, columns[rows])), (len(terms), len(places)))
-    matrix.sort_indices()
+    matrix = summed(words.matrix, [[places[term]] if term else [] for term in terms], len(places))
     return Counts(matrix, list(places), list(spellings.values()))

@@ -58,7 +58,7 @@ def count_words(documents: Sequence[str]) -> Counts:
         spellings.setdefault(folded(word), word)
     places = {term: column for column, term in enumerate(spellings)}
     columns = [[places[folded(word)] for word in own] for own in words]
-    return Counts(_summed(by_piece, columns, len(places)), list(places), list(spellings.values()))
+    return Counts(summed(by_piece, columns, len(places)), list(places), list(spellings.values()))
 
 
 class KnownColumns(dict[bytes, tuple[int, ...]]):
@@ -77,7 +77,7 @@ class KnownColumns(dict[bytes, tuple[int, ...]]):
 
     def count(self, documents: Sequence[str]) -> Any:
         by_piece, pieces = _count_pieces(documents)
-        return _summed(by_piece, list(map(self.__getitem__, pieces)), self._width)
+        return summed(by_piece, list(map(self.__getitem__, pieces)), self._width)
 
 
 def weighed(counts: Any, weights: Floats) -> Any:
@@ -139,7 +139,7 @@ def _split(text: bytes) -> tuple[list[bytes], Any]:
     return coded.dictionary.to_pylist(), viewed(coded.indices)
 
 
-def _summed(by_piece: Any, columns: Sequence[Sequence[int]], width: int) -> Any:
+def summed(by_piece: Any, columns: Sequence[Sequence[int]], width: int) -> Any:
     """The counts by column, where each piece adds to its own `columns`."""
     starts = np.r_[0, np.fromiter(map(len, columns), np.intp, len(columns)).cumsum()]
     indices = np.fromiter(chain.from_iterable(columns), np.int32, starts[-1])

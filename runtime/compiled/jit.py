@@ -26,6 +26,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Full fastmath would assume that infinity and NaN never occur.
 _OPTIONS = {"nogil": True, "fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
+_STRICT = _OPTIONS | {"fastmath": False}
 _compiling = threading.RLock()
 
 if hasattr(os, "register_at_fork"):  # a child must not inherit a half-done compile
@@ -46,8 +47,7 @@ def subroutine(function: Function) -> Function:
 
 def strict_subroutine(function: Function) -> Function:
     """A subroutine that rounds each operation as written, as NumPy does."""
-    options = _OPTIONS | {"fastmath": False}
-    return cast(Function, numba.njit(function, forceinline=True, _nrt=False, **options))
+    return cast(Function, numba.njit(function, forceinline=True, _nrt=False, **_STRICT))
 
 
 def allocator(function: Function) -> Function:
@@ -62,7 +62,7 @@ def kernel(function: Function, strict: bool = False) -> Function:
     Numba has no float16, so such an array arrives as uint16: read it with `simd_rows.value`.
     A `strict` kernel rounds each operation as written, as Python does.
     """
-    options = _OPTIONS | {"fastmath": False} if strict else _OPTIONS
+    options = _STRICT if strict else _OPTIONS
     variants: dict[Hashable, Any] = {}
 
     @wraps(function)

@@ -11,7 +11,7 @@ import numpy as np
 from ...geometry.groups import any_rows
 from ...kinds.answers import Answer
 from ...kinds.category import Category
-from ...kinds.cells import marks_of
+from ...kinds.cells import marks_of, na_spellings
 from ...kinds.coordinate import Coordinate
 from ...kinds.duration import Duration
 from ...kinds.kind import NUMBER, Kind, Part, Reason
@@ -64,7 +64,7 @@ def with_kinds(
     reader: Reader, first: FirstCells, options: ReadOptions, again: Collection[int] = ()
 ) -> Heading:
     """The heading with kinds, by the `first` cells or by all cells of the columns `again`."""
-    heading, marks = reader.heading, {mark.strip().casefold() for mark in options.na}
+    heading, marks = reader.heading, na_spellings(options.na)
     holds = dict(heading.not_numeric)
     looked = (c for c in first if c not in heading.kinds and holds.get(c) not in _UNREAD)
     cells = {column: Counter(first[column]) for column in looked} | all_cells(reader, sorted(again))

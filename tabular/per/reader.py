@@ -8,10 +8,12 @@ from typing import Any
 
 import pyarrow as pa
 
+from ...kinds.cells import na_spellings
 from ...kinds.date import Date
 from ...kinds.kind import NUMBER, Part, Reason
 from ...runtime.errors import DataError
 from ...runtime.notes import option
+from ..builder import bad_cell_advice
 from ..columns.cells import FIRST_ROWS, all_cells, with_parts
 from ..columns.finder import Finder, listing
 from ..options import ReadOptions
@@ -103,7 +105,7 @@ def _dated(
     """With the format of its dates. A sorted log's first ones may not tell day from month."""
     if plan.date is None or not isinstance(kind := plan.kinds.get(plan.date), Date):
         return plan
-    column, marks = heading.names.index(plan.date), {own.strip().casefold() for own in options.na}
+    column, marks = heading.names.index(plan.date), na_spellings(options.na)
     fitted = None
     for block in (block for block in log.blocks((), [column]) if len(block.values)):
         if iso_days(block.texts[0]) is not None and kind.format is None:
@@ -170,12 +172,9 @@ def _check(sweep: Sweep, plan: Rollup, log: Reader, heading: Heading, name: str)
     source = heading.sources.get(column, column)
     where, text = log.locate(sweep.faults[column], source)
     expected = plan.kinds.get(heading.names[column], NUMBER).expected
-    names = listing([heading.names[other] for other in others], 50)
     raise DataError(
         f"{name}, {where}, column {heading.names[source]!r}: {text[:40]!r} is not {expected}. "
-        f"Correct or empty the cell, call it a blank with {option('na')}, or leave the column out "
-        f"with {option('exclude')}."
-        + (f" These columns have such cells too: {names}." if others else "")
+        + bad_cell_advice([heading.names[other] for other in others])
     )
 
 

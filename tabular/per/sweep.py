@@ -1,13 +1,12 @@
 """One pass through a log, in memory that grows with its keys alone."""
 
-import math
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 
 from ...kinds.category import Category
-from ...kinds.cells import parse_number
+from ...kinds.cells import na_numbers, na_spellings
 from ...kinds.date import Date
 from ...runtime.arrays import Floats, Indices
 from ...runtime.progress import announce
@@ -31,8 +30,8 @@ class Sweep:
     def __init__(self, plan: Rollup, heading: Heading, na: Sequence[str], draft: bool) -> None:
         self._at = at = {name: column for column, name in enumerate(heading.names)}
         self._plan, self._is_draft = plan, draft
-        self._marks = marks = {mark.strip().casefold() for mark in na}
-        self._codes = [v for mark in na if math.isfinite(v := parse_number(mark, "."))]
+        self._marks = marks = na_spellings(na)
+        self._codes = na_numbers(na)
         marks |= {f"{code:.15g}" for code in self._codes}
         self.keys = Numbering(Category(), marks, ignores_case=False)
         self.counts, self.firsts = np.zeros((2, 0), np.int64)
