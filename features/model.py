@@ -93,7 +93,7 @@ class Model:
         extras: Collection[str],
         known: Indices | None = None,
     ) -> Assigned:
-        """The same for rows in the model's space. Labels that are `known`, not -1, are kept.
+        """The same for rows in the model's space. Centers that are `known`, not -1, are kept.
 
         Their distances are measured only if `extras` ask for them, and are otherwise 0.
         """
@@ -108,11 +108,12 @@ class Model:
             confidence, labelled = np.full(len(usable), np.nan), labels >= 0
             if labelled.any():
                 own = _chosen(rows, labelled), self.centers, labels[labelled]
-                confidence[labelled] = self.rule.confidence(*own)
-        return Assigned(labels, self.space.restore_cost(squares), confidence)
+                numbers = self.map.cluster_of(np.arange(len(self.centers)))
+                confidence[labelled] = self.rule.confidence(*own, numbers)
+        return Assigned(self.map.cluster_of(labels), self.space.restore_cost(squares), confidence)
 
     def label(self, rows: Matrix, repeats: float = 1) -> Nearest:
-        """For usable rows that already lie in the model's space."""
+        """The centers of usable rows that already lie in the model's space, before mergers."""
         return self.rule.label(rows, self.centers, repeats)
 
     def renumbered(self, order: Indices) -> "Model":

@@ -32,10 +32,10 @@ class NearestAnchor(Rule):
         """Each row's `count` nearest anchors, (n, count)."""
         return self._index.order[self._index.search(rows, count)[0]]
 
-    def confidence(self, rows: Matrix, centers: Floats, labels: Indices) -> Floats:
+    def confidence(self, rows: Matrix, centers: Floats, labels: Indices, numbers: Indices) -> Floats:
         """The share of the nearest anchors that are in the row's cluster, less that of the rest."""
         voters = int(np.clip(np.bincount(self.labels).min(), 1, _VOTERS))
-        votes = self.labels[self.nearest(rows, voters)] == labels[:, None]
+        votes = numbers[self.labels[self.nearest(rows, voters)]] == numbers[labels, None]
         margins: Floats = np.maximum(2 * votes.mean(axis=1) - 1, 0)
         return margins
 

@@ -25,9 +25,9 @@ class Rule:
         """With squared distances to those centers. `repeats` counts the job's like calls."""
         return nearest_centers(rows, centers, repeats)
 
-    def confidence(self, rows: Matrix, centers: Floats, labels: Indices) -> Floats:
-        """From 0, on a border between clusters, to 1."""
-        return _margin_ratios(rows, centers, labels, np.zeros(len(centers)))
+    def confidence(self, rows: Matrix, centers: Floats, labels: Indices, numbers: Indices) -> Floats:
+        """From 0, on a border between clusters, to 1. `numbers`, (k,), are equal in a merger."""
+        return _margin_ratios(rows, centers, labels, numbers, np.zeros(len(centers)))
 
     def renumbered(self, order: Indices) -> "Rule":
         """Cluster `order[j]` becomes cluster j."""
@@ -50,8 +50,8 @@ class Priced(Rule):
     def label(self, rows: Matrix, centers: Floats, repeats: float = 1) -> Nearest:
         return priced_centers(rows, centers, self.prices, repeats)
 
-    def confidence(self, rows: Matrix, centers: Floats, labels: Indices) -> Floats:
-        return _margin_ratios(rows, centers, labels, self.prices - self.prices.min())
+    def confidence(self, rows: Matrix, centers: Floats, labels: Indices, numbers: Indices) -> Floats:
+        return _margin_ratios(rows, centers, labels, numbers, self.prices - self.prices.min())
 
     def renumbered(self, order: Indices) -> "Priced":
         return Priced(self.prices[order])
@@ -81,13 +81,13 @@ def renumbered(labels: Indices, order: Indices) -> Indices:
     return numbers
 
 
-def _margin_ratios(rows: Matrix, centers: Floats, labels: Indices, prices: Floats) -> Floats:
-    """One less the ratio of the distances to the row's own center and to the next."""
+def _margin_ratios(rows: Matrix, centers: Floats, labels: Indices, numbers: Indices, prices: Floats) -> Floats:
+    """One less the ratio of the distances to the row's own center and to another cluster's."""
 
     def measure(at: slice) -> Floats:
         squares = squared_distances(rows[at], centers) + prices
-        own = np.arange(len(squares)), labels[at]
-        nearest, squares[own] = squares[own], np.inf
+        nearest = squares[np.arange(len(squares)), labels[at]]
+        squares[numbers[labels[at], None] == numbers] = np.inf
         with np.errstate(invalid="ignore", divide="ignore"):
             ratios = np.nan_to_num(nearest / squares.min(axis=1), nan=1)
         margins: Floats = 1 - np.sqrt(ratios.clip(0, 1))

@@ -129,7 +129,7 @@ class Labels:
         if self.data.is_whole:
             labels = self.array()[slice(None) if sample.rows is None else sample.rows]
         else:
-            labels = self.model.label(sample.points.rows).labels
+            labels = self.model.map.cluster_of(self.model.label(sample.points.rows).labels)
         if labels.min() >= 0:
             return sample, labels
         kept = np.flatnonzero(labels >= 0)
