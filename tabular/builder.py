@@ -158,7 +158,7 @@ class TableBuilder:
             names[c]: c for c in (*features, *beside) if c in selection.kinds and c is not None
         }
         parts = self.reader.lengths.values() if isinstance(self.reader, JoinedReader) else ()
-        kinds, spellings = self.kinds, self._decoder.spellings
+        kinds, spellings, written = self.kinds, self._decoder.spellings, self._decoder.written
         return Table(
             values,
             tuple(names[column] for column in features),
@@ -172,6 +172,7 @@ class TableBuilder:
             kinds={name: kinds[column] for name, column in others.items()},
             vectors=tuple(names[own.start : own.stop] for own in self.heading.spread),
             spellings={n: spellings[c] for n, c in others.items() if c in spellings},
+            written={n: written[c] for n, c in others.items() if c in written},
             side=side,
             described=tuple(names[column] for column in selection.described),
             prose=tuple(names[column] for column in selection.prose if column in selection.ignored),

@@ -1,6 +1,7 @@
 """Columns of text as numbers, block by block, each by its kind."""
 
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -8,12 +9,15 @@ import numpy as np
 from ..kinds.category import Category
 from ..kinds.cells import na_spellings
 from ..kinds.kind import TEXT, Kind, Part
+from ..kinds.ordered import Ordered
+from ..kinds.tick import Tick
 from ..runtime.threads import parallel_map
 from .readers.reader import Heading
 from .table import Cells
 from .texts import Texts
 
 _MOST_SPELLINGS = 100_000  # of one category that are remembered
+_MOST_WRITTEN = 1000  # cells of a column; a value that is common enough for a rule comes early
 
 
 class Decoder:
@@ -26,6 +30,9 @@ class Decoder:
         self.kinds, self._unfitted, self._names = dict(kinds), set(kinds), heading.names
         self.spellings: dict[int, dict[float, str]] = {
             column: {} for column, kind in kinds.items() if isinstance(kind, Category)
+        }
+        self.written: dict[int, dict[str, float]] = {
+            column: {} for column, kind in kinds.items() if isinstance(kind, Category | Ordered | Tick)
         }
         self._marks = na_spellings(na)
         self._jobs: dict[tuple[int, bool], list[int]] = {}  # the parts of a source go together
@@ -56,4 +63,6 @@ class Decoder:
             for code, cell in zip(values.tolist(), cells, strict=True):
                 if code == code and len(known) < _MOST_SPELLINGS:
                     known.setdefault(code, cell.strip())
+        if (written := self.written.get(column)) is not None and len(written) < _MOST_WRITTEN:
+            written.update(islice(zip(cells, values.tolist(), strict=True), _MOST_WRITTEN))
         return {column: values.take(texts.codes)}

@@ -42,6 +42,7 @@ class Table:
     kinds: Mapping[str, Kind] = field(default_factory=dict)  # of those that are no plain numbers
     vectors: tuple[tuple[str, ...], ...] = ()  # the columns that each was spread over
     spellings: Mapping[str, Mapping[float, str]] = field(default_factory=dict)  # of the codes
+    written: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # words' values
     side: Mapping[str, Cells] = field(default_factory=dict)  # columns that are not clustered
     described: tuple[str, ...] = ()  # those of `side` that profiles show
     prose: tuple[str, ...] = ()  # those of `ignored` that hold sentences
@@ -102,8 +103,9 @@ def joined(tables: Sequence[Table]) -> Table:
     if len(tables) == 1:
         return first
 
-    def distinct(name: str) -> list[Any]:
-        return list({id(t.spellings[name]): t.spellings[name] for t in tables}.values())
+    def united(columns: list[Mapping[str, Any]]) -> dict[str, Any]:
+        distinct = {name: {id(own[name]): own[name] for own in columns} for name in columns[0]}
+        return {name: dict(ChainMap(*maps.values())) for name, maps in distinct.items()}
 
     weights = [table.weights for table in tables if table.weights is not None]
     return replace(
@@ -111,7 +113,8 @@ def joined(tables: Sequence[Table]) -> Table:
         values=np.concatenate([table.values for table in tables]),
         weights=np.concatenate(weights) if weights else None,
         side={name: np.concatenate([t.side[name] for t in tables]) for name in first.side},
-        spellings={name: dict(ChainMap(*distinct(name))) for name in first.spellings},
+        spellings=united([table.spellings for table in tables]),
+        written=united([table.written for table in tables]),
         ordinary=False,
     )
 
