@@ -68,7 +68,7 @@ _CONFLICTS: list[tuple[Given, list[Given], str]] = [
     (
         Given("text"),
         [
-            *_each("columns exclude column_weights init"),
+            *_each("columns exclude column_weights"),
             _CATEGORIES,
             _SCALE,
             Given("metric", neutral=("cosine",)),

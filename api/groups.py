@@ -33,6 +33,7 @@ def with_groups(fit: AnyFit, wanted: Groups) -> AnyFit:
     if wanted is None:
         return fit
     cluster_map, notes = group_map(_cut(fit, wanted), fit.sizes, wanted)
+    cluster_map = replace(fit.model.map, groups=cluster_map.groups)
     labelling = replace(fit.labelling, model=replace(fit.model, map=cluster_map))
     return replace(fit, labelling=labelling, method_notes=(*fit.method_notes, *notes))
 

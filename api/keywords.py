@@ -89,15 +89,20 @@ class Call:
     options: Mapping[str, Any]
 
     @classmethod
-    def checked(cls, function: Callable[..., Any], arguments: Mapping[str, Any]) -> "Call":
-        """`arguments` are the function's `locals()` on entry."""
+    def checked(
+        cls,
+        function: Callable[..., Any],
+        arguments: Mapping[str, Any],
+        completed: Callable[[dict[str, Any]], dict[str, Any]] = dict,
+    ) -> "Call":
+        """`arguments` are the function's `locals()` on entry, which may be `completed`."""
         defaults, shared = _defaults(function), arguments["shared"]
         if unknown := sorted(shared.keys() - defaults.keys()):
             raise TypeError(
                 f"{function.__name__}() got an unexpected keyword argument {unknown[0]!r}"
             )
         given = {**arguments, **shared}
-        options = {name: given.get(name, default) for name, default in defaults.items()}
+        options = completed({name: given.get(name, default) for name, default in defaults.items()})
         check_conflicts(options)
         return cls(function, options)
 
@@ -117,7 +122,8 @@ class Call:
         words = ["X"]
         for name, default in _defaults(self.function).items():
             value = self.options[name]
-            if type(value) is not type(default) or value != default:
+            is_unset = value is None and not default and name != "random_state"
+            if not is_unset and (type(value) is not type(default) or value != default):
                 is_plain = isinstance(value, str | int | float | tuple | list | dict | range | None)
                 text = repr(value) if is_plain else "..."
                 words.append(f"{name}={text if len(text) < _LONGEST_SHOWN else '...'}")

@@ -23,6 +23,7 @@ from ..runtime.threads import thread_limit
 from ..seeding.contract import Similarity, Trials
 from ..seeding.methods import SEEDERS
 from ..tabular.read import as_table
+from .earlier import Start, inherited, kept_options, model_in
 from .groups import Groups, check_groups, with_groups
 from .keywords import Call, Shared, checked_range, takes_shared
 from .prepare import prepare
@@ -95,7 +96,8 @@ def fit_kmeans(
             `similarity(rows, point)` that returns one value, not negative, for each row.
         sigma: The width of the Gaussian similarity.
         refine: "swap", "kmeans2" (Lloyd steps alone) or "none".
-        init: k starting centers, in place of seeds.
+        init: k starting centers, in place of seeds. Or an earlier fit or a loaded model, to refit
+            with its columns, options, cluster numbers, mergers and names.
         max_iter: The most Lloyd steps on all rows. It shortens the swap search too.
         tol: As in scikit-learn, it ends the last Lloyd run. By default the job's size decides.
         restarts: Keep the best of this many runs.
@@ -107,20 +109,25 @@ def fit_kmeans(
         describe: Columns that are not clustered, but appear in the profiles.
         stability: Put each cluster's stability into its profile and the notes.
     """
-    call = Call.checked(fit_kmeans, locals())
-    check_k(k, init, max_size)
+    call = Call.checked(fit_kmeans, locals(), _with_earlier)
+    given, earlier = call.options, model_in(init)
+    check_k(k := given["k"], init, given["max_size"])
     check_groups(groups, k)
-    options = Preparation.of(call.options)
-    slack = None if balance is None else share(balance, "balance")
-    seeding = method, trials, similarity, sigma
+    options = Preparation.of(given)
+    slack = None if given["balance"] is None else share(given["balance"], "balance")
+    seeding, limits = (
+        (method, trials, similarity, sigma),
+        (given["min_size"], given["max_size"], slack),
+    )
     plan = Plan(
-        *seeding, refine, max_iter, restarts, sample, options.trim, min_size, max_size, slack, tol
+        *seeding, refine, max_iter, restarts, sample, options.trim, *limits, tol, not earlier
     )
     if plan.limited or refine == "none":  # every row counts towards a size, and may be a seed
         options = options.keeping_outliers()
     with thread_limit(call.threads):
         ks = checked_range(k) if isinstance(k, range) else None
         wanted = None if ks or k in (None, "auto") else whole_number(k, "k")
+        wanted = len(earlier.centers) if earlier else wanted
         data = prepare(X, options, ks[-1] if ks else wanted, all_rows=plan.limited)
         if data.space.off_topic:  # which has done the trimming
             plan = replace(plan, trim=0)
@@ -130,7 +137,9 @@ def fit_kmeans(
             origin, note = _chosen_k(data, ks, plan, call.generator())
             wanted, notes = origin.k_candidates[0], (note,)
         plan = _in_space(plan, data)
-        solution = _solved(data, wanted, plan, call.generator(), init)
+        start = earlier and Start.of(earlier, data)
+        centers = start.centers() if start else _starting_centers(init, wanted, data)
+        solution = _solved(data, wanted, plan, call.generator(), centers)
         solution = replace(solution, notes=notes + solution.notes)
         if data.space.off_topic:
             solution = replace(solution, rule=data.space.off_topic.rule)
@@ -139,10 +148,24 @@ def fit_kmeans(
             stability=partial(kmeans_stability, plan),
             other_ks=other_ks,
             shows_stability=stability,
+            is_bare=refine == "none",
         )
         renumber = init is None and refine != "none"
-        fit = Clustering.of(data, model_of(data, solution), solution, origin, renumber)
+        model = replace(model_of(data, solution), options=kept_options(given, data))
+        model = replace(model, map=earlier.map) if earlier else model
+        fit = Clustering.of(data, model, solution, origin, renumber)
+        fit = start.compared(fit) if start else fit
         return with_groups(with_rows_as_centers(fit) if refine == "none" else fit, groups)
+
+
+def _with_earlier(given: dict[str, Any]) -> dict[str, Any]:
+    earlier = model_in(given["init"])
+    return inherited(given, earlier) if earlier else given
+
+
+def check_centers_suit(is_text: bool) -> None:
+    if is_text:
+        raise UsageError(f"With {option('text')}, {option('init')} takes a model, not centers.")
 
 
 def check_k(k: object, init: Any, max_size: float | None) -> None:
@@ -155,9 +178,8 @@ def check_k(k: object, init: Any, max_size: float | None) -> None:
 
 
 def _solved(
-    data: Prepared, k: int | None, plan: Plan, rng: np.random.Generator, init: Any
+    data: Prepared, k: int | None, plan: Plan, rng: np.random.Generator, start: Floats | None
 ) -> Solution:
-    start = None if init is None else _starting_centers(init, k, data)
     k = k if start is None else len(start)
     solution = (
         solve(data.points, k, plan, rng, start) if k else solve_fewest(data.points, plan, rng)
@@ -165,6 +187,8 @@ def _solved(
     found = len(solution.centers)
     if not k:
         note = f"{found} is the lowest k that {option('max_size')} allows."
+    elif found < k and data.options.like:
+        raise DataError(f"{count(found, 'distinct row')} cannot make the model's {k} clusters.")
     elif found < k:
         note = f"Only {count(found, 'distinct row')} could be found, so k is {found}, not {k}."
     else:
@@ -205,10 +229,15 @@ def _in_space(plan: Plan, data: Prepared) -> Plan:
     return replace(plan, sigma=plan.sigma and plan.sigma * data.space.unit)
 
 
-def _starting_centers(init: Any, k: int | None, data: Prepared) -> Floats:
+def _starting_centers(init: Any, k: int | None, data: Prepared) -> Floats | None:
+    if init is None:
+        return None
     named = option("init")
+    check_centers_suit(data.source.head.is_text)
     if isinstance(init, str):
-        raise UsageError(f"{named} takes k centers, not {init!r}. To name a seeder, use `method`.")
+        raise UsageError(
+            f"{named} takes k centers or a model, not {init!r}. To name a seeder, use `method`."
+        )
     head = data.source.head
     table = as_table(init, like=head)
     if table.values.shape != (k or table.rows, len(head.columns)):

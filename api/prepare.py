@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..features.fitting import fit_space
+from ..features.fitting import fit_space, with_new_categories
 from ..features.outliers import fit_outlier_filter
 from ..features.preparation import Preparation
 from ..features.space import Space
@@ -30,7 +30,7 @@ def prepare(X: Any, options: Preparation, k: int | None = None, all_rows: bool =
 
     Many documents are sampled, unless `all_rows` forbids it.
     """
-    is_in_shards = is_partitioned(X) and options.per is None
+    is_in_shards = is_partitioned(X) and options.reading.per is None
     source = _partitioned(X, options) if is_in_shards else _in_memory(X, options)
     options = options.resolved(source.head.named)
     if source.head.weights is not None or options.weights is not None:
@@ -40,7 +40,10 @@ def prepare(X: Any, options: Preparation, k: int | None = None, all_rows: bool =
 
         return prepare_documents(source, options, k, all_rows)
     sample = cache(source.sample)
-    space = fit_space(source, sample, options)
+    if options.like:
+        space = with_new_categories(options.like.space, sample)
+    else:
+        space = fit_space(source, sample, options)
     rows = Projected.of(source.head, space) if source.in_memory else None
     if options.outliers == "auto" and not source.head.is_sparse:
         space = _with_outlier_filter(space, source.with_projection(rows), sample(), k)

@@ -45,15 +45,26 @@ def stability(refit: Refit, fit: Fit, refits: int = _REFITS) -> Floats:
         with listening(None):
             rows = encode(weights) if encode else points.rows
             again = refit(replace(points, rows=rows, weights=weights).take(copies > 0), rng)
-        return overlaps(labels[copies > 0], again, points.weights[copies > 0], fit.k)
+        own = labels[copies > 0]
+        return overlaps(own, _merged_alike(again, own, fit), points.weights[copies > 0], fit.k)
 
     scores = np.array([measure(*own) for own in enumerate(rng.spawn(refits))])
     means: Floats = np.nansum(scores, axis=0) / np.maximum(1, np.isfinite(scores).sum(axis=0))
     return means
 
 
+def _merged_alike(again: Indices, labels: Indices, fit: Fit) -> Indices:
+    """With the clusters of `again` as one that mostly lie in the same merger."""
+    numbers = fit.model.map.cluster_of(np.arange(fit.k))
+    for merger in np.flatnonzero(np.bincount(numbers) > 1):
+        inside = np.bincount(again + 1, labels == merger) > np.bincount(again + 1) / 2
+        inside[0] = False
+        again = np.where(inside[again + 1], inside.argmax() - 1, again)
+    return again
+
+
 def kmeans_stability(plan: Plan, fit: Fit) -> Floats:
-    plan = replace(plan, sample=None, restarts=1)
+    plan = replace(plan, sample=None, restarts=1, swaps=True)
 
     def refit(points: Points, rng: np.random.Generator) -> Indices:
         return solve(points, fit.k, _loosened(plan, fit, points), rng).labels

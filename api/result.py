@@ -36,6 +36,7 @@ class Clustering(Fit):
         iterations: Lloyd steps in the last refinement.
         converged: Whether that refinement came to rest.
         seed_rows: The input rows that the seeder picked, in order; None with `init`.
+        moves: After a refit, the rows by the old model's label and the new one, (k, k).
         preparation: What was done to each column.
         outlier_rows, skipped_rows, filled_cells: How many were not fitted, got no label, or were
             filled.
@@ -100,6 +101,14 @@ class Clustering(Fit):
         return self._added("confidence")
 
     @property
+    def picks(self) -> Indices:
+        """The input rows of `--picks`: bare seeds in pick order, or each cluster's typical row."""
+        if self.seed_rows is not None and self.origin.is_bare:
+            return self.seed_rows
+        with thread_limit(None):
+            return np.array([profile.typical_row for profile in self.findings.profiles()])
+
+    @property
     def rolled_up(self) -> Any:
         """With `per`, a DataFrame of the rows that were clustered, in the order of the labels."""
         log = self.prepared.source.head.rolled_up
@@ -143,7 +152,9 @@ class Clustering(Fit):
         with thread_limit(None):
             profiles = self.findings.profiles(_SHOWN)
         lines = [f"{p.cluster:>4} {p.size:>10,} {p.share:>4.0%}  {p.name}" for p in profiles]
-        title = f"{count(self.k, 'cluster')} of {self.sizes.sum():,} rows, {self._score()}"
+        title = (
+            f"{count(len(self.clusters), 'cluster')} of {self.sizes.sum():,} rows, {self._score()}"
+        )
         return "\n".join([title, *lines, *["..."] * (self.k > _SHOWN)])
 
     def _score(self) -> str:

@@ -1,6 +1,7 @@
 """Model files from Python: the same files that `--model` writes and `kseed assign` reads."""
 
 import os
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -37,6 +38,18 @@ class SavedModel:
     def group_of(self, labels: Indices) -> Indices:
         """The groups of rows with these labels. -1 stays."""
         return self.model.map.group_of(labels)
+
+    @property
+    def names(self) -> dict[int, str]:
+        """Those that clusters were given, by their numbers."""
+        return {cluster: name for cluster, name in enumerate(self.model.map.names or ()) if name}
+
+    def edit(
+        self, name: Mapping[int, str] | None = None, merge: Iterable[Iterable[int]] = ()
+    ) -> "SavedModel":
+        """A copy with clusters merged and named, as in `edit({0: "New"}, merge=[[1, 2]])`."""
+        edited = self.model.map.edited(len(self.model.centers), name or {}, merge)
+        return SavedModel(replace(self.model, map=edited))
 
     def drift(self, X: Any) -> tuple[str, ...]:
         """What `kseed assign` would warn of: how these rows differ from the fitted ones."""

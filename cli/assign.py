@@ -10,21 +10,22 @@ import numpy as np
 
 from ..api.saved import with_embed_model
 from ..features.model import Model
-from ..features.model_file import read_model
 from ..report.cleaning import cleaning_line
 from ..report.drift import Drift
 from ..report.findings import input_report, largest, lists_centers
+from ..report.text import printable
 from ..report.wording import count, percent
 from ..runtime.arrays import Indices
 from ..runtime.notes import Note
 from ..runtime.progress import announce
 from ..tabular.read import read_blocks
-from ..tabular.sources.source import Source, open_source
+from ..tabular.sources.source import Source
 from ..tabular.table import Table
 from ..tabular.writers.arrays import write_labels
 from ..tabular.writers.destination import Outputs
 from . import terminal
 from .added import write_out
+from .edit import open_model
 from .outputs import mention_renaming, open_job, write_json, write_outputs
 from .request import Request
 from .summary import MOST_LISTED, input_summary, label_preview
@@ -56,8 +57,7 @@ def run_assign(request: Request) -> None:
 
 
 def _model(request: Request) -> Model:
-    with open_source(request.settings["model_file"]) as saved:
-        model = read_model(saved.path, saved.name)
+    model = open_model(request.settings["model_file"])
     return with_embed_model(model, request.settings.get("embed_model"))
 
 
@@ -111,16 +111,22 @@ class _Labeller:
         }
 
     def summary(self) -> terminal.Parts:
-        sizes, shown = self.sizes, largest(self.sizes, MOST_LISTED)
-        cut = f" The {len(shown)} largest:" if len(shown) < len(sizes) else ""
-        rows = [(str(j), f"{sizes[j]:,}", percent(sizes[j] / max(1, sizes.sum()))) for j in shown]
+        sizes, cluster_map = self.sizes, self.model.map
+        shown = largest(sizes, clusters := cluster_map.clusters(len(sizes)), MOST_LISTED)
+        cut = f" The {len(shown)} largest:" if len(shown) < len(clusters) else ""
+        header = ["#", "rows", "share", "name"][: 4 if cluster_map.names else 3]
+        shares, names = sizes / max(1, sizes.sum()), map(cluster_map.name_of, shown)
+        rows = [
+            (str(j), f"{sizes[j]:,}", percent(shares[j]), printable(name))[: len(header)]
+            for j, name in zip(shown, names, strict=True)
+        ]
         cleaning = self.model.space.cleaning
         return [
             *input_summary(self.source, self.report(), self.latest.notes, MOST_LISTED),
             *([terminal.line(cleaning_line(cleaning))] if cleaning else []),
             *(terminal.line(note, "yellow") for note in self.drift.notes()),
             terminal.line(""),
-            terminal.line(f"{count(len(sizes), 'cluster')}.{cut}", "bold"),
-            terminal.table(["#", "rows", "share"], rows),
+            terminal.line(f"{count(len(clusters), 'cluster')}.{cut}", "bold"),
+            terminal.table(header, rows, prose=3),
             *label_preview([self.first_labels], self.request, self.outputs),
         ]

@@ -7,7 +7,7 @@ import click
 from .. import __version__
 from . import options
 from .help import Command
-from .parameters import CountRange
+from .parameters import CountRange, merger_list, name_list
 from .request import Request
 
 
@@ -41,7 +41,7 @@ def seed(**given: Any) -> None:
     """
     from .fit import run_kmeans
 
-    run_kmeans(Request.of(given))
+    run_kmeans(given)
 
 
 @kseed.command(cls=Command)
@@ -59,7 +59,7 @@ def kmeans(**given: Any) -> None:
     """
     from .fit import run_kmeans
 
-    run_kmeans(Request.of(given))
+    run_kmeans(given)
 
 
 @kseed.command(cls=Command)
@@ -120,6 +120,34 @@ def assign(**given: Any) -> None:
     from .assign import run_assign
 
     run_assign(Request.of(given))
+
+
+@kseed.command(cls=Command)
+@click.argument("model_file", metavar="MODEL", type=options.PATH)
+@options.usual(
+    "--name", metavar="N=TEXT", multiple=True, callback=name_list, help="Name cluster N."
+)
+@options.usual(
+    "--merge",
+    metavar="A,B",
+    multiple=True,
+    callback=merger_list,
+    help="Make these clusters one, which takes the lowest number.",
+)
+@options.path("--model", "Save the result here, and leave MODEL as it is.", options.usual)
+def edit(**given: Any) -> None:
+    """Name and merge the clusters of a saved model.
+
+    With no option, this shows the clusters. --name and --merge may be repeated.
+
+    \b
+    Examples:
+      kseed edit saved.kseed
+      kseed edit saved.kseed --merge 1,2 --name '0=Young and thrifty'
+    """
+    from .edit import run_edit
+
+    run_edit(**given)
 
 
 @kseed.command(cls=Command)

@@ -8,7 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from ..api.kmeans import check_k, fit_kmeans
+import numpy as np
+
+from ..api.kmeans import check_centers_suit, check_k, fit_kmeans
 from ..api.result import Clustering
 from ..partitioned.budget import RowBytes, kmeans_row_bytes, spectral_row_bytes
 from ..partitioned.table import is_partitioned
@@ -33,9 +35,29 @@ _COPYING = {"--scale", "--metric", "--missing", "--column-weights", "--similarit
 _SURELY_FITS = 4e6  # bytes of input, for which no time goes into asking what memory is free
 
 
-def run_kmeans(request: Request) -> None:
-    check_k(*map(request.settings.get, ("k", "init", "max_size")))
-    _run(request, _fit_kmeans, kmeans_row_bytes)
+def run_kmeans(given: dict[str, Any]) -> None:
+    check_k(given["k"], given["init"], given["max_size"])
+    if given["init"] is None:
+        _run(
+            Request.of(given),
+            lambda X, request: fit_kmeans(X, **request.settings),
+            kmeans_row_bytes,
+        )
+        return
+    from ..features.model_file import is_model, read_model
+
+    if given["init"] == "-" and given["file"] in (None, "-"):
+        Request.of(given).inputs()  # which refuses that
+    with open_source(given["init"]) as start:
+        earlier = read_model(start.path, start.name) if is_model(start.path) else None
+        request = Request.of(given, earlier)
+        check_centers_suit(not earlier and request.reading.text is not None)
+
+        def fitter(X: Any, request: Request) -> Clustering:
+            init: Any = earlier or read_table(start, like=X.head if is_partitioned(X) else X)
+            return fit_kmeans(X, **request.settings | {"init": init})
+
+        _run(request, fitter, kmeans_row_bytes)
 
 
 def run_spectral(request: Request) -> None:
@@ -53,7 +75,7 @@ def _run(request: Request, fitter: Fitter, row_bytes: RowBytes) -> None:
             mention_renaming(
                 request, max(fit.labelling.write_parts(job.part_writers, request.extras))
             )
-        write_outputs(job.outputs, _writers(fit.findings, job.source, request))
+        write_outputs(job.outputs, _writers(fit, job.source, request))
         if fit.graph and not request.quiet:
             summary += map(terminal.line, fit.graph.eigenpairs.notes)
         summary += label_preview(_labels(fit.findings), request, job.outputs)
@@ -85,14 +107,6 @@ def _rows(source: Source, request: Request, row_bytes: RowBytes) -> Iterator[Any
             yield shards or read_table(source, request.reading)
 
 
-def _fit_kmeans(X: Any, request: Request) -> Clustering:
-    settings = dict(request.settings)
-    if "init" in settings:
-        with open_source(settings["init"]) as centers:
-            settings["init"] = read_table(centers, like=X.head if is_partitioned(X) else X)
-    return fit_kmeans(X, **settings)
-
-
 def _fit_spectral(X: Any, request: Request) -> Clustering:
     from ..api.spectral import fit_spectral
 
@@ -108,8 +122,8 @@ def _labels(findings: Findings) -> Iterator[Indices]:
     return (block["cluster"] for block in findings.fit.added())
 
 
-def _writers(findings: Findings, source: Source, request: Request) -> dict[str, Writer]:
-    fit, paths = findings.fit, request.outputs
+def _writers(fit: Clustering, source: Source, request: Request) -> dict[str, Writer]:
+    findings, paths = fit.findings, request.outputs
 
     def write_centers(file: BinaryIO) -> None:
         centers, names = fit.centers, fit.model.center_columns
@@ -132,6 +146,11 @@ def _writers(findings: Findings, source: Source, request: Request) -> dict[str, 
 
         write_model(file, findings.saved_model())
 
+    def write_picks(file: BinaryIO) -> None:
+        rows = fit.picks
+        labels = np.arange(fit.k) if len(rows) == fit.k else np.flatnonzero(fit.sizes)
+        write_out(file, source, request, fit.head, [fit.model.map.columns(labels)], rows)
+
     def write_report(file: BinaryIO) -> None:
         from ..report.page.page import write_page
 
@@ -145,6 +164,7 @@ def _writers(findings: Findings, source: Source, request: Request) -> dict[str, 
         "--plot": lambda file: _write_plot(file, paths["--plot"], findings),
         "--report": write_report,
         "--out": lambda file: write_out(file, source, request, fit.head, fit.added(request.extras)),
+        "--picks": write_picks,
         "--labels": write_all_labels,
         "--json": lambda file: write_json(file, findings.report()),
     }

@@ -149,7 +149,12 @@ def centroid(default_refinement: str) -> Decorator:
         refine(default_refinement),
         method("--similarity", type=SIMILARITIES, help="What --method orss draws by."),
         method("--sigma", type=float, metavar="S", help="The width of --similarity gaussian."),
-        path("--init", "Start from the centers in this file, not from seeds.", method),
+        method(
+            "--init",
+            type=PATH,
+            metavar="MODEL|CENTERS",
+            help="Refit a model, keeping its numbers and names; or start from these centers.",
+        ),
         method("--sample", type=COUNT, metavar="N", help="Fit on N rows, then label them all."),
         size(
             "--min-size",
@@ -185,6 +190,7 @@ describing = together(
     _names(column, "--describe", "Show these in the profiles, but do not cluster them."),
     column("--truth", metavar="COLUMN", help="Score the clusters against these known classes."),
     path("--centers", "Write the centers, as .npy or CSV."),
+    path("--picks", "Write whole rows: the seeds, or each cluster's typical row."),
     plot,
     output("--stability", is_flag=True, help="Tell which clusters hold on resampled rows."),
     output("-v", "--verbose", is_flag=True, help="List every cluster and column in the summary."),

@@ -13,6 +13,7 @@ import numpy as np
 
 from ..report.drawing.formats import figure_format
 from ..report.text import printable
+from ..runtime.arrays import Indices
 from ..runtime.errors import DataError
 from ..runtime.progress import announce
 from ..runtime.threads import thread_limit
@@ -63,6 +64,10 @@ def open_job(request: Request, main: str = "--labels") -> Iterator[Job]:
             check_table_output(request.outputs["--out"], source, request.reading)
             if not request.flags & {"--affinity", "--transpose"}:
                 check_table_fits(request.outputs["--out"], source, request.reading)
+        if "--picks" in outputs:
+            from ..tabular.writers.table import check_picks_output
+
+            check_picks_output(request.outputs["--picks"], source, request.reading)
         with _watched(source, request):
             yield Job(source, outputs, part_writers)
 
@@ -80,7 +85,7 @@ def _watched(source: Source, request: Request) -> Iterator[None]:
     except Exception:
         source.check_unchanged()  # the likelier cause
         raise
-    if "--out" in request.outputs or source.format == "npy":
+    if request.outputs.keys() & {"--out", "--picks"} or source.format == "npy":
         source.check_unchanged()
     elif name := source.changed_file():
         end_progress()
@@ -119,7 +124,8 @@ def _outputs(request: Request, main: str, folders: dict[str, str], inputs: list[
     if sys.stdout is None:
         raise DataError("Standard output is closed. To discard it, use > /dev/null.")
     # A terminal gets no stream of labels: the summary shows the first of them.
-    previewed = main == "--labels" and sys.stdout.isatty() and not request.quiet
+    previewed = main == "--labels" and sys.stdout.isatty()
+    previewed &= not request.quiet or bool(request.outputs.keys() & {"--out", "--picks"})
     if not (previewed or main in folders or Outputs(paths).uses_stdout):
         paths = {main: "-"} | paths
     return Outputs(paths, inputs)
@@ -147,15 +153,22 @@ def write_outputs(outputs: Outputs, writers: Mapping[str, Writer]) -> bool:
 
 
 def write_added(
-    file: BinaryIO, source: Source, request: Request, added: Iterable[dict[str, Any]]
+    file: BinaryIO,
+    source: Source,
+    request: Request,
+    added: Iterable[dict[str, Any]],
+    chosen: Indices | None,
 ) -> None:
-    """`--out`: the user's table with the `added` columns, which come block by block."""
+    """`--out`: the user's table with the `added` columns, which come block by block.
+
+    `--picks` writes some `chosen` rows instead.
+    """
     from ..tabular.writers.table import write_table
 
     source.check_unchanged()  # standard output cannot be taken back
-    mention_renaming(
-        request, write_table(file, request.outputs["--out"], source, request.reading, added)
-    )
+    path = request.outputs["--out" if chosen is None else "--picks"]
+    names = write_table(file, path, source, request.reading, added, chosen)
+    mention_renaming(request, names if chosen is None else [])
 
 
 def mention_renaming(request: Request, names: list[str]) -> None:

@@ -87,3 +87,19 @@ def weight_list(ctx: click.Context, param: click.Parameter, values: tuple[str, .
     if "" in weights:
         raise click.BadParameter("give each column with its weight, such as age=2,income=0.5")
     return weights or None
+
+
+def name_list(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> Any:
+    names: dict[int, str] = {}
+    for value in values:
+        if not (match := re.fullmatch(r"\s*(\d{1,9})\s*=(.*)", value, re.DOTALL)):
+            raise click.BadParameter("give a cluster's number and its name, such as '0=Regulars'.")
+        if names.setdefault(int(match[1]), match[2]) != match[2]:
+            raise click.BadParameter(f"cluster {match[1]} would get two names. Give it one.")
+    return names
+
+
+def merger_list(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> Any:
+    if not all(re.fullmatch(r"\s*\d{1,9}\s*(,\s*\d{1,9}\s*)+", value) for value in values):
+        raise click.BadParameter("give the numbers of two or more clusters, such as 1,2.")
+    return [list(map(int, value.split(","))) for value in values]

@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..api.conflicts import check_conflicts
 from ..features.preparation import Preparation
@@ -10,7 +10,10 @@ from ..runtime.errors import UsageError
 from ..tabular.options import ReadOptions
 from .process import has_piped_input
 
-_OUTPUTS = ("labels", "centers", "out", "model", "plot", "embedding", "report")
+if TYPE_CHECKING:
+    from ..features.model import Model
+
+_OUTPUTS = ("labels", "centers", "out", "model", "plot", "embedding", "report", "picks")
 _ABOUT_THE_FILE = ("truth", "header", "delimiter", "decimal", "encoding", "sheet")
 _EXTRAS = ("distance", "confidence")
 _PLACING = ("memory", "workers", "scheduler")
@@ -31,9 +34,14 @@ class Request:
     flags: frozenset[str]  # all that have a value
 
     @classmethod
-    def of(cls, given: dict[str, Any]) -> "Request":
+    def of(cls, given: dict[str, Any], earlier: "Model | None" = None) -> "Request":
+        """`earlier` is the model of a refit."""
         rest = {name: value for name, value in given.items() if _is_set(name, value)}
         options = dict.fromkeys(given) | rest
+        if earlier:
+            from ..api.earlier import inherited
+
+            options = inherited(options, earlier)
         check_conflicts(options)
         flags = frozenset(f"--{name.replace('_', '-')}" for name in rest)
         file = rest.pop("file", None)

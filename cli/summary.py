@@ -70,10 +70,10 @@ def fit_summary(findings: Findings, source: Source, verbose: bool) -> Parts:
     parts += [
         *map(line, fit.method_notes),
         line(""),
-        line(f"{count(fit.k, 'cluster')}{_scores(findings)}.", "bold"),
+        line(f"{count(len(fit.clusters), 'cluster')}{_scores(findings)}.", "bold"),
         *(node_overview if findings.is_graph else overview)(findings, most),
     ]
-    if most and most < fit.k:
+    if most and most < len(fit.clusters):
         parts.append(line(f"These are the {most} largest; -v or --json lists all."))
     if findings.groups:
         parts += group_overview(findings, most)

@@ -1,10 +1,11 @@
 """What the fitted rows were like, so that new ones can be compared with them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..runtime.arrays import Floats, Matrix
+from ..runtime.arrays import Floats, Indices, Matrix
 from ..runtime.stored import require, require_shape
 
 UNUSUAL = 0.01  # the share of the fitted rows that lie beyond the reach, or outside a range
@@ -12,7 +13,10 @@ UNUSUAL = 0.01  # the share of the fitted rows that lie beyond the reach, or out
 
 @dataclass(frozen=True)
 class Baseline:
-    """The squared `reach` of a center, and each column's usual range, mean and share of blanks."""
+    """The squared `reach` of a center, and each column's usual range, mean and share of blanks.
+
+    `sizes` and `descriptions` have each cluster's rows and made-up name, for `kseed edit` to show.
+    """
 
     reach: float
     skipped: float = 0  # the share of the rows with no label
@@ -20,6 +24,8 @@ class Baseline:
     high: Floats | None = None
     blanks: Floats | None = None
     means: Floats | None = None
+    sizes: Indices | None = None
+    descriptions: Sequence[str] | None = None
 
     @classmethod
     @np.errstate(over="ignore", invalid="ignore")
@@ -39,7 +45,12 @@ class Baseline:
         means = np.nan_to_num(np.nansum(ordered, axis=1) / filled)
         return cls(reach, skipped, low, high, 1 - filled / len(values), means)
 
-    def check(self, columns: int) -> None:
+    def check(self, columns: int, k: int) -> None:
+        if self.sizes is not None:
+            require_shape(self.sizes, (k,), "sizes", "i")
+        if (words := self.descriptions) is not None:
+            is_text = isinstance(words, list) and all(type(own) is str for own in words)
+            require(is_text and len(words) == k, "a description is wrong")
         for value in (self.reach, self.skipped):
             require(isinstance(value, int | float) and value >= 0, "its baseline is wrong")
         arrays = (self.low, self.high, self.blanks, self.means)

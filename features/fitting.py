@@ -84,6 +84,20 @@ def fit_space(source: Source, draw: Callable[[], Table], options: Preparation) -
     return Space(tuple(encoders), metric, unit, needs_value, outlier_cells=outlier_cells)
 
 
+def with_new_categories(space: Space, draw: Callable[[], Table]) -> Space:
+    """For a refit. Numbers keep their scales, so that no row moves because the ruler did."""
+
+    def refitted(encoder: Encoder) -> Encoder:
+        if not isinstance(encoder, OneHot):
+            return encoder
+        sample, inputs = draw(), encoder.inputs
+        spellings = sample.spellings[sample.columns[inputs[0]]]
+        found = OneHot.fit(inputs, sample.values[:, inputs], encoder.fills, encoder.gain, spellings)
+        return replace(found, height=encoder.height) if found else encoder
+
+    return replace(space, encoders=tuple(map(refitted, space.encoders)))
+
+
 def _sparse_space(table: Table, options: Preparation) -> Space:
     from .sparse import sparse_numbers
 

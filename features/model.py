@@ -18,6 +18,17 @@ from ..tabular.table import Cells
 from .baseline import Baseline
 from .space import Space
 
+# The options that a model keeps for a refit, with their types in its file.
+KEPT_OPTIONS: dict[str, Any] = {
+    **dict.fromkeys(("columns", "exclude", "describe", "text", "stop_words"), list),
+    **dict.fromkeys(("per", "scale", "metric", "missing"), str),
+    **dict.fromkeys(("embed", "raw", "transpose"), bool),
+    **dict.fromkeys(("outliers", "balance", "min_size", "max_size"), str | float),
+    "categories": str | list,
+    "column_weights": dict,
+    "weights": str | bool,
+}
+
 
 class Assigned(NamedTuple):
     """Some rows' labels, and their squared distances to their centers. A skipped row has NaN."""
@@ -49,6 +60,7 @@ class Model:
     first_index: int | None = None
     rollup: Rollup | None = None  # if the rows come from a log
     map: ClusterMap = field(default_factory=ClusterMap)  # which follows the rule
+    options: Mapping[str, Any] | None = None  # of the fit, for a refit
     baseline: Baseline | None = field(default=None, compare=False)
 
     @property

@@ -38,6 +38,11 @@ def write_model(file: BinaryIO, model: Model) -> None:
     file.write(checksum.to_bytes(4, "little"))
 
 
+def is_model(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.readline(32).startswith(b"kseed model ")
+
+
 def read_model(path: Path, name: str) -> Model:
     """The model in the file at `path`, which messages call `name`."""
     with path.open("rb") as file:

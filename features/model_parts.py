@@ -15,7 +15,7 @@ from ..labelling.cluster_map import ClusterMap
 from ..runtime.stored import require, require_shape
 from ..tabular.per.plan import Rollup
 from .baseline import Baseline
-from .model import Model
+from .model import KEPT_OPTIONS, Model
 from .model_upgrades import Arrays, Header
 from .space import METRICS, Space, TextEncoder
 
@@ -84,6 +84,8 @@ def parts_of(model: Model) -> tuple[Header, Arrays]:
         header["off_topic"] = stored(space.off_topic, "off_topic")
     if plain := stored(model.map, "map"):
         header["map"] = plain
+    if model.options is not None:
+        header["options"] = model.options
     if plan := model.rollup:
         kinds = {column: named(kind, _KINDS, "") for column, kind in plan.kinds.items()}
         header["per"] = vars(plan) | {"kinds": kinds}
@@ -108,7 +110,7 @@ def model_from(header: Header, arrays: Arrays) -> Model:
     rule.check(centers)
     baseline = header["baseline"] and Baseline(**header["baseline"], **_under("baseline", arrays))
     if baseline:
-        baseline.check(len(columns))
+        baseline.check(len(columns), len(centers))
     cluster_map = ClusterMap(**header.get("map", {}), **_under("map", arrays))
     cluster_map.check(len(centers))
     return Model(
@@ -124,6 +126,7 @@ def model_from(header: Header, arrays: Arrays) -> Model:
         rollup=_rollup(header["per"]) if "per" in header else None,
         baseline=baseline or None,
         map=cluster_map,
+        options=_options(header["options"]) if "options" in header else None,
     )
 
 
@@ -146,6 +149,14 @@ def _kinds(entries: Header, columns: tuple[str, ...], space: Space) -> dict[str,
     for kind in kinds.values():
         kind.check()
     return kinds
+
+
+def _options(entry: Header) -> Header:
+    """Their values are checked like the user's own when a refit takes them."""
+    for name, value in entry.items():
+        require(isinstance(value, KEPT_OPTIONS[name]), "an option is wrong")
+        require(not isinstance(value, list) or _names(value) is not None, "an option is wrong")
+    return entry
 
 
 def _rollup(entry: Header) -> Rollup:

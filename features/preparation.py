@@ -7,11 +7,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..runtime.errors import DataError, UsageError, choice
 from ..runtime.notes import option
 from ..tabular.options import ReadOptions
+
+if TYPE_CHECKING:
+    from .model import Model
 
 CHOICES = {
     "scale": ("auto", "none", "standard", "robust"),
@@ -44,6 +47,7 @@ class Preparation:
     embed_cache: str | None = None
     transpose: bool = False
     raw: bool = False
+    like: "Model | None" = None  # whose columns and scales a refit takes
     is_table: bool = False  # and no matrix, once that is `resolved`
 
     @classmethod
@@ -91,11 +95,13 @@ class Preparation:
         if categories is None:
             categories = "none" if self.raw or self._by_direction else "auto"
         is_keyword = isinstance(categories, str) and categories in _ALL_CATEGORIES
+        per = None if self.per is None else str(self.per)
         return ReadOptions(
             columns=_names(self.columns),
             exclude=_names(self.exclude),
             describe=_names(self.describe),
-            per=None if self.per is None else str(self.per),
+            per=self.like.rollup if self.like else per,
+            like=self.like,
             weights=self.weights if isinstance(self.weights, str) else None,
             text=None if self.text is None else _names(self.text),
             categories=str(categories) if is_keyword else _names(categories),

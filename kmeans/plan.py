@@ -20,7 +20,8 @@ class Plan:
 
     `trim` is the share of the weight that is left out of the fit. `min_size` and `max_size` limit a
     cluster's weight, and `balance` is the share by which that may differ from the mean. `tol` is
-    scikit-learn's: see `stopping.py`.
+    scikit-learn's: see `stopping.py`. Without `swaps` the search is skipped, so that each center
+    stays with its cluster.
     """
 
     method: str = "kmeans++"
@@ -36,6 +37,7 @@ class Plan:
     max_size: float | None = None
     balance: float | None = None
     tol: float | None = None
+    swaps: bool = True
 
     def __post_init__(self) -> None:
         choice(SEEDERS, self.method, "method")

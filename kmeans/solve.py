@@ -77,6 +77,7 @@ def _within_limits(
     def run(number: int) -> Solution:
         start = solve(data, k, replace(unlimited, restarts=1), rng, init) if number else free
         centers = np.resize(start.centers, (k, data.width))  # equal rows may have to be parted
+        centers = centers if plan.swaps or init is None else init
         end = fit_within(data, centers, limits, plan, rng)
         seed_rows = start.seed_rows if len(start.centers) == len(end.centers) else None
         return replace(end, seed_rows=seed_rows, notes=start.notes + end.notes)
@@ -162,7 +163,7 @@ def _seeds(points: Points, k: int, plan: Plan, rng: np.random.Generator) -> Seed
 def _searched(data: Dataset, centers: Floats, plan: Plan, rng: np.random.Generator) -> Floats:
     """The centers after any swap search, which runs on a sample if the rows are many."""
     effort = _effort(data, len(centers), plan)
-    if plan.refine != "swap" or not effort.search_steps:
+    if plan.refine != "swap" or not (plan.swaps and effort.search_steps):
         return centers
     points = data.sample(effort.sample_rows, rng, centers).points
     if plan.trim:

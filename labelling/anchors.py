@@ -32,7 +32,9 @@ class NearestAnchor(Rule):
         """Each row's `count` nearest anchors, (n, count)."""
         return self._index.order[self._index.search(rows, count)[0]]
 
-    def confidence(self, rows: Matrix, centers: Floats, labels: Indices, numbers: Indices) -> Floats:
+    def confidence(
+        self, rows: Matrix, centers: Floats, labels: Indices, numbers: Indices
+    ) -> Floats:
         """The share of the nearest anchors that are in the row's cluster, less that of the rest."""
         voters = int(np.clip(np.bincount(self.labels).min(), 1, _VOTERS))
         votes = numbers[self.labels[self.nearest(rows, voters)]] == numbers[labels, None]

@@ -25,7 +25,9 @@ class Rule:
         """With squared distances to those centers. `repeats` counts the job's like calls."""
         return nearest_centers(rows, centers, repeats)
 
-    def confidence(self, rows: Matrix, centers: Floats, labels: Indices, numbers: Indices) -> Floats:
+    def confidence(
+        self, rows: Matrix, centers: Floats, labels: Indices, numbers: Indices
+    ) -> Floats:
         """From 0, on a border between clusters, to 1. `numbers`, (k,), are equal in a merger."""
         return _margin_ratios(rows, centers, labels, numbers, np.zeros(len(centers)))
 
@@ -50,7 +52,9 @@ class Priced(Rule):
     def label(self, rows: Matrix, centers: Floats, repeats: float = 1) -> Nearest:
         return priced_centers(rows, centers, self.prices, repeats)
 
-    def confidence(self, rows: Matrix, centers: Floats, labels: Indices, numbers: Indices) -> Floats:
+    def confidence(
+        self, rows: Matrix, centers: Floats, labels: Indices, numbers: Indices
+    ) -> Floats:
         return _margin_ratios(rows, centers, labels, numbers, self.prices - self.prices.min())
 
     def renumbered(self, order: Indices) -> "Priced":
@@ -81,7 +85,9 @@ def renumbered(labels: Indices, order: Indices) -> Indices:
     return numbers
 
 
-def _margin_ratios(rows: Matrix, centers: Floats, labels: Indices, numbers: Indices, prices: Floats) -> Floats:
+def _margin_ratios(
+    rows: Matrix, centers: Floats, labels: Indices, numbers: Indices, prices: Floats
+) -> Floats:
     """One less the ratio of the distances to the row's own center and to another cluster's."""
 
     def measure(at: slice) -> Floats:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..runtime.arrays import Indices
-from ..runtime.errors import UsageError, whole_number
+from ..runtime.errors import UsageError
 from ..runtime.notes import option
 from ..runtime.stored import require, require_shape
 
@@ -20,7 +20,7 @@ class ClusterMap:
     """Each field has an item for each of the k centers, and the model file stores them.
 
     `numbers` has the center's cluster: the lowest number of those that it was merged with. The
-    other numbers of a merger belong to no row. `names` are the user's, and empty where there is none.
+    other numbers of a merger belong to no row. `names` are the user's, or empty.
     """
 
     groups: Indices | None = None
@@ -64,7 +64,8 @@ class ClusterMap:
         numbers = np.arange(k) if self.numbers is None else self.numbers.copy()
         kept = list(self.names or [""] * k)
         for merger in mergers:
-            members = sorted({int(numbers[self._checked(k, number)]) for number in merger})
+            listed = merger if np.iterable(merger) else ()
+            members = sorted({int(numbers[self._checked(k, number)]) for number in listed})
             if len(members) < 2:
                 raise UsageError(f"{option('merge')} takes two or more different clusters.")
             numbers[np.isin(numbers, members)] = members[0]
@@ -94,8 +95,8 @@ class ClusterMap:
             require(all(map(_is_name, self.names)), "a name is wrong")
 
     def _checked(self, k: int, number: int) -> int:
-        if whole_number(number, "A cluster's number", 0) >= k:
-            raise UsageError(f"The model has no cluster {number}. Its numbers are 0 to {k - 1}.")
+        if not (isinstance(number, int | np.integer) and 0 <= number < k):
+            raise UsageError(f"The model has no cluster {number!r}. Its numbers are 0 to {k - 1}.")
         if self.numbers is not None and self.numbers[number] != number:
             raise UsageError(
                 f"Cluster {number} was merged into cluster {self.numbers[number]}. Use that number."

@@ -80,7 +80,7 @@ class Drift:
                     f"These texts are unlike the fitted ones: {percent(now)} get no label, up from "
                     f"{percent(before)}."
                 )
-        named = list(self._column_notes())
+        named = list(self.column_notes())
         yield from named or (self._shifts() if is_unlike else ())
 
     def _shifts(self) -> Iterator[str]:
@@ -100,7 +100,7 @@ class Drift:
     def _spelled(self, column: int, values: list[float]) -> list[str]:
         return spelled(self._model.kind(self._model.columns[column]), values, math.inf)
 
-    def _column_notes(self) -> Iterator[str]:
+    def column_notes(self) -> Iterator[str]:
         baseline = self._baseline
         if not baseline or baseline.blanks is None:
             return

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 SILHOUETTE_ROWS = 600  # good to about 0.01, in a few milliseconds
 _WEAK = 0.25  # a silhouette; Kaufman and Rousseeuw see no substantial structure below it
+_MOST_DESCRIBED = 100  # clusters in a model; nobody names more by hand
 _WIDEST_SPARSE = 1000  # centers of more columns than this go only to --centers
 
 
@@ -119,14 +120,15 @@ class Findings:
         return bool(self.fit.graph and self.fit.graph.network)
 
     def largest(self, most: int | None) -> Indices:
-        return largest(self.fit.sizes, most)
+        return largest(self.fit.sizes, self.fit.clusters, most)
 
     def columns(self, most: int | None = None) -> ColumnSummaries:
         return self._profiles(most)[0]
 
     def profiles(self, most: int | None = None, stability: bool = False) -> list[Profile]:
         """Of the `most` largest clusters."""
-        found = self._profiles(most)[1]
+        name_of = self.fit.model.map.name_of
+        found = [replace(p, name=name_of(p.cluster) or p.name) for p in self._profiles(most)[1]]
         if (stability or self.fit.origin.shows_stability) and self.stability is not None:
             return [replace(p, stability=float(self.stability[p.cluster])) for p in found]
         return found
@@ -148,12 +150,18 @@ class Findings:
         if not (source.head.is_text or source.head.is_sparse):
             sample = source.take(any_rows(source.rows, sample_size(len(model.columns))))
             values = model.space.cleaned(sample.values)
-        return replace(model, baseline=Baseline.fit(squares, values))
+        names = {p.cluster: p.name for p in self._profiles(_MOST_DESCRIBED)[1]}
+        baseline = replace(
+            Baseline.fit(squares, values),
+            sizes=self.fit.sizes.astype(np.int64),
+            descriptions=[names.get(cluster, "") for cluster in range(self.fit.k)],
+        )
+        return replace(model, baseline=baseline)
 
     def report(self) -> dict[str, Any]:
         """The `--json` report."""
         fit = self.fit
-        optional: dict[str, Any] = {"seed_rows": fit.seed_rows}
+        optional: dict[str, Any] = {"seed_rows": fit.seed_rows, "moves": fit.moves}
         if fit.k_candidates or fit.graph:
             optional["k_candidates"] = fit.k_candidates
         if graph := fit.graph:
@@ -217,9 +225,9 @@ class Findings:
         return bool(is_round and not math.isnan(self.silhouette) and self.silhouette < _WEAK)
 
 
-def largest(sizes: Indices, most: int | None) -> Indices:
-    """The numbers of the `most` largest clusters, in ascending order."""
-    return np.sort(np.argsort(-sizes, kind="stable")[:most])
+def largest(sizes: Indices, clusters: Indices, most: int | None) -> Indices:
+    """The numbers of the `most` largest of these clusters, in ascending order."""
+    return np.sort(clusters[np.argsort(-sizes[clusters], kind="stable")[:most]])
 
 
 def _squares_at(rows: Indices, block: Labelled) -> list[Floats]:

@@ -24,6 +24,7 @@ class Origin(NamedTuple):
     other_ks: Callable[["Fit"], dict[int, float]] | None = None  # the variance that each explains
     shows_stability: bool = False
     k_candidates: tuple[int, ...] = ()
+    is_bare: bool = False  # the centers are seeds
 
 
 class Eigenpairs(Protocol):
@@ -73,6 +74,7 @@ class Fit:
     labelling: Labels
     origin: Origin
     graph: GraphFit | None = None
+    moves: Indices | None = None
 
     @cached_property
     def labels(self) -> Indices:
@@ -96,6 +98,11 @@ class Fit:
     @property
     def k(self) -> int:
         return len(self.sizes)
+
+    @property
+    def clusters(self) -> Indices:
+        """Their numbers: 0 to k - 1, less those that a merger gave up."""
+        return self.model.map.clusters(self.k)
 
     def added(self, extras: Collection[str] = ()) -> Iterator[dict[str, Any]]:
         """The columns that `--out` adds, block by block."""

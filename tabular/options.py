@@ -1,9 +1,10 @@
 """The options for reading a table. None leaves the choice to the reader."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # it loads NumPy, which --help must not
+    from .columns.roles import Columned
     from .per.plan import Rollup
 
 
@@ -29,6 +30,7 @@ class ReadOptions:
     decimal: str | None = None
     encoding: str | None = None
     sheet: str | None = None
+    like: "Columned | None" = field(default=None, compare=False)  # the model of a refit
 
 
 AUTOMATIC = ReadOptions()

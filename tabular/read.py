@@ -13,7 +13,7 @@ from ..runtime.errors import NoRowsError
 from .builder import Parsed, TableBuilder, check_width
 from .columns.cells import doubtful, first_cells, with_kinds
 from .columns.finder import Finder
-from .columns.preview import previewed
+from .columns.preview import previewed, previewed_beside
 from .columns.roles import Columned, Selection, select, with_parts_of
 from .columns.settle import settle
 from .options import AUTOMATIC, ReadOptions
@@ -34,7 +34,7 @@ def read_table(
     source: Source, options: ReadOptions = AUTOMATIC, like: Columned | None = None
 ) -> Table:
     """The table in a file. With `like`, a model or a table, exactly the columns of that."""
-    options = _for(options, like)
+    options, like = _for(options, like)
     if source.format in SPARSE_FORMATS:
         return read_sparse_table(source, options, like, _weight_file)
     return _whole(open_reader(source, options), source.name, options, like)
@@ -44,7 +44,7 @@ def read_blocks(
     source: Source, options: ReadOptions = AUTOMATIC, like: Columned | None = None
 ) -> Iterator[Table]:
     """The same rows in constant memory. The first block decides which columns are left out."""
-    options = _for(options, like)
+    options, like = _for(options, like)
     if options.transpose or source.format in SPARSE_FORMATS:
         return iter([read_table(source, options, like)])
     reader = open_reader(source, options)
@@ -55,7 +55,7 @@ def as_table(X: Any, options: ReadOptions = AUTOMATIC, like: Columned | None = N
     """An array, a list of rows or a DataFrame, by the rules for files. A Table stays as it is."""
     if isinstance(X, Table):
         return X
-    options = _for(options, like)
+    options, like = _for(options, like)
     if type(X).__module__.startswith("scipy.sparse"):
         return sparse_table(X, "X", options, like, _weight_file)
     return _whole(reader_of(X, options), "X", options, like)
@@ -72,7 +72,7 @@ def read_schema(
 
     If it is `thorough`, all rows tell the columns' kinds, as they do in memory.
     """
-    options = _for(options, like)
+    options, like = _for(options, like)
     builder = _builder(reader, name, options, like)
     if thorough:
         builder = _judged_again(builder, builder.doubts(builder.parsed_blocks()))
@@ -144,12 +144,12 @@ class Schema:
         return replace(self, head=head, selection=replace(found, open=frozenset()))
 
 
-def _for(options: ReadOptions, like: Columned | None) -> ReadOptions:
+def _for(options: ReadOptions, like: Columned | None) -> tuple[ReadOptions, Columned | None]:
     """A model of a log rolls the next one up."""
-    if not like:
-        return options
+    if not (like := like or options.like):
+        return options, None
     per = getattr(like, "rollup", None)
-    return replace(options, na=(*options.na, *like.na), categories="none", per=per)
+    return replace(options, na=(*options.na, *like.na), categories="none", per=per), like
 
 
 def _whole(reader: Reader, name: str, options: ReadOptions, like: Columned | None) -> Table:
@@ -167,16 +167,20 @@ def _builder(
     again: Collection[int] = (),
 ) -> TableBuilder:
     """The kinds go by the first cells, and by all cells of the columns `again`."""
-    first = {} if like or (options.text and not options.describe) else first_cells(reader)
-    heading = (
-        with_parts_of(reader.heading, like) if like else with_kinds(reader, first, options, again)
-    )
+    is_fit = not like or options.like is not None
+    first = first_cells(reader) if is_fit and (options.describe or not options.text) else {}
+    heading = reader.heading
+    if not like or options.describe:
+        heading = with_kinds(reader, first, options, again)
+    heading = with_parts_of(heading, like) if like else heading
     word, roles, file = options.weights, options, None
     if word and Finder(heading.names).find(word, "weights") is None and Path(word).exists():
         roles, file = replace(options, weights=None), _weight_file(word)
     wanted = select(heading, roles, like)
     if not like:
         wanted = previewed(wanted, first, heading, options, reader.expected_rows)
+    elif is_fit:
+        wanted = previewed_beside(wanted, first, heading, options, reader.expected_rows)
     return TableBuilder(reader, heading, name, options, wanted, like, file)
 
 

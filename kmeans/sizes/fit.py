@@ -50,7 +50,7 @@ def fit_within(
     size = plan.sample or size
     sample = data.sample(size if plan.sample or len(data) > 2 * size else len(data), rng, centers)
     whole = len(sample.points) == len(data)
-    if plan.refine == "swap":
+    if plan.refine == "swap" and plan.swaps:
         centers = _searched(sample.points, centers, limits, plan, rng)
     rows = LimitedAssignment(limits, sample.points, k)
     to_the_end = whole and plan.refine != "swap"  # plain Lloyd steps promise a fixed point

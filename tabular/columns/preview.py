@@ -67,6 +67,18 @@ def previewed(
     return nonempty(replace(found, open=wanted.open - set(ignored)), heading)
 
 
+def previewed_beside(
+    wanted: Selection, first: FirstCells, heading: Heading, options: ReadOptions, rows: int
+) -> Selection:
+    """The same for the columns that stand beside a model's, which are settled."""
+    used = {*wanted.features, *wanted.described, wanted.weights, wanted.truth}
+    unused = {c: why for c, why in heading.not_numeric.items() if c not in used}
+    kinds = {c: kind for c, kind in wanted.kinds.items() if c not in wanted.features}
+    beside = replace(wanted, ignored=unused, kinds=kinds, open=frozenset())
+    found = previewed(beside, first, heading, options, rows)
+    return replace(wanted, kinds=wanted.kinds | found.kinds, key=found.key)
+
+
 def _is_prose(cells: list[str], words_each: int) -> bool:
     words = sum(len(cell.split()) + len(cell) * (not cell.isascii()) / 8 for cell in cells)
     return words >= words_each * len(cells) and len(set(cells)) > min(20, len(cells) / 2)

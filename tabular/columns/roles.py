@@ -106,7 +106,8 @@ def select(heading: Heading, options: ReadOptions, like: Columned | None) -> Sel
         if not asked and (shared := _shared_columns(heading, like, features)):
             features, ignored, is_settled = shared, {}, True
         wanted = zip(features, like.columns, strict=False)
-        kinds = {c: like.kinds[name] for c, name in wanted if name in like.kinds}
+        kinds = {c: kinds[c] for c in set(described) - set(features) if c in kinds}
+        kinds |= {c: like.kinds[name] for c, name in wanted if name in like.kinds}
         # A file of centers has the parts themselves, as numbers.
         kinds = {c: k for c, k in kinds.items() if not isinstance(k, Part)} | {
             c: heading.kinds[c] for c in heading.sources

@@ -8,9 +8,13 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import numpy as np
+
 from ...kinds.cells import as_numbers
+from ...runtime.arrays import Indices
 from ...runtime.errors import UsageError
 from ..options import ReadOptions
+from ..readers.array import ArrayReader
 from ..readers.formats import open_reader, stored_reader
 from ..readers.reader import Reader
 from ..readers.text import TextReader
@@ -18,6 +22,7 @@ from ..readers.workbook import excel_library
 from ..sources.source import Source
 from ..text.file import readable
 from .added import AddedBlock, AddedColumns
+from .arrays import write_matrix
 from .delimited import delimited, without_formulas
 from .extensions import GEOJSON, JSON_LINES, PARQUET, is_table_format, suffixes, unpacked_name
 from .text import write_text
@@ -46,6 +51,20 @@ def check_table_output(path: str, source: Source, options: ReadOptions) -> None:
         )
 
 
+def check_picks_output(path: str, source: Source, options: ReadOptions) -> None:
+    suffix, compressor = suffixes(path)
+    is_npy = (suffix, compressor, source.format, options.transpose) == (".npy", None, "npy", False)
+    if is_npy and isinstance(stored_reader(source, options), ArrayReader):
+        return
+    if suffix == ".xlsx":
+        excel_library("xlsxwriter")
+    if suffix == GEOJSON or not is_table_format(suffix):
+        raise UsageError(
+            f"--picks cannot write {suffix}. Give a .csv, .tsv, .xlsx, .parquet or .jsonl path, or "
+            ".npy for the rows of such a matrix."
+        )
+
+
 def check_table_fits(path: str, source: Source, options: ReadOptions) -> None:
     """Refuse, before the work, a table that a workbook cannot hold."""
     if suffixes(path)[0] == ".xlsx":
@@ -57,15 +76,24 @@ def check_table_fits(path: str, source: Source, options: ReadOptions) -> None:
 
 
 def write_table(
-    file: BinaryIO, path: str, source: Source, options: ReadOptions, blocks: Iterable[AddedBlock]
+    file: BinaryIO,
+    path: str,
+    source: Source,
+    options: ReadOptions,
+    blocks: Iterable[AddedBlock],
+    chosen: Indices | None = None,
 ) -> list[str]:
-    """Write the source's table with added columns, which come in `blocks` of any size.
+    """Write the source's table, or its `chosen` rows, with added columns in `blocks` of any size.
 
     Returns the names that the columns got, since an existing column keeps its own.
     """
     reader = stored_reader(source, options)
-    added = AddedColumns(blocks, reader.heading.names)
+    added = AddedColumns(blocks, reader.heading.names, chosen)
     suffix, compressor = suffixes(path)
+    if suffix == ".npy":  # which has no room for more columns
+        assert isinstance(reader, ArrayReader)
+        write_matrix(file, path, np.ascontiguousarray(reader.array[chosen]), ())
+        return []
     with _compressed(file, compressor) as target:
         if suffix == ".xlsx":
             write_workbook(target, chain([_header(reader, added)], _typed_rows(reader, added)))
@@ -80,7 +108,11 @@ def write_table(
         elif suffix == GEOJSON:
             _write_geojson(target, source, options, added)
         elif type(reader) is TextReader and _keeps_layout(reader, suffix, source):
-            write_text(target, reader, added)
+            if chosen is None:
+                write_text(target, reader, added)
+            else:
+                own = reader.layout.delimiter
+                _write_delimited(target, reader, added, own if own in ";\t|" else ",")
         else:
             _write_delimited(target, reader, added, _DELIMITERS.get(suffix, ",")[0])
     added.finish()
@@ -102,8 +134,10 @@ def _write_geojson(
 def _write_delimited(file: BinaryIO, reader: Reader, added: AddedColumns, delimiter: str) -> None:
     """What a typed file stores as text must stay text. A text file's cells have no type to keep."""
     is_typed = type(reader) is not TextReader
-    for rows in chain([[_header(reader, added)]], map(added.extend, reader.rows())):
-        file.write(delimited(map(without_formulas, rows) if is_typed else rows, delimiter))
+    width = 0 if is_typed else len(reader.heading.names)
+    for rows in chain([[_header(reader, added)]], map(added.extend, added.rows_of(reader))):
+        safe = ([*row[:width], *without_formulas(row[width:])] for row in rows)
+        file.write(delimited(safe, delimiter))
 
 
 def _compressed(file: BinaryIO, compressor: str | None) -> AbstractContextManager[Any]:
@@ -125,7 +159,7 @@ def _header(reader: Reader, added: AddedColumns) -> list[str]:
 
 
 def _typed_rows(reader: Reader, added: AddedColumns) -> Iterator[list[Any]]:
-    for rows in reader.rows():
+    for rows in added.rows_of(reader):
         if type(reader) is TextReader:
             rows = [_typed(row, reader) for row in rows]
         yield from added.extend(rows)

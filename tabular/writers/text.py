@@ -3,17 +3,20 @@
 import codecs
 import re
 from collections.abc import Iterator
+from functools import cache, partial
 from itertools import repeat
 from typing import Any, BinaryIO
 
 from numpy.typing import NDArray
 
+from ...runtime.errors import DataError
 from ..readers.text import TextReader
 from ..text.delimiter import ONE_COLUMN
 from ..text.file import Chunk, decode
 from ..text.layout import Layout
 from ..text.records import GAPS, SPACES, Record
 from .added import AddedColumns, with_blanks
+from .delimited import without_formulas
 
 _DIGIT = re.compile(r"\d")
 _MARKDOWN_RULE = re.compile(r"\A(\|[-:| ]*[-: ])\|(?=[\r\n])")
@@ -26,7 +29,14 @@ def write_text(file: BinaryIO, reader: TextReader, added: AddedColumns) -> None:
         delimiter = ";" if any(b"," in chunk.data for chunk in reader.chunks()) else ","
     file.write(encoder.encode(_above_rows(reader, added.names, delimiter)))
     for chunk in reader.chunks():
-        file.write(encoder.encode(_chunk_with_cells(chunk, reader, added, delimiter)))
+        try:
+            file.write(encoder.encode(_chunk_with_cells(chunk, reader, added, delimiter)))
+        except UnicodeEncodeError as error:
+            raise DataError(
+                f"A cluster's name has {error.object[error.start]!r}, which the input's encoding, "
+                f"{reader.file.encoding}, lacks. Save the input as UTF-8, or give --out an .xlsx "
+                "or .parquet path."
+            ) from error
     file.write(encoder.encode(decode(reader.file.read(reader.layout.end, reader.file.size))))
 
 
@@ -92,9 +102,18 @@ def _extended(record: Record, width: int, delimiter: str, added: str) -> str:
 
 
 def _spelled(column: NDArray[Any], decimal: str, delimiter: str) -> list[str]:
+    if column.dtype == object:
+        return list(map(cache(partial(_quoted, delimiter=delimiter)), column.tolist()))
     cells = list(map(str, with_blanks(column)))
     if delimiter in (SPACES, GAPS):
         cells = [cell or "NA" for cell in cells]
     if decimal == "," and delimiter != ",":
         cells = [cell.replace(".", ",") for cell in cells]
     return cells
+
+
+def _quoted(name: str, delimiter: str) -> str:
+    name = str(without_formulas([name])[0])
+    is_spaced = delimiter in (SPACES, GAPS)  # where an empty cell would vanish
+    is_plain = not (delimiter in name or '"' in name or (is_spaced and not name))
+    return name if is_plain else '"' + name.replace('"', '""') + '"'

@@ -1,7 +1,7 @@
 """The user's table in the formats that have types: Parquet and JSON Lines."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime, time, timedelta
 from itertools import chain
 from typing import Any, BinaryIO
@@ -101,26 +101,34 @@ def finite(value: Any) -> Any:
 
 
 def _extended(reader: Reader, added: AddedColumns) -> Iterator[Any]:
-    for batch in _batches(reader):
+    for batch in _batches(reader, added):
         for name, column in zip(added.names, added.take(batch.num_rows), strict=True):
             batch = batch.append_column(name, pa.array(column, from_pandas=True))
         yield batch
 
 
-def _batches(reader: Reader) -> Iterator[Any]:
+def _batches(reader: Reader, added: AddedColumns) -> Iterable[Any]:
     names = list(reader.heading.names)
-    rows = max(_FEWEST_ROWS, BLOCK_CELLS // len(names))
+    if not isinstance(reader, TypedReader | ArrayReader):
+        return (pa.record_batch(columns, names) for columns in _typed_columns(reader, added))
+    batches = _originals(reader, max(_FEWEST_ROWS, BLOCK_CELLS // len(names)))
+    if added.chosen is None:
+        return batches
+    found = [_without_views(batch).take(own) for batch, own in added.among(batches)]
+    ordered: list[Any] = pa.Table.from_batches(found).take(added.order).to_batches()
+    return ordered
+
+
+def _originals(reader: TypedReader | ArrayReader, rows: int) -> Iterator[Any]:
     if isinstance(reader, TypedReader):
         yield from reader.store.originals(rows)
-    elif isinstance(reader, ArrayReader):
-        for batch in ColumnStore("", names, list(reader.array.T)).originals(rows):
-            yield batch
-            release(reader.mapping)
-    else:
-        yield from (pa.record_batch(columns, names) for columns in _typed_columns(reader))
+        return
+    for batch in ColumnStore("", list(reader.heading.names), list(reader.array.T)).originals(rows):
+        yield batch
+        release(reader.mapping)
 
 
-def _typed_columns(reader: Reader) -> Iterator[list[Any]]:
+def _typed_columns(reader: Reader, added: AddedColumns) -> Iterator[list[Any]]:
     """A column has one type, so a first pass finds the one that loses nothing."""
     decimal = reader.decimal if isinstance(reader, TextReader) else "."
     not_numeric = reader.heading.not_numeric
@@ -131,12 +139,12 @@ def _typed_columns(reader: Reader) -> Iterator[list[Any]]:
         return as_numbers(cells, decimal)
 
     kinds: list[set[type]] = [set() for _ in reader.heading.names]
-    for columns in _columns(reader):
+    for columns in _columns(added.rows_of(reader)):
         for column, cells in enumerate(columns):
             if str not in kinds[column]:
                 kinds[column].update(map(type, values(column, cells)))
     types = [_TYPES.get(frozenset(found - {type(None)})) for found in kinds]
-    for columns in _columns(reader):
+    for columns in _columns(added.rows_of(reader)):
         yield [
             pa.array(list(map(str, cells)), pa.string())
             if kind is None
@@ -153,9 +161,9 @@ def _typed_array(values: list[Any], kind: Any) -> Any:
     )
 
 
-def _columns(reader: Reader) -> Iterator[list[Any]]:
+def _columns(batches: Iterable[Sequence[Sequence[Any]]]) -> Iterator[list[Any]]:
     rows: list[Sequence[Any]] = []
-    for more in chain(reader.rows(), [None]):
+    for more in chain(batches, [None]):
         rows += more or ()
         if rows and (more is None or len(rows) >= _FEWEST_ROWS):
             yield list(zip(*rows, strict=True))

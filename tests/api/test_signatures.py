@@ -12,6 +12,7 @@ ABOUT_FILES = {"file", "header", "delimiter", "decimal", "encoding", "sheet", "t
 ABOUT_FILES |= {"memory", "workers", "scheduler", "quiet", "verbose", "json"}
 ABOUT_FILES |= {
     "labels",
+    "picks",
     "out",
     "centers",
     "model",

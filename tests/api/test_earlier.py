@@ -1,0 +1,187 @@
+"""Edits of a model, and refits from one."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from command import ROOT, blobs
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
+import kseed
+from kseed.features.model_parts import parts_of
+from kseed.labelling.cluster_map import ClusterMap
+
+SQUARE = [[0, 0], [9, 0], [0, 9], [9, 9]]
+
+
+def month(sizes, seed, centers=SQUARE):
+    X, truth = blobs(centers, sizes, seed=seed)
+    return pd.DataFrame({"age": 30 + 3 * X[:, 0], "income": 40_000 + 4000 * X[:, 1]}), truth
+
+
+def saved(fit, folder):
+    kseed.save_model(fit, folder / "m.kseed")
+    return kseed.load_model(folder / "m.kseed")
+
+
+@pytest.fixture
+def model(tmp_path):
+    return saved(kseed.fit_kmeans(month([200, 150, 100, 50], 0)[0], 4), tmp_path)
+
+
+@given(st.lists(st.tuples(st.integers(0, 7), st.integers(0, 7)), max_size=6))
+def test_mergers_are_unions_under_the_lowest_number(pairs):
+    found, graph = ClusterMap(), np.eye(8)
+    for a, b in pairs:
+        graph[a, b] = 1
+        a, b = found.cluster_of(np.array([a, b]))
+        found = found.edited(8, {}, [[a, b]]) if a != b else found
+    parts = connected_components(graph, directed=False)[1]
+    lowest = np.unique(parts, return_index=True)[1][parts]
+    assert found.cluster_of(np.arange(-1, 8)).tolist() == [-1, *lowest]
+    found.check(8)
+
+
+def test_a_merger_keeps_the_first_name_and_an_empty_name_removes_one(model, tmp_path):
+    edited = saved(model.edit({0: "A", 2: " B ", 3: "C"}).edit({0: ""}, [[1, 2, 3]]), tmp_path)
+    assert edited.names == {1: "B"}
+    assert model.names == {}
+
+
+@pytest.mark.parametrize(
+    ("edit", "cause"),
+    [
+        ({"merge": [[0, 4]]}, "no cluster 4"),
+        ({"merge": [[0, 0]]}, "two or more"),
+        ({"merge": [0, 3]}, "two or more"),
+        ({"name": {2: "Gone"}}, "merged into cluster 1"),
+        ({"name": {0: "Two\nlines"}}, "one line"),
+        ({"name": {0: "A", 3: "B"}, "merge": [[0, 3]]}, "two names"),
+    ],
+)
+def test_a_bad_edit_names_its_cause(model, edit, cause):
+    with pytest.raises(kseed.UsageError, match=cause):
+        model.edit(merge=[[1, 2]]).edit(**edit)
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "tests/features/models").glob("*.kseed")))
+def test_released_models_can_be_edited(path, tmp_path):
+    old = kseed.load_model(path)
+    new = saved(old.edit({0: "First"}, [[0, 1]]), tmp_path)
+    assert new.names == {0: "First"}
+    (header, arrays), (new_header, new_arrays) = parts_of(old.model), parts_of(new.model)
+    assert json.dumps(new_header | {"map": None}) == json.dumps(header | {"map": None})
+    assert all(np.array_equal(array, new_arrays[name]) for name, array in arrays.items())
+
+
+def test_a_refit_keeps_numbers_mergers_and_names(model):
+    later, truth = month([60, 110, 160, 210], 1)
+    edited = model.edit({3: "Settled"}, [[1, 2]])
+    fit = kseed.fit_kmeans(later, init=edited, stability=True, groups=2)
+    assert (fit.labels == np.array([0, 1, 1, 3])[truth]).all()
+    assert fit.profile().name.tolist()[-1] == "Settled"
+    assert fit.clusters.tolist() == [0, 1, 3]
+    assert fit.moves.tolist() == np.diag([60, 270, 0, 210]).tolist()
+    assert fit.stability[fit.clusters].min() > 0.9
+    assert not any("no longer fit" in note for note in fit.notes)
+
+
+def test_no_border_runs_within_a_merger():
+    X = np.r_[np.linspace(0, 10, 200), np.linspace(100, 101, 50)][:, None]
+    first = kseed.fit_kmeans(X, 3)
+    merged = kseed.SavedModel(first.model).edit(merge=[[0, 1]])
+    assert first.confidence.min() < 0.1 < 0.9 < kseed.fit_kmeans(X, init=merged).confidence.min()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"outliers": "5%"}, {"balance": "10%"}, {"metric": "cosine"}, {"weights": "w"}],
+    ids=str,
+)
+def test_a_refit_on_the_same_rows_changes_nothing(options, tmp_path):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.lognormal(size=(400, 4)), columns=list("abcw"))
+    first = kseed.fit_kmeans(table, 5, **options)
+    again = kseed.fit_kmeans(table, init=saved(first, tmp_path))
+    assert (again.labels == first.labels).mean() > 0.99
+    assert again.model.options == first.model.options
+    assert kseed.fit_kmeans(table, 5, init=first, **options).cost == pytest.approx(again.cost)
+
+
+@pytest.mark.parametrize("form", [np.asarray, csr_array])
+def test_moves_count_rows_by_both_labels(form):
+    rng = np.random.default_rng(0)
+    first, later = kseed.fit_kmeans(form(rng.random((300, 3))), 6), form(rng.random((500, 3)))
+    fit = kseed.fit_kmeans(later, init=first)
+    assert fit.moves.tolist() == pd.crosstab(first.assign(later), fit.labels).to_numpy().tolist()
+    assert f"{500 - fit.moves.trace()} rows" in fit.notes[0]
+
+
+def test_a_cluster_that_is_gone_or_far_may_need_a_new_name(model):
+    named = model.edit({3: "Settled"})
+    for later in month([90, 90, 90, 0], 1), month(90, 1, [*SQUARE[:3], [17, 17]]):
+        notes = [n for n in kseed.fit_kmeans(later[0], init=named).notes if "no longer fit" in n]
+        assert notes[0].startswith('Cluster 3 ("Settled")')
+
+
+def test_a_refit_learns_new_categories_and_describes_as_before(tmp_path):
+    table, truth = month(100, 0)
+    table = table.assign(
+        plan=np.array(["a", "b"])[truth % 2],
+        town=np.array(["x", "y"])[truth // 2],
+        name=[f"customer {n}" for n in range(400)],
+    )
+    first = kseed.fit_kmeans(table, 4, categories=["plan"], describe=["town"])
+    later = table.assign(plan=table.plan.where(first.labels != 0, "new"), extra=1.5)
+    fit = kseed.fit_kmeans(later[later.columns[::-1]], init=saved(first, tmp_path))
+    assert (fit.labels == first.labels).all()
+    assert fit.centers[0, fit.columns.index("plan")] == "new"
+    assert fit.findings.profiles()[0].described == first.findings.profiles()[0].described
+    assert fit.findings.profiles()[0].typical_id.startswith("customer")
+
+
+def test_a_refit_of_topics_learns_new_words():
+    rng = np.random.default_rng(0)
+    topics = [["goal", "match", "team"], ["bank", "loan", "rate"], ["rain", "wind", "cloud"]]
+
+    def texts(sizes, more=((), (), ())):
+        truth = np.repeat(range(3), sizes)
+        words = [
+            " ".join(rng.choice([*topics[t], *more[t]], 8)) + f" {rng.integers(999)}" for t in truth
+        ]
+        return pd.DataFrame({"text": words}), truth
+
+    first = kseed.fit_kmeans(texts([90, 60, 30])[0], 3, text="text")
+    later, truth = texts([30, 60, 90], [["referee"], [], []])
+    fit = kseed.fit_kmeans(later, init=first)
+    assert (fit.labels == truth).all()
+    assert "referee" in fit.model.center_columns
+
+
+def test_a_refit_of_dask_rows_equals_that_in_memory(model):
+    import dask.dataframe as dd
+
+    later = month([60, 110, 160, 210], 1)[0]
+    fit = kseed.fit_kmeans(dd.from_pandas(later, 3), init=model.edit(merge=[[0, 3]]))
+    whole = kseed.fit_kmeans(later, init=model.edit(merge=[[0, 3]]))
+    assert np.array_equal(fit.labels.compute(), whole.labels)
+    assert np.array_equal(fit.moves, whole.moves)
+
+
+def test_what_a_refit_cannot_keep_is_refused(model):
+    later = month(50, 1)[0]
+    weighed = kseed.fit_kmeans(later, 4, weights=np.arange(200))
+    for init, options, cause in [
+        (model, {"k": 5}, "keeps the model's 4"),
+        (model, {"scale": "robust"}, "Leave out `scale`"),
+        (weighed, {}, "weights"),
+        (kseed.fit_spectral(later, 4), {}, "model of k-means"),
+    ]:
+        with pytest.raises(kseed.UsageError, match=cause):
+            kseed.fit_kmeans(later, init=init, **options)
+    with pytest.raises(kseed.DataError, match="2 distinct rows"):
+        kseed.fit_kmeans(pd.concat([later[:2]] * 5), init=model)
