@@ -129,3 +129,16 @@ def adjacency(edges: np.ndarray, nodes: int):
     edges = edges[edges[:, 0] != edges[:, 1]].astype(np.int32)
     links = coo_array((np.ones(len(edges)), tuple(edges.T)), (nodes, nodes)).tocsr()
     return (links + links.T).sign()
+
+
+def blends(data: Path, rows: int, seed: int = 0) -> np.ndarray:
+    """Sums of three real embeddings with weights 1, 0.5 and 0.3, in float32 and at length 1."""
+    real = np.vstack([np.load(path)["X"] for path in sorted(data.glob("embeddings/*.npz"))])
+    real, rng = real.astype(np.float32), np.random.default_rng(seed)
+    real /= np.linalg.norm(real, axis=1, keepdims=True)
+    X = np.zeros((rows, real.shape[1]), np.float32)
+    for block in np.array_split(X, -(-rows // 50_000)):
+        for weight in (1, 0.5, 0.3):
+            block += weight * real[rng.integers(len(real), size=len(block))]
+        block /= np.linalg.norm(block, axis=1, keepdims=True)
+    return X
