@@ -1,6 +1,7 @@
 """Random mixtures of the kind that k-means handles well, for the floor under `spectral`."""
 
 import numpy as np
+from scipy.spatial import KDTree
 
 
 def random_mixture(seed: int, gaussian: bool = True):
@@ -46,3 +47,33 @@ def _misshapen(size: int, width: int, rng: np.random.Generator) -> np.ndarray:
     stretch = 3 ** rng.random(width)
     turn = np.linalg.qr(rng.normal(size=(width, width)))[0]
     return rows * stretch / np.sqrt(np.mean(stretch**2)) @ turn
+
+
+def noisy_shapes(seed: int, rows: int | None = None):
+    """Rows in 2 or 3 columns, and true labels with -1 for noise.
+
+    There are 2 to 12 blobs, boxes, rings and arcs, whose sizes differ by up to 10:1, a quarter to
+    a whole of their size apart. Two draws in three add 5% to 30% of uniform noise around them.
+    """
+    rng = np.random.default_rng([seed, 2])
+    k, width, rows = int(rng.integers(2, 13)), rng.choice([2, 2, 3]), rows or 500 << seed % 5
+    shares = float(rng.choice([1, 3, 10])) ** rng.random(k)
+    clusters: list[np.ndarray] = []
+    for size in np.maximum(30, rows * shares / shares.sum()).astype(int):
+        angles = rng.uniform(0, np.pi * rng.choice([1, 2]), size)
+        arc = np.c_[np.cos(angles), np.sin(angles), np.zeros(size)][:, :width]
+        shape = [
+            rng.normal(0, 0.35, (size, width)),
+            rng.uniform(-1, 1, (size, width)) * rng.uniform(0.3, 1, width),
+            arc + rng.normal(0, 0.07, (size, width)),
+        ][rng.integers(3)]
+        shape = rng.uniform(0.7, 1.4) * shape @ np.linalg.qr(rng.normal(size=(width, width)))[0]
+        way, gap = rng.normal(size=width), rng.uniform(0.25, 1)
+        others = KDTree(np.vstack([own[:200] for own in clusters])) if clusters else None
+        while others and np.quantile(others.query(shape[:200])[0], 0.02) < gap:
+            shape += 0.2 * way / np.linalg.norm(way)
+        clusters.append(shape)
+    X, truth = np.vstack(clusters), np.arange(k).repeat(list(map(len, clusters)))
+    count = int(len(X) * rng.uniform(0.05, 0.3)) * (seed % 3 > 0)
+    noise = rng.uniform(X.min(axis=0) - 0.5, X.max(axis=0) + 0.5, (count, width))
+    return np.vstack([X, noise]), np.r_[truth, np.full(count, -1)]

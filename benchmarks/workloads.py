@@ -142,3 +142,17 @@ def blends(data: Path, rows: int, seed: int = 0) -> np.ndarray:
             block += weight * real[rng.integers(len(real), size=len(block))]
         block /= np.linalg.norm(block, axis=1, keepdims=True)
     return X
+
+
+def places(rows: int, spots: int = 300, background: float = 0.4, seed: int = 0):
+    """Latitudes and longitudes in a city 40 km wide, and each one's hot spot or -1.
+
+    The spots differ in size, and in spread from 30 to 300 m. The `background` share is even.
+    """
+    rng = np.random.default_rng(seed)
+    truth = rng.choice(spots, rows, p=rng.dirichlet(np.full(spots, 2.0)))
+    centers, spreads = rng.uniform(-20, 20, (spots, 2)), 0.03 * 10 ** rng.random(spots)
+    km = centers[truth] + spreads[truth, None] * rng.normal(size=(rows, 2))
+    truth[rng.random(rows) < background] = -1
+    km[truth < 0] = rng.uniform(-20, 20, (np.count_nonzero(truth < 0), 2))
+    return ([40.7, -74] + km / [111.2, 84.3]).round(6), truth

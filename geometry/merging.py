@@ -98,3 +98,22 @@ def cut_tree(tree: Floats, leaves: int, count: int) -> Indices:
     own = firsts[roots[:leaves]]
     clusters: Indices = ((own == np.arange(leaves)).cumsum() - 1)[own]
     return clusters
+
+
+class Forest:
+    """Disjoint sets of nodes, many of which are joined at once. A set's root is its lowest node."""
+
+    def __init__(self, nodes: int) -> None:
+        self._parents: Indices = np.arange(nodes)
+
+    def roots(self, nodes: Indices) -> Indices:
+        found: Indices = self._parents[nodes]
+        while not np.array_equal(higher := self._parents[found], found):
+            self._parents[nodes] = found = higher
+        return found
+
+    def join(self, first: Indices, second: Indices) -> None:
+        while (apart := (first := self.roots(first)) != (second := self.roots(second))).any():
+            first, second = np.minimum(first, second)[apart], np.maximum(first, second)[apart]
+            np.minimum.at(self._parents, second, first)
+            self.roots(second)  # which halves the new paths at each step
