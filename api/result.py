@@ -122,6 +122,13 @@ class Clustering(Fit):
         """The groups of rows with these labels. -1 stays."""
         return self.model.map.group_of(labels)
 
+    def sql(self, table: str = "data", dialect: str = "postgres") -> str:
+        """The query of `kseed sql`: the table's columns and `cluster`, as `assign` gives it."""
+        from ..sql.query import query_of
+
+        with thread_limit(None):
+            return query_of(self.findings.saved_model(), table, dialect)
+
     def profile(self) -> Any:
         """A DataFrame with a row for each cluster: its name, size, means and commonest values."""
         from ..report.profiles.frame import profile_frame

@@ -51,6 +51,12 @@ class SavedModel:
         edited = self.model.map.edited(len(self.model.centers), name or {}, merge)
         return SavedModel(replace(self.model, map=edited))
 
+    def sql(self, table: str = "data", dialect: str = "postgres") -> str:
+        """The query of `kseed sql`: the table's columns and `cluster`, as `assign` gives it."""
+        from ..sql.query import query_of
+
+        return query_of(self.model, table, dialect)
+
     def drift(self, X: Any) -> tuple[str, ...]:
         """What `kseed assign` would warn of: how these rows differ from the fitted ones."""
         with thread_limit(None):

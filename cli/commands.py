@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from .. import __version__
+from ..sql.dialects import DIALECTS
 from . import options
 from .help import Command
 from .parameters import CountRange, merger_list, name_list
@@ -148,6 +149,33 @@ def edit(**given: Any) -> None:
     from .edit import run_edit
 
     run_edit(**given)
+
+
+@kseed.command(cls=Command)
+@click.argument("model_file", metavar="MODEL", type=options.PATH)
+@options.usual(
+    "--table", default="data", show_default=True, metavar="NAME", help="TABLE or SCHEMA.TABLE."
+)
+@options.usual(
+    "--dialect",
+    type=click.Choice(list(DIALECTS), case_sensitive=False),
+    default="postgres",
+    show_default=True,
+    help="The database that will run the query.",
+)
+def sql(model_file: str, table: str, dialect: str) -> None:
+    """Print a query that labels a table's rows as assign does.
+
+    The query of a model that was fitted with --per rolls the log up first.
+
+    \b
+    Examples:
+      kseed sql saved.kseed --table customers > segments.sql
+      kseed sql saved.kseed --table shop.customers --dialect duckdb
+    """
+    from .sql import run_sql
+
+    run_sql(model_file, table, dialect)
 
 
 @kseed.command(cls=Command)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from ..runtime.arrays import Floats
 from ..runtime.stored import require
 from .cells import folded, is_blank, is_number
 from .kind import Part
+from .sql import Sql, double, lowered, replaced, spellings
 from .vector import items_of
 
 _SEPARATORS = ";|\n,"  # a comma last, since an answer may have one of its own
@@ -39,6 +41,22 @@ class Answer(Part):
         flags = np.zeros((len(cells), len(parts) + 1))
         flags[rows, list(map(known.__getitem__, items))] = 1
         return flags[:, :-1]
+
+    def sql(self, sql: Sql, name: str) -> str:
+        """Looks for the answer between separators, once both are rid of wrapping and padding."""
+        mark = self.separator
+        pairs = [(sign, "") for sign in _WRAPPING.strip(" ")]
+        pairs += [("  ", " "), (f"{mark} ", mark), (f" {mark}", mark), (f".{mark}", mark)]
+        text = f"{sql.quoted(mark)} || {lowered(sql, self.source)} || {sql.quoted(mark)}"
+        items = sql.define(f"{self.source}_items", replaced(sql, text, pairs))
+        words = (*spellings(self.word), *spellings(name.removeprefix(f"{self.source}: ")))
+        wanted = dict.fromkeys(
+            reduce(lambda item, pair: item.replace(*pair), pairs, mark + word + mark)
+            for word in words
+            if folded(word) == self.word
+        )
+        has = " OR ".join(f"POSITION({sql.quoted(item)} IN {items}) > 0" for item in wanted)
+        return f"CASE WHEN {has or '1 = 0'} THEN {double(1)} ELSE 0 END"
 
     def check(self) -> None:
         super().check()

@@ -11,9 +11,10 @@ import numpy as np
 
 from ..runtime.arrays import Floats, Indices
 from ..runtime.stored import require, require_shape
-from .cells import is_blank
+from .cells import BLANK_MARKS, is_blank
 from .encoder import Action, Step, weighting
 from .kind import Kind
+from .sql import Encoded, Lookup, Sql, is_among, lowered, spellings, without_period
 
 _MOST_VALUES = 50  # that count; each is a coordinate, so more cost memory
 _COVERED = 0.9  # the share of a column that those must make up, if it is to be used unasked
@@ -50,6 +51,16 @@ class Category(Kind):
     def parse(self, cells: Sequence[str], na: Collection[str]) -> Floats:
         codes = {cell: self._code(cell, na) for cell in dict.fromkeys(cells)}
         return np.array([codes[cell] for cell in cells], np.float64)
+
+    def sql(self, sql: Sql, name: str) -> str:
+        """The value as text, which `OneHot` compares with its names in place of a hash."""
+        word = sql.define(f"{name}_text", lowered(sql, name))
+        return f"CASE WHEN {self.sql_is_blank(sql, word)} THEN NULL ELSE {without_period(word)} END"
+
+    def sql_is_blank(self, sql: Sql, word: str) -> str:
+        """Of `lowered` text."""
+        marks = sorted({*sql.na, *map(str.lower, BLANK_MARKS)})
+        return is_among(sql, word, (mark for mark in marks if np.isnan(self._code(mark, sql.na))))
 
     def _code(self, cell: str, na: Collection[str]) -> float:
         """A hash that is the same in every piece of a table and in later ones.
@@ -121,6 +132,20 @@ class OneHot:
 
     def encode(self, values: Floats) -> Floats:
         return self._rows.take(self.places(values[:, 0]), axis=0)
+
+    def sql(self, sql: Sql, cells: Sequence[str]) -> Encoded:
+        (word,) = cells
+        cases = (
+            f"WHEN {is_among(sql, word, (own.removesuffix('.') for own in spellings(name)))} "
+            f"THEN {place}"
+            for place, name in enumerate(self.names, 1)
+        )
+        other, blank = self.width + 1, self.width + 2
+        place = sql.define(
+            f"{word}_number",
+            f"CASE {' '.join(cases)} WHEN {word} IS NULL THEN {blank} ELSE {other} END",
+        )
+        return Encoded([Lookup(place, self._rows)], [f"{place} = {blank}"])
 
     def decode(self, points: Floats) -> Floats:
         commonest: Floats = self.codes[points.argmax(axis=1), None]

@@ -14,6 +14,7 @@ from .cells import BAD, is_blank, mostly
 from .kind import Part
 from .names import words_of
 from .place import AXES, are_places
+from .sql import Sql, replaced, with_digits
 
 _NUMBER = r"([-+]?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)"
 _WELL_KNOWN = re.compile(
@@ -46,6 +47,16 @@ class Coordinate(Part):
         flat = (float(number) for cell in cells for number in numbers(cell))
         pairs = np.fromiter(flat, np.float64, 2 * len(cells)).reshape(-1, 2)
         return pairs[:, [part.item for part in parts]]
+
+    def sql(self, sql: Sql, name: str) -> str:
+        """Of a pair or a POINT. GeoJSON stops the query."""
+        signs = ["srid=4326", "point", *"zm()[],;"]
+        text = replaced(sql, with_digits(sql, self.source), ((sign, " ") for sign in signs))
+        rest = sql.define(f"{self.source}_numbers", f"TRIM({text}) || ' '")
+        if self.item:
+            rest = sql.define(f"{name}_rest", f"LTRIM(SUBSTRING({rest}, POSITION(' ' IN {rest})))")
+        first = f"SUBSTRING({rest}, 1, POSITION(' ' IN {rest} || ' ') - 1)"
+        return sql.parsed(sql.define(f"{name}_text", first))
 
     def check(self) -> None:
         super().check()

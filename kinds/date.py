@@ -14,6 +14,7 @@ from ..runtime.errors import DataError
 from ..runtime.stored import require
 from .cells import BAD, is_blank
 from .kind import Kind
+from .sql import Sql
 
 _EPOCH = datetime(1970, 1, 1)
 _ISO = "ISO8601"  # pandas' name for every form of that standard
@@ -60,6 +61,9 @@ class Date(Kind):
         days = np.full(len(cells), np.nan)
         days[filled] = _days([cells[at].strip() for at in filled], self.format or _ISO)
         return days
+
+    def sql(self, sql: Sql, name: str) -> str:
+        return sql.days(name)
 
     def spell(self, value: float, spread: float = 0) -> str:
         """As ISO 8601, to the second, and without a time of 0."""

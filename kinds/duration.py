@@ -14,6 +14,7 @@ from ..runtime.stored import require
 from .cells import BAD, is_blank, mostly, parse_number, plain_numbers
 from .kind import Kind
 from .names import words_of
+from .sql import Sql, with_digits
 
 _AMOUNT = r"(\d+(?:[.,]\d+)?)"
 # With days as Python and pandas print them, which alone have the sign in "-1 days +23:59:00".
@@ -67,6 +68,23 @@ class Duration(Kind):
 
         plain = plain_numbers(cells, ".")
         return np.array(list(map(value, cells)), np.float64) if plain is None else plain
+
+    def sql(self, sql: Sql, name: str) -> str:
+        """Of seconds, M:S or H:M:S. Days and words stop the query."""
+        # A database may have loaded 15:25 as a time of day, which must then not pass for hours.
+        text = with_digits(sql, name, takes_any_type=self.shows_hours)
+        colons = f"LENGTH({text}) - LENGTH(REPLACE({text}, ':', ''))"
+        missing = f"CASE {colons} WHEN 0 THEN '0:0:' WHEN 1 THEN '0:' ELSE '' END"
+        rest = f"{missing} || REPLACE(REPLACE({text}, '-', ''), ',', '.')"
+        fields = []
+        for unit in ("hours", "minutes"):
+            rest = sql.define(f"{name}_from_{unit}", rest)
+            colon = f"POSITION(':' IN {rest})"
+            fields.append(sql.define(f"{name}_{unit}", f"SUBSTRING({rest}, 1, {colon} - 1)"))
+            rest = f"SUBSTRING({rest}, {colon} + 1)"
+        hours, minutes, seconds = map(sql.parsed, [*fields, sql.define(f"{name}_seconds", rest)])
+        sign = f"CASE WHEN {text} LIKE '-%' THEN -1 ELSE 1 END"
+        return f"{sign} * ({hours} * 3600 + {minutes} * 60 + {seconds})"
 
     def spell(self, value: float, spread: float = 0) -> str:
         """To the millisecond, or to the second among values that are further apart than ten."""

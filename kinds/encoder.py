@@ -1,9 +1,11 @@
 """What every encoder offers: from a table's numbers to coordinates of the points, and back."""
 
+from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple, Protocol
 
 from ..runtime.arrays import Floats, Indices, Mask
+from .sql import Encoded, Sql
 
 _LITTLE = 0.25  # a weight that halves the column's lengths
 
@@ -49,6 +51,9 @@ class Encoder(Protocol):
 
     def encode(self, values: Floats) -> Floats:
         """(n, inputs) to (n, width), with NaN for a blank that stays. It may change `values`."""
+
+    def sql(self, sql: Sql, cells: Sequence[str]) -> Encoded:
+        """`encode` as expressions, from the names of what its inputs' kinds have written."""
 
     def decode(self, points: Floats) -> Floats:
         """(k, width) to (k, inputs), as the table would hold them."""

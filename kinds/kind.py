@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 
 from ..runtime.arrays import Floats
 from ..runtime.stored import require
+from .sql import Sql
 
 
 class Reason(StrEnum):
@@ -58,6 +59,10 @@ class Kind:
     def parse(self, cells: Sequence[str], na: Collection[str]) -> Floats:
         """A number for each cell: NaN for a blank, and an infinity for one that it cannot read."""
         raise NotImplementedError
+
+    def sql(self, sql: Sql, name: str) -> str:
+        """`parse` as an expression, for the column that a model calls `name`. A blank is NULL."""
+        return sql.number(name)
 
     def spell(self, value: float, spread: float = 0) -> str | None:
         """A value as people write it, among values that far apart. None leaves it a number."""

@@ -1,5 +1,6 @@
 """Columns of numbers. One encoder holds them all, with an entry for each in every array."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from ..runtime.arrays import Floats, Indices, Mask
 from ..runtime.stored import require, require_shape
 from .encoder import SCALED, Action, Step, weighting
+from .sql import Encoded, Sql, figure, minus, times
 
 SOFT_LIMIT = 3.0  # deviations; a lower one keeps tails from taking clusters, and blurs far groups
 
@@ -59,6 +61,31 @@ class Numbers:
         if self.gain is not None:
             values *= self.gain
         return values
+
+    def sql(self, sql: Sql, cells: Sequence[str]) -> Encoded:
+        encoded = Encoded([], [])
+        for column, cell in enumerate(cells):
+            value = cell
+            if self.code is not None and (code := self.code[column]):
+                value = (
+                    f"CASE WHEN {cell} {'<' if code > 0 else '>'} {figure(code)} THEN {cell} END"
+                )
+            encoded.blanks.append(f"{value} IS NULL")
+            if self.fill is not None:
+                value = f"COALESCE({value}, {figure(self.fill[column])})"
+            if self.log_offset is not None and (log_offset := self.log_offset[column]):
+                origin = 0 if self.log_origin is None else self.log_origin[column]
+                value = minus(sql.define(f"{cell}_filled", value), origin)
+                value = f"SIGN({value}) * LN(1 + ABS({value}) / {figure(log_offset)})"
+            if self.scale is not None and self.offset is not None:
+                value = f"{minus(value, self.offset[column])} / {figure(self.scale[column])}"
+            if self.soft_clips:
+                z, edge = sql.define(f"{cell}_scaled", value), figure(SOFT_LIMIT)
+                tail = f"SIGN({z}) * ({edge} + LN(ABS({z}) - {figure(SOFT_LIMIT - 1)}))"
+                value = f"CASE WHEN ABS({z}) > {edge} THEN {tail} ELSE {z} END"
+            value = times(value, 1 if self.gain is None else self.gain[column])
+            encoded.coordinates.append(sql.define(f"{cell}_point", value))
+        return encoded
 
     @np.errstate(over="ignore")
     def decode(self, points: Floats) -> Floats:

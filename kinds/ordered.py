@@ -14,6 +14,7 @@ from ..runtime.stored import require
 from .cells import BAD, folded, is_blank, parse_number
 from .kind import Kind
 from .scales import is_no_answer, worded_scale
+from .sql import Sql, double, is_among, lowered, spellings, without_period
 
 MOST_LEVELS = 16  # a scale from 0 to 10 has eleven, and then come the ways to give no answer
 _NUMBERED = re.compile(
@@ -44,6 +45,18 @@ class Ordered(Kind):
             return self._values[word] if word in self._values else parse_number(cell, ".")
 
         return np.array(list(map(value, cells)), np.float64)
+
+    def sql(self, sql: Sql, name: str) -> str:
+        text = sql.define(f"{name}_text", lowered(sql, name))
+        word, cases = sql.define(f"{name}_word", without_period(text)), []
+        for cell, value in self.levels.items():
+            if folded(cell) not in sql.na:
+                own = (spelling.removesuffix(".") for spelling in spellings(cell))
+                cases.append(f"WHEN {is_among(sql, word, own)} THEN {double(value)}")
+        low, high = min(0, *self._names), max(10, *self._names)
+        numbers = (f"{n}{end}" for n in range(int(low), int(high) + 1) for end in ("", ".0"))
+        is_bare = is_among(sql, word, (number for number in numbers if number not in sql.na))
+        return f"CASE {' '.join(cases)} WHEN {is_bare} THEN CAST({word} AS DOUBLE PRECISION) END"
 
     def with_unit(self, figure: str, value: float) -> str:
         name = self._names[min(self._names, key=lambda level: abs(level - value))]

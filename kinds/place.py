@@ -11,6 +11,7 @@ from ..runtime.stored import require, require_shape
 from .bulk import winsorised_rows
 from .encoder import SCALED, Action, Step
 from .names import words_of
+from .sql import Encoded, Sql, figure, minus
 
 EARTH_KM = 6371.0088  # the mean radius
 AXES = {"lat": 0, "latitude": 0, "lon": 1, "lng": 1, "long": 1, "longitude": 1}
@@ -58,6 +59,25 @@ class Place:
         points -= self.middle
         points /= self.scale
         return points
+
+    def sql(self, sql: Sql, cells: Sequence[str]) -> Encoded:
+        lat, lon = cells
+        nowhere = f"ABS({lat}) > 90 OR {lon} < -180 OR {lon} > 360"
+        nowhere += f" OR ({lat} = 0 AND {lon} = 0)" * self.zero_is_blank
+        north = sql.define(
+            f"{lat}_radians",
+            f"CASE WHEN {nowhere} OR {lon} IS NULL THEN NULL ELSE RADIANS({lat}) END",
+        )
+        east = f"RADIANS({lon})"
+        axes = [f"COS({north}) * COS({east})", f"COS({north}) * SIN({east})", f"SIN({north})"]
+        if self.middle is not None:
+            pairs = zip(axes, self.middle, strict=True)
+            axes = [f"{minus(axis, middle)} / {figure(self.scale)}" for axis, middle in pairs]
+            axes = [f"COALESCE({axis}, 0)" for axis in axes] if self.fills else axes
+        return Encoded(
+            [sql.define(f"place_{name}", axis) for name, axis in zip("xyz", axes, strict=True)],
+            [f"({nowhere} OR COALESCE({lat}, {lon}) IS NULL)"],
+        )
 
     def decode(self, points: Floats) -> Floats:
         x, y, z = (points if self.middle is None else points * self.scale + self.middle).T

@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from ..runtime.arrays import Floats
 from ..runtime.errors import DataError
 from ..runtime.stored import require
-from .cells import decimal_votes, is_number, marks_of, mostly, parse_numbers, tidy
+from .cells import decimal_votes, is_number, marks_of, mostly, na_numbers, parse_numbers, tidy
 from .kind import Kind
+from .sql import Sql, figure, replaced, spellings, with_digits
 
 _UNIT = re.compile(
     r"[-+]?[.,]?\d[\d.,' ]*?( ?)((?:[^\W\d_]|[°\"'/])(?:[^\W\d_]|[°/^.]| (?=\D)|[23](?!\d)){0,15})"
@@ -61,6 +62,23 @@ class Quantity(Kind):
         return parse_numbers(
             ["" if n in na else n for n in numbers], self.decimal or ".", marks_of(na)
         )
+
+    def sql(self, sql: Sql, name: str) -> str:
+        text, stem = with_digits(sql, name), self.unit.removesuffix("s")
+        units = [f"{stem}s", stem] if len(self.unit) > 2 else [self.unit]
+        bare = replaced(sql, text, ((own, "") for unit in units for own in spellings(unit)))
+        value = replaced(sql, bare, [(" ", ""), ("'", "")])
+        if self.decimal == ",":  # a column of the database's own numbers has a decimal point
+            value = sql.define(f"{name}_digits", value)
+            pointed = replaced(sql, value, [(".", ""), (",", ".")])
+            is_own = f"{value} = {text} AND {text} NOT LIKE '%,%'"
+            value = f"CASE WHEN {is_own} THEN {value} ELSE {pointed} END"
+        else:
+            value = replaced(sql, value, [(",", "")])
+        value = sql.parsed(sql.define(f"{name}_bare", value))
+        for code in na_numbers(sql.na):
+            value = f"NULLIF({value}, {figure(code)})"
+        return value
 
     def with_unit(self, figure: str, value: float) -> str:
         return f"{figure} {self.unit}"

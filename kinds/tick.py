@@ -10,6 +10,7 @@ from ..runtime.arrays import Floats
 from ..runtime.stored import require
 from .cells import BAD, folded, is_blank, parse_number
 from .kind import Kind
+from .sql import Sql, double, is_among, lowered, spellings
 
 _MARKS = {"x", "y", "yes", "true", "1", "on", "checked", "selected", "✓", "✔", "☑", "✅"}
 
@@ -45,6 +46,13 @@ class Tick(Kind):
             return share if 0 <= share <= 1 else BAD
 
         return np.array(list(map(value, cells)), np.float64)
+
+    def sql(self, sql: Sql, name: str) -> str:
+        words = [*spellings(self.word), f"{self.word}.", *spellings("1"), "true"]
+        if self.word in folded(name):  # which has the spelling that folding may have changed
+            words += [own for own in spellings(name.rpartition(": ")[2]) if _word(own) == self.word]
+        ticks = (word for word in words if self.parse([word], sql.na)[0] == 1)
+        return f"CASE WHEN {is_among(sql, lowered(sql, name), ticks)} THEN {double(1)} ELSE 0 END"
 
     @property
     def expected(self) -> str:

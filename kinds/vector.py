@@ -12,6 +12,7 @@ from ..runtime.arrays import Floats, Indices
 from ..runtime.stored import require, require_shape
 from .bulk import winsorised_rows
 from .encoder import SCALED, Action, Step, weighting
+from .sql import Encoded, Sql, minus, times
 
 _VECTOR = re.compile(
     r"\s*(?:array\(|tensor\()?(?P<open>[\[({]){1,2}(?P<items>[-+\d\s.,eE]*+(?:(?:nan|NaN)[-+\d\s.,eE]*+)*+)"
@@ -59,6 +60,14 @@ class Vector:
         if self.fills:
             values[np.isnan(values)] = 0
         return values
+
+    def sql(self, sql: Sql, cells: Sequence[str]) -> Encoded:
+        encoded = Encoded([], [f"{cell} IS NULL" for cell in cells])
+        for cell, middle in zip(cells, self.middle, strict=True):
+            value = times(minus(cell, middle), self.gain / self.scale)
+            value = f"COALESCE({value}, 0)" if self.fills else value
+            encoded.coordinates.append(sql.define(f"{cell}_point", value))
+        return encoded
 
     def decode(self, points: Floats) -> Floats:
         return points * (self.scale / self.gain) + self.middle

@@ -13,8 +13,8 @@ from ..arrow_arrays import viewed
 from ..texts import Texts
 from .numbering import strings_of
 
-_SPREADSHEET_1970 = 25_569  # a spreadsheet's number for 1 January 1970
-_LAST_UNIX_SECOND = 4e9  # in 2096; larger times count thousandths or less
+SPREADSHEET_1970 = 25_569  # a spreadsheet's number for 1 January 1970
+LAST_UNIX_SECOND = 4e9  # in 2096; larger times count thousandths or less
 
 
 def iso_days(texts: Texts) -> Floats | None:
@@ -51,9 +51,9 @@ def days_of_numbers(values: Floats) -> Floats:
     """Their size tells a spreadsheet's days, yyyymm, yyyymmdd and Unix times apart."""
     typical = np.fmax.reduce(values[values < BAD], initial=0)
     if typical < 1e5:
-        return values - _SPREADSHEET_1970
+        return values - SPREADSHEET_1970
     if typical > 1e8:
-        unit = 1000 ** max(0, np.ceil(np.log(typical / _LAST_UNIX_SECOND) / np.log(1000)))
+        unit = 1000 ** max(0, np.ceil(np.log(typical / LAST_UNIX_SECOND) / np.log(1000)))
         return values / float(86_400 * unit)
     months, days = np.divmod(values, 100) if typical > 1e6 else (values, 1)
     since = np.nan_to_num((months // 100 - 1970) * 12 + months % 100 - 1, posinf=0)

@@ -1,0 +1,120 @@
+"""A log's roll-up as GROUP BY, with the columns of `tabular.per.result`."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from ..kinds.category import Category
+from ..kinds.kind import NUMBER
+from ..kinds.sql import double, figure, is_among, lowered, spellings
+from ..tabular.per.days import LAST_UNIX_SECOND, SPREADSHEET_1970
+from ..tabular.per.plan import COUNT, DAYS_SINCE_LAST, SPEND, Rollup
+from ..tabular.readers.reader import claim_name
+from .layouts import Lines, in_a_chain, select
+from .writer import PREFIX, SOURCE, Writer
+
+ROLLED_UP = f"{PREFIX}rolled_up"
+_GROUPED = f"{PREFIX}grouped"
+
+
+class Made(NamedTuple):
+    """A column of the rolled-up table, and its aggregate."""
+
+    name: str
+    expression: str
+
+
+def rolled_up(sql: Writer, plan: Rollup, table: str) -> tuple[dict[str, Lines], list[str]]:
+    """Common table expressions that end in `ROLLED_UP`, and the names of its columns."""
+    sql.begin("log")
+    given = sql.define(f"{plan.key}_given", sql.column(plan.key))
+    is_blank = Category().sql_is_blank(sql, lowered(sql, plan.key))
+    text = f"TRIM(CAST({sql.column(plan.key)} AS TEXT))"
+    key = sql.define(plan.key, f"CASE WHEN {is_blank} THEN NULL ELSE {text} END")
+    day = plan.date and sql.define(plan.date, _days(sql, plan, plan.date))
+    values = {name: _amount(sql, plan, name) for name in plan.numeric}
+    made = [Made(plan.key, _any(sql, given)), Made(COUNT, "COUNT(*)")]
+    if day:  # rows without a key may have the log's last date; half a millisecond is rounding
+        made.append(Made(DAYS_SINCE_LAST, f"FLOOR(MAX(MAX({day})) OVER () - MAX({day}) + 5e-9)"))
+    if plan.spend:
+        made += _total_and_mean(SPEND, " * ".join(values[name] for name in plan.spend))
+    for name in plan.amounts:
+        made += _total_and_mean(name, values[name])
+    made += [Made(f"{name}_mean", f"AVG({values[name]})") for name in plan.means]
+    for name in plan.shares:
+        made += _shares(sql, plan, name)
+    made += [Made(name, f"AVG({values[name]})") for name in plan.numbers]
+    made += [Made(name, _last_word(sql, plan, name, key, day)) for name in plan.words]
+
+    taken = Counter[str]()
+    names = [claim_name(own.name, taken) for own in made]
+    columns = {sql.identifier(n): sql.lines(m.expression) for n, m in zip(names, made, strict=True)}
+    tables = in_a_chain(sql.steps, f"{table} AS {SOURCE}", "", sql.dialect.fence)
+    last, has_key = sql.steps[-1].name, f"{PREFIX}has_key"
+    grouped = select(columns | {has_key: [f"COUNT({key})"]})
+    tables[_GROUPED] = [*grouped, f"FROM {last}", f"GROUP BY {key}"]
+    tables[ROLLED_UP] = [f"SELECT {', '.join(columns)}", f"FROM {_GROUPED}", f"WHERE {has_key} > 0"]
+    return tables, names
+
+
+def _any(sql: Writer, value: str) -> str:
+    return sql.piece(sql.dialect.any_value.format(value))
+
+
+def _amount(sql: Writer, plan: Rollup, name: str) -> str:
+    value = plan.kinds.get(name, NUMBER).sql(sql, name)
+    for code in plan.codes.get(name, ()):
+        value = f"NULLIF({value}, {figure(code)})"
+    return sql.define(name, value)
+
+
+def _total_and_mean(name: str, value: str) -> list[Made]:
+    return [
+        Made(f"{name}_total", f"COALESCE(SUM({value}), 0)"),
+        Made(f"{name}_mean", f"AVG({value})"),
+    ]
+
+
+def _shares(sql: Writer, plan: Rollup, name: str) -> list[Made]:
+    word, made = sql.define(f"{name}_word", f"RTRIM({lowered(sql, name)}, '.')"), []
+    for value in plan.shares[name]:
+        has = is_among(sql, word, (own.rstrip(".") for own in spellings(value)))
+        share = f"AVG(CASE WHEN {has} THEN {double(1)} ELSE 0 END)"
+        made.append(Made(f"{name}_{value}_share", share))
+    return made
+
+
+def _last_word(sql: Writer, plan: Rollup, name: str, key: str, day: str | None) -> str:
+    """A table's rows have no order, so the last is the latest. It keeps the column's type."""
+    kind = plan.kinds.get(name)
+    is_blank = (kind if isinstance(kind, Category) else Category()).sql_is_blank
+    cell = f"CASE WHEN {is_blank(sql, lowered(sql, name))} THEN NULL ELSE {sql.column(name)} END"
+    word = sql.define(name, cell)
+    order = f"{word} IS NULL, {f'{day} DESC NULLS LAST, ' if day else ''}CAST({word} AS TEXT)"
+    last = f"FIRST_VALUE({word}) OVER (PARTITION BY {key} ORDER BY {order})"
+    return _any(sql, sql.define(f"{name}_last", last))
+
+
+def _days(sql: Writer, plan: Rollup, name: str) -> str:
+    """Numbers go by their size, as in `days_of_numbers`."""
+    if name in plan.kinds:
+        return sql.days(name)
+    number = sql.define(f"{name}_number", sql.number(name))
+    date = sql.define(
+        "yyyymmdd", f"CASE WHEN {number} > 1e6 THEN {number} ELSE {number} * 100 + 1 END"
+    )
+    # Years that start in March have their leap day last.
+    months = sql.define("months", f"FLOOR({date} / 100) - 88 * FLOOR({date} / 10000) - 3")
+    years = sql.define("years", f"FLOOR({months} / 12)")
+    calendar = (
+        f"365 * {years} + FLOOR({years} / 4) - FLOOR({years} / 100) + FLOOR({years} / 400) "
+        f"+ FLOOR((153 * ({months} - 12 * {years}) + 2) / 5) "
+        f"+ {date} - 100 * FLOOR({date} / 100) - 719469"
+    )
+    unix = " ".join(
+        f"WHEN {number} <= {LAST_UNIX_SECOND * unit:g} THEN {number} / {86_400 * unit:g}"
+        for unit in (1, 1e3, 1e6, 1e9)
+    )
+    return (
+        f"CASE WHEN {number} < 1e5 THEN {number} - {SPREADSHEET_1970} "
+        f"WHEN {number} <= 1e8 THEN {calendar} {unix} END"
+    )
