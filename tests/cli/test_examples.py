@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -44,4 +45,4 @@ def test_each_example_in_the_help_runs():
         examples = command.help.partition("Examples:")[2].strip().splitlines()
         assert examples
         for example in examples:
-            run(*example.partition(">")[0].split()[1:])
+            run(*shlex.split(example.partition(">")[0])[1:])
