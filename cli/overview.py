@@ -1,66 +1,44 @@
-"""The summary's table: each cluster's size and means, with its name and typical row below."""
+"""The summary's tables: each cluster's size, name and rule, and then its means."""
 
 from collections.abc import Iterator
 
-from rich.cells import cell_len
-from rich.console import RenderableType
+import numpy as np
 from rich.padding import Padding
 
 from ..report.findings import Findings
 from ..report.notes import NAME_LENGTH
+from ..report.profiles.names import topic_name
 from ..report.profiles.overview import Overview
 from ..report.profiles.profile import Profile
 from ..report.text import printable
-from ..report.wording import amount, count, listing, percent
-from .terminal import Column, Parts, console, fitting, line, wide_tables
+from ..report.wording import amount, count, listing, percent, rounded
+from .terminal import Column, Parts, aligned, console, hanging, line, wide_tables
 from .terminal import table as grid
 
-_MOST_COLUMNS = 40  # more never fit on a line
+_MOST_COLUMNS = 24, 12  # beside few clusters and beside many, which about fill a screen
+_FEW = 6  # clusters, which mostly fit one line
+_MOST_VERBOSE = 1000  # columns; --centers has more
 _CELL_LENGTH = 22  # characters; a longer value would crowd other columns off the line
 _NODES = 4  # of a cluster, which fit one line
 _NAMED = 6  # clusters of a group, which fill about three lines
 _TEXT_LINES = 2  # typical texts of a cluster; more would push other clusters off the screen
+_HEIGHTS = "▁▂▃▄▅▆▇█", "_.-=+*#@"  # the second for a terminal without Unicode
 
 
 def overview(findings: Findings, most: int | None) -> Parts:
-    """With no `most`, the columns that do not fit follow in further tables."""
-    profiles, columns = findings.profiles(most), findings.columns(most)
-    table = Overview(columns, [profile.cluster for profile in profiles])
-    fixed: list[Column] = [
-        ("#", *map(str, table.clusters), "all"),
-        ("rows", *(f"{profile.size:,}" for profile in profiles), f"{findings.fit.sizes.sum():,}"),
-        ("share", *(percent(profile.share) for profile in profiles), ""),
-    ]
-    if profiles[0].group is not None:
-        fixed.append(("group", *(str(profile.group) for profile in profiles), ""))
-    if profiles[0].weight is not None:
-        fixed.append(("weight", *(amount(profile.weight or 0) for profile in profiles), ""))
-    if profiles[0].stability is not None:
-        fixed.append(("stability", *(f"{profile.stability:.2f}" for profile in profiles), ""))
-    ranked = table.ranked
-    limit = _MOST_COLUMNS if most or findings.fit.prepared.source.head.is_sparse else None
-    found = {
-        own.position: (
-            printable(own.name, NAME_LENGTH),
-            *(printable(c, _CELL_LENGTH) for c in own.cells),
-        )
-        for own in table.table([*table.described, *ranked[:limit]])
-    }
-    # The described columns were asked for, but two clustered ones come before them.
-    order = list(dict.fromkeys([*ranked[:2], *table.described, *ranked[:limit]]))
-    kept = sorted(order[: fitting(fixed, map(found.__getitem__, order))])
-    parts = list(_rows([*fixed, *map(found.__getitem__, kept)], profiles))
-    rest = sorted(set(table.described if most else order) - set(kept))
-    parts += wide_tables(fixed[:1], map(found.__getitem__, rest))
-    if (shown := len(set(ranked) & {*kept, *rest})) < len(ranked):
+    """Of the `most` largest clusters. With no `most`, it has all columns too."""
+    profiles, table = findings.profiles(most), findings.overview(most)
+    parts = [*_clusters(profiles, table), *_curves(table)]
+    is_sparse = findings.fit.head.is_sparse
+    limit = _MOST_COLUMNS[len(profiles) > _FEW] if most or is_sparse else _MOST_VERBOSE
+    shown = table.shown(0 if most and table.subject.series else limit)
+    parts += _means(table, shown if table.subject.series else sorted(shown))
+    if 0 < (clustered := len(shown) - len(table.described)) < len(table.ranked):
         more = (
-            "-v shows all"
-            if most and limit is not None and len(ranked) <= 1000
-            else "--centers has all"
+            "-v shows" if len(table.ranked) <= _MOST_VERBOSE and not is_sparse else "--centers has"
         )
-        parts.append(
-            line(f"These are the {shown} of {len(ranked):,} columns that differ most; {more}.")
-        )
+        of_all = f"{clustered} of {len(table.ranked):,} columns"
+        parts.append(line(f"These are the {of_all} that matter most; {more} all."))
     return parts
 
 
@@ -97,35 +75,91 @@ def group_overview(findings: Findings, most: int | None) -> Parts:
     return parts
 
 
-def _rows(columns: list[Column], profiles: list[Profile]) -> Iterator[RenderableType]:
-    widths = [max(map(cell_len, column)) for column in columns]
-    header, *rows, overall = (
-        "  ".join(
-            " " * (width - cell_len(cell)) + cell for cell, width in zip(row, widths, strict=True)
+def _clusters(profiles: list[Profile], table: Overview) -> Parts:
+    """A line of figures and the name for each, with more words below the name."""
+    first, is_places = profiles[0], table.subject.is_places
+    figures: list[Column] = [
+        ("rows", *(f"{profile.size:,}" for profile in profiles)),
+        ("share", *(percent(profile.share) for profile in profiles)),
+    ]
+    if first.group is not None:
+        figures.append(("group", *(str(profile.group) for profile in profiles)))
+    if first.weight is not None:
+        figures.append(
+            ("load" if is_places else "weight", *(amount(p.weight or 0) for p in profiles))
         )
-        for row in zip(*columns, strict=True)
-    )
-    indent = widths[0] + 2
-    yield line("")
-    yield line(header, "bold")
-    for row, profile in zip(rows, profiles, strict=True):
-        yield line(row)
-        for text, style in _words(profile, console().width - indent):
-            yield Padding(line(text, style), (0, 0, 0, indent), expand=False)
-    yield line(overall, "bold")
+    if is_places:
+        figures.append(("reach km", *(rounded(profile.reach_km or 0) for profile in profiles)))
+        figures.append(("center", *map(table.center_words, table.clusters)))
+    if first.stability is not None:
+        figures.append(("stability", *(f"{profile.stability:.2f}" for profile in profiles)))
+    header, *starts = aligned([("#", *map(str, table.clusters)), *figures])
+    parts: Parts = [line(""), line(f"{header}  name", "bold")]
+    indent, target = len(str(table.clusters[-1])) + 2, console()
+    for start, profile in zip(starts, profiles, strict=True):
+        parts += hanging(target, f"{start}  ", _name(profile), "cyan")
+        for text, style in _words(profile, table, target.width - indent):
+            parts += hanging(target, " " * indent, text, style)
+    return parts
 
 
-def _words(profile: Profile, width: int) -> Iterator[tuple[str, str]]:
-    typical = f"row {profile.typical_row + 1}"
-    typical = printable(profile.typical_id, NAME_LENGTH) if profile.typical_id else typical
-    is_topic = profile.keywords and not profile.traits
-    name = ", ".join(profile.keywords[:8]) if profile.keywords and is_topic else profile.name
-    if profile.typical_texts:
-        yield name, "cyan"
-        if profile.keywords and not is_topic:
-            yield f"words: {', '.join(profile.keywords[:8])}", ""
-        for text in profile.typical_texts[:_TEXT_LINES]:
-            short = " ".join(text[: 4 * width].split())
-            yield f'"{short if len(short) < width - 2 else short[: width - 5] + "..."}"', "dim"
-    else:
-        yield f"{name} (typical: {typical})", "cyan"
+def _name(profile: Profile) -> str:
+    is_topic = profile.keywords and profile.name == topic_name(profile.keywords)
+    return ", ".join(profile.keywords[:6]) if profile.keywords and is_topic else profile.name
+
+
+def _words(profile: Profile, table: Overview, width: int) -> Iterator[tuple[str, str]]:
+    for text in (profile.typical_texts or ())[:_TEXT_LINES]:
+        short = " ".join(text[: 4 * width].split())
+        yield f'"{short if len(short) < width - 2 else short[: width - 5] + "..."}"', ""
+    if profile.keywords and profile.name != topic_name(profile.keywords):
+        yield f"words: {', '.join(profile.keywords[:8])}", "dim"
+    if shares := table.share_words(profile.cluster):
+        yield shares, ""
+    if table.subject.is_places:
+        return
+    facts = [profile.rule.verdict(profile.name)] if profile.rule else []
+    if not (profile.typical_texts or profile.name.startswith("like ")):
+        typical = profile.typical_id or f"row {profile.typical_row + 1}"
+        facts.append(f"typical: {printable(typical, NAME_LENGTH)}")
+    if facts:
+        yield "; ".join(facts), "dim"
+
+
+def _curves(table: Overview) -> Parts:
+    """Each cluster's means along a series, as a line of bars."""
+    if not (series := list(table.subject.series)):
+        return []
+    curves = np.array([table.columns.of(cluster).means[series] for cluster in table.clusters])
+    low, high = np.nanmin(curves), np.nanmax(curves)
+    room = console().width - len(str(table.clusters[-1])) - 2
+    width = min(room, len(series) * max(1, min(4, room // len(series))))
+    picked = curves[:, np.arange(width) * len(series) // width]
+    levels = np.nan_to_num((picked - low) / (high - low or 1) * 7.999, nan=8).astype(int)
+    heights = _HEIGHTS[not console().encoding.startswith("utf")] + " "
+    bars = ("".join(heights[level] for level in own) for own in levels)
+    first, last = (printable(table.columns.names[series[at]], NAME_LENGTH) for at in (0, -1))
+    span = " to ".join(table.columns.spelled(series[0], [low, high]))
+    rows = aligned([tuple(map(str, table.clusters)), tuple(bars)])
+    return [
+        line(""),
+        line(f"Means from {first} to {last}, on a scale of {span}", "bold"),
+        *map(line, rows),
+    ]
+
+
+def _means(table: Overview, positions: list[int]) -> Parts:
+    """With the clusters down or across, whichever needs fewer tables."""
+    clusters = ("#", *map(str, table.clusters), "all")
+    columns = [
+        (printable(own.name, NAME_LENGTH), *(printable(c, _CELL_LENGTH) for c in own.cells))
+        for own in table.table(positions)
+    ]
+    if not columns:
+        return []
+    down = wide_tables([clusters], columns)
+    if len(down) == len(clusters) + 1:
+        return down
+    names, *cells = zip(clusters, *columns, strict=True)
+    across = wide_tables([names], cells, labels=True)
+    return across if len(across) // (len(names) + 1) <= len(down) // (len(clusters) + 1) else down

@@ -60,20 +60,34 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], prose: int | Non
     return grid
 
 
-def fitting(fixed: Sequence[Column], columns: Iterable[Column]) -> int:
-    """How many of `columns` fit on a line beside the `fixed` ones. At least one is taken."""
-    room = console().width + _GAP - sum(map(_width, fixed))
-    return max(1, len(list(takewhile(room.__ge__, accumulate(map(_width, columns))))))
+def hanging(target: Console, start: str, text: str, style: str) -> Parts:
+    """`text` after `start`. On a terminal, its further lines are indented as far."""
+    words = line(text, style)
+    first, *rest = (
+        words.wrap(target, max(20, target.width - len(start))) if target.is_terminal else [words]
+    )
+    return [Text(start) + first, *(Text(" " * len(start)) + own for own in rest)]
 
 
-def wide_tables(fixed: Sequence[Column], columns: Iterable[Column]) -> Parts:
-    """As many tables as the columns need, each of which starts with the `fixed` ones."""
+def aligned(columns: Sequence[Column], labels: int = 0) -> list[str]:
+    """The lines of a table, in which all but the first `labels` columns are set to the right."""
+    padded = []
+    for at, column in enumerate(columns):
+        width = _width(column) - _GAP
+        pairs = ((cell, " " * (width - cell_len(cell))) for cell in column)
+        padded.append([cell + space if at < labels else space + cell for cell, space in pairs])
+    return list(map((" " * _GAP).join, zip(*padded, strict=True)))
+
+
+def wide_tables(fixed: Sequence[Column], columns: Iterable[Column], labels: bool = False) -> Parts:
+    """As many tables as the columns need. Each starts with the `fixed` ones, maybe `labels`."""
     parts: Parts = []
-    rest = list(columns)
+    rest, room = list(columns), console().width + _GAP - sum(map(_width, fixed))
     while rest:
-        taken = fitting(fixed, rest)
-        header, *rows = zip(*fixed, *rest[:taken], strict=True)
-        parts += [line(""), table(header, rows)]
+        taken = max(1, len(list(takewhile(room.__ge__, accumulate(map(_width, rest))))))
+        taken = -(-len(rest) // -(-len(rest) // taken))  # as many in each table
+        header, *rows = aligned([*fixed, *rest[:taken]], len(fixed) * labels)
+        parts += [line(""), line(header, "bold"), *map(line, rows)]
         rest = rest[taken:]
     return parts
 

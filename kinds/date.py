@@ -30,7 +30,6 @@ class Date(Kind):
 
     format: str | None = None
 
-    extremes = ("early", "late")
     is_amount = False
     description = "date in days"
     expected = "a date in the format of the others"

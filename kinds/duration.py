@@ -37,7 +37,6 @@ class Duration(Kind):
 
     shows_hours: bool = True
 
-    extremes = ("short", "long")
     description = "duration in seconds"
     expected = "a duration such as 0:15:25"
 

@@ -38,7 +38,6 @@ class Kind:
     The model file stores a kind's fields, so that later files are read as the fitted one was.
     """
 
-    extremes: ClassVar[tuple[str, str]] = ("low", "high")  # in a cluster's name
     is_amount: ClassVar[bool] = True  # whether a long tail calls for logarithms
     is_answer: ClassVar[bool] = False  # whether it is left out where categories are
 

@@ -18,13 +18,16 @@ from ..runtime.arrays import Floats, Indices
 from ..runtime.notes import Note, option
 from ..tabular.table import Table, sample_size
 from .agreement import Agreement, agreement
-from .drawing.scene import Scene, lay_flat
+from .drawing.scene import Scene, lay_curves, lay_flat
 from .fit import Fit
 from .notes import level_notes, row_notes
 from .profiles.columns import ColumnSummaries
 from .profiles.groups import Group, groups_of
+from .profiles.overview import Overview
 from .profiles.profile import KEYWORD_ROWS, Profile, profiles_of, prose_columns
+from .profiles.rules import RuleFinder
 from .stability import stability_note
+from .subject import Subject, subject_of
 
 if TYPE_CHECKING:
     from .profiles.texts import ClusterTexts
@@ -52,7 +55,7 @@ def lists_centers(table: Table) -> bool:
 @dataclass(frozen=True)
 class Findings:
     fit: Fit
-    _profiled: dict[int, tuple[ColumnSummaries, list[Profile]]] = field(default_factory=dict)
+    _profiled: dict[int, tuple[Overview, list[Profile]]] = field(default_factory=dict)
 
     @property
     def read(self) -> dict[str, Any]:
@@ -122,7 +125,12 @@ class Findings:
     def largest(self, most: int | None) -> Indices:
         return largest(self.fit.sizes, self.fit.clusters, most)
 
-    def columns(self, most: int | None = None) -> ColumnSummaries:
+    @cached_property
+    def subject(self) -> Subject:
+        return Subject() if self.is_graph else subject_of(self.fit)
+
+    def overview(self, most: int | None = None) -> Overview:
+        """The columns of the `most` largest clusters."""
         return self._profiles(most)[0]
 
     def profiles(self, most: int | None = None, stability: bool = False) -> list[Profile]:
@@ -135,10 +143,15 @@ class Findings:
 
     @cached_property
     def groups(self) -> list[Group]:
-        return [] if self.fit.groups is None else groups_of(self.fit, self._prose)
+        return [] if self.fit.groups is None else groups_of(self.fit, self._finder, self._prose)
 
     def scene(self, most: int = 100_000) -> Scene:
-        scene = lay_flat(self.shown[0].points, self.shown[1], self.fit.model, most)
+        if series := list(self.subject.series):
+            columns = self.overview().columns
+            curves = np.array([columns.of(cluster).means[series] for cluster in range(self.fit.k)])
+            scene = lay_curves(curves, [columns.names[column] for column in series])
+        else:
+            scene = lay_flat(self.shown[0].points, self.shown[1], self.fit.model, most)
         return replace(scene, rows=int(self.fit.sizes.sum()))
 
     def saved_model(self) -> Model:
@@ -183,9 +196,7 @@ class Findings:
             **{key: value for key, value in optional.items() if value is not None},
             **(vars(self.agreement) if self.agreement else {}),
             **({"groups": list(map(_given, self.groups))} if self.groups else {}),
-            "profiles": [
-                _given(p) | {"traits": list(map(_given, p.traits))} for p in self.profiles()
-            ],
+            "profiles": list(map(_profile_report, self.profiles())),
             "notes": [note.for_command() for note in self.notes],
         }
 
@@ -202,12 +213,22 @@ class Findings:
             **({"eigenvalues": fit.graph.eigenpairs.values} if fit.graph else {}),
         }
 
-    def _profiles(self, most: int | None) -> tuple[ColumnSummaries, list[Profile]]:
+    def _profiles(self, most: int | None) -> tuple[Overview, list[Profile]]:
         most = min(most or self.fit.k, self.fit.k)
         if most not in self._profiled:
-            columns = ColumnSummaries(self.fit, self.largest(most))
-            self._profiled[most] = columns, profiles_of(columns, self._prose)
+            chosen = self.largest(most)
+            naming = self._finder.conditions(chosen[self.fit.sizes[chosen] > 0])
+            columns = ColumnSummaries(self.fit, chosen, self._finder.for_sql(naming))
+            profiles = profiles_of(columns, self._finder, naming, self._prose)
+            rules = (*naming.values(), *columns.rules.values())
+            cited = {condition.column for rule in rules for condition in rule}
+            clusters = [profile.cluster for profile in profiles]
+            self._profiled[most] = Overview(columns, clusters, self.subject, cited), profiles
         return self._profiled[most]
+
+    @cached_property
+    def _finder(self) -> RuleFinder:
+        return RuleFinder(self.fit, lambda: self.shown, self.subject.coordinates)
 
     @cached_property
     def _prose(self) -> "dict[str, ClusterTexts]":
@@ -233,6 +254,13 @@ def largest(sizes: Indices, clusters: Indices, most: int | None) -> Indices:
 def _squares_at(rows: Indices, block: Labelled) -> list[Floats]:
     first, last = np.searchsorted(rows, [block.start, block.start + len(block.fitted)])
     return [block.found.distances[rows[first:last] - block.start]]
+
+
+def _profile_report(profile: Profile) -> dict[str, Any]:
+    found = _given(profile) | {"traits": list(map(_given, profile.traits))}
+    if rule := profile.rule:
+        found["rule"] = {"where": rule.where, "precision": rule.precision, "recall": rule.recall}
+    return found
 
 
 def _given(record: object) -> dict[str, Any]:

@@ -74,6 +74,11 @@ def amount(value: float) -> str:
     return f"{value:,.0f}" if 1000 <= value < 1e15 else f"{value:.4g}"
 
 
+def rounded(value: float) -> str:
+    """Three significant digits, or all before the point."""
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
 def segments_note(runners_up: Sequence[int]) -> str:
     """For a choice of k whose clusters do not stand clear."""
     others = f" Runners-up: {' and '.join(map(str, runners_up))}." if runners_up else ""

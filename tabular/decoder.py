@@ -32,7 +32,9 @@ class Decoder:
             column: {} for column, kind in kinds.items() if isinstance(kind, Category)
         }
         self.written: dict[int, dict[str, float]] = {
-            column: {} for column, kind in kinds.items() if isinstance(kind, Category | Ordered | Tick)
+            column: {}
+            for column, kind in kinds.items()
+            if isinstance(kind, Category | Ordered | Tick)
         }
         self._marks = na_spellings(na)
         self._jobs: dict[tuple[int, bool], list[int]] = {}  # the parts of a source go together

@@ -13,8 +13,10 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
+from ...geometry.groups import members
 from ...runtime.arrays import Floats
 from ..fit import GraphFit
+from ..wording import count
 from .formats import FORMATS, figure_format
 from .scene import COLOURS, Scene
 
@@ -26,6 +28,7 @@ _STYLE: dict[Any, Any] = {
     "svg.hashsalt": "kseed",  # the same bytes on every run
     "text.parse_math": False,  # a column may be named $x$
 }
+_AXIS_CHARACTERS = 72  # fit side by side below a figure
 _MOST_NUMBERED = 150  # clusters; the numbers of more would hide the dots
 
 
@@ -44,7 +47,8 @@ def clusters_figure(
         else:
             left, right = figure.subplots(1, 2, width_ratios=[2, 1])
             _spectrum(right, graph.eigenpairs.values)
-        _scatter(left, scene)
+        (_curves if scene.steps else _scatter)(left, scene)
+        _mark_centers(left, scene)
     return figure
 
 
@@ -92,6 +96,15 @@ def _save(figure: Figure, file: BinaryIO, path: str) -> None:
         figure.savefig(file, format=figure_format(path), metadata=FORMATS[figure_format(path)])
 
 
+def _curves(axes: Axes, scene: Scene) -> None:
+    k, steps = len(scene.centers), scene.steps
+    for own, colour in zip(members(scene.labels, k), scene.colours, strict=True):
+        axes.plot(*scene.dots[own].T, color=colour, linewidth=2 if k <= 20 else 0.7)
+    every = -(-len(steps) * (max(map(len, steps)) + 2) // _AXIS_CHARACTERS)
+    axes.set_xticks(range(1, len(steps) + 1, every), steps[::every])
+    axes.set(title=f"{count(k, 'cluster')} in {scene.rows:,} rows", ylabel=scene.axis_names[1])
+
+
 def _scatter(axes: Axes, scene: Scene) -> None:
     k, dots = len(scene.centers), len(scene.dots)
     order = np.random.default_rng(0).permutation(dots)  # no cluster paints over another
@@ -105,8 +118,7 @@ def _scatter(axes: Axes, scene: Scene) -> None:
         rasterized=dots > 5000,
     )
     sampled = f" ({dots:,} shown)" if dots < scene.rows else ""
-    clusters = "1 cluster" if k == 1 else f"{k:,} clusters"
-    axes.set_title(f"{clusters} in {scene.rows:,} rows{sampled}")
+    axes.set_title(f"{count(k, 'cluster')} in {scene.rows:,} rows{sampled}")
     axes.set(xlabel=scene.axis_names[0], ylabel=scene.axis_names[1])
     for axis in scene.logarithmic:
         axes.set(**{f"{'xy'[axis]}scale": "log"})
@@ -116,7 +128,10 @@ def _scatter(axes: Axes, scene: Scene) -> None:
         axes.set_aspect(1 / max(squeeze, 0.15), adjustable="datalim")
         axes.xaxis.set_major_formatter(lambda x, _: f"{x - 360 if x > 180 else x:g}°")
         axes.yaxis.set_major_formatter(lambda y, _: f"{y:g}°" if abs(y) <= 90 else "")
-    if k > _MOST_NUMBERED:
+
+
+def _mark_centers(axes: Axes, scene: Scene) -> None:
+    if (k := len(scene.centers)) > _MOST_NUMBERED:
         axes.plot(*scene.centers.T, "k.", markersize=np.clip(80 / k**0.5, 1, 5), markeredgewidth=0)
     else:
         _number(axes, scene, 10 if k <= 20 else 6)

@@ -31,6 +31,20 @@ class Scene:
     rows: int
     is_map: bool = False  # longitude and latitude
     logarithmic: tuple[int, ...] = ()  # the axes of skewed amounts
+    steps: tuple[str, ...] = ()  # of a series, whose dots are the clusters' means at each step
+
+
+def lay_curves(curves: Floats, steps: list[str]) -> Scene:
+    """`curves` are (k, steps). A cluster's number goes where it is farthest from the others."""
+    k, is_known = len(curves), np.isfinite(curves)
+    filled = np.where(is_known, curves, 0)
+    places = np.abs(filled - np.median(filled, axis=0)).argmax(axis=1)
+    middles = np.c_[places + 1, filled[np.arange(k), places]]
+    labels, columns = np.nonzero(is_known)
+    names = tuple(printable(step, 20) for step in steps)
+    axes = f"{names[0]} to {names[-1]}", "mean"
+    dots = np.c_[columns + 1, curves[is_known]]
+    return Scene(dots, labels, middles, _colours(middles), axes, 0, steps=names)
 
 
 def lay_flat(points: Points, labels: Indices, model: Model, most: int) -> Scene:

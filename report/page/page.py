@@ -4,24 +4,23 @@ import base64
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import jinja2
-import numpy as np
 
-from ...geometry.rows import is_sparse
 from ...runtime.notes import Note
 from ...runtime.progress import announce
 from ..findings import SILHOUETTE_ROWS, Findings
 from ..notes import preparation_lines
-from ..profiles.overview import Overview
 from ..stability import stability_note, verdict
 from ..text import printable
-from ..wording import amount, count, percent
+from ..wording import amount, count, percent, rounded
 from .distributions import distributions
+from .grids import heat_map, typical_rows
 
 _MOST_CLUSTERS = 500  # of more, the largest
-_MOST_COLUMNS, _MOST_DISTRIBUTIONS, _MOST_COMPARED = 12, 6, 12  # fit a page's width
+_MOST_COLUMNS, _NOTEBOOK_COLUMNS = 30, 12  # that about fill a screen downwards, and across
+_MOST_DISTRIBUTIONS, _MOST_COMPARED = 6, 12  # two rows of panels that can be taken in at a glance
 _MOST_DOTS = 20_000  # more only cover each other
 _MOST_LISTED = 60  # columns whose preparation is listed
 
@@ -32,79 +31,52 @@ def write_page(
     """`name` is that of the input, and `call` repeats the fit."""
     from ..drawing.figures import clusters_figure, png_of
 
-    fit, content = findings.fit, _table(findings, _MOST_CLUSTERS, stability=True)
+    fit, subject = findings.fit, findings.subject
     announce("Writing the report")
-    scene, stability = findings.scene(_MOST_DOTS), findings.stability
-    compared = [
-        c for c in findings.largest(_MOST_COMPARED).tolist() if c in content["overview"].clusters
-    ]
-    important = (
-        content["ranked"][:_MOST_DISTRIBUTIONS]
-        + content["overview"].described[:_MOST_DISTRIBUTIONS]
-    )
+    # The edges of territories are a matter of choice, so it is no fault if they move.
+    profiles = findings.profiles(_MOST_CLUSTERS, stability=not subject.is_places)
+    stability = None if profiles[0].stability is None else findings.stability
+    overview, scene = findings.overview(_MOST_CLUSTERS), findings.scene(_MOST_DOTS)
+    compared = [c for c in findings.largest(_MOST_COMPARED).tolist() if c in overview.clusters]
+    shown = [] if findings.is_graph else overview.shown(_MOST_COLUMNS)
+    ranked = [] if findings.is_graph or subject.series or subject.is_places else overview.ranked
+    important = ranked[:_MOST_DISTRIBUTIONS] + overview.described[:_MOST_DISTRIBUTIONS]
     prepared = [] if findings.is_graph else list(preparation_lines(fit.prepared, 12))
     notes = [note for note in findings.notes if note not in findings.stability_notes]
     page = (
         _templates()
         .get_template("report.html")
         .render(
-            content,
+            findings=findings,
+            fit=fit,
+            profiles=profiles,
+            overview=overview,
+            ranked=[] if findings.is_graph else overview.ranked,
+            clustered=len(shown) - len(overview.described),
+            means=heat_map(overview, profiles, shown),
             title=Path(name).name,
             call=call,
             colours=scene.colours,
             scene=scene,
             figure=base64.b64encode(png_of(clusters_figure(scene, size=(7, 5.2)))).decode(),
             verdict_of_all=None if stability is None else stability_note(stability.tolist()),
-            distributions=distributions(
-                findings.columns(_MOST_CLUSTERS), findings.shown, compared, important
-            ),
+            distributions=distributions(overview.columns, findings.shown, compared, important),
             compared=compared,
             other_ks=fit.origin.other_ks(fit) if fit.origin.other_ks else {},
             notes=list(map(worded, prepared + notes)),
             most_listed=_MOST_LISTED,
             silhouette_rows=SILHOUETTE_ROWS,
-            typical=_typical_rows(findings, content),
+            typical=None if subject.is_places else typical_rows(overview, profiles, shown),
         )
     )
     file.write(page.encode(errors="replace"))
 
 
 def notebook_table(findings: Findings, most: int) -> str:
-    return (
-        _templates().get_template("notebook.html").render(_table(findings, most, stability=False))
-    )
-
-
-def _table(findings: Findings, most: int, stability: bool) -> dict[str, Any]:
-    profiles = findings.profiles(most, stability)
-    overview = Overview(findings.columns(most), [profile.cluster for profile in profiles])
-    ranked = [] if findings.is_graph else overview.ranked
-    return {
-        "findings": findings,
-        "fit": findings.fit,
-        "profiles": profiles,
-        "overview": overview,
-        "ranked": ranked,
-        "columns": overview.table(ranked[:_MOST_COLUMNS] + overview.described),
-    }
-
-
-def _typical_rows(findings: Findings, content: dict[str, Any]) -> dict[int, list[str]]:
-    """Each cluster's most typical row, in the columns of the heat map."""
-    columns, profiles = findings.columns(_MOST_CLUSTERS), content["profiles"]
-    rows = sorted(profile.typical_row for profile in profiles)
-    table = findings.fit.prepared.source.take(np.array(rows))
-    positions, spelled = [column.position for column in content["columns"]], []
-    cells: Any = columns.cells(table)[:, positions]
-    cells = cells.toarray() if is_sparse(cells) else cells
-    for position, values in zip(positions, cells.T.tolist(), strict=True):
-        known = table.spellings.get(columns.names[position])
-        spelled.append(
-            columns.spelled(position, values)
-            if known is None
-            else [known.get(v, "-") for v in values]
-        )
-    return {p.cluster: [own[rows.index(p.typical_row)] for own in spelled] for p in profiles}
+    overview = findings.overview(most)
+    columns = overview.table([] if findings.is_graph else overview.shown(_NOTEBOOK_COLUMNS))
+    template = _templates().get_template("notebook.html")
+    return template.render(fit=findings.fit, profiles=findings.profiles(most), columns=columns)
 
 
 @cache
@@ -119,6 +91,7 @@ def _templates() -> jinja2.Environment:
     templates.filters |= {
         "percent": percent,
         "amount": amount,
+        "rounded": rounded,
         "verdict": verdict,
         "short": _short,
         "counted": count,

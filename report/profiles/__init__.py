@@ -1,1 +1,1 @@
-"""What each cluster is like: its sums, traits, keywords and name."""
+"""What each cluster is like: its sums, traits, rule, keywords and name."""

@@ -14,10 +14,13 @@ from ...kinds.category import Category, OneHot
 from ...kinds.kind import TEXT, Kind
 from ...kinds.place import Place
 from ...runtime.arrays import Floats, Indices
+from ...tabular.per.plan import SPEND
 from ...tabular.table import Table, sample_size
 from ..fit import Fit
 from ..wording import spelled
-from .sums import Summer, Sums, cells_of, merged
+from .rule_counts import RuleCounter
+from .rules import Conditions
+from .sums import Measured, Summer, Sums, cells_of
 
 OTHER = "(other)"
 
@@ -34,12 +37,12 @@ class Summary(NamedTuple):
 class ColumnSummaries:
     """The fit's columns, then the described ones, summed up for the `chosen` clusters.
 
-    With `groups`, (k,), a cluster's figures are those of its whole group.
+    The same pass over the rows counts what the `rules` select.
     """
 
     fit: Fit
     chosen: Indices
-    groups: Indices | None = None
+    rules: Conditions
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -52,14 +55,14 @@ class ColumnSummaries:
 
     @cached_property
     def overall(self) -> Summary:
-        summary, fit = self._summary(reduce(add, self._sums.values())), self.fit
+        summary, fit = self._summary(reduce(add, self.measured.sums.values())), self.fit
         for place in self.places:
             middle = fit.model.space.restore(fit.sizes[None] @ fit.model.centers / fit.sizes.sum())
             summary.means[place.inputs] = middle[0, place.inputs]
         return summary
 
     def sums(self, cluster: int) -> Sums | None:
-        return self._sums.get(int(self._summer.groups[cluster]))
+        return self.measured.sums.get(int(self._summer.groups[cluster]))
 
     def of(self, cluster: int) -> Summary:
         sums = self.sums(cluster)
@@ -77,16 +80,16 @@ class ColumnSummaries:
         gaps[turns] = (gaps[turns] + 180) % 360 - 180
         return gaps
 
-    def z_scores(self, cluster: int, own: Summary) -> Floats:
-        """Of the cluster's means, as (columns,). A column with outliers gives its scaled center."""
-        z_scores = self.differences(own) / np.maximum(own.deviations, self.overall.deviations)
-        space = self.fit.model.space
-        if (numbers := space.numbers) and numbers.soft_clips and not space.spherical:
-            for column, _ in space.outlier_cells:
-                at = int(np.searchsorted(numbers.inputs, column))
-                gain = 1 if numbers.gain is None else numbers.gain[at]
-                z_scores[column] = self._points[cluster, at] / gain
-        return z_scores
+    @cached_property
+    def totalled(self) -> list[int]:
+        """The described amounts, and those that were summed from a log."""
+        log = self._head.rolled_up
+        summed = {f"{name}_total" for name in (*log.plan.amounts, SPEND)} if log else set()
+        return [
+            column
+            for column, name in enumerate(self.names)
+            if (column >= self.used or name in summed) and self.kind(column).is_amount
+        ]
 
     def spelled(self, column: int, means: Sequence[float]) -> list[str]:
         return spelled(self.kind(column), means, float(self.overall.deviations[column]))
@@ -127,29 +130,20 @@ class ColumnSummaries:
 
     @cached_property
     def _centers(self) -> Floats:
-        return self.fit.model.space.restore(self._points)
+        return self.fit.model.space.restore(self.fit.model.centers)
 
     @cached_property
-    def _points(self) -> Floats:
-        """Each cluster's center in the model's space."""
-        centers, sizes = self.fit.model.centers, np.maximum(self.fit.sizes, 1e-9)
-        if self.groups is None:
-            return centers
-        shares = (np.arange(self.groups.max() + 1)[:, None] == self.groups) * sizes
-        means: Floats = (shares @ centers / shares.sum(axis=1, keepdims=True))[self.groups]
-        return means
-
-    @cached_property
-    def _sums(self) -> dict[int, Sums]:
-        return self.fit.labelling.fold(self._summer, merged)
+    def measured(self) -> Measured:
+        return self.fit.labelling.fold(self._summer, Measured.merged)
 
     @cached_property
     def _summer(self) -> Summer:
         source, space, width = self.fit.prepared.source, self.fit.model.space, len(self.names)
         groups = np.full(self.fit.k, len(self.chosen))
-        groups[self.chosen] = np.arange(len(self.chosen)) if self.groups is None else self.groups
+        groups[self.chosen] = np.arange(len(self.chosen))
+        rules = RuleCounter(self.rules, self.fit.k)
         if self._head.is_sparse:
-            return Summer(space, groups, {}, (), np.zeros(width), np.ones(width), [])
+            return Summer(space, groups, {}, (), np.zeros(width), np.ones(width), [], [], rules)
         words = [c for c in range(self.used, width) if isinstance(self.kind(c), Category)]
         sample = source.take(any_rows(source.rows, sample_size(width) if words else 31))
         cells = self.cells(sample).astype(np.float64)
@@ -164,7 +158,17 @@ class ColumnSummaries:
         exponents = np.frexp(np.nan_to_num(np.fmax.reduce(np.abs(cells), axis=0)))[1]
         unit = np.where(np.abs(exponents) > 400, np.ldexp(0.5, exponents), 1.0)
         longitudes = [int(place.inputs[1]) for place in self.places]
-        return Summer(space, groups, self._described, categories, origin, unit, longitudes)
+        return Summer(
+            space,
+            groups,
+            self._described,
+            categories,
+            origin,
+            unit,
+            longitudes,
+            self.totalled,
+            rules,
+        )
 
     @np.errstate(all="ignore")
     def _summary(self, sums: Sums) -> Summary:

@@ -8,9 +8,8 @@ import numpy as np
 
 from ...geometry.groups import members
 from ..fit import Fit
-from .columns import ColumnSummaries
-from .profile import name_of
-from .traits import names_of, traits_of
+from .names import topic_name
+from .rules import RuleFinder
 
 if TYPE_CHECKING:
     from .texts import ClusterTexts
@@ -26,17 +25,16 @@ class Group:
     keywords: list[str] | None = None
 
 
-def groups_of(fit: Fit, prose: "Mapping[str, ClusterTexts]") -> list[Group]:
+def groups_of(fit: Fit, finder: RuleFinder, prose: "Mapping[str, ClusterTexts]") -> list[Group]:
     """Each is named as a cluster of all its rows would be."""
     if (groups := fit.groups) is None:
         return []
     clusters = [own.tolist() for own in members(groups, int(groups.max()) + 1)]
-    columns = ColumnSummaries(fit, np.arange(fit.k), groups)
-    names = names_of(columns, [traits_of(columns, own[0], columns.of(own[0])) for own in clusters])
+    conditions = finder.conditions(np.arange(len(clusters)), groups)
     keywords = next(iter(prose.values())).keywords(groups) if prose else None
     found = []
-    for group, (own, name) in enumerate(zip(clusters, names, strict=True)):
+    for group, own in enumerate(clusters):
         words, size = keywords[group] if keywords else None, int(fit.sizes[own].sum())
-        name = name_of(columns, name, words)
+        name = finder.words(conditions[group]) or topic_name(words) or f"group {group}"
         found.append(Group(group, name, size, size / int(fit.sizes.sum()), own, words))
     return found

@@ -10,14 +10,34 @@ import numpy as np
 from ...kinds.kind import TEXT
 from ...tabular.table import Table
 from ..fit import Fit
-from .columns import ColumnSummaries
-from .traits import Trait, names_of, traits_of
+from ..notes import NAME_LENGTH
+from ..text import printable
+from ..wording import percent
+from .columns import ColumnSummaries, Summary
+from .names import compass_names, topic_name
+from .rules import Conditions, RuleFinder
+from .traits import Trait, traits_of
 
 if TYPE_CHECKING:
     from .texts import ClusterTexts
 
 KEYWORD_ROWS = 30_000  # more would steady the rarest keywords, in proportionally more time
-_EMBEDDING_WIDTH = 50  # more columns beside a text are its embedding, and make no name
+
+
+@dataclass(frozen=True)
+class Rule:
+    """`where` is SQL. Of the rows that it selects, `precision` is the share that is in the cluster,
+    and of the cluster's rows, `recall` is the share that it selects."""
+
+    where: str
+    precision: float
+    recall: float
+    words: str
+
+    def verdict(self, name: str) -> str:
+        """How well it fits, after its words unless they are the cluster's `name`."""
+        fit = f"precision {percent(self.precision)}, recall {percent(self.recall)}"
+        return fit if name == self.words else f"rule: {self.words} ({fit})"
 
 
 @dataclass(frozen=True)
@@ -42,56 +62,80 @@ class Profile:
     stability: float | None = None
     group: int | None = None
     best_connected: list[str] | None = None
+    rule: Rule | None = None
+    totals: dict[str, float] | None = None
+    reach_km: float | None = None
 
 
-def profiles_of(columns: ColumnSummaries, prose: Mapping[str, "ClusterTexts"]) -> list[Profile]:
-    """One for each chosen cluster that has rows. `prose` has the texts of `prose_columns`."""
+def profiles_of(
+    columns: ColumnSummaries,
+    finder: RuleFinder,
+    naming: Conditions,
+    prose: Mapping[str, "ClusterTexts"],
+) -> list[Profile]:
+    """One for each chosen cluster that has rows.
+
+    `naming` has the conditions of their names, and `prose` the texts of `prose_columns`.
+    """
     fit, head = columns.fit, columns.fit.prepared.source.head
     sums = {c: found for c in columns.chosen.tolist() if (found := columns.sums(c))}
-    typical = {cluster: own.nearest[0][1] for cluster, own in sums.items()}
+    typical = {cluster: own.nearest[1] for cluster, own in sums.items()}
     first = next(iter(prose), "")
     ids, examples = _typical(fit, list(typical.values()), list(typical), prose.get(first))
     keywords = {name: texts.keywords() for name, texts in prose.items()}
-    traits, described = [], []
-    for cluster in sums:
-        summary = columns.of(cluster)
-        traits.append(traits_of(columns, cluster, summary))
-        own: dict[str, Any] = {
-            name: keywords[name][cluster] for name in prose if name in head.described
-        }
-        for column, name in enumerate(columns.names[columns.used :], columns.used):
-            mean = float(summary.means[column])
-            words_for = columns.kind(column).spell(mean, columns.overall.deviations[column])
-            own[name] = summary.shares.get(column, mean if words_for is None else words_for or "-")
-        described.append({name: own[name] for name in head.described})
-    profiles = []
-    for at, (cluster, name) in enumerate(zip(sums, names_of(columns, traits), strict=True)):
-        words, size = keywords[first][cluster] if prose else None, int(fit.sizes[cluster])
+    is_places = fit.model.space.metric == "haversine"
+    compass, rows = compass_names(fit) if is_places else {}, int(fit.sizes.sum())
+    totalled, profiles = [columns.names[column] for column in columns.totalled], []
+    for cluster, own in sums.items():
+        summary, size = columns.of(cluster), int(fit.sizes[cluster])
+        words = keywords[first][cluster] if prose else None
+        name = compass.get(cluster) or finder.words(naming[cluster]) or topic_name(words)
+        if not name:
+            like = printable(ids.get(cluster) or f"row {typical[cluster] + 1}", NAME_LENGTH)
+            name = "all rows" if size == rows else f"like {like}"
+        described = _described(columns, summary) | {n: keywords[n][cluster] for n in prose}
         profiles.append(
             Profile(
                 cluster,
-                name_of(columns, name, words),
+                name,
                 size,
-                size / int(fit.sizes.sum()),
-                math.sqrt(sums[cluster].cost / sums[cluster].weight),
+                size / rows,
+                math.sqrt(own.cost / own.weight),
                 typical[cluster],
-                traits[at],
+                traits_of(columns, summary),
                 ids.get(cluster),
                 examples.get(cluster),
                 words,
-                described[at] or None,
-                None if head.weights is None else sums[cluster].weight,
+                {name: described[name] for name in head.described} or None,
+                None if head.weights is None else own.weight,
                 group=None if fit.groups is None else int(fit.groups[cluster]),
+                rule=_rule(columns, finder, cluster),
+                totals=dict(zip(totalled, columns.measured.totals[cluster].tolist(), strict=True))
+                or None,
+                reach_km=float(fit.model.space.distances(np.array(own.farthest)))
+                if is_places
+                else None,
             )
         )
     return profiles
 
 
-def name_of(columns: ColumnSummaries, by_traits: str, keywords: list[str] | None) -> str:
-    """A topic is named for its keywords."""
-    if keywords is None or 0 < columns.used <= _EMBEDDING_WIDTH:
-        return by_traits
-    return ", ".join(keywords[:3]) or (by_traits if columns.used else "no words of its own")
+def _rule(columns: ColumnSummaries, finder: RuleFinder, cluster: int) -> Rule | None:
+    conditions = columns.rules[cluster]
+    selected, hits = columns.measured.selections[:, cluster].tolist()
+    if not hits:
+        return None
+    recall = hits / int(columns.fit.sizes[cluster])
+    return Rule(finder.where(conditions), hits / selected, recall, finder.words(conditions))
+
+
+def _described(columns: ColumnSummaries, summary: Summary) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for column, name in enumerate(columns.names[columns.used :], columns.used):
+        mean = float(summary.means[column])
+        words = columns.kind(column).spell(mean, columns.overall.deviations[column])
+        found[name] = summary.shares.get(column, mean if words is None else words or "-")
+    return found
 
 
 def _typical(

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,8 +14,7 @@ from ...kinds.numbers import are_codes
 from ...partitioned.labeller import Labelled
 from ...runtime.arrays import Floats, Indices
 from ...runtime.threads import row_blocks
-
-TYPICAL_ROWS = 3  # of each cluster; more show its range better, but crowd the report
+from .rule_counts import RuleCounter
 
 
 @dataclass
@@ -26,7 +25,8 @@ class Sums:
     cost: float
     moments: Any  # (3, columns): the weight, and the sums of the offsets and of their squares
     counts: list[Floats]  # by category: the weight of each value, of others, and of blanks
-    nearest: list[tuple[float, int]]  # the squared distances and numbers of the most typical rows
+    nearest: tuple[float, int]  # the squared distance and the number of the most typical row
+    farthest: float  # a squared distance
 
     def __add__(self, other: "Sums") -> "Sums":
         return Sums(
@@ -34,8 +34,23 @@ class Sums:
             self.cost + other.cost,
             self.moments + other.moments,
             [a + b for a, b in zip(self.counts, other.counts, strict=True)],
-            sorted(self.nearest + other.nearest)[:TYPICAL_ROWS],
+            min(self.nearest, other.nearest),
+            max(self.farthest, other.farthest),
         )
+
+
+class Measured(NamedTuple):
+    """`sums` are by group. The rest counts each row once, whatever its weight, and outliers too."""
+
+    sums: dict[int, Sums]
+    totals: Floats  # (k, totalled columns)
+    selections: Indices  # (2, k), as a `RuleCounter` gives them
+
+    def merged(self, other: "Measured") -> "Measured":
+        sums = self.sums
+        for group, own in other.sums.items():
+            sums[group] = sums[group] + own if group in sums else own
+        return Measured(sums, self.totals + other.totals, self.selections + other.selections)
 
 
 @dataclass(frozen=True)
@@ -52,9 +67,11 @@ class Summer:
     origin: Floats  # (columns,)
     unit: Floats  # (columns,)
     longitudes: list[int]
+    totalled: list[int]
+    rules: RuleCounter
 
     @np.errstate(all="ignore")
-    def __call__(self, block: Labelled) -> dict[int, Sums]:
+    def __call__(self, block: Labelled) -> Measured:
         table, (labels, distances, _) = block.table, block.found
         weights = block.weights * block.fitted  # outliers would swamp the means
         count = int(self.groups.max()) + 1
@@ -65,9 +82,6 @@ class Summer:
         for group, rows in enumerate(members(groups, count + 1)[:count]):
             if len(rows):
                 own, squares = weights[rows], distances[rows]
-                best = np.argpartition(squares, min(TYPICAL_ROWS, len(rows)) - 1)[:TYPICAL_ROWS]
-                best = np.flatnonzero(squares <= squares[best].max())  # ties go to the first rows
-                best = best[np.argsort(squares[best], kind="stable")[:TYPICAL_ROWS]]
                 found[group] = Sums(
                     float(own.sum()),
                     float(own @ squares),
@@ -76,9 +90,13 @@ class Summer:
                         np.bincount(at[rows], own, category.width + 2).astype(np.float64)
                         for at, category in zip(places, self.categories, strict=True)
                     ],
-                    [(float(squares[at]), block.start + int(rows[at])) for at in best],
+                    (float(squares.min()), block.start + int(rows[squares.argmin()])),
+                    float(squares.max()),
                 )
-        return found
+        totals = np.zeros((len(self.groups) + 1, len(self.totalled)))
+        for total, column in zip(totals.T, self.totalled, strict=True):
+            total += np.bincount(labels + 1, np.nan_to_num(values[:, column]), len(total))
+        return Measured(found, totals[1:], self.rules(table.values, labels))
 
     def _moments(self, values: Any, rows: Indices, weights: Floats) -> Any:
         if is_sparse(values):
@@ -119,9 +137,3 @@ def _sparse_moments(rows: Any, weights: Floats) -> Any:
 
     factors = sparse.csr_array(weights[None])
     return sparse.vstack([factors @ rows, factors @ rows.power(2)], "csr")
-
-
-def merged(sums: dict[int, Sums], more: dict[int, Sums]) -> dict[int, Sums]:
-    for group, own in more.items():
-        sums[group] = sums[group] + own if group in sums else own
-    return sums

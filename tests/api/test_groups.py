@@ -35,9 +35,9 @@ def test_every_output_shows_both_levels_and_assign_agrees(more, tmp_path):
     fitted = run("kmeans", table, "-k", 6, "--groups", 2, *outputs, *more)
     report, written = json.loads(fitted.out), pd.read_csv(out)
     assert written.group.tolist() == [-1, *(TRUTH[1:] < 3)]
-    assert [(g["name"][:4], g["size"]) for g in report["groups"]] == [("high", 120), ("low ", 74)]
+    assert [(g["name"][:4], g["size"]) for g in report["groups"]] == [("spen", 120), ("spen", 74)]
     assert [p["group"] for p in report["profiles"]] == [0, 0, 0, 1, 1, 1]
-    assert "Group 1 (74 rows, 38%): low" in fitted.err
+    assert "Group 1 (74 rows, 38%): spend < 30" in fitted.err
     assert more or "<h2>The groups</h2>" in page.read_text()
     run("assign", saved, table, "--out", again)
     assert again.read_bytes() == out.read_bytes()

@@ -43,7 +43,7 @@ def test_every_column_counts_and_is_shown_in_its_terms(fit):
     assert (center["mass"], center["home latitude"]) == pytest.approx((53, 52), abs=1)
     assert center["tools: Python"] == center["Pets - Dog"] == pytest.approx(0.8, abs=0.1)
     assert fit.preparation["q0"].startswith("ordered from Strongly disagree (1)")
-    shown = fit.findings.columns()
+    shown = fit.findings.overview().columns
     assert shown.spelled(fit.columns.index("mass"), [53]) == ["53 kg"]
     assert shown.spelled(fit.columns.index("q0"), [3.8]) == ["3.8 (Agree)"]
     assert isinstance(fit.profile()["talk"][0], pd.Timedelta)
