@@ -1,10 +1,12 @@
-"""k-means seeding, k-means and spectral clustering on arrays and DataFrames."""
+"""k-means seeding, k-means, spectral and density clustering on arrays and DataFrames."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .api.compare import compare as compare
+    from .api.density import DensityClustering as DensityClustering
+    from .api.density import fit_density as fit_density
     from .api.estimators import KMeans as KMeans
     from .api.estimators import Spectral as Spectral
     from .api.estimators import sklearn_init as sklearn_init
@@ -26,6 +28,7 @@ __version__ = "0.2.0"
 _HOMES = {
     "Clustering": "api.result",
     "DataError": "runtime.errors",
+    "DensityClustering": "api.density",
     "KMeans": "api.estimators",
     "KseedError": "runtime.errors",
     "SavedModel": "api.saved",
@@ -34,6 +37,7 @@ _HOMES = {
     "UsageError": "runtime.errors",
     "choose_seeds": "api.kmeans",
     "compare": "api.compare",
+    "fit_density": "api.density",
     "fit_kmeans": "api.kmeans",
     "fit_spectral": "api.spectral",
     "load_model": "api.saved",

@@ -86,8 +86,17 @@ def _encoded(
     if options.embed:
         from ..features.text.meaning import Meaning
 
-        return Meaning.fit(texts, masses, k, options.embed_model, options.embed_cache)
+        meaning, vectors, usable = Meaning.fit(
+            texts, masses, k, options.embed_model, options.embed_cache
+        )
+        if options.within is not None:  # smoothing would bring different texts within it
+            meaning = replace(meaning, smoothing=np.eye(*meaning.smoothing.shape, dtype=np.float32))
+        return meaning, vectors, usable
+    announce("Counting words")
+    if options.within is not None:
+        from ..features.text.wording import Wording
+
+        return Wording.fit(texts, masses, options.stop_words)
     from ..features.text.words import Words
 
-    announce("Counting words")
     return Words.fit(texts, masses, k, options.stop_words)

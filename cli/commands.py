@@ -97,6 +97,39 @@ def spectral(**given: Any) -> None:
 
 
 @kseed.command(cls=Command)
+@options.usual(
+    "--within",
+    type=options.SIZE,
+    metavar="D",
+    help="Link rows at up to this distance: in the data's units, km for places, or 1 - similarity.",
+)
+@options.usual(
+    "--min-size",
+    type=options.SIZE,
+    metavar="N",
+    help="The fewest rows, or least weight, within D of a core row; without D, in a cluster.  "
+    "[default: 2; without D, tuned]",
+)
+@options.preparing()
+@options.together(options.reading, options.labelling, options.describing, options.reporting)
+def density(**given: Any) -> None:
+    """Find hot spots, near-duplicates, or clusters among noise.
+
+    A row that is in no cluster gets label -1. With --within this is DBSCAN. Without it, clusters
+    may differ in density, as in HDBSCAN.
+
+    \b
+    Examples:
+      kseed density data.csv --plot clusters.png
+      kseed density calls.csv --within 0.15 --min-size 15 --out spots.geojson
+      kseed density tickets.csv --text message --within 0.1 --out duplicates.csv
+    """
+    from .fit import run_density
+
+    run_density(Request.of(given))
+
+
+@kseed.command(cls=Command)
 @click.argument("model_file", metavar="MODEL", type=options.PATH)
 @options.reading
 @options.preparation(

@@ -1,4 +1,4 @@
-"""`seed`, `kmeans` and `spectral`: read, fit, write, summarise."""
+"""`seed`, `kmeans`, `spectral` and `density`: read, fit, write, summarise."""
 
 import shlex
 import sys
@@ -67,7 +67,14 @@ def run_spectral(request: Request) -> None:
         _demonstrate(request)
 
 
-def _run(request: Request, fitter: Fitter, row_bytes: RowBytes) -> None:
+def run_density(request: Request) -> None:
+    from ..api.density import check_density, fit_density
+
+    check_density(*map(request.settings.get, ("within", "min_size")))
+    _run(request, lambda X, request: fit_density(X, **request.settings), None)
+
+
+def _run(request: Request, fitter: Fitter, row_bytes: RowBytes | None) -> None:
     with open_job(request) as job, _rows(job.source, request, row_bytes) as X:
         fit = fitter(X, request)
         summary = [] if request.quiet else fit_summary(fit.findings, job.source, request.verbose)
@@ -83,8 +90,11 @@ def _run(request: Request, fitter: Fitter, row_bytes: RowBytes) -> None:
 
 
 @contextmanager
-def _rows(source: Source, request: Request, row_bytes: RowBytes) -> Iterator[Any]:
-    """The input in memory, or in shards if it does not fit or a cluster is to work on it."""
+def _rows(source: Source, request: Request, row_bytes: RowBytes | None) -> Iterator[Any]:
+    """The input in memory, or in shards if it does not fit or a cluster is to work on it.
+
+    A method with no `row_bytes` takes no shards.
+    """
     if (
         source.parts
         and (request.is_graph or request.reading.transpose)
@@ -95,7 +105,9 @@ def _rows(source: Source, request: Request, row_bytes: RowBytes) -> Iterator[Any
         from ..tabular.graphs import read_graph
 
         yield read_graph(source, request.reading, edges="--affinity" in request.flags)
-    elif not request.placing and source.format in ("text", "npy") and source.size < _SURELY_FITS:
+    elif not row_bytes or (
+        not request.placing and source.format in ("text", "npy") and source.size < _SURELY_FITS
+    ):
         yield read_table(source, request.reading)
     else:
         from ..partitioned.backends.files import open_partitioned

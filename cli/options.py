@@ -181,18 +181,11 @@ plot = path("--plot", "Draw a figure: .png, .svg or .pdf, or - for the terminal.
 describing = together(
     path("--report", "Write an HTML page that explains the clusters.", usual),
     path("--model", "Save a model for `kseed assign`.", usual),
-    usual(
-        "--groups",
-        type=COUNT_OR_AUTO,
-        metavar="N|auto",
-        help="Gather the clusters into broader groups.",
-    ),
     _names(column, "--describe", "Show these in the profiles, but do not cluster them."),
     column("--truth", metavar="COLUMN", help="Score the clusters against these known classes."),
     path("--centers", "Write the centers, as .npy or CSV."),
     path("--picks", "Write whole rows: the seeds, or each cluster's typical row."),
     plot,
-    output("--stability", is_flag=True, help="Tell which clusters hold on resampled rows."),
     output("-v", "--verbose", is_flag=True, help="List every cluster and column in the summary."),
 )
 
@@ -212,4 +205,17 @@ placing = together(
     scale("--scheduler", metavar="ADDRESS", help="Join the Dask cluster at this address."),
 )
 
-fitting = together(reading, placing, labelling, describing, reporting)
+fitting = together(
+    reading,
+    placing,
+    labelling,
+    usual(
+        "--groups",
+        type=COUNT_OR_AUTO,
+        metavar="N|auto",
+        help="Gather the clusters into broader groups.",
+    ),
+    describing,
+    output("--stability", is_flag=True, help="Tell which clusters hold on resampled rows."),
+    reporting,
+)

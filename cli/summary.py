@@ -67,6 +67,8 @@ def fit_summary(findings: Findings, source: Source, verbose: bool) -> Parts:
         parts = _graph_summary(fit, source, most)
     else:
         parts = prepared_summary(source, fit.prepared, findings.read, findings.cautions, most)
+    if not fit.k:
+        return [*parts, line(""), line("No clusters.", "bold")]
     parts += [
         *map(line, fit.method_notes),
         line(""),

@@ -44,6 +44,11 @@ def fit_space(source: Source, draw: Callable[[], Table], options: Preparation) -
                 f"{option('metric', 'euclidean')}."
             )
         return Space((Place(places[0]),), "haversine", 1 / EARTH_KM)
+    if places and options.prefers_place:
+        raise UsageError(
+            f"{option('within')} is in km for a place, which no other column shares. Name one "
+            f"place in {option('columns')}, or add {option('metric', 'euclidean')}."
+        )
     vectors = _vectors(head) if options.scale == "auto" else []
     if vectors and len(vectors[0]) == len(head.columns):  # alone, it is taken as a matrix is
         options, vectors = replace(options, scale="none", is_table=False), []
@@ -139,7 +144,9 @@ def _places(sample: Table, options: Preparation) -> list[Indices]:
                 "that they are in degrees, and not swapped."
             )
         return [pair]
-    if not options.is_table or options.metric is not None or options.scale != "auto":
+    if not options.is_table or options.metric is not None:
+        return []
+    if options.scale != "auto" and not options.prefers_place:
         return []
     return [own for own in pairs if are_places(sample.values[:, own]).mean() >= 1 - _MOST_SKIPPED]
 

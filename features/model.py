@@ -10,7 +10,7 @@ from ..geometry.distances import own_distances
 from ..geometry.nearest.search import Nearest
 from ..kinds.category import Category
 from ..kinds.kind import NUMBER, Kind, Text
-from ..labelling.centers import Rule
+from ..labelling.centers import NOISE, Rule
 from ..labelling.cluster_map import ClusterMap
 from ..runtime.arrays import Floats, Indices, Mask, Matrix
 from ..tabular.per.plan import Rollup
@@ -42,6 +42,7 @@ class Assigned(NamedTuple):
         added = model.map.columns(self.labels)
         if "distance" in extras:
             added["distance"] = model.space.distances(self.distances)
+            added["distance"][(self.labels < 0) & np.isinf(self.distances)] = np.nan  # noise
         return added | ({"confidence": self.confidence} if "confidence" in extras else {})
 
 
@@ -110,9 +111,11 @@ class Model:
         Their distances are measured only if `extras` ask for them, and are otherwise 0.
         """
         labels = np.full(len(usable), -1, np.int32) if known is None else known
-        squares, unknown = np.where(usable, 0, np.nan), usable & (labels < 0)
+        squares, unknown = np.where(usable, 0, np.nan), usable & (labels == -1)
         if "distance" in extras and (labels >= 0).any():
             squares += own_distances(rows, self.centers, np.maximum(labels, 0))
+        is_noise = labels == NOISE
+        labels[is_noise], squares[is_noise] = -1, np.inf
         if unknown.any():
             labels[unknown], squares[unknown] = self.label(_chosen(rows, unknown), repeats)
         confidence = None

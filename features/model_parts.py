@@ -31,7 +31,11 @@ _KINDS = {
     "text": "kinds.kind.Text",
     "tick": "kinds.tick.Tick",
 }
-_TEXT_ENCODERS = {"words": "features.text.words.Words", "meaning": "features.text.meaning.Meaning"}
+_TEXT_ENCODERS = {
+    "words": "features.text.words.Words",
+    "meaning": "features.text.meaning.Meaning",
+    "wording": "features.text.wording.Wording",
+}
 _ENCODERS = _TEXT_ENCODERS | {
     "numbers": "kinds.numbers.Numbers",
     "category": "kinds.category.OneHot",
@@ -43,6 +47,7 @@ _RULES = {
     "priced": "labelling.centers.Priced",
     "radius": "labelling.centers.WithinRadius",
     "anchors": "labelling.anchors.NearestAnchor",
+    "reach": "labelling.anchors.WithinReach",
 }
 _PLAIN = ("columns", "named", "input_width", "na", "first_index")
 
@@ -102,10 +107,8 @@ def model_from(header: Header, arrays: Arrays) -> Model:
     require(centers.dtype == np.float64, "centers has the wrong type")
     rule_arrays = _under("rule", arrays)
     if sparse := _under("anchors", rule_arrays):
-        rule_arrays = {
-            "anchors": _sparse_rows(sparse, space.width),
-            "labels": arrays["rule.labels"],
-        }
+        rule_arrays = {name: array for name, array in rule_arrays.items() if "." not in name}
+        rule_arrays["anchors"] = _sparse_rows(sparse, space.width)
     rule = _built(header["rule"], _RULES, rule_arrays)
     rule.check(centers)
     baseline = header["baseline"] and Baseline(**header["baseline"], **_under("baseline", arrays))

@@ -47,6 +47,7 @@ class Preparation:
     embed_cache: str | None = None
     transpose: bool = False
     raw: bool = False
+    within: float | None = None  # a distance that the user gave, and so must keep its meaning
     like: "Model | None" = None  # whose columns and scales a refit takes
     is_table: bool = False  # and no matrix, once that is `resolved`
 
@@ -56,6 +57,8 @@ class Preparation:
         own = {f.name: options[f.name] for f in fields(cls) if options.get(f.name) is not None}
         if options.get("sigma") is not None:  # it is in the data's units
             own["raw"] = True
+        if "within" in own:
+            own = {"scale": "none", "categories": "none", "missing": "skip"} | own
         if options.get("similarity") == "cosine":
             own.setdefault("metric", "cosine")
         if own.get("metric") == "precomputed" and "affinity" in options:  # there are no points
@@ -106,11 +109,17 @@ class Preparation:
             text=None if self.text is None else _names(self.text),
             categories=str(categories) if is_keyword else _names(categories),
             only_place=self.metric == "haversine",
+            prefers_place=self.prefers_place,
             transpose=self.transpose,
             missing=self.missing or "auto",
             raw=self.raw,
             na=tuple(map(str, _names([self.na] if isinstance(self.na, Real) else self.na))),
         )
+
+    @property
+    def prefers_place(self) -> bool:
+        """Whether a distance was given, which is in km if the table turns out to hold places."""
+        return self.within is not None and not (self.metric or self.raw) and self.scale == "none"
 
     @property
     def given_weights(self) -> Any:

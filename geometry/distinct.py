@@ -10,21 +10,32 @@ from .rows import Rows, stored_width
 _MULTIPLIERS = 2 * np.random.default_rng(0).integers(1 << 63, size=3, dtype=np.uint64) + 1
 
 
-def distinct_rows(rows: Rows) -> tuple[Indices, Indices]:
-    """The first row of each kind, as (kinds,), and each row's position among those, as (rows,)."""
+def distinct_rows(rows: Rows, by_hash: bool = False) -> tuple[Indices, Indices]:
+    """The first row of each kind, as (kinds,), and each row's position among those, as (rows,).
+
+    The kinds come in the order of the rows, or `by_hash` in one that depends on their values alone.
+    """
     blocks = row_blocks(len(rows), stored_width(rows), 1 << 16)
     hashes = np.concatenate(parallel_map(lambda at: _hashes(rows[at]), blocks))
     everyone = np.arange(len(rows))
-    if np.diff(np.sort(hashes)).all():
+    if not by_hash and np.diff(np.sort(hashes)).all():
         return everyone, everyone
-    kinds = np.unique(hashes, return_inverse=True)[1]
-    first = np.full(kinds.max() + 1, len(rows))
-    np.minimum.at(first, kinds, everyone)
-    original = first[kinds]
-    equal = parallel_map(lambda at: _equal(rows[at], rows[original[at]]), blocks)
-    original = np.where(np.concatenate(equal), original, everyone)  # hashes can collide
-    is_first = original == everyone
-    return np.flatnonzero(is_first), (np.cumsum(is_first) - 1)[original]
+    order = hashes.argsort()
+    starts = np.flatnonzero(np.r_[True, np.diff(hashes[order]) > 0])
+    original = np.empty_like(order)
+    original[order] = np.minimum.reduceat(order, starts).repeat(np.diff(np.r_[starts, len(rows)]))
+    repeats = np.flatnonzero(original != everyone)
+
+    def confirm(at: slice) -> None:
+        own = repeats[at]
+        collided = own[~_equal(rows[own], rows[original[own]])]
+        original[collided] = collided
+
+    parallel_map(confirm, row_blocks(len(repeats), stored_width(rows), 1 << 16))
+    order = order if by_hash else everyone
+    firsts, places = order[(original == everyone)[order]], np.empty_like(order)
+    places[firsts] = np.arange(len(firsts))
+    return firsts, places[original]
 
 
 def _equal(a: Rows, b: Rows) -> Mask:

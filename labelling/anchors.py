@@ -36,8 +36,10 @@ class NearestAnchor(Rule):
         self, rows: Matrix, centers: Floats, labels: Indices, numbers: Indices
     ) -> Floats:
         """The share of the nearest anchors that are in the row's cluster, less that of the rest."""
-        voters = int(np.clip(np.bincount(self.labels).min(), 1, _VOTERS))
-        votes = numbers[self.labels[self.nearest(rows, voters)]] == numbers[labels, None]
+        voters = int(np.clip(np.bincount(self.labels[self.labels >= 0]).min(), 1, _VOTERS))
+        votes = (
+            np.append(numbers, -1)[self.labels[self.nearest(rows, voters)]] == numbers[labels, None]
+        )
         margins: Floats = np.maximum(2 * votes.mean(axis=1) - 1, 0)
         return margins
 
@@ -52,10 +54,14 @@ class NearestAnchor(Rule):
         return values.toarray() if is_sparse(values) else csr_array(values, dtype=np.float64)
 
     def check(self, centers: Floats) -> None:
+        self._check_anchors(centers, lowest=0)
+
+    def _check_anchors(self, centers: Floats, lowest: int) -> None:
         if not is_sparse(self.anchors):
             require_shape(self.anchors, (len(self.anchors), centers.shape[1]), "anchors")
         require_shape(self.labels, (len(self.anchors),), "the anchors' labels", "i")
-        require(0 <= self.labels.min() <= self.labels.max() < len(centers), "a label is wrong")
+        require(len(self.labels) or not len(centers), "it has no anchors")
+        require(((lowest <= self.labels) & (self.labels < len(centers))).all(), "a label is wrong")
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Without the index, which is quicker to build than to send."""
@@ -64,3 +70,45 @@ class NearestAnchor(Rule):
     @cached_property
     def _index(self) -> Index:
         return index_of(self.anchors)
+
+
+@dataclass(frozen=True)
+class WithinReach(NearestAnchor):
+    """After density: the same, or -1 beyond the squared `reaches`, (k,), of that anchor's cluster.
+
+    An anchor may itself be noise, with label -1. Noise has no center, so its distance is infinite.
+    """
+
+    reaches: Floats
+
+    def label(self, rows: Matrix, centers: Floats, repeats: float = 1) -> Nearest:
+        labels, squares = self._reached(rows)[0], np.full(len(rows), np.inf)
+        if len(near := np.flatnonzero(labels >= 0)):
+            squares[near] = own_distances(rows[near], centers, labels[near])
+        return Nearest(labels, squares)
+
+    def confidence(
+        self, rows: Matrix, centers: Floats, labels: Indices, numbers: Indices
+    ) -> Floats:
+        """It also falls to 0 at the end of the nearest anchor's reach."""
+        reaches = np.maximum(self.reaches[labels], np.finfo(float).tiny)
+        margins: Floats = 1 - np.sqrt(np.minimum(self._reached(rows)[1], reaches) / reaches)
+        return super().confidence(rows, centers, labels, numbers) * margins
+
+    def renumbered(self, order: Indices) -> "WithinReach":
+        return WithinReach(self.anchors, renumbered(self.labels, order), self.reaches[order])
+
+    def check(self, centers: Floats) -> None:
+        require_shape(self.reaches, (len(centers),), "reaches")
+        self._check_anchors(centers, lowest=-1)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return WithinReach, (self.anchors, self.labels, self.reaches)
+
+    def _reached(self, rows: Matrix) -> Nearest:
+        """The labels, and the squared distances to the nearest anchors."""
+        if not len(self.reaches):
+            return Nearest(np.full(len(rows), -1, np.int32), np.full(len(rows), np.inf))
+        found, squares = self._index.search(rows, 1)
+        labels, squares = self.labels[self._index.order[found[:, 0]]], squares[:, 0]
+        return Nearest(np.where(squares <= self.reaches[labels], labels, -1), squares)

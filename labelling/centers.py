@@ -12,6 +12,8 @@ from ..runtime.arrays import Floats, Indices, Matrix
 from ..runtime.stored import require, require_shape
 from ..runtime.threads import parallel_map, row_blocks
 
+NOISE = -2  # a label of -1 that a fit has settled, so that no rule need be asked
+
 
 @dataclass(frozen=True)
 class Rule:
@@ -80,8 +82,8 @@ class WithinRadius(Rule):
 
 
 def renumbered(labels: Indices, order: Indices) -> Indices:
-    """Label `order[j]` becomes j, and -1 stays."""
-    numbers: Indices = np.append(np.argsort(order), -1).astype(np.int32)[labels]
+    """Label `order[j]` becomes j, and -1 and `NOISE` stay."""
+    numbers: Indices = np.r_[np.argsort(order), NOISE, -1].astype(np.int32)[labels]
     return numbers
 
 

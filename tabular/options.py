@@ -21,6 +21,7 @@ class ReadOptions:
     text: tuple[str, ...] | None = None
     categories: str | tuple[str, ...] = "none"  # "auto", "all", "none", or their columns
     only_place: bool = False  # latitude and longitude alone, where names tell which they are
+    prefers_place: bool = False  # the same, but the table need not have any
     transpose: bool = False
     missing: str = "skip"
     na: tuple[str, ...] = ()  # further marks for a blank

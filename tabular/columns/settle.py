@@ -114,7 +114,7 @@ def _unwanted(
         [heading.names[column] for column in numbers],
         lambda at: sample.get(numbers[at], np.empty(0)),
     )
-    if options.only_place and len(places) == 1:
+    if (options.only_place or options.prefers_place) and len(places) == 1:
         others = set(kept) - {numbers[axis] for axis in places[0]}
         return dict.fromkeys(others & selection.open, Reason.NO_COORDINATE)
     is_map = len(numbers) == 2 and places

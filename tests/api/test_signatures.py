@@ -48,6 +48,7 @@ def keywords(function):
         ("seed", kseed.fit_kmeans),
         ("kmeans", kseed.fit_kmeans),
         ("spectral", kseed.fit_spectral),
+        ("density", kseed.fit_density),
         ("compare", kseed.compare),
     ],
 )

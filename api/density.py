@@ -1,0 +1,184 @@
+"""Dense groups of rows: hot spots, near-duplicates, and clusters among noise."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from numbers import Real
+from typing import Any, NamedTuple, Unpack
+
+import numpy as np
+
+from ..density.dbscan import dbscan, usual_radius
+from ..features.preparation import Preparation
+from ..geometry.distances import own_distances
+from ..geometry.distinct import distinct_rows
+from ..geometry.points import Points
+from ..geometry.totals import cluster_means
+from ..kmeans.solution import Solution
+from ..labelling.anchors import WithinReach
+from ..labelling.centers import NOISE
+from ..partitioned.prepared import Prepared
+from ..partitioned.table import is_partitioned
+from ..report.density import DensityFindings, DensityFit
+from ..report.fit import Origin
+from ..runtime.arrays import Floats, Indices, Mask
+from ..runtime.errors import UsageError
+from ..runtime.memory import require_memory
+from ..runtime.notes import option
+from ..runtime.threads import thread_limit
+from .keywords import Call, Shared, takes_shared
+from .prepare import prepare
+from .result import Clustering, model_of
+
+_ROUNDING = 1e-9  # so that 0.3 is within 0.1 of 0.2, and ten weights of 0.1 make 1
+_FEWEST_ROWS = 10  # distinct ones; fewer have no densities to compare
+_CENTER_BYTES = 40  # for each cell of the centers, which are copied a few times
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DensityClustering(DensityFit, Clustering):
+    """A `Clustering` with label -1 also for noise, and perhaps with no cluster at all.
+
+    Its centers are its clusters' means. `assign` gives a new row the label of the nearest fitted
+    one, or -1 if that is too far.
+
+    Attributes:
+        noise_rows: How many rows are in no cluster, not counting those that were skipped.
+        min_size: The one that was given, or else chosen.
+        recall: The share of true neighbours found, on a sample; None where the search was exact.
+    """
+
+    @cached_property
+    def findings(self) -> DensityFindings:
+        return DensityFindings(self)
+
+    def _score(self) -> str:
+        return f"and {self.noise_rows:,} of noise"
+
+
+class _Grouped(NamedTuple):
+    """By distinct row: a number that its cluster shares or -1, and its squared reach."""
+
+    clusters: Indices
+    is_anchor: Mask
+    reaches: Floats
+    least: float
+    recall: float | None
+
+
+@takes_shared
+def fit_density(
+    X: Any,
+    within: float | None = None,
+    *,
+    min_size: float | None = None,
+    describe: Sequence[str] = (),
+    **shared: Unpack[Shared],
+) -> DensityClustering:
+    """Find dense groups of rows, and give label -1 to the rows that are in none.
+
+    Args:
+        X: Rows in memory, as for `fit_kmeans`.
+        within: Link rows at up to this distance (DBSCAN). It is in the data's units, so nothing is
+            scaled or filled by default: km for places, and 1 - similarity for cosine and text.
+            None finds the clusters that stand out, whatever their density.
+        min_size: With `within`, the rows, or the weight, that a core row has within that distance,
+            itself included; 2 by default. Otherwise the least size of a cluster; None suits it.
+        describe: Columns that are not clustered, but appear in the profiles.
+    """
+    call = Call.checked(fit_density, locals())
+    check_density(within, min_size)
+    options = Preparation.of(call.options).keeping_outliers()
+    if is_partitioned(X) and options.per is None:
+        raise UsageError("Density needs all rows in memory. Use X.compute(), or a sample of them.")
+    with thread_limit(call.threads):
+        data = prepare(X, options, all_rows=True)
+        points = data.shown.points
+        # In an order of their own, so that no tie or sample depends on that of the input.
+        distinct, kinds = distinct_rows(points.rows, by_hash=True)
+        weights = np.bincount(kinds, points.weights).astype(np.float64)
+        if within is None:
+            grouped = _standing_out(
+                replace(points, rows=points.rows[distinct], weights=weights), min_size
+            )
+        else:
+            radius = _radius(data, within) * (1 + _ROUNDING)
+            grouped = _linked(points, distinct, weights, radius, min_size or 2)
+        solution = _solution(points, distinct, kinds, grouped)
+        fit = DensityClustering.of(data, model_of(data, solution), solution, Origin(str(call)))
+        return replace(
+            fit,
+            outlier_rows=0,
+            noise_rows=fit.outlier_rows,
+            within=within,
+            min_size=grouped.least,
+            recall=grouped.recall,
+            usual_distance=partial(_usual_distance, data, distinct, weights, grouped.least),
+        )
+
+
+def check_density(within: object, min_size: object) -> None:
+    def is_number(value: object) -> bool:
+        return (
+            isinstance(value, Real) and not isinstance(value, bool) and 0 <= float(value) < math.inf
+        )
+
+    if within is not None and not is_number(within):
+        raise UsageError(f"{option('within')} takes a distance of 0 or more, not {within!r}.")
+    if min_size is not None and not (is_number(min_size) and min_size):
+        raise UsageError(f"{option('min_size')} takes a number above 0, not {min_size!r}.")
+
+
+def _linked(
+    points: Points, distinct: Indices, weights: Floats, radius: float, least: float
+) -> _Grouped:
+    roots, is_core, recall = dbscan(points.rows, distinct, weights, radius, least * (1 - _ROUNDING))
+    return _Grouped(roots, is_core, np.broadcast_to(radius, len(roots)), least, recall)
+
+
+def _standing_out(points: Points, least: float | None) -> _Grouped:
+    from ..density.hdbscan import hdbscan
+
+    if len(points) < _FEWEST_ROWS:  # only equal rows are then known to belong together
+        return _linked(points, np.arange(len(points)), points.weights, 0, least or 2)
+    clusters, reaches, least, recall = hdbscan(points, least)
+    return _Grouped(clusters, np.ones(len(points), bool), reaches, least, recall)
+
+
+def _solution(points: Points, distinct: Indices, kinds: Indices, grouped: _Grouped) -> Solution:
+    is_used = np.bincount(grouped.clusters + 1, minlength=2)[1:] > 0
+    k, clusters = int(is_used.sum()), np.append(is_used.cumsum() - 1, -1)[grouped.clusters]
+    require_memory(
+        k * points.width * _CENTER_BYTES,
+        f"Describing {k:,} clusters in {points.width:,} columns",
+        f"Raise {option('min_size')}, or use fewer columns.",
+    )
+    labels, reaches = clusters.astype(np.int32)[kinds], np.zeros(k + 1)
+    np.maximum.at(reaches, clusters, grouped.reaches)
+    is_anchor, is_member = grouped.is_anchor, labels >= 0
+    rule = WithinReach(points.rows[distinct[is_anchor]], clusters[is_anchor], reaches[:k])
+    centers, cost, masses = np.empty((0, points.width)), 0.0, np.empty(0)
+    if k:
+        members, own = points.take(np.flatnonzero(is_member)), labels[is_member]
+        centers, masses = cluster_means(members, own, k), np.bincount(own).astype(np.float64)
+        cost = float(members.weights @ own_distances(members.rows, centers, own))
+    return Solution(
+        centers, np.where(is_member, labels, NOISE), cost, converged=True, masses=masses, rule=rule
+    )
+
+
+def _radius(data: Prepared, within: float) -> float:
+    """The squared distance between points that lie `within` of each other."""
+    space = data.space
+    if space.metric == "haversine":
+        return (2 * math.sin(min(within * space.unit, math.pi) / 2)) ** 2
+    length = float(within) * space.unit
+    return 2 * float(within) if space.spherical else length * length
+
+
+def _usual_distance(data: Prepared, distinct: Indices, weights: Floats, least: float) -> float:
+    space, radius = data.space, usual_radius(data.shown.points.rows, distinct, weights, least)
+    if space.metric == "haversine" and radius < math.inf:
+        return float(space.distances(space.restore_cost(np.array(radius))))
+    return radius / 2 if space.spherical else radius**0.5 / space.unit

@@ -1,0 +1,1 @@
+"""Dense groups of rows, and the rows that are in none."""

@@ -1,0 +1,153 @@
+"""Clusters of any density, cut from the tree of levels by excess of mass, as in HDBSCAN.
+
+A branch counts only if it is large enough, and stands out by more than chance, so the least size
+suits itself to the data. Rows below the pass between two clusters join one, unless they are sparse.
+"""
+
+import math
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ..geometry.distances import squared_lengths
+from ..geometry.merging import Forest
+from ..geometry.points import Points
+from ..neighbours.find import find_neighbours
+from ..neighbours.leading import leading_rows
+from ..runtime.arrays import Floats, Indices, Matrix
+from ..runtime.progress import announce
+from ..runtime.threads import parallel_map, row_blocks
+from .levels import Densities, Tree, densities, level_tree
+
+# These were tuned on generated shapes and places, and on the scoreboard's tuning half.
+FEWEST_NEIGHBOURS, _MOST_NEIGHBOURS = 5, 24  # between these, three times the rows' logarithm
+_LINKED = 0.75  # of the neighbours; the farthest would reach across narrow gaps
+_STANDS_OUT = 1.4  # a branch's mean level above its pass, times the root of the neighbours
+_ABOVE_PASS = 0.5  # in level; the background about a cluster lies just below that
+_DENSE, _SPARSE = (1, 2), (2, 3)  # below a cluster's level: so much, and so many of its deviations
+_LOOSE = 0.1  # of the weight; if more lies in clumps that are too small, those become rows
+
+
+class Found(NamedTuple):
+    """By point: a number that its cluster shares, or -1, and how far its links reach, squared."""
+
+    clusters: Indices
+    reaches: Floats
+    least: float
+    recall: float | None
+
+
+@dataclass
+class _Branch:
+    """A branch that has split: the mergers that are kept within it, and what they are worth."""
+
+    cuts: list[int] = field(default_factory=list)
+    stability: float = 0
+    excess: float = 0  # of the two sides of its first split, which is not its own
+
+
+def hdbscan(points: Points, least: float | None) -> Found:
+    """For distinct points, at least twice `FEWEST_NEIGHBOURS`. `least` is a cluster's weight."""
+    unit, rows = float(np.median(points.weights)), leading_rows(points)
+    count = min(round(3 * math.log(len(points))), _MOST_NEIGHBOURS)
+    if least is None:
+        least = unit * max(int(_LINKED * count), round(len(points) ** 0.5 / 2))
+    count = max(FEWEST_NEIGHBOURS, int(min(count, (least / unit - 1) / _LINKED + 1)))
+    clusters, farthest, recall = _cluster(rows, points.weights / unit, count, least / unit)
+    reaches = parallel_map(
+        lambda at: squared_lengths(points.rows[at] - points.rows[farthest[at]]),
+        row_blocks(len(points), rows.shape[1]),
+    )
+    return Found(clusters, np.concatenate(reaches), least, recall)
+
+
+def _cluster(
+    rows: Matrix, weights: Floats, count: int, least: float
+) -> tuple[Indices, Indices, float | None]:
+    """Each row's cluster and its farthest link, and the search's recall."""
+    near = find_neighbours(rows, count)
+    announce("building the tree")
+    weights, links = weights[near.order], near.nodes[:, : round(_LINKED * count)]
+    found = densities(near, weights)
+    tree = level_tree(links, weights, found)
+    pieces = _joined(tree, [])[tree.basins]
+    is_loose = np.bincount(pieces, weights)[pieces] < least
+    # Each row of a tight clump has all its neighbours there, so the clumps need links of their own.
+    kept, kinds = np.unique(np.where(is_loose, -1 - pieces, np.arange(len(rows))), True, True)[1:]
+    if weights[is_loose].sum() > _LOOSE * weights.sum() and len(kept) > count:
+        masses = np.bincount(kinds, weights).astype(np.float64)
+        own, ends, _ = _cluster(rows[near.order[kept]], masses, count, least)
+        clusters, farthest = own[kinds], kept[ends[kinds]]
+    else:
+        cuts = _cuts(tree, pieces, weights, found, least, _STANDS_OUT / count**0.5)
+        clusters, farthest = _without_noise(tree, cuts, weights, found, least), links[:, -1]
+    places = np.argsort(near.order)
+    return clusters[places], near.order[farthest[places]], near.recall
+
+
+def _joined(tree: Tree, cuts: list[int]) -> Indices:
+    """For each basin, the lowest that it is joined to by all mergers but the `cuts`."""
+    forest = Forest(basins := tree.basins.max() + 1)
+    forest.join(*np.delete(tree.touching, cuts, axis=0).T)
+    return forest.roots(np.arange(basins))
+
+
+def _cuts(
+    tree: Tree, pieces: Indices, weights: Floats, found: Densities, least: float, contrast: float
+) -> list[int]:
+    """The mergers that part the most stable clusters. `pieces` are the graph's, by row."""
+    masses, levels, closeness = tree.sums.transpose(2, 0, 1)
+    stands_out = (masses >= least) & (levels / masses - found.levels[tree.passes, None] > contrast)
+    excesses = closeness - masses * found.closeness[tree.passes, None]
+    split: dict[int, _Branch] = {}
+
+    def best(name: int, excess: float) -> _Branch:
+        """The branch as one cluster, or else the clusters within it."""
+        parts = split.pop(name, _Branch())
+        return (
+            parts if parts.stability > excess - parts.excess else _Branch([], excess - parts.excess)
+        )
+
+    stands = stands_out.tolist()
+    for merger, names in enumerate(tree.branches.tolist()):
+        if all(own or name in split for name, own in zip(names, stands[merger], strict=True)):
+            first, second = sorted(map(best, names, excesses[merger]), key=lambda b: -len(b.cuts))
+            first.cuts += [*second.cuts, merger]
+            stability = first.stability + second.stability
+            split[min(names)] = _Branch(first.cuts, stability, excesses[merger].sum())
+        elif max(names) in split:
+            split[min(names)] = split.pop(max(names))
+    if np.count_nonzero(np.bincount(pieces, weights) >= least) < 2:  # all rows are no cluster
+        return [cut for branch in split.values() for cut in branch.cuts]
+    whole = np.bincount(pieces, weights * found.closeness)
+    return [cut for name in list(split) for cut in best(name, whole[name]).cuts]
+
+
+def _without_noise(
+    tree: Tree, cuts: list[int], weights: Floats, found: Densities, least: float
+) -> Indices:
+    """A cluster reaches down to its pass, but has all its dense rows, and none that is sparse."""
+    names, of_basin = np.unique(_joined(tree, cuts), return_inverse=True)
+    clusters, passes = of_basin[tree.basins], np.full(len(names), -np.inf)
+    np.maximum.at(passes, of_basin[tree.touching[cuts]], found.levels[tree.passes[cuts], None])
+    # A cluster's level is that of its close rows, but a few near-duplicates must not set it.
+    levels = np.minimum(found.levels, _level_of_top(clusters, weights, found, least)[clusters])
+    shares = weights * found._replace(levels=levels).closeness
+    shares /= np.bincount(clusters, shares)[clusters]
+    means = np.bincount(clusters, shares * levels)
+    rises = np.maximum(levels - means[clusters], 0)
+    deviations = np.sqrt(2 * np.bincount(clusters, shares * rises**2))
+    dense, sparse = (means - drop - times * deviations for drop, times in (_DENSE, _SPARSE))
+    is_member = found.levels >= np.clip(passes + _ABOVE_PASS, sparse, dense)[clusters]
+    is_large = np.bincount(clusters, weights * is_member) >= least
+    return np.where(is_member & is_large[clusters], clusters, -1)
+
+
+def _level_of_top(clusters: Indices, weights: Floats, found: Densities, least: float) -> Floats:
+    """For each cluster, the level above which it weighs `least`, or half of its weight."""
+    order, masses = np.lexsort((-found.levels, clusters)), np.bincount(clusters, weights)
+    wanted = masses.cumsum() - masses + np.minimum(least, masses / 2)
+    places = weights[order].cumsum().searchsorted(wanted).clip(max=len(order) - 1)
+    levels: Floats = found.levels[order[places]]
+    return levels

@@ -1,0 +1,185 @@
+"""The pairs of rows within a distance, a block at a time, so that they need never all be held."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..geometry.distances import origin_of, squared_distances, squared_lengths
+from ..geometry.groups import any_rows, members
+from ..geometry.points import Points
+from ..geometry.projection import principal_components
+from ..geometry.rows import Rows
+from ..runtime.arrays import Floats, Indices, Mask, Matrix
+from ..runtime.progress import announce
+from ..runtime.threads import parallel_map, row_blocks
+from .cells import draw_cells
+
+Groups = tuple[Indices, Indices]
+
+_EXACT_ROWS = 50_000  # all pairs of so many wide rows take about 2 s
+_BLOCK, _TILE = 384, 2048  # rows on each side of a product, whose scores stay in cache
+_FIRST_TILE = 64  # where most rows are close, these few already tell that a row has enough
+_SAMPLE_ROWS = 1500  # their million pairs show how many a sketch lets through
+_FEWEST_COMPONENTS, _MOST_COMPONENTS = 32, 256  # fewer save no time; more take long to find
+_STRAYS = 2e-4  # of all pairs; measuring more of them costs more than twice the components
+_FEW = 1 / 64  # of a block's pairs; more are measured sooner by a product than one by one
+_RECALL_ROWS = 2000  # each costs an exact search, and few may have a near-duplicate
+
+
+class Block(NamedTuple):
+    """The `rows` look for their neighbours among the `pool`."""
+
+    rows: Indices
+    pool: Indices
+
+
+class Close(NamedTuple):
+    """Pairs of different rows, and their squared distances."""
+
+    rows: Indices
+    others: Indices
+    squares: Floats
+
+
+class Pairs:
+    """Finds which of the `chosen` rows lie within the squared `radius` of each other.
+
+    Rows are named by their places in `chosen`. Distances in the leading principal components are
+    never too long, so a cheap product of those rules out most pairs and loses none. Only for many
+    rows, the `blocks` are not `exact`: each cell of rows then looks among those near to it.
+    """
+
+    def __init__(self, rows: Rows, chosen: Indices, radius: float) -> None:
+        self.rows: Any = rows
+        self.chosen, self.radius, self.everyone = chosen, radius, np.arange(len(chosen))
+        self.exact = len(chosen) <= _EXACT_ROWS or not isinstance(rows, np.ndarray)
+        self.sketch: Matrix | None = None
+        if not isinstance(rows, np.ndarray):
+            whole = self.everyone
+            self.blocks = [Block(whole[at], whole) for at in row_blocks(len(whole), 1, 2 * _BLOCK)]
+            return
+        announce("indexing rows")
+        self.sketch, reach = _sketch(rows, chosen, radius)
+        self.blocks = list(_slabs(self.sketch[:, 0], reach) if self.exact else _cells(self.sketch))
+
+    def close(self, rows: Indices, others: Indices, groups: Groups | None = None) -> Close:
+        """Those of `rows` x `others`. Given the groups of both, pairs in one may be left out."""
+        own, other = groups or (rows, others)
+        if self.sketch is None:
+            return self._by_product(rows, others, own[:, None] != other)
+        left = self.sketch[rows]
+        left[:, -2:] = left[:, :-3:-1]
+        may_be = left @ self.sketch[others].T >= 0
+        if np.count_nonzero(may_be) > 2 * len(rows):
+            may_be &= own[:, None] != other
+        if np.count_nonzero(may_be) > max(_FEW * may_be.size, 2 * len(rows)):
+            some, more = may_be.any(axis=1), may_be.any(axis=0)
+            return self._by_product(rows[some], others[more], may_be[some][:, more])
+        found = np.flatnonzero(may_be)
+        first, second = rows[found // len(others)], others[found % len(others)]
+        first, second = first[first != second], second[first != second]
+        squares = np.empty(len(first))
+        for at in row_blocks(len(first), self.rows.shape[1]):
+            ends = self.rows[self.chosen[first[at]]], self.rows[self.chosen[second[at]]]
+            squares[at] = squared_lengths(np.subtract(*ends, dtype=np.float64))
+        is_close = squares <= self.radius
+        return Close(first[is_close], second[is_close], squares[is_close])
+
+    def recall(self) -> float | None:
+        """The share of close pairs that the blocks hold, on a sample. None if they are exact."""
+        if self.exact:
+            return None
+        sample = any_rows(len(self.chosen), _RECALL_ROWS)
+        found = parallel_map(self._some_close, np.array_split(sample, 4))
+        rows, others = np.hstack(found)
+        homes = np.empty(len(self.chosen), np.intp)
+        for home, block in enumerate(self.blocks):
+            homes[block.rows] = home
+
+        def sees(row: int, other: int) -> bool:
+            pool = self.blocks[homes[row]].pool  # which is ascending
+            return bool(pool[min(pool.searchsorted(other), len(pool) - 1)] == other)
+
+        held = [sees(a, b) or sees(b, a) for a, b in zip(rows, others, strict=True)]
+        return float(np.mean(held)) if held else 1.0
+
+    def _some_close(self, rows: Indices) -> Indices:
+        """(2, pairs): each row that has a neighbour anywhere, and the first of those."""
+        pairs = [np.empty((2, 0), np.intp)]
+        for tile in tiles(self.everyone):
+            close = self.close(rows, tile)
+            matched, firsts = np.unique(close.rows, return_index=True)
+            pairs.append(np.array([matched, close.others[firsts]]))
+            if not len(rows := np.setdiff1d(rows, matched, assume_unique=True)):
+                break
+        return np.hstack(pairs)
+
+    def _by_product(self, rows: Indices, others: Indices, may_be: Mask) -> Close:
+        squares = squared_distances(self.rows[self.chosen[rows]], self.rows[self.chosen[others]])
+        first, second = np.divmod(np.flatnonzero(may_be & (squares <= self.radius)), len(others))
+        return Close(rows[first], others[second], squares[first, second])
+
+
+def tiles(pool: Indices) -> list[Indices]:
+    """A pool in pieces for `Pairs.close`."""
+    return np.split(pool, range(_FIRST_TILE, len(pool), _TILE)) if len(pool) else []
+
+
+def _sketch(rows: Matrix, chosen: Indices, radius: float) -> tuple[Matrix, float]:
+    """The rows in their leading components, and a bound on how far close ones are apart there.
+
+    Two more columns make the product of a close pair at least 0, with those swapped on one side.
+    """
+    sample = rows[chosen[any_rows(len(chosen), _SAMPLE_ROWS)]]
+    axes, dtype = _axes(sample, radius), np.promote_types(rows.dtype, np.float32)
+    # Scaled to below 1, nothing overflows float32, and what underflows is within the allowance.
+    power = -math.frexp(float(max(rows.max(), -rows.min())))[1]
+    origin = np.ldexp(origin_of(sample), power).astype(dtype)
+    squares = min(1.001 * radius * 2.0**power * 2.0**power, 5 * rows.shape[1]) + 1e-30
+    rounding = (axes.shape[1] + 64) * 2.0**-22  # of a squared length
+    sketch: Matrix = np.ones((len(chosen), axes.shape[1] + 2), np.float32)
+
+    def project(at: slice) -> float:
+        scaled = np.ldexp(rows[chosen[at]], power, dtype=dtype)
+        offsets = np.subtract(scaled, origin, out=scaled).astype(np.float32, copy=False)
+        sketch[at, :-2] = offsets @ axes
+        allowances = rounding * squared_lengths(offsets)
+        sketch[at, -1] = squares / 4 + (allowances - squared_lengths(sketch[at, :-2])) / 2
+        return float(allowances.max())
+
+    allowance = max(parallel_map(project, row_blocks(len(chosen), rows.shape[1])))
+    return sketch, squares**0.5 + rounding**0.5 * allowance**0.5
+
+
+def _axes(sample: Matrix, radius: float) -> Matrix:
+    """The fewest leading components in which hardly any pair seems close that is not."""
+    width = sample.shape[1]
+    axes = principal_components(Points.unweighted(sample), _MOST_COMPONENTS).axes
+    count = _FEWEST_COMPONENTS
+    if width > 2 * count:
+        close = np.mean(squared_distances(sample, sample) <= radius)
+        projected = (sample - origin_of(sample)) @ axes
+        while count < width and count <= _MOST_COMPONENTS:
+            leading = projected[:, :count]
+            if np.mean(squared_distances(leading, leading) <= radius) <= 2 * close + _STRAYS:
+                return np.linalg.qr(axes[:, :count]).Q.astype(np.float32)
+            count += count // 2
+    return np.linalg.qr(axes, mode="complete").Q.astype(np.float32)
+
+
+def _slabs(heights: Matrix, reach: float) -> Iterator[Block]:
+    """Rows of about one height, with all that are within `reach` of that."""
+    order = heights.argsort(kind="stable")
+    heights = heights[order].astype(np.float64)
+    for at in row_blocks(len(order), 1, _BLOCK):
+        low = heights.searchsorted(heights[at.start] - reach)
+        high = heights.searchsorted(heights[at.stop - 1] + reach, "right")
+        yield Block(order[at], order[low:high])
+
+
+def _cells(sketch: Matrix) -> Iterator[Block]:
+    _, homes, lists = draw_cells(sketch[:, :-2])
+    for rows, pool in zip(members(homes, len(lists)), lists, strict=True):
+        yield from (Block(rows[at], pool) for at in row_blocks(len(rows), 1, 4 * _BLOCK))

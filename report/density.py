@@ -1,0 +1,76 @@
+"""What to tell the user of a density fit, and how to change it where it says little."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from ..runtime.notes import Note, option
+from .findings import Findings
+from .fit import Fit
+from .wording import amount, count, percent
+
+_NEARLY_ALL = 0.95  # of the rows; one cluster of so many says nothing of them
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DensityFit(Fit):
+    """`usual_distance` finds that within which half of the rows are core, or infinity."""
+
+    noise_rows: int = 0
+    within: float | None = None
+    min_size: float = 0
+    recall: float | None = None
+    usual_distance: Callable[[], float] | None = None
+
+
+@dataclass(frozen=True)
+class DensityFindings(Findings):
+    fit: DensityFit
+
+    @cached_property
+    def cautions(self) -> tuple[Note, ...]:
+        return (*super().cautions, *map(Note, _sentences(self.fit)))
+
+    def report(self) -> dict[str, Any]:
+        fit = self.fit
+        own = {"within": fit.within, "min_size": fit.min_size, "recall": fit.recall}
+        given = {key: value for key, value in own.items() if value is not None}
+        return {"k": fit.k, "noise_rows": fit.noise_rows, **given, **super().report()}
+
+
+def _sentences(fit: DensityFit) -> Iterator[str]:
+    rows, least = fit.noise_rows + int(fit.sizes.sum()), amount(fit.min_size)
+    size = (
+        count(math.ceil(fit.min_size), "row")
+        if fit.head.weights is None
+        else f"a weight of {least}"
+    )
+    if fit.within is None:
+        yield f"A cluster is denser than its surroundings, and has at least {size}."
+    else:
+        space = fit.model.space
+        unit = " km" if space.metric == "haversine" else " (1 - similarity)" * space.spherical
+        yield f"A cluster grows from each row that has {size} within {fit.within:g}{unit}."
+    if fit.recall is not None:
+        yield f"The search was approximate: on a sample, it found {fit.recall:.1%} of neighbours."
+    if fit.noise_rows:
+        share = percent(fit.noise_rows / rows)
+        yield f"Noise, in no cluster: {count(fit.noise_rows, 'row')} ({share}, label -1)."
+    if not fit.k or fit.sizes.max() >= _NEARLY_ALL * rows:
+        state = "Nearly all rows are in one cluster." if fit.k else "All rows are noise."
+        yield f"{state} {_advice(fit)}"
+
+
+def _advice(fit: DensityFit) -> str:
+    within, min_size = option("within"), option("min_size")
+    if fit.within is None:
+        return f"Lower {min_size}, or link rows at a distance of your choice with {within}."
+    if math.isinf(usual := fit.usual_distance() if fit.usual_distance else 0):
+        return f"Lower {min_size}."
+    change = f"Lower {within}, or raise {min_size}" if fit.k else f"Raise {within}"
+    if not usual or (usual < fit.within) != bool(fit.k):
+        return f"{change}."
+    hint = option("within", float(f"{usual:.2g}"))
+    return f"{change}: about half of the rows have enough neighbours from {hint}."
