@@ -61,6 +61,10 @@ class GraphClustering(SpectralClustering):
         return replace(labelling, model=replace(labelling.model, map=self._map))
 
     @property
+    def clusters(self) -> Indices:
+        return self._map.clusters(self.k)
+
+    @property
     def groups(self) -> Indices | None:
         return self._map.groups
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..runtime.arrays import Indices
-from .findings import Findings, input_report, largest
+from .findings import Findings, input_report
 from .profiles.groups import Group
 from .profiles.profile import Profile
 
@@ -30,9 +30,6 @@ class NetworkFindings(Findings):
     @property
     def read(self) -> dict[str, Any]:
         return input_report(self.fit.head, len(self.fit.labels), self.fit.skipped_rows)
-
-    def largest(self, most: int | None) -> Indices:
-        return largest(self.fit.sizes, np.arange(self.fit.k), most)
 
     def profiles(self, most: int | None = None, stability: bool = False) -> list[Profile]:
         fit, profiles = self.fit, []
