@@ -12,13 +12,18 @@ import kseed
 from kseed.cli.summary import fit_summary
 from kseed.cli.terminal import console, render
 from kseed.report.findings import Findings
+from kseed.report.profiles.rule_counts import RuleCounter
+from kseed.report.profiles.rules import RuleFinder
 from kseed.report.stability import overlaps
+from kseed.report.subject import subject_of
+from kseed.runtime.threads import parallel_map, row_blocks
 from kseed.tabular.sources.source import open_source
 
 
 def run(_: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         summary_share(Path(scratch))
+        rules_share(Path(scratch))
         report(Path(scratch))
     stability()
 
@@ -40,6 +45,39 @@ def summary_share(scratch: Path) -> None:
         "Profiles and scores in a default kmeans run on NPY",
         ["data", "whole process s", "summary s", "share"],
         (row(*job) for job in jobs),
+    )
+
+
+def rules_share(scratch: Path) -> None:
+    def row(command: str, rows: int, columns: int, k: int) -> list:
+        X = mixture(rows, columns, min(k, 50), "f4")[0]
+        np.save(data := scratch / "rules.npy", X)
+        whole, _ = process_cost([KSEED, command, data, "-k", str(k), "--json"], repeats=2)
+        fit = kseed.fit_kmeans(X, k, refine="none")
+        findings, blocks = Findings(fit), row_blocks(rows, columns + 16, 1 << 21)
+
+        def rules() -> None:
+            finder = RuleFinder(fit, lambda: findings.shown, subject_of(fit).coordinates)
+            found = finder.conditions(np.arange(k))
+            count = RuleCounter(found, k)
+            parallel_map(lambda at: count(X[at], fit.labels[at]), blocks)
+            for conditions in found.values():
+                finder.where(conditions), finder.words(conditions), finder.words(conditions)
+
+        part, _ = best_time(rules)
+        return [f"{command}, {rows:,} x {columns}, k = {k}", whole, part, f"{part / whole:.1%}"]
+
+    jobs = [
+        (2000, 24, 5),
+        (1_000_000, 3, 3),
+        (1_000_000, 16, 20),
+        (5000, 16, 50),
+        (50_000, 16, 1000),
+    ]
+    print_table(
+        "Finding, counting and wording every cluster's rule, in a run with --json on NPY",
+        ["job", "whole process s", "rules s", "share"],
+        [*(row("kmeans", *job) for job in jobs), row("seed", 5000, 16, 500)],
     )
 
 

@@ -15,10 +15,10 @@ from ..report.wording import amount, count, listing, percent, rounded
 from .terminal import Column, Parts, aligned, console, hanging, line, wide_tables
 from .terminal import table as grid
 
-_MOST_COLUMNS = 24, 12  # beside few clusters and beside many, which about fill a screen
-_FEW = 6  # clusters, which mostly fit one line
+_MOST_COLUMNS = 24, 12, 6, 0  # the first of these whose tables have at most
+_MOST_LINES = 30  # which is about a screen
 _MOST_VERBOSE = 1000  # columns; --centers has more
-_CELL_LENGTH = 22  # characters; a longer value would crowd other columns off the line
+_CELL_LENGTH = 18  # characters; a longer value would crowd other columns off the line
 _NODES = 4  # of a cluster, which fit one line
 _NAMED = 6  # clusters of a group, which fill about three lines
 _TEXT_LINES = 2  # typical texts of a cluster; more would push other clusters off the screen
@@ -29,10 +29,14 @@ def overview(findings: Findings, most: int | None) -> Parts:
     """Of the `most` largest clusters. With no `most`, it has all columns too."""
     profiles, table = findings.profiles(most), findings.overview(most)
     parts = [*_clusters(profiles, table), *_curves(table)]
-    is_sparse = findings.fit.head.is_sparse
-    limit = _MOST_COLUMNS[len(profiles) > _FEW] if most or is_sparse else _MOST_VERBOSE
-    shown = table.shown(0 if most and table.subject.series else limit)
-    parts += _means(table, shown if table.subject.series else sorted(shown))
+    is_sparse, series = findings.fit.head.is_sparse, table.subject.series
+    for limit in (
+        [0] if most and series else _MOST_COLUMNS if most or is_sparse else [_MOST_VERBOSE]
+    ):
+        shown = table.shown(limit)
+        if len(means := _means(table, shown if series else sorted(shown))) <= _MOST_LINES:
+            break
+    parts += means
     if 0 < (clustered := len(shown) - len(table.described)) < len(table.ranked):
         more = (
             "-v shows" if len(table.ranked) <= _MOST_VERBOSE and not is_sparse else "--centers has"

@@ -173,6 +173,7 @@ class TableBuilder:
             vectors=tuple(names[own.start : own.stop] for own in self.heading.spread),
             spellings={n: spellings[c] for n, c in others.items() if c in spellings},
             written={n: written[c] for n, c in others.items() if c in written},
+            headers=self.heading.headers,
             side=side,
             described=tuple(names[column] for column in selection.described),
             prose=tuple(names[column] for column in selection.prose if column in selection.ignored),

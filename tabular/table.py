@@ -43,6 +43,7 @@ class Table:
     vectors: tuple[tuple[str, ...], ...] = ()  # the columns that each was spread over
     spellings: Mapping[str, Mapping[float, str]] = field(default_factory=dict)  # of the codes
     written: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # words' values
+    headers: Mapping[str, str] = field(default_factory=dict)  # of names that had other spacing
     side: Mapping[str, Cells] = field(default_factory=dict)  # columns that are not clustered
     described: tuple[str, ...] = ()  # those of `side` that profiles show
     prose: tuple[str, ...] = ()  # those of `ignored` that hold sentences

@@ -46,7 +46,11 @@ def has_sql(kind: Kind) -> bool:
 def in_sql(condition: Condition, table: Table) -> str:
     """In standard SQL, which SQLite, DuckDB and PostgreSQL all read."""
     name = table.columns[condition.column]
-    column, kind, threshold = _quoted(name, '"'), table.kind(name), condition.threshold
+    column, kind, threshold = (
+        _quoted(table.headers.get(name, name), '"'),
+        table.kind(name),
+        condition.threshold,
+    )
     written, sign = table.written.get(name, {}), ">=" if condition.is_negated else "<"
     if isinstance(kind, Category):
         cells = [cell for cell, code in written.items() if code in condition.codes]

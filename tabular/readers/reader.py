@@ -36,6 +36,7 @@ class Heading:
     groups: dict[str, tuple[int, ...]] = field(default_factory=dict)  # names for several columns
     left_out: dict[int, str] = field(default_factory=dict)  # numbers that count only on request
     rolled_up: RolledUp | None = None
+    headers: dict[str, str] = field(default_factory=dict)  # of names that had other spacing
 
     @property
     def width(self) -> int:
@@ -52,7 +53,12 @@ class Heading:
         taken: Counter[str] = Counter()
         names = [claim_name(name or f"x{i + 1}", taken) for i, name in enumerate(given)]
         indexed = width > 1 and given[0] in _INDEX_NAMES
-        return cls(tuple(names), True, indexed=indexed, **facts)
+        headers = {
+            n: own
+            for n, own in zip(names, header, strict=False)
+            if own != n == " ".join(own.split())
+        }
+        return cls(tuple(names), True, indexed=indexed, headers=headers, **facts)
 
 
 class ParsedRows(NamedTuple):

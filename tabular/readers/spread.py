@@ -33,6 +33,7 @@ class SpreadReader:
             unseen=frozenset(moved[c] for c in heading.unseen),
             indexed=heading.indexed,
             decimal=heading.decimal,
+            headers=heading.headers,
             kinds={moved[c]: kind for c, kind in heading.kinds.items()},
             spread=(
                 *(range(starts[c], starts[c] + length) for c, length in lengths.items()),

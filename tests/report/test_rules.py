@@ -33,7 +33,7 @@ COLUMNS = {
     ).astype(str),
     "is new": drawn([True], [False], [False]),
     "ticked": drawn(["x"], [None], [None]),
-    "blanks": np.where(RNG.random(300) < 0.2, np.nan, RNG.normal(TRUTH * 0.04, 0.01)),
+    " blank  cells ": np.where(RNG.random(300) < 0.2, np.nan, RNG.normal(TRUTH * 0.04, 0.01)),
     "coded": np.where(RNG.random(300) < 0.05, -999, RNG.normal(20 + TRUTH * 10, 3)),
 }
 
@@ -56,7 +56,7 @@ def check_rules(frame, fit):
 def test_a_rule_selects_what_it_says_on_every_kind_of_column(name):
     frame = pd.DataFrame({name: COLUMNS[name], "other": RNG.normal(TRUTH, 1)})
     fit = kseed.fit_kmeans(
-        frame, 3, columns=[name, "other"], categories="all", column_weights={name: 9, "other": 1}
+        frame, 3, columns=["1", "2"], categories="all", column_weights={"1": 9, "2": 1}
     )
     check_rules(frame, fit)
     assert name[:2] in "".join(fit.profile().rule)
