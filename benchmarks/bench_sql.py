@@ -15,7 +15,8 @@ DUCKDB = """
 import sys, duckdb
 table, query, out = sys.argv[1:]
 duckdb.sql(f"CREATE VIEW data AS FROM '{table}'")
-duckdb.sql(f"COPY ({open(query).read()}) TO '{out}'")
+columns = "*" if out.endswith(".parquet") else "cluster"
+duckdb.sql(f"COPY (SELECT {columns} FROM ({open(query).read()})) TO '{out}'")
 """
 
 
@@ -71,13 +72,20 @@ def measure(folder: Path) -> list[float]:
     table, model, query = folder / "data.parquet", folder / "model.kseed", folder / "query.sql"
     query.write_bytes(subprocess.check_output([KSEED, "sql", model, "--dialect", "duckdb"]))
     outs = folder / "assign.parquet", folder / "duckdb.parquet"
-    assign = process_cost([KSEED, "assign", model, table, "--out", outs[0], "-q"], 2)[0]
-    database = process_cost([sys.executable, "-c", DUCKDB, table, query, outs[1]], 2)[0]
+    assign = [KSEED, "assign", model, table, "-q"]
+    database = [sys.executable, "-c", DUCKDB, table, query]
+    commands = (
+        [*assign, "--labels", folder / "assign.csv"],
+        [*database, folder / "duckdb.csv"],
+        [*assign, "--out", outs[0]],
+        [*database, outs[1]],
+    )
+    seconds = [process_cost(command, 2)[0] for command in commands]
     order = "ORDER BY customer" if "rolled_up" in query.read_text() else ""
     wanted, found = (
         duckdb.sql(f"SELECT cluster FROM '{out}' {order}").fetchnumpy()["cluster"] for out in outs
     )
-    return [assign, database, int((wanted != found).sum())]
+    return [*seconds, int((wanted != found).sum())]
 
 
 def run(data: Path) -> None:
@@ -87,7 +95,7 @@ def run(data: Path) -> None:
             return [job, *measure(Path(folder))]
 
     print_table(
-        f"10M rows, k = {K}, Parquet to Parquet, whole process",
-        ["Table", "`assign`, s", "The query in DuckDB, s", "Labels that differ"],
+        f"10M rows, k = {K}, from Parquet, whole process, in seconds",
+        ["Table", "Labels: `assign`", "DuckDB", "Table: `assign`", "DuckDB", "Labels that differ"],
         map(row, JOBS),
     )

@@ -54,7 +54,8 @@ def relevance(
         values: (n, columns), with NaN for a blank.
         is_number, is_category: The columns to weigh. Others, such as places, only vouch for them.
         has_groups: Which of them have groups of their own.
-        spare_class: Whether a category counts little if it is the only one with any evidence.
+        spare_class: Whether a category counts little if it is the only one with any evidence, or
+            if all others repeat it.
     """
     codes = by_column_blocks(_quantile_codes, values).T
     for column in np.flatnonzero(is_category):
@@ -64,18 +65,50 @@ def relevance(
     is_measure, is_other = is_number & (codes.max(axis=0) == _BINS - 1), ~(is_number | is_category)
     is_void = is_other[:, None] | (is_copy & is_measure[:, None] & is_measure[partners])
     shared[is_void], is_certain[is_void] = 0, False
-    telling = is_category & shared.any(axis=1)
-    if spare_class and telling.sum() == 1 and not is_category.all():
+    follows = _follows(values, is_category, partners) & (shared > 0)
+    is_echo, is_repeat = _echoes(follows, shared > 0, partners)
+    shared[is_echo], is_certain[is_echo] = 0, False
+    is_lone = is_repeat.any() and (is_category & ~is_repeat).sum() == 1
+    telling = is_category & (shared.any(axis=1) | is_lone)
+    if spare_class and (is_lone or telling.sum() == 1) and not is_category.all():
         shared[telling] = shared[:, telling[partners]] = 0
         is_certain[telling] = is_certain[:, telling[partners]] = False
     else:
         telling[:] = False
     evidence = shared.sum(axis=1)
     if not (is_certain.any() or has_groups.any()):
-        return np.where(telling, LEAST_WEIGHT, 1.0)
+        return np.where(telling | is_echo.any(axis=1) & is_repeat, LEAST_WEIGHT, 1.0)
     full = _FULL * np.quantile(evidence[evidence > 0], 0.75) if evidence.any() else 1
     weights = np.clip((evidence / full).round(2), LEAST_WEIGHT, 1)
     return np.where(has_groups | is_other, 1.0, weights)
+
+
+def _follows(values: Floats, is_category: Mask, partners: Indices) -> Mask:
+    """(columns, partners): whether one category settles another, as a country does its currency."""
+    found = np.zeros((len(is_category), len(partners)), bool)
+    categories = values[:, is_category]
+    for at in np.flatnonzero(is_category[partners]):
+        own = values[:, partners[at]]
+        order = np.argsort(own)[: np.count_nonzero(~np.isnan(own))]
+        if len(order):
+            rows, starts = categories[order], np.unique(own[order], return_index=True)[1]
+            varies = np.fmin.reduceat(rows, starts) < np.fmax.reduceat(rows, starts)
+            found[is_category, at] = ~varies.any(axis=0)
+    return found
+
+
+def _echoes(follows: Mask, is_told: Mask, partners: Indices) -> tuple[Mask, Mask]:
+    """The (columns, partners) that only repeat each other, and the columns that add nothing.
+
+    Categories that also go with some other column are evidence for each other as usual. Of two
+    that are one and the same, the first stands for both.
+    """
+    leads = np.zeros_like(follows)
+    leads[partners] = follows[partners].T
+    is_alone = (is_told & ~(follows | leads)).sum(axis=1) == 0
+    is_later = np.arange(len(follows))[:, None] > partners
+    is_echo = (follows | leads) & is_alone[:, None] & is_alone[partners]
+    return is_echo, (follows & (is_later | ~leads)).sum(axis=1) > 0
 
 
 def have_own_groups(columns: Floats) -> Mask:

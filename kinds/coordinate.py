@@ -13,7 +13,7 @@ from ..runtime.stored import require
 from .cells import BAD, is_blank, mostly
 from .kind import Part
 from .names import words_of
-from .place import AXES, are_places
+from .place import AXES, are_changes, are_places
 from .sql import Sql, replaced, with_digits
 
 _NUMBER = r"([-+]?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)"
@@ -25,7 +25,8 @@ _PAIR = re.compile(rf"[(\[]? ?{_NUMBER}(?:[,;] ?| ){_NUMBER} ?[)\]]?")
 _PLACE_WORDS = re.compile(
     r"loc|.*location|coord.*|geo.*|gps|position|point|place|latlo?ng?|lo?ng?lat"
 )
-_DEGREES = re.compile(r"\.\d\d.*\.\d\d")  # people give a place to a kilometre or better
+# Maps and receivers give a place to 10 m or better. Prices and sizes have fewer decimals.
+_DEGREES = re.compile(r"\.\d{4}.*\.\d{4}")
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def find_coordinates(column: str, cells: Counter[str]) -> dict[str, Coordinate]:
         return {}
     if is_pair and not (len(set(axes)) == 2 or any(map(_PLACE_WORDS.fullmatch, words))):
         precise = sum(_DEGREES.search(cell) is not None for cell in cells)
-        if sample[0] in "([" or 2 * precise < len(cells):
+        if sample[0] in "([" or 2 * precise < len(cells) or are_changes(words, *pairs.T):
             return {}
     # WKT and GeoJSON, whose lists are in square brackets, have the longitude first.
     first = axes[0] if is_pair and len(set(axes)) == 2 else int(not is_pair or sample[0] == "[")

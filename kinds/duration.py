@@ -28,6 +28,9 @@ _SECONDS = (86_400, 3600, 60, 1)
 _LENGTHS = {"duration", "length", "elapsed", "spent", "total", "avg", "average", "pace", "lap"}
 _LENGTHS |= {"runtime", "wait", "sleep", "asleep", "worked", "hours", "delay", "split", "official"}
 _MOMENTS = {"start", "end", "begin", "at", "clock", "arrival", "departure", "bedtime", "timestamp"}
+_SCORE = re.compile(r"(\d\d?):(\d\d?)")
+# Seconds have a deviation of 17. Ten of them fall below 10 about once in a hundred times.
+_FEWEST_SCORES, _SCORE_SPREAD = 10, 10
 _MORNING = 6  # most times of day lie past this hour, and most durations below it
 
 
@@ -53,6 +56,8 @@ class Duration(Kind):
         if len(clocks) > 10 and np.ptp(np.diff([_seconds(clock[0]) for clock in clocks])) == 0:
             return None  # a clock that ticks with the rows
         words = set(words_of(column))
+        if not words & _LENGTHS and ("score" in words or are_scores(cells)):
+            return None
         is_no_clock = hours[-1] > 24 or any(clock[1] or clock[2] for clock in clocks)
         is_short = hours[len(hours) // 2] < _MORNING
         if is_no_clock or (not words & _MOMENTS and (is_short or words & _LENGTHS)):
@@ -101,6 +106,17 @@ class Duration(Kind):
 
     def check(self) -> None:
         require(isinstance(self.shows_hours, bool), "a duration's form is wrong")
+
+
+def are_scores(cells: Collection[str]) -> bool:
+    """Whether distinct cells such as 24:25 are two like counts. Seconds would fill the minute."""
+    found = [pair.groups() for cell in cells if (pair := _SCORE.fullmatch(cell.strip()))]
+    if len(found) < max(_FEWEST_SCORES, len(cells) / 2):
+        return False
+    pairs = np.array(found, np.float64)
+    means, spreads = pairs.mean(axis=0), pairs.std(axis=0)
+    is_alike = np.ptp(means) < spreads.max() < 2 * spreads.min()
+    return bool(is_alike and spreads[1] < _SCORE_SPREAD)
 
 
 def _seconds(text: str) -> float:

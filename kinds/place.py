@@ -17,6 +17,7 @@ EARTH_KM = 6371.0088  # the mean radius
 AXES = {"lat": 0, "latitude": 0, "lon": 1, "lng": 1, "long": 1, "longitude": 1}
 _MEASURES = re.compile(r"acc|accel.*|vel|velocity|speed|force|g|jerk|slip|err|error|diff|delta|std")
 _SAME_PLACE = 0.001  # degrees, or about 100 m: a copy may have been rounded
+_NEAR = 0.02  # of the extent; on one field or site, 100 m are another place
 _OPEN_SEA = 5  # degrees; no land is nearer to 0,0
 
 
@@ -115,18 +116,20 @@ def find_places(names: Sequence[str], values: Callable[[int], Floats]) -> list[t
     return [
         (pair[0], pair[1])
         for others, pair in found.items()
-        if len(pair) == 2
-        and not (others and _are_changes(others, values(pair[0]), values(pair[1])))
+        if len(pair) == 2 and not (others and are_changes(others, values(pair[0]), values(pair[1])))
     ]
 
 
+@np.errstate(invalid="ignore")
 def repeats(copy: Floats, places: Floats) -> bool:
     """Whether a (rows, 2) `copy` has nearly nothing but the `places`, where it is not blank."""
-    is_same = (np.abs(copy - places) < _SAME_PLACE)[~np.isnan(copy)]
+    known = places[np.isfinite(places).all(axis=1)]
+    spread = np.ptp(known, axis=0).max() if len(known) else 0
+    is_same = (np.abs(copy - places) <= min(_SAME_PLACE, _NEAR * spread))[~np.isnan(copy)]
     return bool(is_same.sum() > 0.9 * len(is_same))
 
 
-def _are_changes(words: Sequence[str], *axes: Floats) -> bool:
+def are_changes(words: Sequence[str], *axes: Floats) -> bool:
     """As lateral and longitudinal forces are: by their name, or as they lie all around 0,0."""
     signed = [axis[np.isfinite(axis) & (axis != 0)] for axis in axes]
     return any(map(_MEASURES.fullmatch, words)) or all(

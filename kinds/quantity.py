@@ -16,6 +16,8 @@ _UNIT = re.compile(
     r"[-+]?[.,]?\d[\d.,' ]*?( ?)((?:[^\W\d_]|[°\"'/])(?:[^\W\d_]|[°/^.]| (?=\D)|[23](?!\d)){0,15})"
 )
 
+_LABEL = re.compile(r"\d[A-Z]*")  # as in 4G, 2XL and 3D; measurements take more than one digit
+
 
 @dataclass(frozen=True)
 class Quantity(Kind):
@@ -29,6 +31,8 @@ class Quantity(Kind):
         """If the `cells`, none blank, are so. Two values, such as 2WD and 4WD, are a category."""
         units = (found[2] for cell in list(cells)[:9] if (found := _UNIT.fullmatch(tidy(cell))))
         if len(cells) < 3 or not (commonest := Counter(units).most_common(1)):
+            return None
+        if all(map(_LABEL.fullmatch, map(tidy, cells))):
             return None
         kind = cls(commonest[0][0], decimal)
         if not mostly(cells, lambda cell: is_number(kind._bare([cell])[0])):

@@ -10,7 +10,7 @@ from .category import Category
 from .cells import BOOLEANS, NO_MARKS, Marks, is_blank, is_date, is_number, plain_numbers, tidy
 from .coordinate import find_coordinates
 from .date import Date
-from .duration import Duration
+from .duration import Duration, are_scores
 from .kind import Kind, Reason
 from .ordered import MOST_LEVELS, find_ordered
 from .quantity import Quantity
@@ -98,6 +98,8 @@ def why_not_numeric(cells: Sequence[str] | Counter[str], marks: Marks = NO_MARKS
     words = [cell for cell in filled if not is_number(cell)]
     share = sum(filled[word] for word in words) / max(1, sum(filled.values()))
     if share > 0.5:
+        if are_scores(words):  # which look like times of day
+            return Reason.TEXT
         voters = words[:: len(words) // _VOTERS + 1]
         for reason, matches in _WORDS:
             if 2 * sum(bool(matches(word)) for word in voters) > len(voters):

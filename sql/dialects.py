@@ -26,6 +26,7 @@ class Dialect:
     number: str
     flag: str = ""  # a number that may also be a boolean, if `number` does not take those
     any_value: str = "ANY_VALUE({0})"
+    latest: str = ""  # an aggregate for the value with the highest {1}, which spares a sort
     has_lists: bool = False  # whose items are several times quicker to look up than by CASE
     least: str = "LEAST"
     exclude: str = "EXCLUDE"
@@ -49,6 +50,7 @@ DIALECTS = {
     "duckdb": Dialect(
         Layout.EXCLUDE,
         has_lists=True,
+        latest="COALESCE(ARG_MAX({0}, {1}), MIN({0}))",
         days="EPOCH({0}) / 86400",
         number="NULLIF(CAST({0} AS DOUBLE), 'NaN')",
     ),

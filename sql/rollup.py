@@ -27,9 +27,7 @@ def rolled_up(sql: Writer, plan: Rollup, table: str) -> tuple[dict[str, Lines], 
     """Common table expressions that end in `ROLLED_UP`, and the names of its columns."""
     sql.begin("log")
     given = sql.define(f"{plan.key}_given", sql.column(plan.key))
-    is_blank = Category().sql_is_blank(sql, lowered(sql, plan.key))
-    text = f"TRIM(CAST({sql.column(plan.key)} AS TEXT))"
-    key = sql.define(plan.key, f"CASE WHEN {is_blank} THEN NULL ELSE {text} END")
+    key = sql.define(plan.key, f"TRIM(CAST({sql.column(plan.key)} AS TEXT))")
     day = plan.date and sql.define(plan.date, _days(sql, plan, plan.date))
     values = {name: _amount(sql, plan, name) for name in plan.numeric}
     made = [Made(plan.key, _any(sql, given)), Made(COUNT, "COUNT(*)")]
@@ -49,10 +47,9 @@ def rolled_up(sql: Writer, plan: Rollup, table: str) -> tuple[dict[str, Lines], 
     names = [claim_name(own.name, taken) for own in made]
     columns = {sql.identifier(n): sql.lines(m.expression) for n, m in zip(names, made, strict=True)}
     tables = in_a_chain(sql.steps, f"{table} AS {SOURCE}", "", sql.dialect.fence)
-    last, has_key = sql.steps[-1].name, f"{PREFIX}has_key"
-    grouped = select(columns | {has_key: [f"COUNT({key})"]})
-    tables[_GROUPED] = [*grouped, f"FROM {last}", f"GROUP BY {key}"]
-    tables[ROLLED_UP] = [f"SELECT {', '.join(columns)}", f"FROM {_GROUPED}", f"WHERE {has_key} > 0"]
+    tables[_GROUPED] = [*select(columns, [key]), f"FROM {sql.steps[-1].name}", f"GROUP BY {key}"]
+    (has_key,) = sql.lines(f"NOT ({Category().sql_is_blank(sql, f'LOWER({key})')})")
+    tables[ROLLED_UP] = [f"SELECT {', '.join(columns)}", f"FROM {_GROUPED}", f"WHERE {has_key}"]
     return tables, names
 
 
@@ -89,6 +86,8 @@ def _last_word(sql: Writer, plan: Rollup, name: str, key: str, day: str | None) 
     is_blank = (kind if isinstance(kind, Category) else Category()).sql_is_blank
     cell = f"CASE WHEN {is_blank(sql, lowered(sql, name))} THEN NULL ELSE {sql.column(name)} END"
     word = sql.define(name, cell)
+    if sql.dialect.latest:
+        return sql.piece(sql.dialect.latest.format(word, day or "0"))
     order = f"{word} IS NULL, {f'{day} DESC NULLS LAST, ' if day else ''}CAST({word} AS TEXT)"
     last = f"FIRST_VALUE({word}) OVER (PARTITION BY {key} ORDER BY {order})"
     return _any(sql, sql.define(f"{name}_last", last))

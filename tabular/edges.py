@@ -3,13 +3,14 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..kinds.kind import Reason
 from ..kinds.names import words_of
-from ..runtime.arrays import Floats, Indices
+from ..runtime.arrays import Floats, Indices, Matrix
 from ..runtime.errors import DataError
 from ..runtime.notes import option
 from .columns.finder import Finder
@@ -24,6 +25,9 @@ _KEYS = {"id", "key", "index"}
 _LENGTHS = {"distance", "dist", "length", "km", "miles"}  # as weights, they would tie the farthest
 # What people link to, and is never one of them. Other kinds are told from the edges themselves.
 _THINGS = {"item", "product", "sku", "article", "movie", "book", "song", "track", "artist", "tag"}
+_HEADINGS = {*_ENDS, *_ENDS.values(), *_KEYS, *_THINGS, "node", "vertex", "name", "user", "person"}
+_HEADINGS |= {"a", "u", "i", "x", "left", "head", "parent", "sender", "follower", "friend", "dest"}
+_COMPARED_NODES = 1000  # show every usual form of a name
 _UNIX_TIMES = 3e8, 5e9  # in seconds, from 1979 to 2128
 _LARGEST_SQUARE = 100  # columns of a table that may be taken for edges and for a matrix alike
 _ATTRIBUTES = re.compile(rb"\{('.*)?\}(?=\r?$)", re.MULTILINE)
@@ -157,10 +161,49 @@ def _leading_ends(reader: Reader, columns: list[int], nodes: list[int]) -> tuple
     if reader.expected_rows <= 2 * _LARGEST_SQUARE:
         rows = len(reader.whole((), [0]).values)
         if rows > 1 and len(numeric) - rows in ((0, 1) if len(columns) > 3 else (0,)):
-            return None
+            is_narrow = len(numeric) == len(columns) <= 3
+            return ends if is_narrow and _are_edges(reader.whole(numeric, ()).values) else None
     if len(columns) > 3 and (own := [c for c in ends if c in numeric]):
         return None if (next(reader.blocks(own, ())).values % 1).any() else ends
     return ends
+
+
+def _are_edges(square: Matrix) -> bool:
+    """Whether two or three rows begin with whole numbers, and are no matrix of similarities.
+
+    That is symmetric, and its diagonal is constant or has each row's highest value.
+    """
+    diagonal = square.diagonal()
+    is_usual = (diagonal == diagonal[0]).all() or (diagonal >= square.max(axis=1)).all()
+    ends = square[:, :2]
+    return bool((ends == ends.round()).all() and not (is_usual and (square == square.T).all()))
+
+
+def starts_with_an_edge(edges: Edges, name: str) -> bool:
+    """Whether the words that passed for the names of the two ends are nodes."""
+    ends = edges.used[:2]
+    if set(ends) & set(edges.nodes):
+        return True
+    first, second = (set(words_of(end)) for end in ends)
+    nodes = edges.nodes[:_COMPARED_NODES]
+    stems = {re.sub(r"\d+", "0", node) for node in nodes}
+    if all(re.sub(r"\d+", "0", end) in stems for end in ends):  # as u17 among u1 and u2
+        return True
+    are_twins = first & second and all(len(word) == 1 for word in first ^ second)  # gene_a, gene_b
+    if are_twins or (first | second) & _HEADINGS or not {*map(_form, ends)} <= {*map(_form, nodes)}:
+        return False
+    raise DataError(
+        f"{name} starts with {ends[0][:40]!r} and {ends[1][:40]!r}, which could be the columns' "
+        "names or an edge. Give --header or --no-header."
+    )
+
+
+def _form(word: str) -> str:
+    """With one sign for each run of capitals, of small letters and of digits."""
+    signs = (
+        "A" if c.isupper() else "a" if c.isalpha() else "0" if c.isdigit() else c for c in word
+    )
+    return "".join(sign for sign, _ in groupby(signs))
 
 
 def _parsed(reader: Reader, columns: EdgeColumns) -> tuple[Indices, list[str], Floats]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..kinds.kind import TEXT
-from .edges import Edges, edge_columns, read_edges, without_attributes
+from .edges import Edges, edge_columns, read_edges, starts_with_an_edge, without_attributes
 from .options import AUTOMATIC, ReadOptions
 from .read import as_table, read_table
 from .readers.formats import open_reader, reader_of, stored_reader
@@ -85,7 +85,7 @@ def _listed_edges(source: Source, options: ReadOptions) -> Edges | None:
     # Above columns of words, any first row passes for a header.
     has_only_words = heading.width in (2, len(heading.not_numeric))
     may_be_edge = source.format == "text" and has_only_words and options.header is None
-    if may_be_edge and heading.named and set(edges.used) & set(edges.nodes):
+    if may_be_edge and heading.named and starts_with_an_edge(edges, source.name):
         return _listed_edges(source, replace(options, header=False))
     return edges._replace(notes=(*heading.notes, *edges.notes))
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import combinations, islice
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from ...kinds.kind import NUMBER, Kind, Part, Reason
 from ...kinds.place import find_places, repeats
 from ...kinds.quantity import Quantity
 from ...kinds.recognise import Found, recognise, why_not_numeric
-from ...runtime.arrays import Matrix
+from ...runtime.arrays import Floats, Matrix
 from ..options import ReadOptions
 from ..readers.reader import SAMPLE_ROWS, Heading, Reader, claim_name
 from .finder import Finder
@@ -92,21 +92,37 @@ def with_kinds(
 
 
 def _repeated_places(reader: Reader, heading: Heading, options: ReadOptions) -> dict[int, str]:
-    """The parts of cells that repeat a latitude and a longitude, which would then count twice."""
-    parts = [c for c in heading.sources if isinstance(heading.kinds[c], Coordinate)]
-    if not parts:
-        return {}
+    """Pairs of columns that repeat a place, which would then count twice."""
     unused: set[int | None] = {*heading.not_numeric, *heading.kinds}
     unused.update(map(Finder(heading.names).named, map(str, options.exclude)))
-    found: dict[int, str] = {}
-    for pair in find_places(heading.names, lambda _: np.empty(0)):
-        for own in zip(parts[::2], parts[1::2], strict=True) if unused.isdisjoint(pair) else ():
-            kinds: list[Any] = [heading.kinds[column] for column in own]
-            for values, (texts,) in islice(reader.blocks(pair, [heading.sources[own[0]]]), 1):
-                copy = Coordinate.parse_all(kinds, texts.at(slice(SAMPLE_ROWS)), ())
-                if repeats(copy, values[:SAMPLE_ROWS].astype(np.float64)):
-                    found |= dict.fromkeys(own, Reason.REPEATED_PLACE)
-    return found
+    named = list(filter(unused.isdisjoint, find_places(heading.names, lambda _: np.empty(0))))
+    parts = [c for c in heading.sources if isinstance(heading.kinds[c], Coordinate)]
+    lists = [(own[0], own[1]) for own in heading.spread if len(own) == 2 and unused.isdisjoint(own)]
+    pairs = [*named, *zip(parts[::2], parts[1::2], strict=True), *lists]
+    if not named or len(pairs) < 2:
+        return {}
+    places = {pair: _first_pairs(reader, heading, pair) for pair in pairs}
+    copies = set()
+    for one, other in combinations(pairs, 2):
+        # One of them may have more blanks. A cell does not say which of its numbers comes first.
+        for copy, kept in ((other, one), (one, other)):
+            orders = [places[copy]] if copy in named else [places[copy], places[copy][:, ::-1]]
+            is_free = kept in named and kept not in copies
+            if is_free and any(repeats(own, places[kept]) for own in orders):
+                copies.add(copy)
+    return {column: Reason.REPEATED_PLACE for pair in copies for column in pair}
+
+
+def _first_pairs(reader: Reader, heading: Heading, pair: tuple[int, int]) -> Floats:
+    """The first rows of two columns of numbers, or of the two parts of a place in one cell."""
+    source = heading.sources.get(pair[0])
+    blocks = reader.blocks(pair, ()) if source is None else reader.blocks((), [source])
+    for values, texts in islice(blocks, 1):
+        if source is None:
+            return values[:SAMPLE_ROWS].astype(np.float64)
+        kinds: list[Any] = [heading.kinds[column] for column in pair]
+        return Coordinate.parse_all(kinds, texts[0].at(slice(SAMPLE_ROWS)), ())
+    return np.empty((0, 2))
 
 
 def _with_found(heading: Heading, found: Mapping[int, Found], options: ReadOptions) -> Heading:

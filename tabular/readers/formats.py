@@ -69,7 +69,7 @@ def reader_of(X: Any, options: ReadOptions = AUTOMATIC) -> Reader:
     if type(X).__module__.startswith("scipy.sparse"):
         raise DataError("X is a sparse matrix. Pass X.toarray(), or reduce its columns first.")
     if options.per is not None:
-        open_log = partial(reader_of, options=replace(options, per=None))
+        open_log = partial(_log_reader, options=replace(options, per=None))
         chunks = X.to_delayed() if hasattr(X, "map_partitions") else None
         return _rolled_up(ChunkReader(chunks, open_log) if chunks else open_log(X), "X", options)
     if hasattr(X, "__dask_graph__"):
@@ -85,6 +85,16 @@ def reader_of(X: Any, options: ReadOptions = AUTOMATIC) -> Reader:
     except ValueError as error:
         raise DataError("The rows of X differ in length. Pad the short ones with NaN.") from error
     return _spread(_array_reader(array, "X", options), options)
+
+
+def _log_reader(X: Any, options: ReadOptions) -> Reader:
+    """A DataFrame's named index, which may be the key or the date, follows its columns."""
+    X = X.to_frame() if type(X).__name__ == "Series" and hasattr(X, "index") else X
+    levels = getattr(getattr(X, "index", None), "names", ())
+    if names := [name for name in levels if name is not None and name not in X.columns]:
+        X = X.reset_index(names)
+        X = X.iloc[:, np.roll(np.arange(X.shape[1]), -len(names))]
+    return reader_of(X, options)
 
 
 def _store_of(X: Any) -> "Store | None":

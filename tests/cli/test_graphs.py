@@ -9,7 +9,7 @@ from command import TRIANGLE, blobs, run, save_csv, save_npy
 from plain_kmeans import same_groups
 from scipy.spatial.distance import cdist
 
-from kseed import UsageError, fit_spectral, save_model
+from kseed import DataError, UsageError, fit_spectral, save_model
 from kseed.tabular.graphs import read_graph
 from kseed.tabular.sources.source import open_source
 
@@ -169,3 +169,45 @@ def test_a_blank_in_a_matrix_names_no_option_that_was_not_given():
 def test_a_graph_has_no_model_to_save():
     with pytest.raises(UsageError, match="no model"):
         save_model(fit_spectral(PAIRS, affinity=True), "m.kseed")
+
+
+def graph_in(text):
+    Path("graph.csv").write_text(text)
+    with open_source("graph.csv") as source:
+        return read_graph(source)
+
+
+@pytest.mark.parametrize(
+    ("text", "nodes", "is_list"),
+    [
+        ("1,2\n2,3\n", 3, True),
+        ("a,b\n1,2\n3,4\n", 4, True),
+        ("1,2,0.5\n2,3,1\n3,4,2\n", 4, True),
+        ("0,1\n1,0\n", 2, False),
+        ("0,1,1\n1,0,3\n1,3,0\n", 3, False),
+        ("5,1,2\n1,4,0\n2,0,3\n", 3, False),
+        ("1,0.5\n0.4,1\n", 2, False),
+    ],
+)
+def test_a_few_edges_are_told_from_a_small_matrix(text, nodes, is_list):
+    graph = graph_in(text)
+    assert (graph.rows, graph.is_sparse) == (nodes, is_list)
+
+
+@pytest.mark.parametrize(
+    ("first", "others", "nodes"),
+    [
+        ("u8,u9", "u1,u2 u2,u3", 5),
+        ("employee,manager", "Ann,Bo Bo,Cy", 3),
+        ("user,friend", "ann,bo bo,cy", 3),
+        ("Gene1,Gene2", "Tp53,Myc2 Myc2,Kras4", 3),
+    ],
+)
+def test_a_first_edge_that_stands_alone_is_told_from_a_header(first, others, nodes):
+    assert graph_in("\n".join([first, *others.split()])).rows == nodes
+
+
+def test_a_first_row_that_could_be_either_stops_the_run():
+    with pytest.raises(DataError, match="--header or --no-header"):
+        graph_in("yan,zed\nann,bo\nbo,cy\n")
+    assert len(clusters_by_node("graph.csv", "--no-header", "-k", 2)) == 5

@@ -7,7 +7,7 @@ from command import blobs
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import chi2, chi2_contingency, entropy
-from segments import answers, ari
+from segments import answers, ari, people
 
 import kseed
 from kseed.features.relevance import _shared_information, have_own_groups
@@ -142,3 +142,27 @@ def test_one_refund_does_not_weaken_a_logarithm():
     changed = table.assign(a=table.a.mask(table.index == 0, -1500))
     before, after = (kseed.fit_kmeans(own, 3).model.space.numbers for own in (table, changed))
     np.testing.assert_allclose(after.log_offset, before.log_offset, rtol=0.5)
+
+
+@pytest.mark.parametrize("values", [3, 40])
+@pytest.mark.parametrize("coarser", [1, 2])
+def test_a_category_and_its_repeat_count_as_a_lone_one(values, coarser):
+    rng = np.random.default_rng(0)
+    numbers = pd.DataFrame(rng.normal(size=(900, 3)), columns=["age", "spend", "visits"])
+    codes = rng.integers(values, size=900)
+    frame = numbers.assign(
+        country=[f"country {code}" for code in codes],
+        currency=[f"money {code // coarser}" for code in codes],
+    )
+    labels = kseed.fit_kmeans(frame, 3).labels
+    assert ari(codes, labels) < 0.02 and ari(kseed.fit_kmeans(numbers, 3).labels, labels) > 0.8
+
+
+def test_categories_that_only_repeat_each_other_leave_the_clusters_alone():
+    frame, truth = people()
+    plans = np.random.default_rng(1).integers(4, size=len(truth))
+    frame = frame.join(answers(truth, 2)).assign(
+        plan=[f"plan {own}" for own in plans], label=np.array(list("wxyz"))[plans]
+    )
+    fit = kseed.fit_kmeans(frame, 6)
+    assert ari(plans, fit.labels) < 0.02 and ari(truth, fit.labels) > 0.5

@@ -15,6 +15,7 @@ from kseed.kinds.recognise import recognise, why_not_numeric
 from kseed.runtime.errors import DataError
 
 NAN = np.nan
+SCORES = [f"{a}:{b}" for a, b in np.random.default_rng(0).poisson([28, 26], (40, 2))]
 
 
 def values_of(cells, name="q", decimal=".", **others):
@@ -79,6 +80,12 @@ def test_questions_share_the_steps_that_any_of_them_has():
         ("mass", ["12.5 kg", "1,200.5kg", "-3 kg", "0", "NA"], [12.5, 1200.5, -3, 0, NAN]),
         ("mass", ["12,5 kg", "1.200 kg", "3 kg"], [12.5, 1200, 3]),
         ("age", ["1 year", "2 years", "14 Years"], [1, 2, 14]),
+        ("memory", ["4GB", "8GB", "16GB"], [4, 8, 16]),
+        (
+            "result",
+            [f"{24 + n % 7}:{n * 5:02}" for n in range(12)],
+            [1440 + n % 7 * 60 + n * 5 for n in range(12)],
+        ),
         ("way", ["12 m", "3.5 m", "70 m"], [12, 3.5, 70]),
         ("area", ["12 m²", "30 m²", "7 m²"], [12, 30, 7]),
         ("speed", ["12 km/h", "30 km/h", "7 km/h"], [12, 30, 7]),
@@ -102,6 +109,12 @@ def test_cells_as_numbers(name, cells, expected):
         ("start time", ["01:30", "02:05", "03:59"]),
         ("drive", ["2WD", "4WD"]),
         ("dose", ["5 mg", "2 g", "1 ml", "7 mg"]),
+        ("network", ["3G", "4G", "5G"]),
+        ("shirt", ["2XL", "3XL", "4XL"]),
+        ("score", ["24:25", "31:28", "19:30"]),
+        ("result", SCORES),
+        ("size", ["2.75, 5.76", "31.10, 8.25"]),
+        ("offset", ["-0.27514, 0.57621", "0.31102, -0.82551"]),
         ("rank", ["1st", "2nd", "3rd", "4th"]),
         ("address", ["5 Main Street", "7 High Road", "9 Mill Lane"]),
         ("town", ["Austin, TX", "Dallas, TX", "Reno, NV", "Boise, ID", "Paris"]),
@@ -114,6 +127,10 @@ def test_cells_as_numbers(name, cells, expected):
 )
 def test_look_alikes_stay_what_they_are(name, cells):
     assert values_of(cells, name) == {}
+
+
+def test_scores_are_no_times_of_day():
+    assert why_not_numeric(SCORES) == "text"
 
 
 def test_boxes_of_one_question_need_no_telling_name():
@@ -153,7 +170,7 @@ def test_flags_are_those_of_a_plain_split(rows):
         ("g", "POINT ({lon} {lat})"),
         ("g", "SRID=4326;POINT Z({lon} {lat} 3.5)"),
         ("g", '{{"type": "Point", "coordinates": [{lon}, {lat}]}}'),
-        ("g", "{lat}, {lon}"),
+        ("home", "{lat}, {lon}"),
         ("Location 1", "({lat}, {lon})"),
         ("coordinates", "[{lon}, {lat}]"),
         ("latlng", "[{lat}, {lon}]"),
@@ -161,14 +178,14 @@ def test_flags_are_those_of_a_plain_split(rows):
     ],
 )
 def test_a_place_in_one_cell(name, form):
-    cells = [form.format(lat=52.37, lon=4.91), form.format(lat=-33.92, lon=18.42), ""]
+    cells = [form.format(lat=52.3712, lon=4.9134), form.format(lat=-33.9256, lon=18.4278), ""]
     found = values_of(cells, name)
-    np.testing.assert_array_equal(found[f"{name} latitude"], [52.37, -33.92, NAN])
-    np.testing.assert_array_equal(found[f"{name} longitude"], [4.91, 18.42, NAN])
+    np.testing.assert_array_equal(found[f"{name} latitude"], [52.3712, -33.9256, NAN])
+    np.testing.assert_array_equal(found[f"{name} longitude"], [4.9134, 18.4278, NAN])
 
 
 def test_the_values_tell_a_swapped_pair_and_a_projection():
-    assert values_of(["-122.41, 37.77", "-118.24, 34.05"])["q latitude"] == [37.77, 34.05]
+    assert values_of(["-122.41, 37.77", "-118.24, 34.05"], "gps")["gps latitude"] == [37.77, 34.05]
     assert list(values_of(["POINT (155000 463000)", "POINT (121000 487000)"])) == ["q x", "q y"]
 
 

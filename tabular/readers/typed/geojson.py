@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ....kinds.place import are_places, find_places, repeats
+from ....kinds.place import AXES, are_places
 from ....runtime.arrays import Floats
 from ....runtime.errors import DataError
-from ..reader import SAMPLE_ROWS
 
 
 def is_feature(item: Any) -> bool:
@@ -40,11 +39,12 @@ def records_of(collection: dict[str, Any], name: str) -> list[dict[str, Any]]:
                 f"{name}, feature {number}: this is not GeoJSON. Correct it."
             ) from error
     degrees = np.array(positions, np.float64).reshape(-1, 2)[:, ::-1]
-    if np.isnan(degrees).all() or _have_place(records[:SAMPLE_ROWS], degrees[:SAMPLE_ROWS]):
+    if np.isnan(degrees).all():
         return records
     # Older files may name a projection, and then hold metres.
     axes = ("longitude", "latitude") if are_places(degrees).mean() > 0.5 else ("x", "y")
-    if any(key.lower() in axes for key in {key for record in records for key in record}):
+    keys = {key for record in records for key in record}
+    if any(key.lower() in (*axes, *AXES) for key in keys):
         axes = (f"geometry {axes[0]}", f"geometry {axes[1]}")
     for record, position in zip(records, positions, strict=True):
         record[axes[1]], record[axes[0]] = position[::-1]
@@ -75,16 +75,3 @@ def _corners(part: Any) -> Iterator[list[float]]:
     else:
         for inner in part or ():
             yield from _corners(inner)
-
-
-def _have_place(records: list[dict[str, Any]], degrees: Floats) -> bool:
-    """Whether the properties repeat the geometry, which would then count twice."""
-    names = list(dict.fromkeys(key for record in records for key in record))
-    for pair in find_places(names, lambda _: np.empty(0)):
-        try:
-            own = np.array([[record.get(names[c]) for c in pair] for record in records], np.float64)
-        except (TypeError, ValueError):
-            continue
-        if repeats(degrees, own):
-            return True
-    return False

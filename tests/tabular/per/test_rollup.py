@@ -5,7 +5,7 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 import pytest
-from command import run
+from command import ROOT, run
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from segments import ari
@@ -202,3 +202,11 @@ def test_a_code_for_a_blank_is_in_no_total(column, code, tmp_path):
     assert kseed.load_model(tmp_path / "m.kseed").assign(coded).tolist() == wanted.labels.tolist()
     raw = kseed.fit_kmeans(coded, 3, per="customer", raw=True).rolled_up
     assert raw[f"{column}_total"].sum() == pytest.approx(coded[column].sum())
+
+
+@pytest.mark.parametrize("index", ["customer", ["customer", "date"]])
+def test_the_key_and_the_date_may_be_a_frames_index(index):
+    log = pd.read_csv(ROOT / "sample_data" / "purchases.csv")
+    plain, fit = (kseed.fit_kmeans(own, 3, per="customer") for own in (log, log.set_index(index)))
+    pd.testing.assert_frame_equal(fit.rolled_up, plain.rolled_up)
+    assert (plain.assign(log.set_index(index)) == plain.labels).all()
