@@ -1,10 +1,12 @@
-"""What the summary, `--stability` and `--report` cost."""
+"""What the summary, the rules, `--stability` and `--report` cost, and how well the rules fit."""
 
 import tempfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from sklearn.cluster import KMeans
+from sklearn.tree import DecisionTreeClassifier
 from timing import KSEED, best_time, print_table, process_cost
 from workloads import mixture
 
@@ -20,11 +22,12 @@ from kseed.runtime.threads import parallel_map, row_blocks
 from kseed.tabular.sources.source import open_source
 
 
-def run(_: Path) -> None:
+def run(data: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         summary_share(Path(scratch))
         rules_share(Path(scratch))
         report(Path(scratch))
+    rule_quality(data)
     stability()
 
 
@@ -78,6 +81,36 @@ def rules_share(scratch: Path) -> None:
         "Finding, counting and wording every cluster's rule, in a run with --json on NPY",
         ["job", "whole process s", "rules s", "share"],
         [*(row("kmeans", *job) for job in jobs), row("seed", 5000, 16, 500)],
+    )
+
+
+def rule_quality(data: Path) -> None:
+    """The peer's rule is the best node of a tree of depth 3, with thresholds that are not round."""
+    scores = []
+    for at, path in enumerate(sorted((data / "published").glob("*.csv.gz"))):
+        frame = pd.read_csv(path)
+        try:
+            fit = kseed.fit_kmeans(frame, (3, 5, 8)[at % 3])
+        except ValueError:  # nothing to cluster, or too few distinct rows
+            continue
+        X = pd.get_dummies(frame[[name for name in fit.columns if name in frame]]).astype(float)
+        X = X.clip(-1e30, 1e30)  # the tree works in float32
+        for profile in fit.findings.profiles():
+            rule, own, peer = profile.rule, fit.labels == profile.cluster, 0
+            if X.shape[1]:
+                tree = DecisionTreeClassifier(max_depth=3, random_state=0).fit(X, own)
+                nodes = tree.decision_path(X).toarray()
+                peer = (2 * (own @ nodes) / (nodes.sum(axis=0) + own.sum())).max()
+            scores.append([2 / (1 / rule.precision + 1 / rule.recall) if rule else 0, peer])
+    print_table(
+        f"F1 of the rules of {len(scores)} clusters in the published tables, k = 3, 5 or 8",
+        ["rule", "mean", "median", "5th percentile"],
+        (
+            [name, own.mean(), *np.quantile(own, [0.5, 0.05])]
+            for name, own in zip(
+                ["kseed", "scikit-learn's tree"], np.transpose(scores), strict=True
+            )
+        ),
     )
 
 

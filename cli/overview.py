@@ -10,7 +10,7 @@ from ..report.notes import NAME_LENGTH
 from ..report.profiles.names import topic_name
 from ..report.profiles.overview import Overview
 from ..report.profiles.profile import Profile
-from ..report.text import printable
+from ..report.text import column_label, printable
 from ..report.wording import amount, count, listing, percent, rounded
 from .terminal import Column, Parts, aligned, console, hanging, line, wide_tables
 from .terminal import table as grid
@@ -156,7 +156,10 @@ def _means(table: Overview, positions: list[int]) -> Parts:
     """With the clusters down or across, whichever needs fewer tables."""
     clusters = ("#", *map(str, table.clusters), "all")
     columns = [
-        (printable(own.name, NAME_LENGTH), *(printable(c, _CELL_LENGTH) for c in own.cells))
+        (
+            column_label(own.name, table.columns.names, NAME_LENGTH),
+            *(printable(c, _CELL_LENGTH) for c in own.cells),
+        )
         for own in table.table(positions)
     ]
     if not columns:

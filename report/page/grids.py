@@ -10,8 +10,8 @@ from ..profiles.overview import Overview
 from ..profiles.profile import Profile
 from ..profiles.rule_counts import columns_of
 
-_WIDTH = 100  # characters of cells that fit beside the rows' headings
-_NARROWEST, _WIDEST = 7, 12  # characters of a cell; longer words wrap
+_WIDTH = 112  # characters of cells that fit beside the rows' headings
+_NARROWEST, _WIDEST = 7, 10  # characters of a cell; longer words wrap
 
 Cell = tuple[str, float | None]  # its words and its z-score, which that of all rows lacks
 
@@ -74,15 +74,17 @@ def _fitted(
 
 def _cut(top: list[Heading], side: list[Heading], cells: list[Sequence[Cell]]) -> list[Grid]:
     """`cells` are by heading of the `top`. The tables are about equally wide."""
-    longest = [max(len(text) for text, _ in own) for own in cells]
-    words = [
-        max(map(len, own.text.replace("_", " ").split() or [""])) * (own.cluster is None)
-        for own in top
-    ]
-    ends = np.cumsum(np.maximum(longest, words).clip(_NARROWEST, _WIDEST) + 2)
+    longest = [max(_width(text) for text, _ in own) for own in cells]
+    words = [_width(own.text + " ") * (own.cluster is None) for own in top]
+    ends = np.cumsum(np.maximum(longest, words).clip(_NARROWEST) + 2)
     count = -(-ends[-1] // _WIDTH)
     starts = [0, *ends.searchsorted(ends[-1] * np.arange(1, count) / count, "right"), len(top)]
     return [
         Grid(top[start:end], list(zip(side, zip(*cells[start:end], strict=True), strict=True)))
         for start, end in pairwise(starts)
     ]
+
+
+def _width(text: str) -> int:
+    """Words wrap, and figures do not."""
+    return len(text) if text[-1:].isdigit() else min(len(text), _WIDEST)

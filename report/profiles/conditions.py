@@ -13,9 +13,8 @@ from ...kinds.ordered import Ordered
 from ...kinds.tick import Tick
 from ...runtime.arrays import Mask, Matrix
 from ...tabular.table import Table
-from ..text import printable
-
-_NAME_LENGTH = 28  # characters; two such conditions about fill a line of 80
+from ..notes import NAME_LENGTH
+from ..text import column_label, printable
 
 
 class Condition(NamedTuple):
@@ -84,12 +83,12 @@ def _words(conditions: list[Condition], table: Table, axis: int | None) -> str:
     """For conditions on one column, a lower limit first."""
     first, last = conditions[0], conditions[-1]
     column = table.columns[first.column]
-    name, kind = printable(column, _NAME_LENGTH), table.kind(column)
+    name, kind = column_label(column, table.columns, NAME_LENGTH), table.kind(column)
     if first.codes:
         known = table.spellings[column]
         lists = (
             ("not " if own.is_negated else "= ")
-            + " or ".join(printable(known[code], _NAME_LENGTH) for code in own.codes)
+            + " or ".join(printable(known[code], NAME_LENGTH) for code in own.codes)
             for own in conditions
         )
         return f"{name} {', '.join(lists)}"

@@ -1,5 +1,6 @@
 """The summary table: each cluster and all rows, in the columns that matter most."""
 
+import math
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -118,7 +119,7 @@ class Overview:
             elif self.columns.is_flag(column):
                 cells = list(map(percent, np.round(figures, 12).tolist()))
             else:
-                cells = self.columns.spelled(column, figures)
+                cells = self.columns.spelled(column, _shortened(figures))
             name = self.columns.names[column]
             found.append(Column(column, name, cells, sides, column < self.columns.used))
         return found
@@ -130,3 +131,12 @@ class Overview:
     def _z_scores(self, own: Summary) -> Floats:
         z_scores = self.columns.differences(own) / self.columns.overall.deviations
         return np.nan_to_num(z_scores, posinf=0, neginf=0)
+
+
+def _shortened(means: list[float]) -> list[float]:
+    """Small ones keep no more decimals than it takes to tell the largest from the smallest."""
+    finite = list(filter(math.isfinite, means)) or [0]
+    if not 0 < (span := max(finite) - min(finite)) < math.inf:
+        return means
+    decimals = max(2, 2 - math.floor(math.log10(span)))
+    return [round(mean, decimals) if abs(mean) < 1 else mean for mean in means]

@@ -14,6 +14,8 @@ from scipy.sparse import csr_array
 from segments import STOPS, TICKETS, mixed
 
 import kseed
+from kseed.cli.overview import overview
+from kseed.cli.terminal import console, render
 
 MARKUP = '<img src=x onerror="document.title=1"><script>{{ 7*7 }}</script>'
 BROWSER = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -83,3 +85,18 @@ def test_a_browser_shows_the_report(tmp_path):
     page = Page(subprocess.run(command, capture_output=True, check=True).stdout.decode())
     assert "3 segments in the data" in page.text
     assert [tag for tag, _ in page.tags if tag in ("img", "script")] == ["img"]
+
+
+@pytest.mark.parametrize("k", [3, 12])
+def test_cited_and_described_columns_are_shown_and_fit_a_terminal(k, tmp_path, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    rng, letters = np.random.default_rng(0), "abcdefgh"
+    names = [f"measure_{first}{second}" for first in letters for second in letters]
+    frame = pd.DataFrame(blobs(rng.normal(size=(k, 64)), 30)[0], columns=names)
+    (fit := kseed.fit_kmeans(frame, k, describe=names[-2:])).report(path := tmp_path / "r.html")
+    wanted = {*names[-2:], *re.findall(r"measure_\w+", " ".join(fit.profile()["name"]))}
+    tables = render(console(), overview(fit.findings, 12)).split("\n\n", 1)[1]
+    heat_map = Page(path.read_text(encoding="utf-8")).text.split("How they differ")[1]
+    assert max(map(len, tables.splitlines())) <= 80
+    assert wanted <= set(tables.split())
+    assert wanted <= set(re.findall(r"^measure_[a-h]{2}", heat_map.split("The spread")[0], re.M))
