@@ -13,6 +13,7 @@ from ..density.dbscan import dbscan, usual_radius
 from ..features.preparation import Preparation
 from ..geometry.distances import own_distances
 from ..geometry.distinct import distinct_rows
+from ..geometry.groups import members
 from ..geometry.points import Points
 from ..geometry.totals import cluster_means
 from ..kmeans.solution import Solution
@@ -26,14 +27,14 @@ from ..runtime.arrays import Floats, Indices, Mask
 from ..runtime.errors import UsageError
 from ..runtime.memory import require_memory
 from ..runtime.notes import option
-from ..runtime.threads import thread_limit
+from ..runtime.threads import parallel_map, row_blocks, thread_limit
 from .keywords import Call, Shared, takes_shared
 from .prepare import prepare
 from .result import Clustering, model_of
 
 _ROUNDING = 1e-9  # so that 0.3 is within 0.1 of 0.2, and ten weights of 0.1 make 1
 _FEWEST_ROWS = 10  # distinct ones; fewer have no densities to compare
-_CENTER_BYTES = 40  # for each cell of the centers, which are copied a few times
+_CENTER_BYTES = 32  # for each cell of the centers, which are copied a few times
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -106,7 +107,7 @@ def fit_density(
             radius = _radius(data, within) * (1 + _ROUNDING)
             grouped = _linked(points, distinct, weights, radius, min_size or 2)
         solution = _solution(points, distinct, kinds, grouped)
-        fit = DensityClustering.of(data, model_of(data, solution), solution, Origin(str(call)))
+        fit = DensityClustering.of(data, model_of(data, solution), solution, Origin(str(call)), renumber=False)
         return replace(
             fit,
             outlier_rows=0,
@@ -147,25 +148,42 @@ def _standing_out(points: Points, least: float | None) -> _Grouped:
 
 
 def _solution(points: Points, distinct: Indices, kinds: Indices, grouped: _Grouped) -> Solution:
-    is_used = np.bincount(grouped.clusters + 1, minlength=2)[1:] > 0
-    k, clusters = int(is_used.sum()), np.append(is_used.cumsum() - 1, -1)[grouped.clusters]
+    """With the clusters by falling size, and equal ones by their first row."""
+    owners = grouped.clusters + 1
+    sizes, firsts = np.bincount(owners[kinds])[1:], np.full(owners.max() + 1, len(points))
+    np.minimum.at(firsts, owners, distinct)
+    used = np.flatnonzero(sizes)
+    order, k = used[np.lexsort((firsts[1:][used], -sizes[used]))], len(used)
+    numbers = np.full(len(firsts), -1, np.int32)
+    numbers[order + 1] = np.arange(k)
+    clusters, reaches = numbers[owners], np.zeros(k + 1)
+    np.maximum.at(reaches, clusters, grouped.reaches)
+    anchors = np.flatnonzero(grouped.is_anchor)
+    rule = WithinReach(points.rows[distinct[anchors]], clusters[anchors], reaches[:k])
+    labels = clusters[kinds]
+    centers, cost = _centers(points, labels, sizes[order])
+    return Solution(centers, np.where(labels < 0, NOISE, labels), cost, converged=True, rule=rule)
+
+
+def _centers(points: Points, labels: Indices, sizes: Indices) -> tuple[Floats, float]:
+    """The means and the cost, for a few clusters at a time, as there may be very many."""
     require_memory(
-        k * points.width * _CENTER_BYTES,
-        f"Describing {k:,} clusters in {points.width:,} columns",
+        len(sizes) * points.width * _CENTER_BYTES,
+        f"Describing {len(sizes):,} clusters in {points.width:,} columns",
         f"Raise {option('min_size')}, or use fewer columns.",
     )
-    labels, reaches = clusters.astype(np.int32)[kinds], np.zeros(k + 1)
-    np.maximum.at(reaches, clusters, grouped.reaches)
-    is_anchor, is_member = grouped.is_anchor, labels >= 0
-    rule = WithinReach(points.rows[distinct[is_anchor]], clusters[is_anchor], reaches[:k])
-    centers, cost, masses = np.empty((0, points.width)), 0.0, np.empty(0)
-    if k:
-        members, own = points.take(np.flatnonzero(is_member)), labels[is_member]
-        centers, masses = cluster_means(members, own, k), np.bincount(own).astype(np.float64)
-        cost = float(members.weights @ own_distances(members.rows, centers, own))
-    return Solution(
-        centers, np.where(is_member, labels, NOISE), cost, converged=True, masses=masses, rule=rule
-    )
+    centers = np.empty((len(sizes), points.width))
+    blocks = row_blocks(*centers.shape, 1 << 16)
+    size = blocks[0].stop if blocks else 1
+    by_block = members(labels // size + 1, len(blocks) + 1)[1:]
+
+    def measure(block: int) -> float:
+        at, own = blocks[block], points.take(by_block[block])
+        numbers = labels[by_block[block]] - at.start
+        centers[at] = cluster_means(own, numbers, at.stop - at.start)
+        return float(own.weights @ own_distances(own.rows, centers[at], numbers))
+
+    return centers, sum(parallel_map(measure, range(len(blocks))), 0.0)
 
 
 def _radius(data: Prepared, within: float) -> float:

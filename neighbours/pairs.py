@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..geometry.directions import unit_rows
 from ..geometry.distances import origin_of, squared_distances, squared_lengths
 from ..geometry.groups import any_rows, members
 from ..geometry.points import Points
@@ -14,18 +15,19 @@ from ..geometry.rows import Rows
 from ..runtime.arrays import Floats, Indices, Mask, Matrix
 from ..runtime.progress import announce
 from ..runtime.threads import parallel_map, row_blocks
-from .cells import draw_cells
 
 Groups = tuple[Indices, Indices]
 
 _EXACT_ROWS = 50_000  # all pairs of so many wide rows take about 2 s
-_BLOCK, _TILE = 384, 2048  # rows on each side of a product, whose scores stay in cache
+_BLOCK, _TILE = 768, 1024  # rows on each side of a product, whose scores stay in cache
 _FIRST_TILE = 64  # where most rows are close, these few already tell that a row has enough
-_SAMPLE_ROWS = 1500  # their million pairs show how many a sketch lets through
+_SAMPLE_PAIRS = 10  # for each row; they show how many a sketch lets through
+_AXES_ROWS = 2000  # more steady the axes, in more time
 _FEWEST_COMPONENTS, _MOST_COMPONENTS = 32, 256  # fewer save no time; more take long to find
-_STRAYS = 2e-4  # of all pairs; measuring more of them costs more than twice the components
+_STRAYS = 2  # for each row; measuring more of them costs more than further components
 _FEW = 1 / 64  # of a block's pairs; more are measured sooner by a product than one by one
-_RECALL_ROWS = 2000  # each costs an exact search, and few may have a near-duplicate
+_STEPS = 4000  # examples of a close pair; more steady the recall
+_RECALL_ROWS = 1000  # each costs an exact search, and few may have a near-duplicate
 
 
 class Block(NamedTuple):
@@ -58,11 +60,12 @@ class Pairs:
         self.sketch: Matrix | None = None
         if not isinstance(rows, np.ndarray):
             whole = self.everyone
-            self.blocks = [Block(whole[at], whole) for at in row_blocks(len(whole), 1, 2 * _BLOCK)]
+            self.blocks = [Block(whole[at], whole) for at in row_blocks(len(whole), 1, _BLOCK)]
             return
         announce("indexing rows")
-        self.sketch, reach = _sketch(rows, chosen, radius)
-        self.blocks = list(_slabs(self.sketch[:, 0], reach) if self.exact else _cells(self.sketch))
+        self.sketch, reach, steps = _sketch(rows, chosen, radius)
+        blocks = _slabs(self.sketch[:, 0], reach) if self.exact else _cells(self.sketch, steps)
+        self.blocks = list(blocks)
 
     def close(self, rows: Indices, others: Indices, groups: Groups | None = None) -> Close:
         """Those of `rows` x `others`. Given the groups of both, pairs in one may be left out."""
@@ -72,14 +75,14 @@ class Pairs:
         left = self.sketch[rows]
         left[:, -2:] = left[:, :-3:-1]
         may_be = left @ self.sketch[others].T >= 0
-        if np.count_nonzero(may_be) > 2 * len(rows):
+        if np.count_nonzero(may_be) > (most := max(_FEW * may_be.size, 2 * len(rows))):
             may_be &= own[:, None] != other
-        if np.count_nonzero(may_be) > max(_FEW * may_be.size, 2 * len(rows)):
+        if np.count_nonzero(may_be) > most:
             some, more = may_be.any(axis=1), may_be.any(axis=0)
             return self._by_product(rows[some], others[more], may_be[some][:, more])
-        found = np.flatnonzero(may_be)
-        first, second = rows[found // len(others)], others[found % len(others)]
-        first, second = first[first != second], second[first != second]
+        first, second = np.divmod(np.flatnonzero(may_be), len(others))
+        are_apart = own[first] != other[second]
+        first, second = rows[first[are_apart]], others[second[are_apart]]
         squares = np.empty(len(first))
         for at in row_blocks(len(first), self.rows.shape[1]):
             ends = self.rows[self.chosen[first[at]]], self.rows[self.chosen[second[at]]]
@@ -127,46 +130,57 @@ def tiles(pool: Indices) -> list[Indices]:
     return np.split(pool, range(_FIRST_TILE, len(pool), _TILE)) if len(pool) else []
 
 
-def _sketch(rows: Matrix, chosen: Indices, radius: float) -> tuple[Matrix, float]:
-    """The rows in their leading components, and a bound on how far close ones are apart there.
+def _sketch(rows: Matrix, chosen: Indices, radius: float) -> tuple[Matrix, float, Matrix]:
+    """The rows in their leading components, and how close ones differ there: at most, and examples.
 
     Two more columns make the product of a close pair at least 0, with those swapped on one side.
     """
-    sample = rows[chosen[any_rows(len(chosen), _SAMPLE_ROWS)]]
-    axes, dtype = _axes(sample, radius), np.promote_types(rows.dtype, np.float32)
+    sample = rows[chosen[any_rows(len(chosen), math.isqrt(_SAMPLE_PAIRS * len(chosen)))]]
+    axes, dtype = _axes(sample, radius, len(chosen)), np.promote_types(rows.dtype, np.float32)
     # Scaled to below 1, nothing overflows float32, and what underflows is within the allowance.
     power = -math.frexp(float(max(rows.max(), -rows.min())))[1]
     origin = np.ldexp(origin_of(sample), power).astype(dtype)
     squares = min(1.001 * radius * 2.0**power * 2.0**power, 5 * rows.shape[1]) + 1e-30
-    rounding = (axes.shape[1] + 64) * 2.0**-22  # of a squared length
-    sketch: Matrix = np.ones((len(chosen), axes.shape[1] + 2), np.float32)
+    width = rows.shape[1] if axes is None else axes.shape[1]
+    rounding = (width + 64) * 2.0**-22  # of a squared length
+    sketch: Matrix = np.ones((len(chosen), width + 2), np.float32)
+
+    def turned(offsets: Matrix) -> Matrix:
+        return offsets if axes is None else offsets @ axes
 
     def project(at: slice) -> float:
         scaled = np.ldexp(rows[chosen[at]], power, dtype=dtype)
         offsets = np.subtract(scaled, origin, out=scaled).astype(np.float32, copy=False)
-        sketch[at, :-2] = offsets @ axes
+        sketch[at, :-2] = turned(offsets)
         allowances = rounding * squared_lengths(offsets)
         sketch[at, -1] = squares / 4 + (allowances - squared_lengths(sketch[at, :-2])) / 2
         return float(allowances.max())
 
     allowance = max(parallel_map(project, row_blocks(len(chosen), rows.shape[1])))
-    return sketch, squares**0.5 + rounding**0.5 * allowance**0.5
+    ends = np.random.default_rng(0).integers(len(sample), size=(2, _STEPS))
+    ways = unit_rows(np.subtract(*sample[ends], dtype=np.float64))
+    steps = turned(squares**0.5 * ways).astype(np.float32)
+    return sketch, squares**0.5 + (rounding * allowance) ** 0.5, steps
 
 
-def _axes(sample: Matrix, radius: float) -> Matrix:
-    """The fewest leading components in which hardly any pair seems close that is not."""
-    width = sample.shape[1]
-    axes = principal_components(Points.unweighted(sample), _MOST_COMPONENTS).axes
-    count = _FEWEST_COMPONENTS
-    if width > 2 * count:
-        close = np.mean(squared_distances(sample, sample) <= radius)
-        projected = (sample - origin_of(sample)) @ axes
-        while count < width and count <= _MOST_COMPONENTS:
-            leading = projected[:, :count]
-            if np.mean(squared_distances(leading, leading) <= radius) <= 2 * close + _STRAYS:
-                return np.linalg.qr(axes[:, :count]).Q.astype(np.float32)
-            count += count // 2
-    return np.linalg.qr(axes, mode="complete").Q.astype(np.float32)
+def _axes(sample: Matrix, radius: float, rows: int) -> Matrix | None:
+    """The fewest leading components in which hardly any pair seems close that is not, if any."""
+    width, count = sample.shape[1], _FEWEST_COMPONENTS
+    points = Points.unweighted(sample[any_rows(len(sample), _AXES_ROWS)])
+    axes = np.linalg.qr(principal_components(points, _MOST_COMPONENTS).axes).Q
+    projected = (sample - origin_of(sample)) @ axes
+
+    def close_pairs(among: Matrix) -> int:
+        def in_block(at: slice) -> int:
+            return int(np.count_nonzero(squared_distances(among[at], among[: at.start]) <= radius))
+
+        return sum(parallel_map(in_block, row_blocks(len(among), 1, 128)[1:]))
+
+    allowed = 2 * close_pairs(sample) + _STRAYS * len(sample) ** 2 / 2 / rows
+    while count < axes.shape[1] and close_pairs(projected[:, :count]) > allowed:
+        count += count // 4
+    is_enough = count < axes.shape[1] or axes.shape[1] == width
+    return axes[:, :count].astype(np.float32) if is_enough else None
 
 
 def _slabs(heights: Matrix, reach: float) -> Iterator[Block]:
@@ -179,7 +193,9 @@ def _slabs(heights: Matrix, reach: float) -> Iterator[Block]:
         yield Block(order[at], order[low:high])
 
 
-def _cells(sketch: Matrix) -> Iterator[Block]:
-    _, homes, lists = draw_cells(sketch[:, :-2])
+def _cells(sketch: Matrix, steps: Matrix) -> Iterator[Block]:
+    from .cells import cells_for_steps
+
+    homes, lists = cells_for_steps(sketch[:, :-2], steps)
     for rows, pool in zip(members(homes, len(lists)), lists, strict=True):
-        yield from (Block(rows[at], pool) for at in row_blocks(len(rows), 1, 4 * _BLOCK))
+        yield from (Block(rows[at], pool) for at in row_blocks(len(rows), 1, _BLOCK))
