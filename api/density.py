@@ -107,7 +107,9 @@ def fit_density(
             radius = _radius(data, within) * (1 + _ROUNDING)
             grouped = _linked(points, distinct, weights, radius, min_size or 2)
         solution = _solution(points, distinct, kinds, grouped)
-        fit = DensityClustering.of(data, model_of(data, solution), solution, Origin(str(call)), renumber=False)
+        fit = DensityClustering.of(
+            data, model_of(data, solution), solution, Origin(str(call)), renumber=False
+        )
         return replace(
             fit,
             outlier_rows=0,

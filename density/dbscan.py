@@ -42,14 +42,14 @@ def dbscan(rows: Rows, chosen: Indices, weights: Floats, radius: float, least: f
 
         with suppress(KernelError):
             return Linked(*link_in_tree(rows.take(chosen, axis=0), weights, radius, least))
-    pairs = Pairs(rows, chosen, radius)
-    is_core, has_neighbour = _cores(pairs, weights, least)
-    return Linked(_link(pairs, is_core, has_neighbour), is_core, pairs.recall())
+    pairs, forest = Pairs(rows, chosen, radius), Forest(len(chosen))
+    is_core, has_neighbour = _cores(pairs, weights, least, forest)
+    return Linked(_link(pairs, is_core, has_neighbour, forest), is_core, pairs.recall())
 
 
-def _cores(pairs: Pairs, weights: Floats, least: float) -> tuple[Mask, Mask]:
-    """Which rows are core, and which of the others have any neighbour."""
-    masses = weights.copy()
+def _cores(pairs: Pairs, weights: Floats, least: float, forest: Forest) -> tuple[Mask, Mask]:
+    """Which rows are core, and which have any neighbour. Pairs that suffice alone are joined."""
+    masses, turn = weights.copy(), Lock()
     is_core, has_neighbour = np.zeros((2, len(weights)), bool)
 
     def count(block: Block) -> None:
@@ -61,18 +61,21 @@ def _cores(pairs: Pairs, weights: Floats, least: float) -> tuple[Mask, Mask]:
             np.add.at(masses, found, weights[others])
             # An approximate search may see a pair from one of its ends only.
             has_neighbour[found] = has_neighbour[others] = True
-            is_core[others[weights[found] + weights[others] >= least]] = True
+            if (suffices := weights[found] + weights[others] >= least).any():
+                is_core[others[suffices]] = True
+                with turn:
+                    forest.join(found[suffices], others[suffices])
 
     _for_each(count, pairs.blocks, "counting neighbours")
     return is_core | (masses >= least), has_neighbour
 
 
-def _link(pairs: Pairs, is_core: Mask, has_neighbour: Mask) -> Indices:
+def _link(pairs: Pairs, is_core: Mask, has_neighbour: Mask, forest: Forest) -> Indices:
     """Pairs that share a cluster already are not measured, so a wide radius costs little.
 
     The threads take turns to write, and no result depends on their order.
     """
-    forest, turn, matters = Forest(len(is_core)), Lock(), is_core | has_neighbour
+    turn, matters = Lock(), is_core | has_neighbour
     nearest, least_squares = np.full(len(is_core), -1), np.full(len(is_core), np.inf)
 
     def attach(cores: Indices, borders: Indices, squares: Floats) -> None:

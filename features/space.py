@@ -158,6 +158,8 @@ class Space:
         if self.text:
             return self.text.decode(centers)
         centers = centers / self.unit
+        if len(self.encoders) == 1 and self.numbers and self.numbers.is_identity:
+            return centers  # very many would take long to copy again
         values, start = np.empty((len(centers), sum(len(e.inputs) for e in self.encoders))), 0
         for encoder in self.encoders:
             own = encoder.decode(centers[:, start : start + encoder.width])

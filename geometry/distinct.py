@@ -46,14 +46,16 @@ def _equal(a: Rows, b: Rows) -> Mask:
 
 def _hashes(rows: Rows) -> NDArray[np.uint64]:
     if isinstance(rows, np.ndarray):
-        hashes: NDArray[np.uint64] = _bits(rows) @ _factors(np.arange(rows.shape[1]))
+        hashes: NDArray[np.uint64] = (bits := _bits(rows)) @ _factors(np.arange(bits.shape[1]))
         return hashes
     terms = _bits(rows.matrix.data) * _factors(rows.matrix.indices)
     return np.asarray(np.diff(np.r_[np.uint64(0), terms.cumsum()][rows.matrix.indptr]))
 
 
 def _bits(values: Matrix) -> NDArray[np.uint64]:
-    bits = np.add(values, 0.0, dtype=np.float64).view(np.uint64)  # adding 0 turns -0 into 0
+    in_pairs = values.dtype == np.float32 and values.ndim == 2 and values.shape[1] % 2 == 0
+    plain = np.add(values, 0, dtype=None if in_pairs else np.float64, order="C")  # -0 becomes 0
+    bits: NDArray[np.uint64] = plain.view(np.uint64)
     bits ^= bits >> 32  # round numbers differ only in their high bits, which a product loses
     return bits
 

@@ -14,9 +14,9 @@ from scipy.sparse import csr_array
 from ..geometry.distances import origin_of, squared_distances, squared_lengths
 from ..geometry.groups import any_rows
 from ..geometry.nearest.products import nearest_labels
-from ..geometry.totals import means_of
 from ..geometry.points import Points
 from ..geometry.projection import along_long_axis
+from ..geometry.totals import means_of
 from ..runtime.arrays import Floats, Indices, Mask, Matrix
 from ..runtime.threads import parallel_map, row_blocks
 
@@ -58,7 +58,7 @@ def cells_for_steps(rows: Matrix, steps: Matrix) -> tuple[Indices, list[Indices]
     `steps`, (n, columns), are offsets as long as the distance that is searched. A row is listed
     wherever the center is farther than its own by less than a margin, which those steps set.
     """
-    centers, sample = _centers(rows, min(len(rows) // _CELL_ROWS, isqrt(3 * len(rows))))
+    centers, sample = _centers(rows, min(len(rows) // _CELL_ROWS, isqrt(len(rows))))
     # One Lloyd step shortens the lists by a fifth, and swallows no cell yet.
     centers = means_of(Points.unweighted(sample), nearest_labels(sample, centers), centers)
     origin = origin_of(sample).astype(rows.dtype)

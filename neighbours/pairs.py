@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,21 +14,23 @@ from ..geometry.points import Points
 from ..geometry.projection import principal_components
 from ..geometry.rows import Rows
 from ..runtime.arrays import Floats, Indices, Mask, Matrix
+from ..runtime.errors import KernelError
 from ..runtime.progress import announce
 from ..runtime.threads import parallel_map, row_blocks
 
 Groups = tuple[Indices, Indices]
 
 _EXACT_ROWS = 50_000  # all pairs of so many wide rows take about 2 s
-_BLOCK, _TILE = 768, 1024  # rows on each side of a product, whose scores stay in cache
+_BLOCK, _TILE = 1024, 2048  # rows on each side of a product; fewer spend their time on calls
 _FIRST_TILE = 64  # where most rows are close, these few already tell that a row has enough
 _SAMPLE_PAIRS = 10  # for each row; they show how many a sketch lets through
 _AXES_ROWS = 2000  # more steady the axes, in more time
 _FEWEST_COMPONENTS, _MOST_COMPONENTS = 32, 256  # fewer save no time; more take long to find
-_STRAYS = 2  # for each row; measuring more of them costs more than further components
+_CELL_COMPONENTS = 32  # more make the lists no shorter
+_STRAYS = 0.5  # for each row; measuring more of them costs more than further components
 _FEW = 1 / 64  # of a block's pairs; more are measured sooner by a product than one by one
 _STEPS = 4000  # examples of a close pair; more steady the recall
-_RECALL_ROWS = 1000  # each costs an exact search, and few may have a near-duplicate
+_RECALL_ROWS = 2000  # each costs an exact search, and few may have a near-duplicate
 
 
 class Block(NamedTuple):
@@ -58,29 +61,38 @@ class Pairs:
         self.chosen, self.radius, self.everyone = chosen, radius, np.arange(len(chosen))
         self.exact = len(chosen) <= _EXACT_ROWS or not isinstance(rows, np.ndarray)
         self.sketch: Matrix | None = None
+        self.sieve: Any = None
         if not isinstance(rows, np.ndarray):
             whole = self.everyone
-            self.blocks = [Block(whole[at], whole) for at in row_blocks(len(whole), 1, _BLOCK)]
+            self.blocks = [Block(whole[at], whole) for at in row_blocks(len(whole), 1, _BLOCK // 2)]
             return
         announce("indexing rows")
         self.sketch, reach, steps = _sketch(rows, chosen, radius)
-        blocks = _slabs(self.sketch[:, 0], reach) if self.exact else _cells(self.sketch, steps)
-        self.blocks = list(blocks)
+        if self.exact:
+            self.blocks = list(_slabs(self.sketch[:, 0], reach))
+            return
+        from .sieve import new_sieve
+
+        self.blocks, self.sieve = list(_cells(self.sketch, steps)), new_sieve(self.sketch, reach)
 
     def close(self, rows: Indices, others: Indices, groups: Groups | None = None) -> Close:
         """Those of `rows` x `others`. Given the groups of both, pairs in one may be left out."""
         own, other = groups or (rows, others)
         if self.sketch is None:
             return self._by_product(rows, others, own[:, None] != other)
-        left = self.sketch[rows]
-        left[:, -2:] = left[:, :-3:-1]
-        may_be = left @ self.sketch[others].T >= 0
-        if np.count_nonzero(may_be) > (most := max(_FEW * may_be.size, 2 * len(rows))):
-            may_be &= own[:, None] != other
-        if np.count_nonzero(may_be) > most:
-            some, more = may_be.any(axis=1), may_be.any(axis=0)
-            return self._by_product(rows[some], others[more], may_be[some][:, more])
-        first, second = np.divmod(np.flatnonzero(may_be), len(others))
+        most = max(int(_FEW * len(rows) * len(others)), 2 * len(rows))
+        found = self._sifted(rows, others, most)
+        if found is None or len(found) > most:
+            left = self.sketch[rows]
+            left[:, -2:] = left[:, :-3:-1]
+            may_be = left @ self.sketch[others].T >= 0
+            if np.count_nonzero(may_be) > most:
+                may_be &= own[:, None] != other
+            if np.count_nonzero(may_be) > most:
+                some, more = may_be.any(axis=1), may_be.any(axis=0)
+                return self._by_product(rows[some], others[more], may_be[some][:, more])
+            found = np.flatnonzero(may_be)
+        first, second = np.divmod(found, len(others))
         are_apart = own[first] != other[second]
         first, second = rows[first[are_apart]], others[second[are_apart]]
         squares = np.empty(len(first))
@@ -119,6 +131,14 @@ class Pairs:
                 break
         return np.hstack(pairs)
 
+    def _sifted(self, rows: Indices, others: Indices, most: int) -> Indices | None:
+        if self.sieve:
+            from .sieve import sift
+
+            with suppress(KernelError):
+                return sift(self.sieve, rows, others.astype(np.intp), most)
+        return None
+
     def _by_product(self, rows: Indices, others: Indices, may_be: Mask) -> Close:
         squares = squared_distances(self.rows[self.chosen[rows]], self.rows[self.chosen[others]])
         first, second = np.divmod(np.flatnonzero(may_be & (squares <= self.radius)), len(others))
@@ -138,9 +158,10 @@ def _sketch(rows: Matrix, chosen: Indices, radius: float) -> tuple[Matrix, float
     sample = rows[chosen[any_rows(len(chosen), math.isqrt(_SAMPLE_PAIRS * len(chosen)))]]
     axes, dtype = _axes(sample, radius, len(chosen)), np.promote_types(rows.dtype, np.float32)
     # Scaled to below 1, nothing overflows float32, and what underflows is within the allowance.
-    power = -math.frexp(float(max(rows.max(), -rows.min())))[1]
-    origin = np.ldexp(origin_of(sample), power).astype(dtype)
-    squares = min(1.001 * radius * 2.0**power * 2.0**power, 5 * rows.shape[1]) + 1e-30
+    peaks = parallel_map(lambda at: max(rows[at].max(), -rows[at].min()), row_blocks(*rows.shape))
+    zoom = 2.0 ** min(-math.frexp(max(peaks))[1], np.finfo(dtype).maxexp - 1)
+    origin = (origin_of(sample) * zoom).astype(dtype)
+    squares = min(1.001 * radius * zoom * zoom, 5 * rows.shape[1]) + 1e-30
     width = rows.shape[1] if axes is None else axes.shape[1]
     rounding = (width + 64) * 2.0**-22  # of a squared length
     sketch: Matrix = np.ones((len(chosen), width + 2), np.float32)
@@ -149,8 +170,10 @@ def _sketch(rows: Matrix, chosen: Indices, radius: float) -> tuple[Matrix, float
         return offsets if axes is None else offsets @ axes
 
     def project(at: slice) -> float:
-        scaled = np.ldexp(rows[chosen[at]], power, dtype=dtype)
-        offsets = np.subtract(scaled, origin, out=scaled).astype(np.float32, copy=False)
+        offsets = rows.take(chosen[at], axis=0).astype(dtype, copy=False)
+        offsets *= zoom
+        offsets -= origin
+        offsets = offsets.astype(np.float32, copy=False)
         sketch[at, :-2] = turned(offsets)
         allowances = rounding * squared_lengths(offsets)
         sketch[at, -1] = squares / 4 + (allowances - squared_lengths(sketch[at, :-2])) / 2
@@ -187,7 +210,7 @@ def _slabs(heights: Matrix, reach: float) -> Iterator[Block]:
     """Rows of about one height, with all that are within `reach` of that."""
     order = heights.argsort(kind="stable")
     heights = heights[order].astype(np.float64)
-    for at in row_blocks(len(order), 1, _BLOCK):
+    for at in row_blocks(len(order), 1, _BLOCK // 4):  # thin, so that the pool is small
         low = heights.searchsorted(heights[at.start] - reach)
         high = heights.searchsorted(heights[at.stop - 1] + reach, "right")
         yield Block(order[at], order[low:high])
@@ -196,6 +219,7 @@ def _slabs(heights: Matrix, reach: float) -> Iterator[Block]:
 def _cells(sketch: Matrix, steps: Matrix) -> Iterator[Block]:
     from .cells import cells_for_steps
 
-    homes, lists = cells_for_steps(sketch[:, :-2], steps)
+    width = min(steps.shape[1], _CELL_COMPONENTS)
+    homes, lists = cells_for_steps(sketch[:, :width], steps[:, :width])
     for rows, pool in zip(members(homes, len(lists)), lists, strict=True):
         yield from (Block(rows[at], pool) for at in row_blocks(len(rows), 1, _BLOCK))
