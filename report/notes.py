@@ -108,6 +108,8 @@ def _dominant(points: Points, space: Space) -> tuple[int, float] | None:
     numbers = space.numbers
     if not numbers or numbers.gain is not None or space.spherical or points.sparse:
         return None
+    if not len(points):
+        return None
     sample = points.take(any_rows(len(points), max(64, (1 << 17) // points.width)))
     shares, offsets = sample.weights / sample.weights.sum(), sample.rows - sample.at([0])
     variances = shares @ (offsets - shares @ offsets) ** 2

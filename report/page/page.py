@@ -32,6 +32,11 @@ def write_page(
     from ..drawing.figures import clusters_figure, png_of
 
     fit, subject = findings.fit, findings.subject
+    if not fit.k:
+        empty = _templates().get_template("empty.html")
+        notes = list(map(worded, findings.notes))
+        file.write(empty.render(title=Path(name).name, notes=notes).encode(errors="replace"))
+        return
     announce("Writing the report")
     # The edges of territories are a matter of choice, so it is no fault if they move.
     profiles = findings.profiles(_MOST_CLUSTERS, stability=not subject.is_places)
@@ -42,7 +47,7 @@ def write_page(
     ranked = [] if findings.is_graph or subject.series or subject.is_places else overview.ranked
     important = ranked[:_MOST_DISTRIBUTIONS] + overview.described[:_MOST_DISTRIBUTIONS]
     prepared = [] if findings.is_graph else list(preparation_lines(fit.prepared, 12))
-    notes = [note for note in findings.notes if note not in findings.stability_notes]
+    others = [note for note in findings.notes if note not in findings.stability_notes]
     page = (
         _templates()
         .get_template("report.html")
@@ -63,7 +68,7 @@ def write_page(
             distributions=distributions(overview.columns, findings.shown, compared, important),
             compared=compared,
             other_ks=fit.origin.other_ks(fit) if fit.origin.other_ks else {},
-            notes=list(map(worded, prepared + notes)),
+            notes=list(map(worded, prepared + others)),
             most_listed=_MOST_LISTED,
             silhouette_rows=SILHOUETTE_ROWS,
             typical=None if subject.is_places else typical_rows(overview, profiles, shown),
@@ -73,6 +78,8 @@ def write_page(
 
 
 def notebook_table(findings: Findings, most: int) -> str:
+    if not findings.fit.k:
+        return "No clusters."
     overview = findings.overview(most)
     columns = overview.table([] if findings.is_graph else overview.shown(_NOTEBOOK_COLUMNS))
     template = _templates().get_template("notebook.html")

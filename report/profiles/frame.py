@@ -32,7 +32,7 @@ def profile_frame(findings: Findings) -> Any:
             "typical_text": profile.typical_texts and profile.typical_texts[0],
         }
         rows.append({name: value for name, value in row.items() if value is not None})
-    if not findings.is_graph:
+    if profiles and not findings.is_graph:
         _add_columns(rows, findings.overview())
     return pd.DataFrame(rows, pd.Index(clusters, name="cluster"))
 

@@ -100,3 +100,12 @@ def test_cited_and_described_columns_are_shown_and_fit_a_terminal(k, tmp_path, m
     assert max(map(len, tables.splitlines())) <= 80
     assert wanted <= set(tables.split())
     assert wanted <= set(re.findall(r"^measure_[a-h]{2}", heat_map.split("The spread")[0], re.M))
+
+
+def test_a_fit_without_clusters_says_so(tmp_path):
+    (fit := kseed.fit_density(X, within=1e-9)).report(path := tmp_path / "r.html")
+    assert "All rows are noise" in Page(path.read_text(encoding="utf-8")).text
+    assert fit.profile().empty
+    assert fit._repr_html_() == "No clusters."
+    with pytest.raises(ValueError, match="no clusters to draw"):
+        fit.plot()
