@@ -2,6 +2,7 @@
 
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -14,7 +15,7 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 from superkmeans import SuperKMeans
 from timing import KSEED, best_time, print_table, process_cost
-from workloads import SKLEARN_SCRIPT, cost_of, embeddings, mixture, public_set
+from workloads import SKLEARN_SCRIPT, blends, cost_of, embeddings, mixture, public_set
 
 import kseed
 
@@ -120,6 +121,26 @@ def many_centers(k=1024):
         yield name, time, f"{cost_of(X, centers) / base:.4f}"
 
 
+def very_many_centers(data):
+    X = blends(data, 400_000)
+    kseed.fit_kmeans(X[:20_000], 2048, max_iter=3)  # loads the kernels
+
+    def peer(k):
+        model = SuperKMeans(k, X.shape[1])
+        return model.assign(X, centers := model.train(X)), centers
+
+    for k in 2048, 16_384:
+        peer_time, (labels, centers) = best_time(lambda k=k: peer(k), repeats=2, patience=10)
+        base = sum(
+            ((X[at] - centers[labels[at]]) ** 2).sum(dtype=float)
+            for at in np.array_split(np.arange(len(X)), 20)
+        )
+        for steps in None, 3:
+            job = partial(kseed.fit_kmeans, X, k, max_iter=steps)
+            time, fit = best_time(job, repeats=2, patience=10)
+            yield k, steps or "default", time, peer_time, peer_time / time, f"{fit.cost / base:.3f}"
+
+
 def peak_memory():
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "data.npy")
@@ -147,4 +168,9 @@ def run(data: Path) -> None:
         whole_process(),
     )
     print_table("k=1024 on 100k x 384 embeddings", ["Tool", "s", "Cost ratio"], many_centers())
+    print_table(
+        "400k x 384 blends of embeddings, with labels",
+        ["k", "`--max-iter`", "kseed s", "SuperKMeans s", "Speed-up", "Cost ratio"],
+        very_many_centers(data),
+    )
     print_table("A 2 GB NPY of 128 columns", ["k", "s", "Peak MB", "Limit MB"], peak_memory())

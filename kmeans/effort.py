@@ -22,9 +22,11 @@ _MOST_VARIANTS, _MOST_ROUNDS = 32, 24  # keep the smallest jobs to a few millise
 _FREE_CELLS = 7e4  # variants for which even the smallest job has time
 _TRIES = 10  # further variants, in all rounds; more find slightly lower costs
 
-_SHORTLIST_K = 256  # above this, on wide rows, a list of near centers is a small share of them all
-_SHORTLIST_ROWS = 100  # in the sample for each center; fewer leave more to the last Lloyd run
-_SHORTLIST_WORK = 3e10  # of one step, times the rounds
+_MANY = 256  # centers; above this, on wide rows, a center's neighbours are a small share of all
+_ROWS_EACH = 200  # in the sample for each center; fewer leave more to the last Lloyd run
+_ROUND_WORK = 2.5e8  # rows x columns x rounds; more find lower costs, by ever less
+_ROUND_STEPS = 4  # passes over the rows in each round
+_EXACT_WORK = 3e11  # of the Lloyd steps that follow: half a second
 
 _SPARSE_COST = 30  # an entry of a sparse row takes as long as this many dense values
 _SPARSE_SAMPLE = 100_000  # rows with few entries are noisy, so a sample needs many
@@ -37,7 +39,7 @@ class Search(Enum):
     SWAP = auto()
     POPULATION = auto()
     SPARSE = auto()
-    SHORTLIST = auto()
+    NEIGHBOURHOODS = auto()
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,8 @@ class Effort:
     search: Search = Search.SWAP
     rounds: int = 0  # of any other search, at most
     variants: int = 1  # in each round of the population search
+    sweeps: int = 0  # after the rounds of the neighbourhood search
+    exact_steps: int = 0  # after that search, at most
 
 
 def effort_for(
@@ -58,8 +62,8 @@ def effort_for(
     if points and points.sparse:
         return _sparse_effort(rows, width, stored_width(points.rows), k, max_iter)
     effort = _swap_effort(rows, width, k, max_iter)
-    if k > _SHORTLIST_K and is_wide(width, k) and effort.search_steps:
-        return _shortlist_effort(effort, rows, width, k)
+    if k > _MANY and is_wide(width, k):
+        return _neighbourhood_effort(effort, rows, width, k, max_iter)
     sample = effort.sample_rows
     cells = sample * k * (1 + (sample if width > 2 * sample else width) / 30)
     if cells > _SMALL_CELLS or sample > _SMALL_ROWS or k > _SMALL_K:
@@ -86,14 +90,25 @@ def _swap_effort(rows: int, width: int, k: int, max_iter: int | None) -> Effort:
     )
 
 
-def _shortlist_effort(effort: Effort, rows: int, width: int, k: int) -> Effort:
-    sample = _SHORTLIST_ROWS * k if rows > 1.5 * _SHORTLIST_ROWS * k else rows
+def _neighbourhood_effort(
+    effort: Effort, rows: int, width: int, k: int, max_iter: int | None
+) -> Effort:
+    sample = _ROWS_EACH * k if rows > 1.5 * _ROWS_EACH * k else rows
+    rounds = int(min(max(_ROUND_WORK / (sample * (width + 100)), 1), 8))
+    sweeps = rounds + 2
+    exact = max(int(_EXACT_WORK / search_work(rows, width, k)), 2 * (sample < rows))
+    if max_iter:  # of which labelling the rows by the seeds is the first
+        sweeps = min(sweeps, max_iter - 1)
+        rounds = min(rounds, (max_iter - 1 - sweeps) // _ROUND_STEPS)
+        exact = min(exact, max_iter - 1 - sweeps - _ROUND_STEPS * rounds)
     return replace(
         effort,
         sample_rows=sample,
         one_trial=True,
-        search=Search.SHORTLIST,
-        rounds=int(min(max(_SHORTLIST_WORK / search_work(sample, width, k), 1), 8)),
+        search=Search.NEIGHBOURHOODS,
+        rounds=rounds,
+        sweeps=sweeps,
+        exact_steps=exact,
         tolerance=max(effort.tolerance, 1e-4),
     )
 

@@ -41,7 +41,7 @@ class LloydRun(NamedTuple):
 
 def iterate(rows: Steps, centers: Floats, max_iter: int | None, tolerance: float = 0) -> LloydRun:
     """Step until no center moves, or a step would gain under `tolerance` of the cost."""
-    iterations, limit = 0, max_iter or _MOST_STEPS
+    iterations, limit = 0, _MOST_STEPS if max_iter is None else max_iter
     while True:
         announce("Lloyd steps", iterations, max_iter)
         totals = rows.step(centers)

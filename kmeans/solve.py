@@ -14,10 +14,10 @@ from ..seeding.contract import Seeds
 from ..seeding.methods import SEEDERS
 from .coreset import fixed_order
 from .dataset import Dataset, MemoryPoints, Sample
-from .effort import Effort, effort_for
+from .effort import Effort, Search, effort_for
 from .lloyd import EXPECTED_STEPS, LloydRun, expected_steps, iterate, solution_of
 from .plan import Plan
-from .search.choice import improve
+from .search.choice import Start, improve
 from .search.swap import swap_search
 from .sizes.limits import PackingError, allowed_ks, limits_for, load_of
 from .solution import Solution, is_cheaper
@@ -129,11 +129,11 @@ def _untrimmed_start(
     plain, k = replace(plan, trim=0, restarts=1), len(centers)
     sample = MemoryPoints(data.sample(_effort(data, k, plan).sample_rows, rng))
     starts = [
-        _searched(MemoryPoints(trusted), centers, plain, rng),
+        _searched(MemoryPoints(trusted), centers, plain, rng).centers,
         _completed(data, solve(sample, k, plain, rng).centers, k),
     ]
     brief = replace(plan, max_iter=_TELLING_STEPS)
-    return min(starts, key=lambda start: _finish(sample, start, brief).cost)
+    return min(starts, key=lambda start: _finish(sample, Start(start), brief).cost)
 
 
 def _effort(data: Dataset, k: int, plan: Plan) -> Effort:
@@ -151,7 +151,9 @@ def _seeds(points: Points, k: int, plan: Plan, rng: np.random.Generator) -> Seed
     effort = _effort(MemoryPoints(Sample(points)), k, plan)
     if not (by_default and effort.one_trial) or (plan.trim and effort.search_steps):
         return seeder(points, k, rng, options)
-    if effort.search_steps:  # it gains more than the trials would
+    if effort.search_steps and (
+        effort.rounds or effort.search == Search.SWAP
+    ):  # it gains more than the trials would
         return seeder(points, k, rng, replace(options, trials=1))
     note = Note(
         f"So low a {option('max_iter')} skips the swap search and the seeder's trials "
@@ -160,21 +162,28 @@ def _seeds(points: Points, k: int, plan: Plan, rng: np.random.Generator) -> Seed
     return Seeds(seeder(points, k, rng, replace(options, trials=1)).rows, (note,))
 
 
-def _searched(data: Dataset, centers: Floats, plan: Plan, rng: np.random.Generator) -> Floats:
+def _searched(data: Dataset, centers: Floats, plan: Plan, rng: np.random.Generator) -> Start:
     """The centers after any swap search, which runs on a sample if the rows are many."""
     effort = _effort(data, len(centers), plan)
-    if plan.refine != "swap" or not (plan.swaps and effort.search_steps):
-        return centers
-    points = data.sample(effort.sample_rows, rng, centers).points
+    is_rough = effort.search == Search.NEIGHBOURHOODS and not plan.trim
+    if plan.refine != "swap" or not (plan.swaps and (effort.search_steps or is_rough)):
+        return Start(centers)
+    # Among many centers, a sample about them would take as long as the search.
+    points = data.sample(effort.sample_rows, rng, None if is_rough else centers).points
     if plan.trim:
-        return swap_search(points, centers, rng, effort, partial(TrimmedAssignment, plan.trim))
+        return Start(
+            swap_search(points, centers, rng, effort, partial(TrimmedAssignment, plan.trim))
+        )
     return improve(points, centers, rng, effort)
 
 
-def _finish(data: Dataset, centers: Floats, plan: Plan) -> Solution:
+def _finish(data: Dataset, start: Start, plan: Plan) -> Solution:
     """Lloyd steps on all rows, unless the plan has no refinement."""
-    k, max_iter = len(centers), plan.max_iter
+    centers, k, max_iter = start.centers, len(start.centers), plan.max_iter
     expected = {"none": 1, "kmeans2": expected_steps(max_iter)}.get(plan.refine, EXPECTED_STEPS)
+    if start.rough_steps and plan.tol is None:
+        max_iter = _effort(data, k, plan).exact_steps
+        expected = max_iter + 1
     whole = data.in_memory
     trimming = (
         TrimmedAssignment(plan.trim, whole.points, k, expected) if plan.trim and whole else None
@@ -187,7 +196,7 @@ def _finish(data: Dataset, centers: Floats, plan: Plan) -> Solution:
     else:
         tolerance = _effort(data, k, plan).tolerance if plan.refine == "swap" else 0
         run = iterate(rows, centers, max_iter, tolerance)
-    solution = solution_of(rows, run)
+    solution = solution_of(rows, run._replace(iterations=run.iterations + start.rough_steps))
     return trimming.trim(solution) if trimming else solution
 
 
@@ -205,10 +214,10 @@ def _from_sample(
         return replace(start, notes=(*start.notes, Note(note)) if is_part else start.notes)
     centers, notes = _completed(data, start.centers, k), start.notes
     if plan.sample:
-        end = _finish(data, centers, replace(plan, refine="none"))
+        end = _finish(data, Start(centers), replace(plan, refine="none"))
         end = replace(end, iterations=start.iterations, converged=start.converged)
     else:
-        end = _finish(data, centers, plan)
+        end = _finish(data, Start(centers), plan)
     if is_part:
         what = "centers were fitted on" if plan.sample else "seeds came from"
         notes += (Note(f"The {what} a sample of {len(sample.points):,} rows."),)

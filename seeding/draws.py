@@ -16,6 +16,7 @@ from ..runtime.arrays import Floats, Indices
 from ..runtime.threads import row_blocks
 
 _PROPOSAL_SHARE = 0.15  # of the rows, between two refreshes; fewer take more passes over all
+_MANY_SEEDS = 1000  # with so many to meet, a proposal costs no more than a row of such a pass
 
 
 def draw(masses: Floats, rng: np.random.Generator, count: int = 1) -> Indices:
@@ -72,7 +73,7 @@ class Draws:
     def _rebuild(self) -> None:
         masses = self.points.weights * (self._stale > 0 if self._flat else self._stale)
         self._cumulative = np.cumsum(masses, out=masses)
-        self._budget = _PROPOSAL_SHARE * len(self.points)
+        self._proposed = 0
         self._acceptance = 1.0
 
     def take(self, count: int) -> Batch | None:
@@ -81,7 +82,9 @@ class Draws:
         missing = count
         while missing > 0:
             wanted = int(np.ceil(missing / self._acceptance))
-            if len(self.seeds) > self._covered and wanted > self._budget:
+            recent = len(self.seeds) - self._covered
+            share = _PROPOSAL_SHARE if recent < _MANY_SEEDS else 1
+            if recent and self._proposed + wanted > share * len(self.points):
                 self.refresh()
                 wanted = missing
             if not self._cumulative[-1] > 0:
@@ -90,7 +93,7 @@ class Draws:
             fresh = [self._propose(at.stop - at.start) for at in blocks]
             accepted = sum(len(part.rows) for part in fresh)
             self._acceptance = max(accepted, 0.25) / wanted
-            self._budget -= wanted
+            self._proposed += wanted
             missing -= accepted
             parts += fresh
         return Batch(*(np.concatenate(field)[:count] for field in zip(*parts, strict=True)))

@@ -64,7 +64,9 @@ def grow_by_draws(draws: Draws, k: int, trials: int) -> list[int]:
     trial_rows: TrialRows | None = None
     while len(seeds) < k:
         announce("Picking seeds", len(seeds), k)
-        steps = min(len(seeds), 2 * (k - len(seeds)), max(1, _BATCH // trials))
+        # Each batch lays all seeds out anew, which among thousands it must outweigh.
+        batch_size = _BATCH if trials > 1 else int(np.clip(len(seeds) // 4, _BATCH, 4 * _BATCH))
+        steps = min(len(seeds), 2 * (k - len(seeds)), max(1, batch_size // trials))
         batch = draws.take(trials * steps)
         if batch is None:
             break

@@ -41,15 +41,16 @@ class Relabelling(ABC):
         """Whether `update` can take these centers."""
         if len(centers) != len(self._centers):
             return False
-        return bool(np.abs(centers - self._origin).max() * self._zoom < 2.0**45)
+        return bool(_reach(centers, self._origin) * self._zoom < 2.0**45)
 
     def update(self, centers: Floats, weights: Floats | None = None) -> Floats:
         """Relabel the rows. With weights, return what their moves change in each cluster's sums.
 
         Those are the sums of w·(x-c), then of w and of w·|x-c|².
         """
-        shifts = (centers - self._centers) * self._zoom
-        own = (np.sqrt(squared_lengths(shifts)) * ROUND_UP).astype(np.float32)
+        own = np.zeros(len(centers), np.float32)
+        if centers is not self._centers:
+            own[:] = np.sqrt(squared_lengths((centers - self._centers) * self._zoom)) * ROUND_UP
         fastest = own.argmax()
         others = np.full_like(own, own[fastest])
         others[fastest] = max(own[:fastest].max(initial=0), own[fastest + 1 :].max(initial=0))
@@ -86,7 +87,12 @@ def frame(rows: Matrix, centers: Floats) -> tuple[Matrix, float]:
     enough: if they have no more digits themselves.
     """
     origin = origin_of(centers, 255)  # rounding errors grow with the distance from it
-    exponent = int(np.frexp(np.abs(centers - origin).max())[1])
+    exponent = int(np.frexp(_reach(centers, origin))[1])
     spacing = np.abs(origin).max() * 2.0**-24
     single = rows.dtype != np.float64 and abs(exponent) < 60 and spacing < 2.0 ** (exponent - 4)
     return origin.astype(np.float32) if single else origin, 2.0 ** min(20 - exponent, 1000)
+
+
+def _reach(centers: Floats, origin: Matrix) -> float:
+    """The largest offset in any column."""
+    return float(max((centers.max(axis=0) - origin).max(), (origin - centers.min(axis=0)).max()))

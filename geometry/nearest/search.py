@@ -14,10 +14,12 @@ from ..rows import Rows, dense
 from .assignment import Assignment
 from .pruned import PrunedSearch
 from .running import RunningAssignment
-from .work import search_work
+from .work import is_wide, search_work
 
 _COMPILED_FROM = 2e9  # the `search_work` from which bounds repay their upkeep
 _LABELS_FROM = 2e7  # the same for labels alone, which need no upkeep
+_FRESH_STEPS = 2  # on wide rows, bounds spare little in so few
+_FRESH_CELLS = 5e5  # of the centers; fewer stay in cache while rows with bounds meet them
 _PRUNED_SECONDS = 1.2e-11  # of a unit of that work without kernels, over a run of steps
 _PRUNED_VALUES = 5e7  # the search without kernels copies the rows: 200 MB in float32
 
@@ -38,7 +40,11 @@ def assignment_for(points: Points, k: int, steps: float, margins: bool = True) -
 
         return SparseAssignment(points)
     work = search_work(len(points), points.width, k) * steps
-    return Assignment(points) if work < _COMPILED_FROM else _bounded(points, work, margins)
+    return (
+        Assignment(points)
+        if work < _COMPILED_FROM
+        else _bounded(points, work, margins, _is_fresh(points, k, steps))
+    )
 
 
 def nearest_centers(rows: Rows, centers: Rows, repeats: float = 1) -> Nearest:
@@ -51,7 +57,10 @@ def nearest_centers(rows: Rows, centers: Rows, repeats: float = 1) -> Nearest:
         labels: Indices = np.zeros(len(rows), np.int32)
     else:  # a first search can skip no distance, so it takes as long as several later ones
         is_small = work < _LABELS_FROM
-        search = Assignment(points) if is_small else _bounded(points, 3 * work, False, repeats)
+        is_fresh = _is_fresh(points, len(centers), 1)
+        search = (
+            Assignment(points) if is_small else _bounded(points, 3 * work, False, is_fresh, repeats)
+        )
         labels = search.label(centers)
     return Nearest(labels, own_distances(rows, centers, labels))
 
@@ -66,11 +75,18 @@ def kernels_import() -> bool:
     return not kernel_faults
 
 
-def _bounded(points: Points, work: float, margins: bool, parts: float = 1) -> Assignment:
+def _is_fresh(points: Points, k: int, steps: float) -> bool:
+    return steps <= _FRESH_STEPS and k * points.width >= _FRESH_CELLS and is_wide(points.width, k)
+
+
+def _bounded(
+    points: Points, work: float, margins: bool, is_fresh: bool, parts: float = 1
+) -> Assignment:
     may_prune = not margins and points.rows.size <= _PRUNED_VALUES
     is_due = not may_prune or readiness.worth_loading(work * _PRUNED_SECONDS, parts)
     if is_due and kernels_import():
         from .bounded import BoundedSearch
+        from .fresh import FreshSearch
 
-        return RunningAssignment(points, BoundedSearch)
+        return RunningAssignment(points, FreshSearch if is_fresh and not margins else BoundedSearch)
     return RunningAssignment(points, PrunedSearch) if may_prune else Assignment(points)

@@ -9,6 +9,7 @@ from plain_kmeans import hard_points, squares
 
 from kseed.geometry.distances import distances_to, squared_distances
 from kseed.geometry.nearest import bounded as search
+from kseed.geometry.nearest.fresh import FreshSearch
 from kseed.geometry.nearest.products import nearest_labels
 from kseed.geometry.nearest.pruned import PrunedSearch
 from kseed.geometry.nearest.search import nearest_centers
@@ -41,8 +42,8 @@ def compiled_labels(wide, rows, centers):
     return found.labels
 
 
-def pruned_labels(rows, centers):
-    found = PrunedSearch(rows, centers)
+def labels_by(kind, rows, centers):
+    found = kind(rows, centers)
     found.update(centers)
     return found.labels
 
@@ -52,7 +53,8 @@ every_search = pytest.mark.parametrize(
     "label",
     [
         nearest_labels,
-        pruned_labels,
+        partial(labels_by, PrunedSearch),
+        partial(labels_by, FreshSearch),
         partial(compiled_labels, False),
         partial(compiled_labels, True),
     ],

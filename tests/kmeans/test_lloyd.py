@@ -9,13 +9,16 @@ from plain_kmeans import hard_points, lloyd, squares
 
 from kseed.geometry.nearest.assignment import Assignment
 from kseed.geometry.nearest.bounded import BoundedSearch
+from kseed.geometry.nearest.fresh import FreshSearch
 from kseed.geometry.nearest.pruned import PrunedSearch
 from kseed.geometry.nearest.running import RunningAssignment
 from kseed.geometry.points import Points
 from kseed.kmeans.lloyd import iterate, solution_of
 
-compiled, pruned = (partial(RunningAssignment, kind=kind) for kind in (BoundedSearch, PrunedSearch))
-every_strategy = pytest.mark.parametrize("strategy", [Assignment, compiled, pruned])
+compiled, pruned, fresh = (
+    partial(RunningAssignment, kind=kind) for kind in (BoundedSearch, PrunedSearch, FreshSearch)
+)
+every_strategy = pytest.mark.parametrize("strategy", [Assignment, compiled, pruned, fresh])
 
 
 def fit(strategy, points, start, steps=None):

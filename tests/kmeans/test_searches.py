@@ -13,7 +13,9 @@ from sklearn.datasets import load_iris
 
 import kseed
 from kseed.geometry.merging import cut_tree, merge_tree
-from kseed.geometry.nearest.shortlists import shortlists, transfer
+from kseed.geometry.nearest.fresh import padded_frame
+from kseed.geometry.nearest.listed import FramedRows
+from kseed.geometry.nearest.relabelling import frame
 from kseed.geometry.points import Points
 from kseed.geometry.sparse.rows import SparseRows
 from kseed.geometry.totals import cluster_means, cluster_totals
@@ -133,29 +135,54 @@ def test_short_documents_find_their_topics_on_any_threads(monkeypatch):
     assert (fits[0].centers == fits[1].centers).all()
 
 
-def test_shortlists_hold_the_nearest_center():
-    rows = np.random.default_rng(0).normal(5, 1, (500, 70)).astype("f4")
-    centers = rows[:203] + 0.3 * np.random.default_rng(1).normal(size=(203, 70))
-    lists, nearest = shortlists(rows, centers), squares(rows, centers).argmin(axis=1)
-    assert np.mean(lists[:, 0] == nearest) > 0.9
-    assert np.mean((lists == nearest[:, None]).any(axis=1)) > 0.98
+def framed(rows, weights):
+    return FramedRows(rows, weights, padded_frame(*frame(rows, rows.astype(float))))
+
+
+def test_each_part_of_a_list_gives_its_best_center():
+    rng = np.random.default_rng(0)
+    X, centers = rng.normal(5, 1, (500, 70)).astype("f4"), rng.normal(5, 1, (203, 70))
+    rows, factors = framed(X, np.ones(500)), rng.uniform(0.5, 1, 203)
+    best, rough = rows.best_of_all(rows.inside(centers), factors, 4)
+    plain = squares(X, centers) * factors
+    lowest = np.column_stack([plain[:, part::4].min(axis=1) for part in range(4)])
+    assert (best % 4 == np.arange(4)).all()
+    np.testing.assert_allclose(np.take_along_axis(plain, best, 1), lowest, rtol=0.01)
+    np.testing.assert_allclose(rough / rows.frame.zoom**2, lowest, rtol=0.01)
 
 
 def test_listed_transfers_end_where_no_move_pays():
     rng = np.random.default_rng(2)
     points = Points(rng.normal(100, 1, (20, 50)).astype("f4"), rng.uniform(0.5, 2, 20))
-    labels, rows = np.arange(20, dtype=np.int32) % 4, points.rows.astype(float)
-    means, before = cluster_means(points, labels, 4), plain_cost(rows, points.weights, labels)
-    gain = transfer(points, labels, means, shortlists(points.rows, means), 20)
-    assert before - gain == pytest.approx(plain_cost(rows, points.weights, labels), rel=1e-5)
-    assert best_move_gain(rows, points.weights, labels) < 1e-5
-    np.testing.assert_allclose(means, cluster_means(points, labels, 4), atol=1e-4)
+    rows, X, weights = (
+        framed(points.rows, points.weights),
+        points.rows.astype(float),
+        points.weights,
+    )
+    labels, means = np.arange(20, dtype=np.int32) % 4, rows.inside(X[:4])
+    before, masses = plain_cost(X, weights, labels), np.bincount(labels, weights)
+    rows.average(labels, means)
+    gain = sum(rows.transfer(labels, np.full(20, n % 4, "i4"), means, masses) for n in range(80))
+    after = plain_cost(X, weights, labels)
+    assert before - gain / rows.frame.zoom**2 == pytest.approx(after, rel=1e-5)
+    assert best_move_gain(X, weights, labels) < 1e-5
+    np.testing.assert_allclose(rows.outside(means), cluster_means(points, labels, 4), atol=1e-4)
+
+
+@pytest.mark.parametrize("max_iter", [1, 3, None])
+def test_thousands_of_centers_get_exact_labels_on_any_threads(max_iter):
+    X = np.random.default_rng(0).normal(size=(4000, 384)).astype("f4")
+    one, three = (kseed.fit_kmeans(X, 1400, max_iter=max_iter, threads=n) for n in (1, 3))
+    assert (one.labels == three.labels).all()
+    assert (one.labels[:300] == squares(X[:300], one.model.centers).argmin(axis=1)).all()
+    assert one.sizes.min() > 0
+    assert one.iterations <= (max_iter or np.inf)
 
 
 def test_many_centers_on_wide_rows_each_find_a_cluster():
     means = np.random.default_rng(0).normal(0, 1.5, (300, 80))
     X, truth = blobs(means, np.arange(300) % 20 + 3)
-    assert effort_for(*X.shape, 300, None).search == Search.SHORTLIST
+    assert effort_for(*X.shape, 300, None).search == Search.NEIGHBOURHOODS
     fit = kseed.fit_kmeans(X.astype("f4"), 300)
     assert fit.cost < 1.01 * plain_cost(X, np.ones(len(X)), truth)  # lists vary by processor
 
@@ -165,8 +192,13 @@ def test_the_listed_search_copes_with_hard_rows(case, k):
     points, rng = case
     points = replace(points, rows=points.rows.astype(float))  # one type, so one compile
     start = points.at(rng.integers(len(points), size=k))
-    effort = replace(effort_for(*points.rows.shape, k, None), search=Search.SHORTLIST, rounds=2)
-    found, before = improve(points, start, rng, effort), squares(points.rows, start).min(axis=1)
+    effort = replace(
+        effort_for(*points.rows.shape, k, None), search=Search.NEIGHBOURHOODS, rounds=2, sweeps=3
+    )
+    found, before = (
+        improve(points, start, rng, effort).centers,
+        squares(points.rows, start).min(axis=1),
+    )
     assert found.shape == start.shape
     assert run_lloyd(points, found).cost <= points.weights @ before * (1 + 1e-6)
 

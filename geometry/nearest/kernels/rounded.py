@@ -43,7 +43,7 @@ def new_byte_table(packed: PackedCenters) -> ByteTable:
     rows = Rounded(aligned(SLOTS * depth), aligned(SLOTS), aligned(SLOTS))
     sizes, starts = aligned(count), np.empty(count, np.int32)
     for center in range(count):
-        step, error, total = _round(packed.table[center], rows.words, False)
+        step, error, total = round_row(packed.table[center], rows.words, False)
         centers.steps[center], centers.errors[center] = step, error
         sizes[center] = _AMPLE * 2 * np.sqrt(min(packed.lengths[center], FAR)) + error
         starts[center] = -BIAS * np.int32(total)
@@ -60,7 +60,7 @@ def bound_by_bytes(
     """Raise the batch's `lows` and set the `highs`. The `upcoming` of the `rows` are fetched."""
     words, depth = table.rows.words, packed.table.shape[1] // PER_WORD
     for slot in range(SLOTS):
-        step, error, _ = _round(batch.staged[slot], words[slot * depth :], True)
+        step, error, _ = round_row(batch.staged[slot], words[slot * depth :], True)
         table.rows.steps[slot], table.rows.errors[slot] = step, error
         simd.store(table.highs, slot * LANES, simd.splat(np.inf))
     for first in range(0, len(packed.table), LANES):
@@ -93,7 +93,7 @@ def byte_ceiling(
 
 
 @subroutine
-def _round(values: Array, words: Array, biased: bool) -> Any:
+def round_row(values: Array, words: Array, biased: bool) -> Any:
     """Pack a row into words. Returns its step, its error and the sum of its rounded values."""
     lowest = simd.splat(-1e-15)
     for column in range(0, len(values), LANES):
