@@ -231,7 +231,7 @@ class Findings:
 
     @cached_property
     def _finder(self) -> RuleFinder:
-        return RuleFinder(self.fit, lambda: self.shown, self.subject.coordinates)
+        return RuleFinder(self.fit, partial(getattr, self, "shown"), self.subject.coordinates)
 
     @cached_property
     def _prose(self) -> "dict[str, ClusterTexts]":

@@ -26,6 +26,7 @@ _BACKGROUND = (200, 4000)  # rows; more add under 0.01 of F1
 _FEWEST_EACH = 30  # rows of a small cluster; fewer would miss its range
 _MANY = 50  # clusters; three conditions say little of each of more, so less effort goes into them
 _COLUMNS, _ROUNDS = (32, 6), (2, 1)  # for few clusters, and for many
+_MOST_RULES = 1000  # for the largest clusters; counting each takes a look at all rows
 _MOST_BINS, _BINS_FOR_MANY = 64, 128  # of one column, and of all together
 
 
@@ -39,7 +40,8 @@ class RuleFinder:
 
     def conditions(self, clusters: Indices, groups: Indices | None = None) -> Conditions:
         """Of the ascending `clusters`, or of groups with those numbers."""
-        return self._search(self._columns, clusters, groups)
+        searched = clusters[self._has_rule[clusters]] if groups is None else clusters
+        return dict.fromkeys(clusters.tolist(), ()) | self._search(self._columns, searched, groups)
 
     def for_sql(self, found: Conditions) -> Conditions:
         """The same, found again without the columns that SQL cannot read where they have any."""
@@ -83,6 +85,10 @@ class RuleFinder:
         )
 
     @cached_property
+    def _has_rule(self) -> Mask:
+        return np.argsort(-self.fit.sizes, kind="stable").argsort() < _MOST_RULES
+
+    @cached_property
     def _bins(self) -> dict[int, tuple[Bins, bool]]:
         """By column, with whether it is a flag."""
         (table, examples), count = self._sample, _MOST_BINS
@@ -104,9 +110,9 @@ class RuleFinder:
         pairs = max(_PAIRS, source.rows // 32)
         rows = background = any_rows(source.rows, int(np.clip(pairs // fit.k, *_BACKGROUND)))
         lacking = np.minimum(fit.sizes, _FEWEST_EACH) - fit.sizes * len(rows) / source.rows
-        if (lacking > 0).any():
+        if (is_lacking := (lacking > 0) & self._has_rule).any():
             sample, labels = self.shown()
-            quotas = np.where(lacking > 0, _FEWEST_EACH, 0.0)
+            quotas = np.where(is_lacking, _FEWEST_EACH, 0.0)
             more = thinned(labels, quotas, np.bincount(labels, minlength=fit.k))
             rows = np.union1d(rows, sample.numbers(more))
         table = source.take(rows)

@@ -103,3 +103,10 @@ def test_bins_follow_their_thresholds(values, stored):
     for at, mark in enumerate(bins.marks.tolist()):
         assert ((values < mark) == (bins.codes <= at)).all()
         assert 0 < (values < mark).sum() < len(values)
+
+
+def test_only_the_largest_of_very_many_clusters_get_a_rule(monkeypatch):
+    monkeypatch.setattr("kseed.report.profiles.rules._MOST_RULES", 2)
+    fit = kseed.fit_kmeans(blobs([[0, 0], [20, 0], [0, 20]], [30, 20, 10])[0], 3)
+    assert [bool(profile.rule) for profile in fit.findings.profiles()] == [True, True, False]
+    assert fit.profile()["name"][2].startswith("like row")
