@@ -54,6 +54,14 @@ class DensityClustering(DensityFit, Clustering):
     def findings(self) -> DensityFindings:
         return DensityFindings(self)
 
+    @property
+    def picks(self) -> Indices:
+        """Each cluster's typical row, without the profiles, as there may be very many."""
+        rows = self.prepared.shown.numbers(np.arange(len(self.prepared.points)))
+        rows = rows[self.labels[rows] >= 0]
+        order = np.lexsort((self.distance[rows], self.labels[rows]))
+        return rows[order[np.diff(self.labels[rows[order]], prepend=-1) > 0]]
+
     def _score(self) -> str:
         return f"and {self.noise_rows:,} of noise"
 
@@ -108,7 +116,7 @@ def fit_density(
             grouped = _linked(points, distinct, weights, radius, min_size or 2)
         solution = _solution(points, distinct, kinds, grouped)
         fit = DensityClustering.of(
-            data, model_of(data, solution), solution, Origin(str(call)), renumber=False
+            data, model_of(data, solution), solution, Origin(str(call), "density"), renumber=False
         )
         return replace(
             fit,

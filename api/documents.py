@@ -46,7 +46,7 @@ def prepare_documents(
     text, vectors, usable = _encoded(list(texts), masses, options, k)
     counted = _check_some(usable & (masses > 0), table)
     points, off_topic = text.points(vectors), None
-    if options.trim:
+    if options.trim or options.finds_noise:
         from ..features.text.off_topic import OffTopic
 
         rows = np.bincount(places, table.masses())[counted].astype(np.float64)

@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 from rich.text import Text
 
-from ..report.drawing.scene import COLOURS, Scene
+from ..report.drawing.scene import COLOURS, NOISE_COLOUR, Scene
 from ..report.wording import number
 from ..runtime.arrays import Floats, Indices
 from .terminal import line
@@ -19,7 +19,10 @@ def sketch_clusters(scene: Scene, width: int) -> list[Text]:
     """The scatter. A cell shows the cluster with most rows in it, and a number marks a center."""
     canvas = _Canvas(np.concatenate([scene.dots, scene.centers]), width, height=19)
     k = len(scene.centers)
-    pairs, counts = np.unique(canvas.cells(scene.dots) * k + scene.labels, return_counts=True)
+    cells, is_noise = canvas.cells(scene.dots), scene.labels < 0
+    for cell in np.unique(cells[is_noise]).tolist():
+        canvas.write(cell, ".", NOISE_COLOUR)
+    pairs, counts = np.unique((cells * k + scene.labels)[~is_noise], return_counts=True)
     for pair in pairs[np.argsort(counts, kind="stable")].tolist():
         colour = scene.colours[pair % k]
         canvas.write(pair // k, _MARKS[COLOURS.index(colour)], colour)

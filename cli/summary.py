@@ -113,6 +113,8 @@ def _graph_summary(fit: Fit, source: Source, most: int | None) -> Parts:
 
 def _scores(findings: Findings) -> str:
     fit, scores = findings.fit, []
+    if fit.origin.k_rule == "density":  # whose clusters no cost or silhouette judges
+        return f" of {count(int(fit.sizes.sum()), 'row')}"
     if fit.graph:
         if findings.is_graph:
             scores.append(f"modularity {fit.graph.modularity:z.3f}")

@@ -48,6 +48,7 @@ class Preparation:
     transpose: bool = False
     raw: bool = False
     within: float | None = None  # a distance that the user gave, and so must keep its meaning
+    finds_noise: bool = False  # and so must tell the texts that are off topic
     like: "Model | None" = None  # whose columns and scales a refit takes
     is_table: bool = False  # and no matrix, once that is `resolved`
 
@@ -57,6 +58,7 @@ class Preparation:
         own = {f.name: options[f.name] for f in fields(cls) if options.get(f.name) is not None}
         if options.get("sigma") is not None:  # it is in the data's units
             own["raw"] = True
+        own["finds_noise"] = "within" in options and "within" not in own
         if "within" in own:
             own = {"scale": "none", "categories": "none", "missing": "skip"} | own
         if options.get("similarity") == "cosine":

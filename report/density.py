@@ -2,15 +2,20 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from ..kmeans.dataset import Sample
+from ..runtime.arrays import Indices, Mask
 from ..runtime.notes import Note, option
+from .agreement import Agreement, agreement
+from .drawing.scene import Scene, lay_flat
 from .findings import Findings
 from .fit import Fit
 from .wording import amount, count, percent
 
+_MOST_PROFILED = 1000
 _NEARLY_ALL = 0.95  # of the rows; one cluster of so many says nothing of them
 
 
@@ -18,7 +23,6 @@ _NEARLY_ALL = 0.95  # of the rows; one cluster of so many says nothing of them
 class DensityFit(Fit):
     """`usual_distance` finds that within which half of the rows are core, or infinity."""
 
-    noise_rows: int = 0
     within: float | None = None
     min_size: float = 0
     recall: float | None = None
@@ -32,6 +36,40 @@ class DensityFindings(Findings):
     @cached_property
     def cautions(self) -> tuple[Note, ...]:
         return (*super().cautions, *map(Note, _sentences(self.fit)))
+
+    @cached_property
+    def shown(self) -> tuple[Sample, Indices]:
+        """Without the noise, unless that is all there is."""
+        return self.fit.labelling.shown() if self.fit.k else self._with_noise
+
+    @cached_property
+    def agreement(self) -> Agreement | None:
+        """Noise counts as one more cluster, the last."""
+        fit, truth = self.fit, self.fit.head.truth
+        if truth is None:
+            return None
+        labels = fit.labels.copy()
+        labels[self._noise] = fit.k
+        return agreement(labels, truth, fit.k + 1)
+
+    def scene(self, most: int = 100_000) -> Scene:
+        if self.subject.series and 0 < self.fit.k <= _MOST_PROFILED:
+            return super().scene(most)
+        sample, labels = self._with_noise
+        scene = lay_flat(sample.points, labels, self.fit.model, most)
+        rows = int(self.fit.sizes.sum()) + self.fit.noise_rows
+        return replace(scene, rows=rows, noise_rows=self.fit.noise_rows)
+
+    @property
+    def _with_noise(self) -> tuple[Sample, Indices]:
+        sample = self.fit.prepared.shown
+        return sample, self.fit.labels[slice(None) if sample.rows is None else sample.rows]
+
+    @property
+    def _noise(self) -> Mask:
+        rows = self.fit.prepared.source.projection
+        assert rows
+        return rows.usable & (self.fit.labels < 0)
 
     def report(self) -> dict[str, Any]:
         fit = self.fit

@@ -9,6 +9,7 @@ from ..features.baseline import UNUSUAL
 from ..features.model import Assigned, Model
 from ..geometry.rows import is_sparse
 from ..kinds.kind import NUMBER
+from ..labelling.anchors import WithinReach
 from ..runtime.arrays import Floats, Mask
 from ..runtime.notes import Note, option
 from ..tabular.table import Cells
@@ -63,7 +64,9 @@ class Drift:
     def _sentences(self) -> Iterator[str]:
         if self.skipped_rows:
             yield skipped_note(self.skipped_rows, self._model.space)
-        if self.outlier_rows:
+        if self.outlier_rows and isinstance(self._model.rule, WithinReach):
+            yield f"Noise, in no cluster: {count(self.outlier_rows, 'row')} (label -1)."
+        elif self.outlier_rows:
             yield f"Trimmed {count(self.outlier_rows, 'row')} beyond the fit's limit (label -1)."
         if self.filled_cells:
             yield f"Filled {count(self.filled_cells, 'blank cell')} with the fitted average."

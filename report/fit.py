@@ -19,7 +19,7 @@ class Origin(NamedTuple):
     """How a fit came about. Its functions cluster again, and run only when they are asked."""
 
     call: str = ""  # that repeats it
-    k_rule: str = "given"  # or "auto", "segments", "estimated" or "limits"
+    k_rule: str = "given"  # or "auto", "segments", "estimated", "limits" or "density"
     stability: Callable[["Fit"], Floats] | None = None
     other_ks: Callable[["Fit"], dict[int, float]] | None = None  # the variance that each explains
     shows_stability: bool = False
@@ -74,6 +74,7 @@ class Fit:
     labelling: Labels
     origin: Origin
     graph: GraphFit | None = None
+    noise_rows: int = 0
     moves: Indices | None = None
 
     @cached_property

@@ -23,6 +23,7 @@ from ...runtime.threads import parallel_map, row_blocks
 
 _MEANS, _SAMPLE_ROWS = 40, 10_000  # so that a tenth of the texts spans a few means
 _NEAREST = 0.1  # of the texts; from 0.1 to 0.2, as much junk is found
+_UNLIKE = 0.35  # of the median similarity; from 0.3 to 0.4, about two in three junk texts are found
 _ROUNDING = 1e-6  # of a similarity, between the fit and `assign`
 
 # Points and centers have length 1, so no squared distance is over 4 until a point is moved out.
@@ -40,7 +41,10 @@ class OffTopic:
 
     @classmethod
     def fit(cls, vectors: Matrix, masses: Floats, rows: Floats, trim: float) -> "OffTopic":
-        """For distinct texts, which count as `masses`. A share `trim` of their `rows` is off."""
+        """For distinct texts, which count as `masses`. A share `trim` of their `rows` is off.
+
+        With no such share, those are off that are far less like the others than most texts are.
+        """
         chosen = any_rows(len(vectors), _SAMPLE_ROWS)
         sample = Points(vectors[chosen], masses[chosen])
         directions = Points(unit_rows(sample.rows), sample.weights, spherical=True)
@@ -50,7 +54,11 @@ class OffTopic:
         shares = np.bincount(labels, sample.weights) / sample.weights.sum()
         # Junk is at most `trim` of the texts, and so never most of a text's nearest.
         found = cls(cluster_means(sample, labels, len(shares)), shares, max(_NEAREST, 2 * trim))
-        least = -last_kept(-found.similarities(vectors), rows, trim * rows.sum())
+        similarities = found.similarities(vectors)
+        if trim:
+            least = -last_kept(-similarities, rows, trim * rows.sum())
+        else:
+            least = min(usual := float(np.median(similarities)), _UNLIKE * usual)
         return replace(found, least_similarity=least - _ROUNDING)
 
     @property

@@ -4,6 +4,7 @@ import io
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -18,7 +19,7 @@ from ...runtime.arrays import Floats
 from ..fit import GraphFit
 from ..wording import count
 from .formats import FORMATS, figure_format
-from .scene import COLOURS, Scene
+from .scene import COLOURS, NOISE_COLOUR, Scene
 
 _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
@@ -30,6 +31,7 @@ _STYLE: dict[Any, Any] = {
 }
 _AXIS_CHARACTERS = 72  # fit side by side below a figure
 _MOST_NUMBERED = 150  # clusters; the numbers of more would hide the dots
+_MOST_AMONG_NOISE = 20
 
 
 def draw_clusters(file: BinaryIO, path: str, scene: Scene, graph: GraphFit | None = None) -> None:
@@ -108,17 +110,19 @@ def _curves(axes: Axes, scene: Scene) -> None:
 def _scatter(axes: Axes, scene: Scene) -> None:
     k, dots = len(scene.centers), len(scene.dots)
     order = np.random.default_rng(0).permutation(dots)  # no cluster paints over another
+    order = order[np.argsort(scene.labels[order] >= 0, kind="stable")]  # and noise over none
     axes.scatter(
         scene.dots[order, 0],
         scene.dots[order, 1],
-        c=to_rgba_array(scene.colours)[scene.labels[order]],
+        c=to_rgba_array([*scene.colours, NOISE_COLOUR])[scene.labels[order]],
         s=float(np.clip(1000 / dots**0.58, 1.2, 32)),
         alpha=0.9 if dots < 2000 else 0.6,
         linewidths=0,
         rasterized=dots > 5000,
     )
     sampled = f" ({dots:,} shown)" if dots < scene.rows else ""
-    axes.set_title(f"{count(k, 'cluster')} in {scene.rows:,} rows{sampled}")
+    noise = f", with {scene.noise_rows:,} of noise in grey" if scene.noise_rows else ""
+    axes.set_title(f"{count(k, 'cluster')} in {scene.rows:,} rows{sampled}{noise}")
     axes.set(xlabel=scene.axis_names[0], ylabel=scene.axis_names[1])
     for axis in scene.logarithmic:
         axes.set(**{f"{'xy'[axis]}scale": "log"})
@@ -131,7 +135,10 @@ def _scatter(axes: Axes, scene: Scene) -> None:
 
 
 def _mark_centers(axes: Axes, scene: Scene) -> None:
-    if (k := len(scene.centers)) > _MOST_NUMBERED:
+    k = len(scene.centers)
+    if scene.noise_rows:  # marks would hide small groups, so only the largest get one
+        _number(axes, replace(scene, colours=scene.colours[:_MOST_AMONG_NOISE]), 7)
+    elif k > _MOST_NUMBERED:
         axes.plot(*scene.centers.T, "k.", markersize=np.clip(80 / k**0.5, 1, 5), markeredgewidth=0)
     else:
         _number(axes, scene, 10 if k <= 20 else 6)
@@ -142,7 +149,7 @@ def _number(axes: Axes, scene: Scene, size: int) -> None:
     figure = axes.get_figure(root=True)
     assert figure
     figure.draw_without_rendering()
-    places = axes.transData.transform(scene.centers) * 72 / figure.dpi
+    places = axes.transData.transform(scene.centers[: len(scene.colours)]) * 72 / figure.dpi
     width = size * (1.1 + 0.45 * len(str(len(places) - 1))) + 2
     turns = np.arange(600)  # of a spiral by the golden angle, which covers the plane evenly
     steps = 0.4 * width * np.sqrt(turns)[:, None] * np.c_[np.cos(2.4 * turns), np.sin(2.4 * turns)]

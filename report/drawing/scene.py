@@ -15,6 +15,9 @@ from ..text import printable
 
 # Okabe and Ito's palette for colour-blind readers, with grey in place of black.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#777777", "#F0E442")
+NOISE_COLOUR = "#BBBBBB"
+_GREY = COLOURS.index("#777777")
+_MOST_SPACED = 2000  # clusters whose colours are chosen; the time grows as their square
 _FEWEST_DOTS_EACH = 30  # a rare cluster stays in sight
 _SAMPLE_CELLS = 1 << 22  # 32 MB of floats; more would steady the axes, in more time
 
@@ -24,7 +27,7 @@ class Scene:
     """Some of the `rows` rows as (x, y) `dots`, and a dot in the midst of each cluster."""
 
     dots: Floats  # (shown, 2)
-    labels: Indices  # (shown,)
+    labels: Indices  # (shown,), with -1 for noise
     centers: Floats  # (k, 2)
     colours: list[str]
     axis_names: tuple[str, str]
@@ -32,6 +35,7 @@ class Scene:
     is_map: bool = False  # longitude and latitude
     logarithmic: tuple[int, ...] = ()  # the axes of skewed amounts
     steps: tuple[str, ...] = ()  # of a series, whose dots are the clusters' means at each step
+    noise_rows: int = 0  # among the `rows`
 
 
 def lay_curves(curves: Floats, steps: list[str]) -> Scene:
@@ -50,9 +54,10 @@ def lay_curves(curves: Floats, steps: list[str]) -> Scene:
 def lay_flat(points: Points, labels: Indices, model: Model, most: int) -> Scene:
     """Places as a map, two numbers as they are, one against the cluster, more as components."""
     k, space, stored = len(model.centers), model.space, stored_width(points.rows)
-    sizes = np.bincount(labels, minlength=k)
+    sizes = np.bincount(labels + 1, minlength=k + 1)  # with noise first
     most = min(most, max(10_000, 4 * _SAMPLE_CELLS // stored))
-    shown = thinned(labels, np.maximum(sizes * most / len(points), _FEWEST_DOTS_EACH), sizes)
+    fewest = min(_FEWEST_DOTS_EACH, most / len(sizes))
+    shown = thinned(labels + 1, np.maximum(sizes * most / len(points), fewest), sizes)
     names = [printable(name, 60) for name in model.columns[:2]]
     labels, is_map = labels[shown], False
     shows_columns = len(model.columns) <= 2 and not (model.has_words or points.sparse)
@@ -70,7 +75,10 @@ def lay_flat(points: Points, labels: Indices, model: Model, most: int) -> Scene:
     if dots.shape[1] == 1:
         dots = np.c_[dots, labels + np.random.default_rng(0).uniform(-0.3, 0.3, len(shown))]
         names.append("cluster")
-    middles = np.array([_middle(dots[own] if len(own) else dots) for own in members(labels, k)])
+    middles = np.tile(_middle(dots), (k, 1))
+    for cluster, own in enumerate(members(labels + 1, k + 1)[1:]):
+        if len(own):
+            middles[cluster] = _middle(dots[own])
     logged = []
     if space.numbers and space.numbers.log_offset is not None and shows_columns:
         logged = [
@@ -78,7 +86,7 @@ def lay_flat(points: Points, labels: Indices, model: Model, most: int) -> Scene:
             for axis in np.flatnonzero(space.numbers.log_offset).tolist()
             if dots[:, axis].min() > 0
         ]
-    colours = _colours(middles)
+    colours = _colours(middles, has_noise=bool(sizes[0]))
     return Scene(
         dots, labels, middles, colours, (names[0], names[1]), len(points), is_map, tuple(logged)
     )
@@ -101,14 +109,17 @@ def _middle(dots: Floats) -> Floats:
     return middle
 
 
-def _colours(centers: Floats) -> list[str]:
+def _colours(centers: Floats, has_noise: bool = False) -> list[str]:
     """Each cluster takes the colour whose nearest earlier use is farthest away."""
+    palette = [colour for at, colour in enumerate(COLOURS) if at != _GREY or not has_noise]
+    if not 0 < len(centers) <= _MOST_SPACED:
+        return [palette[cluster % len(palette)] for cluster in range(len(centers))]
     places = centers - centers.min(axis=0)
     places /= np.where(places.any(axis=0), places.max(axis=0), 1)
-    clearances = np.full((len(COLOURS), len(centers)), np.inf)
+    clearances = np.full((len(palette), len(centers)), np.inf)
     chosen = []
     for cluster, place in enumerate(places):
         colour = clearances[:, cluster].argmax()
         clearances[colour] = np.minimum(clearances[colour], squared_lengths(places - place))
-        chosen.append(COLOURS[colour])
+        chosen.append(palette[colour])
     return chosen

@@ -85,6 +85,7 @@ def profiles_of(
     keywords = {name: texts.keywords() for name, texts in prose.items()}
     is_places = fit.model.space.metric == "haversine"
     compass, rows = compass_names(fit) if is_places else {}, int(fit.sizes.sum())
+    everyone = rows + fit.noise_rows
     totalled, profiles = [columns.names[column] for column in columns.totalled], []
     for cluster, own in sums.items():
         summary, size = columns.of(cluster), int(fit.sizes[cluster])
@@ -92,7 +93,7 @@ def profiles_of(
         name = compass.get(cluster) or finder.words(naming[cluster]) or topic_name(words)
         if not name:
             like = printable(ids.get(cluster) or f"row {typical[cluster] + 1}", NAME_LENGTH)
-            name = "all rows" if size == rows else f"like {like}"
+            name = "all rows" if size == everyone else f"like {like}"
         described = _described(columns, summary) | {n: keywords[n][cluster] for n in prose}
         profiles.append(
             Profile(
@@ -145,7 +146,7 @@ def _typical(
     source, order = fit.prepared.source, np.argsort(rows)
     if not (source.head.key or texts):
         return {}, {}
-    table, clusters = source.take(np.array(rows)[order]), [clusters[at] for at in order]
+    table, clusters = source.take(np.array(rows, np.intp)[order]), [clusters[at] for at in order]
     cells = table.side[table.key].tolist() if table.key else []
     names = [cell.strip() if isinstance(cell, str) else f"{cell:.0f}" for cell in cells]
     examples = texts.examples(table, clusters) if texts else []
