@@ -1,17 +1,20 @@
-"""Kernels that know the cheapest row to move from any cluster to any other.
+"""Loops that know the cheapest row to move from any cluster to any other.
 
 A portion is the part of a row's weight that lies in one cluster. Its key for a move is the rise
 in squared distance, which no price changes. Each pair of clusters lists only its few lowest keys,
 and only once a path wants them, so memory does not grow with rows x clusters.
 """
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...runtime.compiled.jit import kernel, subroutine
+from ...runtime.compiled.loops import part
 
 Array = Any
+
+NARROW = 16  # columns; up to these, the loops give the same digits compiled and interpreted
 
 
 class Portions(NamedTuple):
@@ -46,15 +49,26 @@ class Moves(NamedTuple):
     batch: int  # entries in a fresh list
 
 
-@subroutine
+@part
 def _distance(rows: Array, row: int, centers: Array, center: int) -> float:
+    if rows.shape[1] > NARROW:
+        return _long_distance(rows, row, centers, center)
+    total = 0.0
+    for column in range(rows.shape[1]):
+        offset = rows[row, column] - centers[center, column]
+        total += offset * offset
+    return total
+
+
+@partial(part, strict=False)  # so that its sum runs on vectors
+def _long_distance(rows: Array, row: int, centers: Array, center: int) -> float:
     total = 0.0
     for column in range(rows.shape[1]):
         total += (rows[row, column] - centers[center, column]) ** 2
     return total
 
 
-@subroutine
+@part
 def _measure(moves: Moves, row: int) -> None:
     """Fill `scratch`, with the longer loop inside so that it runs on vectors."""
     rows, across, out = moves.rows, moves.across, moves.scratch
@@ -68,16 +82,16 @@ def _measure(moves: Moves, row: int) -> None:
         a, b = rows[row, column], rows[row, column + 1]
         c, d = rows[row, column + 2], rows[row, column + 3]
         for center in range(len(out)):
-            four = (a - across[column, center]) ** 2 + (b - across[column + 1, center]) ** 2
-            four += (c - across[column + 2, center]) ** 2 + (d - across[column + 3, center]) ** 2
-            out[center] += four
+            p, q = a - across[column, center], b - across[column + 1, center]
+            r, s = c - across[column + 2, center], d - across[column + 3, center]
+            out[center] += (p * p + q * q) + (r * r + s * s)
     for column in range(rows.shape[1] // 4 * 4, rows.shape[1]):
         value = rows[row, column]
         for center in range(len(out)):
-            out[center] += (value - across[column, center]) ** 2
+            offset = value - across[column, center]
+            out[center] += offset * offset
 
 
-@kernel
 def place_rows(moves: Moves, portions: Portions, prices: Array, start: int, stop: int) -> None:
     """Put each row where distance plus price is least. Its `home` so far wins a tie."""
     out, least = moves.scratch, moves.least
@@ -95,7 +109,7 @@ def place_rows(moves: Moves, portions: Portions, prices: Array, start: int, stop
         portions.neighbour[row], moves.first[home] = moves.first[home], row
 
 
-@subroutine
+@part
 def _list_afresh(moves: Moves, portions: Portions, entries: Entries, a: int, b: int) -> None:
     start, count, portion = moves.used[1], 0, moves.first[a]
     keys, unlisted = entries.key, np.inf
@@ -119,7 +133,7 @@ def _list_afresh(moves: Moves, portions: Portions, entries: Entries, a: int, b: 
     moves.used[1] += count
 
 
-@subroutine
+@part
 def refresh(moves: Moves, portions: Portions, entries: Entries, a: int, b: int) -> None:
     """Make the pair's `head` its cheapest portion, if it has any, and its `least` exact."""
     entry = moves.head[a, b]
@@ -132,7 +146,7 @@ def refresh(moves: Moves, portions: Portions, entries: Entries, a: int, b: int) 
     moves.least[a, b] = entries.key[entry] if entry >= 0 else np.inf
 
 
-@subroutine
+@part
 def _enlist(moves: Moves, entries: Entries, portion: int, key: float, a: int, b: int) -> None:
     entry, before, after = moves.used[1], -1, moves.head[a, b]
     while after >= 0 and entries.key[after] < key:
@@ -146,7 +160,7 @@ def _enlist(moves: Moves, entries: Entries, portion: int, key: float, a: int, b:
     moves.used[1] += 1
 
 
-@subroutine
+@part
 def move(
     moves: Moves, portions: Portions, entries: Entries, portion: int, b: int, mass: float
 ) -> None:
@@ -170,7 +184,6 @@ def move(
     portions.mass[twin] += mass
 
 
-@kernel
 def sum_portions(moves: Moves, portions: Portions, sums: Array) -> None:
     """For each cluster, the sums of w·(x-c), w and w·|x-c|², side by side."""
     rows, centers, width = moves.rows, moves.centers, moves.rows.shape[1]

@@ -1,4 +1,4 @@
-"""Kernels for a min-cost flow between clusters, by successive shortest paths.
+"""Loops for a min-cost flow between clusters, by successive shortest paths.
 
 Each cluster hands a quota, which lies within its limits, to one last node. Prices are the nodes'
 potentials: every row is always where distance plus price is least, and only the loads are off.
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...runtime.compiled.jit import kernel, subroutine
+from ...runtime.compiled.loops import part
 from .moves import Array, Entries, Moves, Portions, move, refresh
 
 DONE, FULL, PAUSED = range(3)
@@ -30,14 +30,14 @@ class Flow(NamedTuple):
     crumb: float  # a smaller surplus is rounding
 
 
-@subroutine
+@part
 def _quota_room(flow: Flow, a: int, b: int) -> float:
     """How much can pass between a cluster and the last node."""
     room: float = flow.highs[a] - flow.quotas[a] if a < b else flow.quotas[b] - flow.lows[b]
     return room
 
 
-@subroutine
+@part
 def _relax(moves: Moves, flow: Flow, a: int) -> int:
     """Offer the paths through `a`. Returns the nearest node whose path is not final, or -1."""
     k, prices, length, waiting = len(flow.quotas), flow.prices, flow.length, flow.waiting
@@ -61,7 +61,7 @@ def _relax(moves: Moves, flow: Flow, a: int) -> int:
     return nearest
 
 
-@subroutine
+@part
 def _search(moves: Moves, flow: Flow) -> int:
     """Dijkstra's search from the nodes with a surplus to as many that fall short.
 
@@ -87,7 +87,7 @@ def _search(moves: Moves, flow: Flow) -> int:
     return visited
 
 
-@subroutine
+@part
 def _first_hop(moves: Moves, portions: Portions, entries: Entries, flow: Flow, b: int) -> int:
     """The hops before b that pass on one row are one move. Returns where the first of them ends.
 
@@ -103,7 +103,7 @@ def _first_hop(moves: Moves, portions: Portions, entries: Entries, flow: Flow, b
     return b
 
 
-@subroutine
+@part
 def _is_current(moves: Moves, portions: Portions, entries: Entries, flow: Flow, b: int) -> bool:
     """Whether no key on the path to `b` was out of date. This brings them all up to date."""
     k, current = len(flow.quotas), True
@@ -116,7 +116,7 @@ def _is_current(moves: Moves, portions: Portions, entries: Entries, flow: Flow, 
     return current
 
 
-@subroutine
+@part
 def _capacity(moves: Moves, portions: Portions, entries: Entries, flow: Flow, b: int) -> float:
     """How much the path to `b` can carry at no cost."""
     k, mass = len(flow.quotas), -flow.surplus[b]
@@ -131,7 +131,7 @@ def _capacity(moves: Moves, portions: Portions, entries: Entries, flow: Flow, b:
     return most
 
 
-@subroutine
+@part
 def _carry(
     moves: Moves, portions: Portions, entries: Entries, flow: Flow, b: int, mass: float
 ) -> None:
@@ -155,7 +155,7 @@ def _carry(
     flow.surplus[b] -= mass
 
 
-@subroutine
+@part
 def _has_room(moves: Moves, portions: Portions, entries: Entries, flow: Flow, b: int) -> bool:
     hops = 0
     while flow.parent[b] >= 0:
@@ -166,7 +166,6 @@ def _has_room(moves: Moves, portions: Portions, entries: Entries, flow: Flow, b:
     )
 
 
-@kernel
 def level_loads(moves: Moves, portions: Portions, entries: Entries, flow: Flow) -> int:
     """Move weight until no node has a surplus, the arrays are full, or it is time for a pause."""
     k, visits = len(flow.quotas), 0

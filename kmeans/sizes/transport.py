@@ -1,14 +1,14 @@
 """The cheapest way to share rows out among centers, within limits on each center's load."""
 
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from ...geometry.totals import Totals
 from ...runtime.arrays import Floats, Indices
-from ...runtime.errors import KernelError
+from ...runtime.compiled.loops import Run, loop_runner
 from ...runtime.threads import row_blocks
-from .moves import Entries, Moves, Portions, place_rows, sum_portions
+from .moves import NARROW, Entries, Moves, Portions, place_rows, sum_portions
 from .paths import DONE, FULL, Flow, level_loads
 
 Arrays = TypeVar("Arrays", Portions, Entries)
@@ -16,6 +16,9 @@ Bounds = tuple[Floats, Floats]  # the least and the most load of each cluster
 
 _THINNING, _FEWEST_EACH = 4, 2  # a sample's thinning and its rows per cluster; thinner is rougher
 _FAR_OFF = 2.5  # loads off by fewer standard errors gain nothing from a sample's prices
+# For a cell of a pass in the interpreter: a quarter of the truth, as these loops take four times as
+# long to compile as most.
+_SECONDS = 3e-8
 
 
 class Shares(NamedTuple):
@@ -54,7 +57,8 @@ def transport(
         prices = _rough_prices(rows, weights, centers, limits, prices)
         moves, portions, flow = _start(rows, weights, centers, limits, prices, guesses)
     entries = Entries(*(np.empty(len(rows) + 64 * k, kind) for kind in "idi"))
-    while (outcome := _run(level_loads, moves, portions, entries, flow)) != DONE:
+    run = _runner(rows, k)
+    while (outcome := run(level_loads, moves, portions, entries, flow)) != DONE:
         if outcome == FULL and moves.used[0] + k > len(portions.row):
             portions = _doubled(portions)
         elif outcome == FULL:
@@ -64,7 +68,7 @@ def transport(
     prices = np.where(
         (lows < flow.quotas) & (flow.quotas < highs), 0, flow.prices[:k] - flow.prices[k]
     )
-    _run(sum_portions, moves, portions, sums := np.zeros((k, rows.shape[1] + 2)))
+    run(sum_portions, moves, portions, sums := np.zeros((k, rows.shape[1] + 2)))
     totals = Totals(sums[:, :-2], sums[:, -2], sums[:, -1])
     placed = portions.row[live].astype(np.intp), portions.home[live], portions.mass[live]
     return Shares(*placed, prices, moves.least, totals)
@@ -105,7 +109,7 @@ def _start(
         batch=min(4 + count // (16 * k), 64),
     )
     for at in row_blocks(count, centers.size, 1 << 28):
-        _run(place_rows, moves, portions, prices, at.start, at.stop)
+        _runner(rows[at], k)(place_rows, moves, portions, prices, at.start, at.stop)
     moves.unlisted[:] = moves.least
 
     loads = np.bincount(portions.home[:count], weights, k)
@@ -121,8 +125,7 @@ def _doubled(arrays: Arrays) -> Arrays:
     return type(arrays)(*(np.r_[array, array] for array in arrays))
 
 
-def _run(function: Any, *arguments: Any) -> Any:
-    try:
-        return function(*arguments)
-    except KernelError:
-        return function.__wrapped__(*arguments)
+def _runner(rows: Floats, k: int) -> Run:
+    """For one pass over the rows."""
+    count, width = rows.shape
+    return loop_runner(count * (k + 2) * (width + 2) * _SECONDS if width <= NARROW else np.inf)

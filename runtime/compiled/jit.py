@@ -55,6 +55,12 @@ def allocator(function: Function) -> Function:
     return cast(Function, register_jitable(_nrt=True, **_OPTIONS)(function))
 
 
+@cache
+def register_part(function: Callable[..., Any], strict: bool) -> None:
+    """Make a plain function a subroutine wherever kernels call it. Python still interprets it."""
+    register_jitable(forceinline=True, _nrt=False, **(_STRICT if strict else _OPTIONS))(function)
+
+
 def kernel(function: Function, strict: bool = False) -> Function:
     """Compile `function` on first use for each mix of argument types, and cache it on disk.
 

@@ -1,12 +1,12 @@
 """Loops that NumPy cannot express: compiled for a large job, and interpreted for a small one.
 
-Such a loop takes scalars and flat arrays. It makes no array, calls no other function of ours, and
-does its arithmetic in float64, so both routes give the very same result.
+Such a loop takes scalars, arrays and named tuples of those. It makes no array, calls only functions
+that are marked as `part`, and does its arithmetic in float64, so both routes give the same result.
 """
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,6 +14,15 @@ from ..errors import KernelError
 from .readiness import worth_loading
 
 Run = Callable[..., Any]  # takes a loop and its arguments
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_parts: list[tuple[Callable[..., Any], bool]] = []
+
+
+def part(function: Function, strict: bool = True) -> Function:
+    """Let loops call `function`. Unless it is `strict`, the two routes may round differently."""
+    _parts.append((function, strict))
+    return function
 
 
 def loop_runner(seconds: float) -> Run:
@@ -22,8 +31,14 @@ def loop_runner(seconds: float) -> Run:
 
 
 def _run_interpreted(loop: Callable[..., Any], *arguments: Any) -> Any:
-    # Indexing a memoryview gives plain numbers, several times quicker than NumPy's scalars.
-    return loop(*(a.data if isinstance(a, np.ndarray) else a for a in arguments))
+    return loop(*map(_viewed, arguments))
+
+
+def _viewed(argument: Any) -> Any:
+    """Indexing a memoryview gives plain numbers, several times quicker than NumPy's scalars."""
+    if isinstance(argument, tuple):
+        return type(argument)(*map(_viewed, argument))
+    return argument.data if isinstance(argument, np.ndarray) else argument
 
 
 def _run_compiled(loop: Callable[..., Any], *arguments: Any) -> Any:
@@ -35,6 +50,8 @@ def _run_compiled(loop: Callable[..., Any], *arguments: Any) -> Any:
 
 @cache
 def _kernel_of(loop: Callable[..., Any]) -> Callable[..., Any]:
-    from .jit import kernel
+    from .jit import kernel, register_part
 
+    for function, strict in _parts:
+        register_part(function, strict)
     return kernel(loop, strict=True)

@@ -20,6 +20,7 @@ from kseed.kmeans.sizes.limits import PackingError, fitting_k
 from kseed.kmeans.sizes.transport import transport
 from kseed.kmeans.solve import solve, solve_fewest
 from kseed.labelling.centers import Priced
+from kseed.runtime.compiled import loops
 from kseed.runtime.errors import DataError, UsageError
 
 X = blobs(TRIANGLE, [150, 60, 30], 2)[0]
@@ -228,3 +229,14 @@ def test_a_sliver_of_a_row_does_not_hold_up_the_rest(sliver):
         loads = np.r_[0.25, np.array([sliver, 0.5, 0.25 - sliver])[list(order)]]
         shares = transport(rows, np.ones(1), centers, (loads, loads), np.zeros(4), np.zeros(1, int))
         assert shares.totals.weights == pytest.approx(loads)
+
+
+@pytest.mark.parametrize("width", [2, 7])
+def test_compiled_and_interpreted_limits_agree_to_the_digit(width, monkeypatch):
+    rng, fits = np.random.default_rng(width), []
+    X, weights = rng.normal(size=(200, width)), rng.integers(1, 9, 200)
+    for is_compiled in False, True:
+        monkeypatch.setattr(loops, "worth_loading", lambda _, answer=is_compiled: answer)
+        fits.append(kseed.fit_kmeans(X, 8, weights=weights, balance="3%", refine="kmeans2"))
+    assert (fits[0].centers == fits[1].centers).all()
+    assert (fits[0].model.rule.prices == fits[1].model.rule.prices).all()
