@@ -19,9 +19,7 @@ def worth_loading(seconds: float, parts: float = 1) -> bool:
     """
     _spent[0] += seconds / max(parts, 1)
     due = max(_spent[0], seconds)
-    if loaded or due >= _COMPILING:
-        return True
-    return due >= _LOADING and _wanted_before()
+    return bool(loaded) or (due >= _LOADING and (_wanted_before() or due >= _COMPILING))
 
 
 @cache
