@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 # A product below this share of its operands' squared lengths has lost too many digits.
 _CANCELLED = 1e-5
+_FEW_COLUMNS = 4
 
 
 def squared_lengths(rows: Rows) -> Floats:
@@ -49,10 +50,14 @@ def distances_to(rows: Rows, point: Floats) -> Floats:
         return sparse_targets(point[None]).distances(rows)[:, 0]
     distances, blocks = np.empty(len(rows)), row_blocks(*rows.shape)
     # NumPy would subtract the point from one short row at a time, but copies of it in one run.
-    is_tall = len(blocks) > 4 and len(point) < 100
-    copies = np.tile(point, (blocks[0].stop, 1)) if is_tall else None
+    is_tall = len(blocks) > 1 and len(point) < 100
+    copies = np.tile(point, (blocks[0].stop, 1)) if is_tall and len(point) > _FEW_COLUMNS else None
 
     def measure(at: slice) -> None:
+        if is_tall and len(point) <= _FEW_COLUMNS:  # a sum along such short rows is slow
+            offsets = np.subtract(rows[at].T, point[:, None], order="C")
+            np.einsum("ji,ji->i", offsets, offsets, out=distances[at])
+            return
         if copies is None:
             offsets = rows[at].astype(np.float64)
             offsets -= point

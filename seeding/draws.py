@@ -16,19 +16,39 @@ from ..runtime.arrays import Floats, Indices
 from ..runtime.threads import row_blocks
 
 _PROPOSAL_SHARE = 0.15  # of the rows, between two refreshes; fewer take more passes over all
+_RUN, _FEWEST_FOR_RUNS = 8, 20_000  # longer runs slow each draw; fewer masses are quickly summed
 _MANY_SEEDS = 1000  # with so many to meet, a proposal costs no more than a row of such a pass
 
 
 def draw(masses: Floats, rng: np.random.Generator, count: int = 1) -> Indices:
     """`count` independent indices, each with probability proportional to its mass."""
-    return _draw_cumulative(np.cumsum(masses), rng, count)
+    return _Wheel(masses).draw(rng, count)
 
 
-def _draw_cumulative(cumulative: Floats, rng: np.random.Generator, count: int) -> Indices:
-    # Rounding may reach the total, which would name a row past the last one with any mass.
-    marks = np.minimum(rng.random(count) * cumulative[-1], np.nextafter(cumulative[-1], 0))
-    marks.sort()  # on many rows, searches in order are several times faster
-    return rng.permutation(np.searchsorted(cumulative, marks, side="right"))
+class _Wheel:
+    """A running sum of many masses is slow, so it goes by runs of them, and enters those drawn."""
+
+    def __init__(self, masses: Floats) -> None:
+        self._masses, self._by_runs = masses, len(masses) >= _FEWEST_FOR_RUNS
+        if self._by_runs:
+            whole = len(masses) // _RUN * _RUN
+            sums = masses[:whole].reshape(-1, _RUN) @ np.ones(_RUN)
+            masses = np.concatenate([[0], sums, [masses[whole:].sum()]])
+        self._cumulative = np.cumsum(masses)
+        self.total = float(self._cumulative[-1])
+
+    def draw(self, rng: np.random.Generator, count: int) -> Indices:
+        # Rounding may reach a total, which would name a row past the last one with any mass.
+        marks = np.minimum(rng.random(count) * self.total, np.nextafter(self.total, 0))
+        marks.sort()  # on many rows, searches in order are several times faster
+        found = self._cumulative.searchsorted(marks, side="right")
+        if self._by_runs:
+            places = (found - 1) * _RUN + np.arange(_RUN)[:, None]
+            within = self._masses.take(places, mode="clip") * (places < len(self._masses))
+            within = within.cumsum(axis=0)
+            marks = np.minimum(marks - self._cumulative[found - 1], np.nextafter(within[-1], 0))
+            found = places[0] + np.count_nonzero(within <= marks, axis=0)
+        return rng.permutation(found)
 
 
 class Batch(NamedTuple):
@@ -72,7 +92,7 @@ class Draws:
 
     def _rebuild(self) -> None:
         masses = self.points.weights * (self._stale > 0 if self._flat else self._stale)
-        self._cumulative = np.cumsum(masses, out=masses)
+        self._wheel = _Wheel(masses)
         self._proposed = 0
         self._acceptance = 1.0
 
@@ -87,7 +107,7 @@ class Draws:
             if recent and self._proposed + wanted > share * len(self.points):
                 self.refresh()
                 wanted = missing
-            if not self._cumulative[-1] > 0:
+            if not self._wheel.total > 0:
                 return None
             blocks = row_blocks(wanted, stored_width(self.points.rows), 1 << 23)
             fresh = [self._propose(at.stop - at.start) for at in blocks]
@@ -99,7 +119,7 @@ class Draws:
         return Batch(*(np.concatenate(field)[:count] for field in zip(*parts, strict=True)))
 
     def _propose(self, count: int) -> Batch:
-        rows = _draw_cumulative(self._cumulative, self._rng, count)
+        rows = self._wheel.draw(self._rng, count)
         distances = self._stale[rows]
         thresholds = np.zeros(count) if self._flat else self._rng.random(count) * distances
         if len(self.seeds) > self._covered:
