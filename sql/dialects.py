@@ -13,8 +13,8 @@ _TRUTHS = "WHEN 'true' THEN 1.0 WHEN 'false' THEN 0.0"
 
 class Layout(Enum):
     EXCLUDE = auto()  # steps over the whole table, and SELECT * without their columns
-    LATERAL = auto()  # a lateral join for each step
-    SUBQUERY = auto()  # the steps in a subquery for each row
+    LATERAL = auto()  # the steps in a lateral subquery for each row
+    JSON_EACH = auto()  # the same, as that function's argument
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Dialect:
     flag: str = ""  # a number that may also be a boolean, if `number` does not take those
     any_value: str = "ANY_VALUE({0})"
     latest: str = ""  # an aggregate for the value with the highest {1}, which spares a sort
-    has_lists: bool = False  # whose items are several times quicker to look up than by CASE
+    has_lists: bool = False  # as DuckDB's, which are quicker than CASE and than long sums
     least: str = "LEAST"
     exclude: str = "EXCLUDE"
     fence: str = ""  # keeps the planner from copying a step's expressions into each later use
@@ -40,8 +40,7 @@ DIALECTS = {
         Layout.LATERAL,
         days=f"{_DOUBLE.format('EXTRACT(EPOCH FROM {0})')} / 86400",
         number=_NO_NAN,
-        flag=f"CASE LOWER(CAST({{0}} AS TEXT)) {_TRUTHS} "
-        f"ELSE {_NO_NAN.format('CAST({0} AS TEXT)')} END",
+        flag=_NO_NAN.format("REPLACE(REPLACE(CAST({0} AS TEXT), 'true', '1'), 'false', '0')"),
         any_value="(ARRAY_AGG({0}))[1]",
         fence="OFFSET 0",
         longest_name=63,
@@ -55,7 +54,7 @@ DIALECTS = {
         number="NULLIF(CAST({0} AS DOUBLE), 'NaN')",
     ),
     "sqlite": Dialect(
-        Layout.SUBQUERY,
+        Layout.JSON_EACH,
         days="CASE WHEN {0} GLOB '[0-9][0-9][0-9][0-9]-*' AND JULIANDAY({0}) > 0 "
         "THEN ROUND((JULIANDAY({0}) - 2440587.5) * 86400, 3) / 86400 " + _SQLITE_REST,
         number=f"CASE {_SQLITE_NUMBER}",

@@ -8,10 +8,11 @@ from .writer import PREFIX, SOURCE, Step, Writer
 
 Lines = list[str]
 Columns = Mapping[str, Lines]  # expressions by their names in SQL
+_FOUND = f"{PREFIX}found"
 
 
 def labelled(sql: Writer, before: dict[str, Lines], table: str, added: Columns) -> Lines:
-    """The table's columns, and those `added`, which use only the last step's one helper.
+    """The table's columns, and those `added`, which use only the `result`.
 
     `before` are common table expressions that come first.
     """
@@ -22,16 +23,19 @@ def labelled(sql: Writer, before: dict[str, Lines], table: str, added: Columns) 
         chain = before | in_a_chain(steps, source, "*")
         return [*_with(chain), *select(added, others), f"FROM {steps[-1].name}"]
     head = [*_with(before), *select(added, [f"{SOURCE}.*"]), f"FROM {source}"]
-    fence = sql.dialect.fence
-    if sql.dialect.layout is Layout.LATERAL:
-        for step in steps:
-            inner = _indented([*select(step.columns), fence])
-            head += ["CROSS JOIN LATERAL (", *inner, f") AS {step.name}"]
-        return head
-    # SQLite has no lateral join, but a table-valued function may use the row to its left.
     (last,) = steps[-1].columns
-    inner = [*_with(in_a_chain(steps, "", "", fence)), f"SELECT {last} FROM {steps[-1].name}"]
-    return [*head, "CROSS JOIN JSON_EACH((", *_indented(inner), f")) AS {PREFIX}found"]
+    tables = _with(in_a_chain(steps, "", "", sql.dialect.fence))
+    inner = _indented([*tables, f"SELECT {last} AS value FROM {steps[-1].name}"])
+    # SQLite has no lateral join, but a table-valued function may use the row to its left.
+    start, end = (
+        ("LATERAL (", ")") if sql.dialect.layout is Layout.LATERAL else ("JSON_EACH((", "))")
+    )
+    return [*head, f"CROSS JOIN {start}", *inner, f"{end} AS {_FOUND}"]
+
+
+def result(sql: Writer, last: str) -> str:
+    """What the outer SELECT calls the last step's one helper."""
+    return last if sql.dialect.layout is Layout.EXCLUDE else f"{_FOUND}.value"
 
 
 def in_a_chain(steps: Sequence[Step], source: str, kept: str, fence: str = "") -> dict[str, Lines]:

@@ -15,10 +15,9 @@ from ..labelling.centers import Priced, Rule, WithinRadius
 from ..runtime.arrays import Floats
 from ..runtime.errors import DataError
 from ..tabular.readers.reader import claim_name
-from .dialects import Layout
-from .layouts import Lines, labelled
+from .layouts import Lines, labelled, result
 from .rollup import ROLLED_UP, rolled_up
-from .writer import PREFIX, Writer, chained, too_large
+from .writer import Writer, chained, listed, too_large
 
 Point = Sequence[str | Lookup]
 
@@ -44,11 +43,9 @@ def query_of(model: Model, table: str, dialect: str) -> str:
     point = _in_metric(sql, model.space, [name for own in encoded for name in own.coordinates])
     blanks = [condition for own in encoded for condition in own.blanks]
     cluster = _cluster(sql, model, point, blanks if model.space.needs_value else [])
-    if sql.dialect.layout is Layout.SUBQUERY:
-        cluster = f"{PREFIX}found.value"
 
     taken = Counter({name.casefold(): 1 for name in names})
-    added = _added(sql, model, cluster).items()
+    added = _added(sql, model, result(sql, cluster)).items()
     columns = {sql.identifier(claim_name(name, taken)): lines for name, lines in added}
     return "\n".join([*_comments(model), *labelled(sql, before, source, columns)])
 
@@ -120,16 +117,15 @@ def _cluster(sql: Writer, model: Model, point: Point, blanks: Sequence[str]) -> 
     rule, k = model.rule, len(model.centers)
     prices = rule.prices - rule.prices.min() if isinstance(rule, Priced) else np.zeros(k)
     sql.begin("distances")
-    squares = [
-        sql.define_lines(f"to_{number}", _squared_distance(sql, point, center, price))
-        for number, (center, price) in enumerate(zip(model.centers, prices, strict=True))
-    ]
+    squares = _squared_distances(sql, point, model.centers, prices)
     sql.begin("nearest")
     least = chained(
         squares, lambda own: f"{sql.dialect.least}({', '.join(own)})" if own[1:] else own[0]
     )
     least = sql.define_lines("least", [times(least, _TIE)])
     cases = [(chained(blanks, " AND ".join), -1)] if blanks else []
+    if sql.dialect.has_lists and (names := [own for own in point if isinstance(own, str)]):
+        cases.append((f"{chained(names, ' + '.join)} IS NULL", -1))  # LIST_DISTANCE takes no NULL
     if isinstance(rule, WithinRadius):
         cases.append((f"{least} > {figure(rule.radius * _ON_THE_RADIUS)}", -1))
     numbers = model.map.cluster_of(np.arange(k)).tolist()
@@ -139,17 +135,31 @@ def _cluster(sql: Writer, model: Model, point: Point, blanks: Sequence[str]) -> 
     return sql.define("cluster", f"CASE {branches} ELSE -1 END")
 
 
-def _squared_distance(sql: Writer, point: Point, center: Floats, price: float) -> Lines:
-    """A product is several times quicker than POWER. A category's part is computed here."""
-    terms, at = [], 0
-    for own in point:
-        if isinstance(own, Lookup):
-            gaps = own.rows - center[at : (at := at + own.rows.shape[1])]
-            terms.append(sql.looked_up(own.number, (gaps**2).sum(axis=1)))
-        else:
-            gap, at = minus(own, center[at]), at + 1
-            terms.append(f"{gap} * {gap}")
-    return chained(terms + [figure(price)] * bool(price), "\n  + ".join).split("\n")
+def _squared_distances(sql: Writer, point: Point, centers: Floats, prices: Floats) -> list[str]:
+    """To each center, with its price. A category's part is computed here, and only looked up."""
+    widths = [own.rows.shape[1] if isinstance(own, Lookup) else 1 for own in point]
+    names, squares = [own for own in point if isinstance(own, str)], []
+    for number, (center, price) in enumerate(zip(centers, prices, strict=True)):
+        values, terms = [], []
+        for own, part in zip(point, np.split(center, np.cumsum(widths)[:-1]), strict=True):
+            if isinstance(own, Lookup):
+                terms.append(sql.looked_up(own.number, ((own.rows - part) ** 2).sum(axis=1)))
+            else:
+                values.append(part[0])
+        terms = [*_squared_gaps(sql, names, values, number), *terms, *[figure(price)] * bool(price)]
+        total = chained(terms, "\n  + ".join)
+        squares.append(sql.define_lines(f"to_{number}", total.split("\n"), total))
+    return squares
+
+
+def _squared_gaps(sql: Writer, names: list[str], center: list[float], number: int) -> list[str]:
+    """Products are ten times quicker than POWER, but DuckDB takes minutes to plan thousands."""
+    if not (names and sql.dialect.has_lists):
+        return [f"{gap} * {gap}" for gap in map(minus, names, center)]
+    items = sql.piece(f"[{', '.join(f'COALESCE({name}, 0)' for name in names)}]")
+    point = sql.define("coordinates", items)
+    gap = sql.define_lines(f"gap_{number}", [f"LIST_DISTANCE({point}, {listed(center)})"], point)
+    return [f"{gap} * {gap}"]
 
 
 def _added(sql: Writer, model: Model, cluster: str) -> dict[str, Lines]:

@@ -4,7 +4,7 @@ import csv
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -102,10 +102,9 @@ class Writer:
 
     def looked_up(self, number: str, values: Floats) -> str:
         """Finished SQL for that one of the `values` whose `number`, from 1, a helper has."""
+        if self.dialect.has_lists:
+            return f"{listed(values)}[{number}]"
         texts = ["NULL" if np.isnan(value) else figure(value) for value in values]
-        if self.dialect.has_lists:  # an exponent makes a literal a double
-            doubles = (text if text == "NULL" or "e" in text else f"{text}e0" for text in texts)
-            return f"[{', '.join(doubles)}][{number}]"
         ((usual, _),) = Counter(text for text in texts if text != "NULL").most_common(1)
         cases = (f"WHEN {at} THEN {text} " for at, text in enumerate(texts, 1) if text != usual)
         branches, (default,) = "".join(cases), self.lines(double(float(usual)))
@@ -193,6 +192,12 @@ def chained(operands: Sequence[str], join: Callable[[Sequence[str]], str]) -> st
         return join(operands)
     starts = range(0, len(operands), _MOST_OPERANDS)
     return chained([f"({join(operands[at : at + _MOST_OPERANDS])})" for at in starts], join)
+
+
+def listed(values: Iterable[float]) -> str:
+    """A list of DuckDB's, in which an exponent makes a literal a double."""
+    texts = ("NULL" if np.isnan(value) else figure(value) for value in values)
+    return f"[{', '.join(own if own == 'NULL' or 'e' in own else f'{own}e0' for own in texts)}]"
 
 
 def too_large(what: str) -> DataError:

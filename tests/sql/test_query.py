@@ -145,6 +145,7 @@ def test_wide_tables_and_many_clusters():
     rows = np.random.default_rng(0).normal(size=(150, 130))
     frame = pd.DataFrame(rows).add_prefix("c")
     check(fitted(frame, 2, metric="correlation", missing="mean"), frame[:20])
+    check(fitted(frame, 8, refine="none"), frame)
     check(fitted(frame.iloc[:, :1], 130, refine="none"), frame.iloc[:, :1])
 
 
