@@ -34,7 +34,7 @@ _SPARSE_WORK = 3e8  # entries x clusters in all sweeps: a fifth of a second; mor
 
 
 class Search(Enum):
-    """docs/methods.md has what each one gains over the swap search."""
+    """docs/benchmarks.md has what each one gains over the swap search."""
 
     SWAP = auto()
     POPULATION = auto()

@@ -14,7 +14,7 @@ from command import BLOBS, KSEED, ROOT, run
 from kseed.cli.commands import kseed
 
 RUNNERS = {"sh": ["bash", "-eo", "pipefail", "-c"], "python": [sys.executable, "-c"]}
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 def examples_on(page):
@@ -40,6 +40,7 @@ def test_each_example_on_a_page_runs(page):
 def test_each_example_in_the_help_runs():
     shutil.copy(BLOBS, "data.csv")
     shutil.copy(BLOBS.with_name("tickets.csv"), ".")
+    shutil.copy(BLOBS.with_name("stops.csv"), "calls.csv")
     Path("edges.csv").write_text("from,to\na,b\nb,c\nc,a\nc,d\n")
     for command in (kseed, *kseed.commands.values()):
         examples = command.help.partition("Examples:")[2].strip().splitlines()
