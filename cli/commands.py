@@ -15,20 +15,18 @@ from .request import Request
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(__version__, prog_name="kseed")
 def kseed() -> None:
-    """Cluster the rows of a table or a matrix: CSV, Excel, Parquet, JSON, NPY and more.
+    """Cluster the rows of a table or a matrix: CSV, Excel, Parquet and more.
 
-    Labels go to standard output, one per row, and a summary to standard error. With no FILE, or
-    with -, a command reads standard input. FILE may also be a folder or a quoted glob of parts.
+    Labels go to standard output, one per row, and a summary to standard error. `kseed COMMAND -h`
+    shows a command's usual options, and --help all of them.
 
     \b
     Examples:
       kseed kmeans data.csv -k auto --out clustered.csv
-      kseed compare data.csv -k 2..12
-      kseed spectral
     """
 
 
-@kseed.command(cls=Command)
+@kseed.command(cls=Command, usual="--picks --centers --columns --exclude --json")
 @options.centroid("none")
 @options.fitting
 def seed(**given: Any) -> None:
@@ -45,17 +43,22 @@ def seed(**given: Any) -> None:
     run_kmeans(given)
 
 
-@kseed.command(cls=Command)
+@kseed.command(
+    cls=Command, usual="--columns --exclude --describe --text --per --weights --balance --plot"
+)
 @options.centroid("swap")
 @options.fitting
 def kmeans(**given: Any) -> None:
     """Find k compact clusters.
 
+    With no FILE, or with -, this reads standard input. FILE may also be a folder or a quoted glob
+    of parts.
+
     \b
     Examples:
-      kseed kmeans data.csv -k 3 > labels.txt
       kseed kmeans data.csv -k auto --out clustered.csv --report clusters.html
       kseed kmeans tickets.csv --text message -k auto --out topics.csv
+      kseed kmeans data.csv -k 3 > labels.txt
       kseed kmeans data.csv -k 3 --metric cosine --model saved.kseed
     """
     from .fit import run_kmeans
@@ -63,10 +66,8 @@ def kmeans(**given: Any) -> None:
     run_kmeans(given)
 
 
-@kseed.command(cls=Command)
-@options.usual(
-    "-k", type=options.COUNT_OR_AUTO, metavar="K", help="Clusters.  [default: estimated]"
-)
+@kseed.command(cls=Command, usual="--affinity --knn --columns --exclude --text --plot --json")
+@options.main("-k", type=options.COUNT_OR_AUTO, metavar="K", help="Clusters.  [default: estimated]")
 @options.method(
     "--knn", type=int, metavar="N", help="Neighbours per row; 0 for all.  [default: tuned]"
 )
@@ -86,9 +87,9 @@ def spectral(**given: Any) -> None:
 
     \b
     Examples:
-      kseed spectral --knn 10 --sigma 2
       kseed spectral data.csv --plot shapes.png
       kseed spectral edges.csv --affinity --out nodes.csv
+      kseed spectral --knn 10 --sigma 2
       kseed spectral data.csv -k 3 --embedding vectors.npy
     """
     from .fit import run_spectral
@@ -96,14 +97,14 @@ def spectral(**given: Any) -> None:
     run_spectral(Request.of(given))
 
 
-@kseed.command(cls=Command)
-@options.usual(
+@kseed.command(cls=Command, usual="--columns --text --weights --plot")
+@options.main(
     "--within",
     type=options.SIZE,
     metavar="D",
     help="Link rows at up to this distance: in the data's units, km for places, or 1 - similarity.",
 )
-@options.usual(
+@options.main(
     "--min-size",
     type=options.SIZE,
     metavar="N",
@@ -129,7 +130,7 @@ def density(**given: Any) -> None:
     run_density(Request.of(given))
 
 
-@kseed.command(cls=Command)
+@kseed.command(cls=Command, usual="--distance --confidence --labels --json")
 @click.argument("model_file", metavar="MODEL", type=options.PATH)
 @options.reading
 @options.preparation(
@@ -158,17 +159,15 @@ def assign(**given: Any) -> None:
 
 @kseed.command(cls=Command)
 @click.argument("model_file", metavar="MODEL", type=options.PATH)
-@options.usual(
-    "--name", metavar="N=TEXT", multiple=True, callback=name_list, help="Name cluster N."
-)
-@options.usual(
+@options.main("--name", metavar="N=TEXT", multiple=True, callback=name_list, help="Name cluster N.")
+@options.main(
     "--merge",
     metavar="A,B",
     multiple=True,
     callback=merger_list,
     help="Make these clusters one, which takes the lowest number.",
 )
-@options.path("--model", "Save the result here, and leave MODEL as it is.", options.usual)
+@options.path("--model", "Save the result here, and leave MODEL as it is.", options.main)
 def edit(**given: Any) -> None:
     """Name and merge the clusters of a saved model.
 
@@ -186,10 +185,10 @@ def edit(**given: Any) -> None:
 
 @kseed.command(cls=Command)
 @click.argument("model_file", metavar="MODEL", type=options.PATH)
-@options.usual(
+@options.main(
     "--table", default="data", show_default=True, metavar="NAME", help="TABLE or SCHEMA.TABLE."
 )
-@options.usual(
+@options.main(
     "--dialect",
     type=click.Choice(list(DIALECTS), case_sensitive=False),
     default="postgres",
@@ -211,8 +210,8 @@ def sql(model_file: str, table: str, dialect: str) -> None:
     run_sql(model_file, table, dialect)
 
 
-@kseed.command(cls=Command)
-@options.usual(
+@kseed.command(cls=Command, usual="--columns --exclude --text --per --plot --json")
+@options.main(
     "-k",
     type=CountRange(),
     default="2..10",

@@ -25,7 +25,7 @@ COUNT_OR_AUTO = CountOr("auto")
 SIZE = click.FloatRange(min=0)
 PATH = click.Path(allow_dash=True, readable=False)  # a bad path is bad data, not bad usage
 
-usual, column, preparation, text, method, size, output, file, scale = map(under, HEADINGS)
+main, column, preparation, text, method, size, output, file, scale = map(under, HEADINGS)
 
 
 def together(*decorators: Decorator) -> Decorator:
@@ -44,7 +44,7 @@ def path(flag: str, help: str, option: Callable[..., Decorator] = output) -> Dec
 
 reading = together(
     click.argument("file", type=PATH, required=False),
-    _names(column, "--columns", "Use only these: names, patterns such as 'spend_*', or positions."),
+    _names(column, "--columns", "Use only these: names, positions or 'patterns*'."),
     _names(column, "--exclude", "Leave these columns out."),
     column("--transpose", is_flag=True, help="Cluster the columns, not the rows."),
     _names(preparation, "--na", "Further values that stand for a blank.", "MARKS"),
@@ -100,7 +100,7 @@ def preparing(*more_metrics: str) -> Decorator:
             type=click.Choice([*CHOICES["metric"], *more_metrics]),
             help="How rows are compared.",
         ),
-        _names(text, "--text", "Cluster by the words in this column, or in several as one text."),
+        _names(text, "--text", "Cluster by the words in one or more columns."),
         _names(text, "--stop-words", "Further words to ignore.", "A,B|FILE"),
         text("--embed", is_flag=True, help="Go by the text's meaning, with a sentence model."),
         embed_model,
@@ -142,7 +142,7 @@ def refine(default: str) -> Decorator:
 def centroid(default_refinement: str) -> Decorator:
     """The method options of `seed` and `kmeans`."""
     return together(
-        usual(
+        main(
             "-k", type=Clusters("auto"), metavar="K|auto", help="Clusters, or a range such as 4..7."
         ),
         solving,
@@ -170,18 +170,18 @@ def centroid(default_refinement: str) -> Decorator:
 
 
 labelling = together(
-    path("--out", "Write your table with a cluster column added.", usual),
+    path("--out", "Write your table with a cluster column added.", main),
     path("--labels", "Write the labels here, not to standard output."),
     output("--distance", is_flag=True, help="Add each row's distance to its center to --out."),
     output("--confidence", is_flag=True, help="Add a column from 0, on a border, to 1 to --out."),
 )
 
-plot = path("--plot", "Draw a figure: .png, .svg or .pdf, or - for the terminal.")
+plot = path("--plot", "Draw to .png, .svg or .pdf, or - for the terminal.")
 
 describing = together(
-    path("--report", "Write an HTML page that explains the clusters.", usual),
-    path("--model", "Save a model for `kseed assign`.", usual),
-    _names(column, "--describe", "Show these in the profiles, but do not cluster them."),
+    path("--report", "Write an HTML page that explains the clusters.", main),
+    path("--model", "Save a model for `kseed assign`.", main),
+    _names(column, "--describe", "Show these columns, but do not cluster them."),
     column("--truth", metavar="COLUMN", help="Score the clusters against these known classes."),
     path("--centers", "Write the centers, as .npy or CSV."),
     path("--picks", "Write whole rows: the seeds, or each cluster's typical row."),
@@ -209,7 +209,7 @@ fitting = together(
     reading,
     placing,
     labelling,
-    usual(
+    main(
         "--groups",
         type=COUNT_OR_AUTO,
         metavar="N|auto",

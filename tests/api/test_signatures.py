@@ -53,7 +53,7 @@ def keywords(function):
     ],
 )
 def test_each_option_is_a_keyword(command, function):
-    options = {option.name for option in commands.commands[command].params}
+    options = {option.name for option in commands.commands[command].params if option.expose_value}
     assert options - ABOUT_FILES == set(keywords(function)) - {"tol"}
 
 

@@ -1,14 +1,17 @@
 """Options that are wrong, and the parsers of their values."""
 
+import re
 from pathlib import Path
 
 import click
 import pytest
+from click.testing import CliRunner
 from command import BLOBS, run
 from hypothesis import given
 from hypothesis import strategies as st
 
 from kseed.cli import options
+from kseed.cli.commands import kseed
 from kseed.cli.parameters import CountOr, CountRange, column_list
 from kseed.features.preparation import CHOICES
 from kseed.features.scaling import SCALES
@@ -80,3 +83,29 @@ def test_each_shell_gets_a_completion_script(shell):
 def test_completion_offers_an_options_values():
     asked = {"_KSEED_COMPLETE": "bash_complete", "COMP_WORDS": "kseed seed --method o"}
     assert run(env=asked | {"COMP_CWORD": "3"}).out.split() == ["plain,orss"]
+
+
+def help_page(*words):
+    shown = CliRunner().invoke(kseed, words, terminal_width=78)  # click's width on 80 columns
+    assert shown.exit_code == 0
+    return shown.output
+
+
+@pytest.mark.parametrize("command", [[], *([name] for name in kseed.commands)], ids=str)
+def test_the_short_help_fits_a_screen_above_the_prompt(command):
+    lines = help_page(*command, "-h").splitlines()
+    assert len(lines) < 24 and max(map(len, lines)) <= 80
+    assert not command or lines[-1].endswith(f"kseed {command[0]} --help")
+
+
+@pytest.mark.parametrize("name", kseed.commands)
+def test_the_long_help_has_every_option(name):
+    params = kseed.commands[name].params
+    flags = {flag for option in params if isinstance(option, click.Option) for flag in option.opts}
+    shown = re.findall(r"(?m)^  (?:(-\w), )?(-[\w-]+)", help_page(name, "--help"))
+    assert {flag for pair in shown for flag in pair if flag} == flags | {"--help"}
+
+
+def test_the_short_help_leaves_the_rare_options_out():
+    page = help_page("kmeans", "-h")
+    assert "--text" in page and "--scheduler" not in page
