@@ -1,5 +1,6 @@
 """Write the files in sample_data/. All of it is synthetic."""
 
+from itertools import combinations, product
 from pathlib import Path
 
 import numpy as np
@@ -105,6 +106,60 @@ def stops(rng: np.random.Generator) -> list[str]:
     ]
 
 
+def calls(rng: np.random.Generator) -> list[str]:
+    """Three busy corners, among calls from all over a town."""
+    corners = np.repeat([[52.091, 5.121], [52.078, 5.105], [52.104, 5.089]], [70, 45, 25], axis=0)
+    busy = corners + rng.normal(0, [0.0005, 0.0008], corners.shape)
+    places = rng.permutation(np.r_[busy, rng.uniform([52.06, 5.06], [52.12, 5.16], (160, 2))])
+    return [f"K{number:03d},{lat:.5f},{lon:.5f}" for number, (lat, lon) in enumerate(places, 1)]
+
+
+TEAMS = (
+    "ada ben cleo dev eva finn gus hana ivo jo kai lena max nia",
+    "omar pia quinn rosa sam tara uma vic will xena yusuf",
+    "zoe abel bea carl dina emil fay gil",
+    "hugo iris jan kim leo mia noor",
+)
+
+
+def emails(rng: np.random.Generator) -> list[str]:
+    """Four teams, who write mostly among themselves."""
+    people = [(name, team) for team in TEAMS for name in team.split()]
+    rows = [
+        f"{a},{b},{1 + rng.poisson(6 if a_team == b_team else 1)}"
+        for (a, a_team), (b, b_team) in combinations(people, 2)
+        if rng.random() < (0.55 if a_team == b_team else 0.04)
+    ]
+    return list(rng.permutation(rows))
+
+
+SHELVES = (
+    ["chef knife", "frying pan", "steel pan", "bread knife", "pan lid"],
+    ["camping tent", "tent pegs", "camping stove", "camping mat"],
+    ["running shoes", "trail shoes", "running socks", "running cap"],
+)
+
+
+def products(rng: np.random.Generator) -> list[str]:
+    """Vectors as a sentence model might give them, but short. The last four rows are repeats."""
+    size = 64
+    styles = ["Light", "Classic", "Compact", "Pro", "Basic", "Deluxe"]
+    titles, vectors = [], []
+    for shelf in SHELVES:
+        subject = rng.normal(size=size)
+        for thing, style in product(shelf, styles):
+            titles.append(f"{style} {thing}")
+            vectors.append(subject + rng.normal(0, 0.8, size))
+    order = rng.permutation(len(titles))
+    titles = [titles[row] for row in order] + [f"{titles[row]} (new)" for row in order[:4]]
+    rows = np.array(vectors)[[*order, *order[:4]]] + rng.normal(0, 0.1, (len(titles), size))
+    rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+    return [
+        f'P{number:03d},{title},"{row.round(3).tolist()}"'
+        for number, (title, row) in enumerate(zip(titles, rows, strict=True), 1)
+    ]
+
+
 def purchases(rng: np.random.Generator) -> list[str]:
     """Frequent small buyers, rare large ones, and those who have left."""
     rows = []
@@ -119,11 +174,26 @@ def purchases(rng: np.random.Generator) -> list[str]:
     return sorted(rows)
 
 
+def a_month_later(log: list[str], rng: np.random.Generator) -> list[str]:
+    """The last twelve months again, after a January in which four who had left came back."""
+    buyers = np.r_[rng.choice(np.arange(3, 91, 3), 35), np.repeat([2, 5, 8, 11], 6)]
+    january = [
+        f"2026-01-{rng.integers(1, 32):02d},C{number:03d},shop,{15 * rng.lognormal(0, 0.3):.2f}"
+        for number in buyers
+    ]
+    return [row for row in log if row >= "2025-02"] + sorted(january)
+
+
 if __name__ == "__main__":
     for shape in (blobs, lines, moons):
         write_points(f"{shape.__name__}.csv", shape(np.random.default_rng(0)))
     header = "customer_id,region,age,income,visits,basket,segment"
     write("customers.csv", header, customers(np.random.default_rng(0)))
     write("tickets.csv", "ticket_id,channel,message,team", tickets(np.random.default_rng(0)))
-    write("purchases.csv", "date,customer,channel,amount", purchases(np.random.default_rng(0)))
+    header, log = "date,customer,channel,amount", purchases(np.random.default_rng(0))
+    write("purchases.csv", header, log)
+    write("purchases-next.csv", header, a_month_later(log, np.random.default_rng(0)))
     write("stops.csv", "stop_id,lat,lon,parcels", stops(np.random.default_rng(0)))
+    write("calls.csv", "call_id,lat,lon", calls(np.random.default_rng(0)))
+    write("emails.csv", "from,to,messages", emails(np.random.default_rng(0)))
+    write("products.csv", "product_id,title,embedding", products(np.random.default_rng(0)))
