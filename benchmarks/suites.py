@@ -8,13 +8,13 @@ from statistics import fmean
 
 import numpy as np
 import pandas as pd
-from mixtures import random_mixture
+from mixtures import noisy_shapes, random_mixture
 from scipy import sparse
 from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 from sklearn.preprocessing import normalize
 from timing import KSEED, best_time, process_cost
-from workloads import customers, documents, embeddings, messages, mixture, public_set
+from workloads import customers, documents, embeddings, messages, mixture, places, public_set
 
 import kseed
 
@@ -96,6 +96,24 @@ def mixtures(draws: int):
     for seed in range(10_000, 10_000 + draws):
         yield f"Gaussian {seed}", partial(measure, seed, True)
         yield f"misshapen {seed}", partial(measure, seed, False)
+
+
+def among_noise(X, truth, **options) -> dict[str, float]:
+    """With no option, and with noise scored as a class."""
+    return {"ARI": adjusted_rand_score(truth, kseed.fit_density(X, **options).labels)}
+
+
+def dense_shapes(data: Path):
+    for name, _ in sets(data, "shapes", None):
+        yield name, lambda name=name: among_noise(*public_set(data, name))
+
+
+def generated_density(_):
+    for seed in range(10_000, 10_009):
+        yield f"shapes {seed}", lambda seed=seed: among_noise(*noisy_shapes(seed, 1500))
+    for spots, background in ((1, 0.5), (4, 0.8), (20, 0.4)):
+        job = places(3000, spots, background, 10_000)
+        yield f"{spots} hot spots", partial(among_noise, *job, metric="haversine")
 
 
 def labelled_table(frame: pd.DataFrame) -> dict[str, float]:
@@ -262,6 +280,7 @@ SUITES: dict[str, Suite] = {
     "special-jobs": special_costs,
     "shapes": partial(sets, suite="shapes", fit=kseed.fit_spectral),
     "real": partial(sets, suite="real", fit=kseed.fit_spectral),
+    "density": dense_shapes,
     "mixtures": lambda _: mixtures(60),
     "tables": lambda data: tables_in(data / "tables", labelled_table),
     "hidden_class": lambda data: tables_in(data / "hidden_class", labelled_table),
@@ -277,5 +296,6 @@ SMALL_SUITES: dict[str, Suite] = {
     "generated-costs": small_costs,
     "generated-mixtures": lambda _: mixtures(5),
     "generated-topics": small_topics,
+    "generated-density": generated_density,
     "generated-graphs": small_graphs,
 }

@@ -13,6 +13,7 @@ import numpy as np
 from ..geometry.distances import squared_lengths
 from ..geometry.merging import Forest
 from ..geometry.points import Points
+from ..geometry.rows import stored_width
 from ..neighbours.find import find_neighbours
 from ..neighbours.leading import leading_rows
 from ..runtime.arrays import Floats, Indices, Matrix
@@ -21,9 +22,10 @@ from ..runtime.threads import parallel_map, row_blocks
 from .levels import Densities, Tree, densities, level_tree
 
 # These were tuned on generated shapes and places, and on the scoreboard's tuning half.
-FEWEST_NEIGHBOURS, _MOST_NEIGHBOURS = 5, 24  # between these, three times the rows' logarithm
+FEWEST_NEIGHBOURS, _MOST_NEIGHBOURS = 5, 20  # between these, three times the rows' logarithm
 _LINKED = 0.75  # of the neighbours; the farthest would reach across narrow gaps
-_STANDS_OUT = 1.4  # a branch's mean level above its pass, times the root of the neighbours
+_STANDS_OUT, _PER_TRY = 1.0, 0.1  # in standard errors of a level
+_LINE = 1.3  # dimensions
 _ABOVE_PASS = 0.5  # in level; the background about a cluster lies just below that
 _DENSE, _SPARSE = (1, 2), (2, 3)  # below a cluster's level: so much, and so many of its deviations
 _LOOSE = 0.1  # of the weight; if more lies in clumps that are too small, those become rows
@@ -55,10 +57,12 @@ def hdbscan(points: Points, least: float | None) -> Found:
         least = unit * max(int(_LINKED * count), round(len(points) ** 0.5 / 2))
     count = max(FEWEST_NEIGHBOURS, int(min(count, (least / unit - 1) / _LINKED + 1)))
     clusters, farthest, recall = _cluster(rows, points.weights / unit, count, least / unit)
-    reaches = parallel_map(
-        lambda at: squared_lengths(points.rows[at] - points.rows[farthest[at]]),
-        row_blocks(len(points), rows.shape[1]),
-    )
+
+    def reach(at: slice) -> Floats:
+        own = points.rows[at] if points.sparse else points.rows[at].astype(np.float64)
+        return squared_lengths(own - points.rows[farthest[at]])
+
+    reaches = parallel_map(reach, row_blocks(len(points), stored_width(points.rows)))
     return Found(clusters, np.concatenate(reaches), least, recall)
 
 
@@ -80,10 +84,20 @@ def _cluster(
         own, ends, _ = _cluster(rows[near.order[kept]], masses, count, least)
         clusters, farthest = own[kinds], kept[ends[kinds]]
     else:
-        cuts = _cuts(tree, pieces, weights, found, least, _STANDS_OUT / count**0.5)
+        cuts = _cuts(tree, pieces, weights, found, least, _contrast(found, count))
         clusters, farthest = _without_noise(tree, cuts, weights, found, least), links[:, -1]
     places = np.argsort(near.order)
     return clusters[places], near.order[farthest[places]], near.recall
+
+
+def _contrast(found: Densities, count: int) -> float:
+    """How far chance lifts a branch's mean level above its pass, with `count` neighbours.
+
+    More rows give chance more tries. Along a line, there is also no way round the lowest dip.
+    """
+    tries = max(math.log(len(found.levels) / count), 0)
+    dip = tries**0.5 if found.dimensions < _LINE else 0
+    return float((_STANDS_OUT + _PER_TRY * tries + dip) / count**0.5)
 
 
 def _joined(tree: Tree, cuts: list[int]) -> Indices:

@@ -15,6 +15,7 @@ from ..runtime.compiled.loops import loop_runner
 from ..runtime.threads import parallel_map, row_blocks
 
 _SECONDS = 6e-8  # that the interpreter takes for each link
+_HIGHEST = 200  # exponent; sums of weights times more might overflow
 _NIL = 1e-24  # of the usual squared distance; less is rounding
 
 
@@ -26,8 +27,11 @@ class Densities(NamedTuple):
 
     @property
     def closeness(self) -> Floats:
-        """One over the squared core distance: the scale on which a cluster's life is measured."""
-        return np.exp(2 * self.levels / self.dimensions)
+        """The scale on which a cluster's life is measured: one over the squared core distance.
+
+        In many dimensions all distances are alike, and the root of the density takes its place.
+        """
+        return np.exp(np.minimum(self.levels * max(2 / self.dimensions, 0.5), _HIGHEST))
 
 
 class Tree(NamedTuple):

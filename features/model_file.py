@@ -32,7 +32,7 @@ def write_model(file: BinaryIO, model: Model) -> None:
     ]
     checksum = 0
     start = f"kseed model {VERSION}\n{json.dumps(header, allow_nan=False)}\n".encode()
-    for part in (memoryview(start), *(array.data.cast("B") for array in arrays.values())):
+    for part in (memoryview(start), *(array.ravel().data.cast("B") for array in arrays.values())):
         file.write(part)
         checksum = zlib.crc32(part, checksum)
     file.write(checksum.to_bytes(4, "little"))
@@ -78,9 +78,8 @@ def _read_arrays(file: BinaryIO, entries: Any, room: int, checksum: int) -> dict
     for entry in entries:
         name, shape = entry["name"], entry["shape"]
         require(entry["type"] in _TYPES and name not in arrays, "an array has the wrong type")
-        require(
-            len(shape) <= 2 and all(type(n) is int and n > 0 for n in shape), "a shape is wrong"
-        )
+        is_shape = len(shape) <= 2 and all(type(n) is int and n >= 0 for n in shape)
+        require(is_shape and all(shape[1:]), "a shape is wrong")
         room -= math.prod(shape) * np.dtype(entry["type"]).itemsize
         require(room >= 0, "it is cut short")
         array = np.fromfile(file, entry["type"], math.prod(shape))

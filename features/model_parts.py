@@ -110,6 +110,7 @@ def model_from(header: Header, arrays: Arrays) -> Model:
         rule_arrays = {name: array for name, array in rule_arrays.items() if "." not in name}
         rule_arrays["anchors"] = _sparse_rows(sparse, space.width)
     rule = _built(header["rule"], _RULES, rule_arrays)
+    require(len(centers) or header["rule"]["kind"] == "reach", "it has no centers")
     rule.check(centers)
     baseline = header["baseline"] and Baseline(**header["baseline"], **_under("baseline", arrays))
     if baseline:

@@ -15,7 +15,7 @@ from .findings import Findings
 from .fit import Fit
 from .wording import amount, count, percent
 
-_MOST_PROFILED = 1000
+_MOST_PROFILED = 1000  # clusters; near-duplicates make so many that their JSON would be gigabytes
 _NEARLY_ALL = 0.95  # of the rows; one cluster of so many says nothing of them
 
 
@@ -71,11 +71,15 @@ class DensityFindings(Findings):
         assert rows
         return rows.usable & (self.fit.labels < 0)
 
-    def report(self) -> dict[str, Any]:
+    @property
+    def lists_centers(self) -> bool:
+        return super().lists_centers and self.fit.k <= _MOST_PROFILED
+
+    def report(self, most: int | None = _MOST_PROFILED) -> dict[str, Any]:
         fit = self.fit
         own = {"within": fit.within, "min_size": fit.min_size, "recall": fit.recall}
         given = {key: value for key, value in own.items() if value is not None}
-        return {"k": fit.k, "noise_rows": fit.noise_rows, **given, **super().report()}
+        return {"k": fit.k, "noise_rows": fit.noise_rows, **given, **super().report(most)}
 
 
 def _sentences(fit: DensityFit) -> Iterator[str]:

@@ -174,8 +174,8 @@ class Findings:
         )
         return replace(model, baseline=baseline)
 
-    def report(self) -> dict[str, Any]:
-        """The `--json` report."""
+    def report(self, most: int | None = None) -> dict[str, Any]:
+        """The `--json` report, with profiles of the `most` largest clusters."""
         fit = self.fit
         optional: dict[str, Any] = {"seed_rows": fit.seed_rows, "moves": fit.moves}
         if fit.k_candidates or fit.graph:
@@ -199,18 +199,20 @@ class Findings:
             **{key: value for key, value in optional.items() if value is not None},
             **(vars(self.agreement) if self.agreement else {}),
             **({"groups": list(map(_given, self.groups))} if self.groups else {}),
-            "profiles": list(map(_profile_report, self.profiles())),
+            "profiles": list(map(_profile_report, self.profiles(most))),
             "notes": [note.for_command() for note in self.notes],
         }
+
+    @property
+    def lists_centers(self) -> bool:
+        return lists_centers(self.fit.head)
 
     def about_points(self) -> dict[str, Any]:
         """The keys of the report that rest on the points, or on a graph's eigenpairs."""
         fit = self.fit
         return {
             "preparation": fit.preparation,
-            **(
-                {"centers": fit.centers.tolist()} if lists_centers(fit.prepared.source.head) else {}
-            ),
+            **({"centers": fit.centers.tolist()} if self.lists_centers else {}),
             "cost": fit.cost,
             "silhouette": self.silhouette,
             **({"eigenvalues": fit.graph.eigenpairs.values} if fit.graph else {}),
@@ -235,7 +237,7 @@ class Findings:
 
     @cached_property
     def _prose(self) -> "dict[str, ClusterTexts]":
-        if not (names := prose_columns(self.fit.prepared.source.head)):
+        if not (self.fit.k and (names := prose_columns(self.fit.head))):
             return {}
         from .profiles.texts import ClusterTexts
 
