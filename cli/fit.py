@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +15,6 @@ from ..api.result import Clustering
 from ..partitioned.budget import RowBytes, kmeans_row_bytes, spectral_row_bytes
 from ..partitioned.table import is_partitioned
 from ..report.findings import Findings
-from ..runtime.arrays import Indices
 from ..runtime.errors import UsageError
 from ..runtime.notes import Note
 from ..tabular.read import read_table
@@ -25,7 +24,7 @@ from . import terminal
 from .added import write_out
 from .outputs import Writer, mention_renaming, open_job, write_json, write_outputs
 from .request import Request
-from .summary import fit_summary, label_preview
+from .summary import MOST_LISTED, fit_summary, label_preview
 
 Fitter = Callable[[Any, Request], Clustering]
 
@@ -77,15 +76,16 @@ def run_density(request: Request) -> None:
 def _run(request: Request, fitter: Fitter, row_bytes: RowBytes | None) -> None:
     with open_job(request) as job, _rows(job.source, request, row_bytes) as X:
         fit = fitter(X, request)
-        summary = [] if request.quiet else fit_summary(fit.findings, job.source, request.verbose)
         if job.part_writers:
             mention_renaming(
                 request, max(fit.labelling.write_parts(job.part_writers, request.extras))
             )
         write_outputs(job.outputs, _writers(fit, job.source, request))
-        if fit.graph and not request.quiet:
-            summary += map(terminal.line, fit.graph.eigenpairs.notes)
-        summary += label_preview(_labels(fit.findings), request, job.outputs)
+        if request.quiet:
+            return
+        summary = fit_summary(fit.findings, job.source, request.verbose)
+        summary += map(terminal.line, fit.graph.eigenpairs.notes if fit.graph else ())
+        summary += label_preview((block["cluster"] for block in fit.added()), request, job.outputs)
     terminal.show(summary)
 
 
@@ -130,8 +130,11 @@ def _fit_spectral(X: Any, request: Request) -> Clustering:
     return fit_spectral(X, **settings)
 
 
-def _labels(findings: Findings) -> Iterator[Indices]:
-    return (block["cluster"] for block in findings.fit.added())
+def _added(fit: Clustering, request: Request, extras: Collection[str]) -> Iterator[dict[str, Any]]:
+    """Streamed rows are profiled for the summary on their way out."""
+    if request.quiet or fit.prepared.source.in_memory:
+        return fit.added(extras)
+    return fit.findings.added(extras, None if request.verbose else MOST_LISTED)
 
 
 def _writers(fit: Clustering, source: Source, request: Request) -> dict[str, Writer]:
@@ -150,8 +153,8 @@ def _writers(fit: Clustering, source: Source, request: Request) -> dict[str, Wri
         write_matrix(file, paths["--embedding"], vectors, names)
 
     def write_all_labels(file: BinaryIO) -> None:
-        for labels in _labels(findings):
-            write_labels(file, labels)
+        for block in _added(fit, request, ()):
+            write_labels(file, block["cluster"])
 
     def save_model(file: BinaryIO) -> None:
         from ..features.model_file import write_model
@@ -175,7 +178,9 @@ def _writers(fit: Clustering, source: Source, request: Request) -> dict[str, Wri
         "--model": save_model,
         "--plot": lambda file: _write_plot(file, paths["--plot"], findings),
         "--report": write_report,
-        "--out": lambda file: write_out(file, source, request, fit.head, fit.added(request.extras)),
+        "--out": lambda file: write_out(
+            file, source, request, fit.head, _added(fit, request, request.extras)
+        ),
         "--picks": write_picks,
         "--labels": write_all_labels,
         "--json": lambda file: write_json(file, findings.report()),

@@ -115,6 +115,14 @@ class Labels:
             partial(_columns, self.labeller, self.model, extras), source.starts
         )
 
+    def measured_blocks(
+        self, extras: Collection[str], measure: Callable[[Labelled], Result]
+    ) -> Iterator[tuple[dict[str, Any], Result]]:
+        """The same, each with its `measure`, which thus takes no pass of its own."""
+        source = self.data.source
+        task = partial(_measured_columns, self.labeller, self.model, extras, measure)
+        return source.shards.stream(task, source.starts)
+
     def array(self) -> Any:
         """All labels, (rows,). From Dask input, a Dask array."""
         if self.data.source.is_dask:
@@ -186,6 +194,20 @@ def _columns(
 ) -> Iterator[dict[str, Any]]:
     """`model` has the final numbering, which the labeller's own may lack."""
     return labeller.sweep(shard, start, extras, lambda block: block.found.columns(model, extras))
+
+
+def _measured_columns(
+    labeller: Labeller,
+    model: Model,
+    extras: Collection[str],
+    measure: Callable[[Labelled], Result],
+    shard: Shard,
+    start: int,
+) -> Iterator[tuple[dict[str, Any], Result]]:
+    def visit(block: Labelled) -> tuple[dict[str, Any], Result]:
+        return block.found.columns(model, extras), measure(block)
+
+    return labeller.sweep(shard, start, {*extras, "distance"}, visit)
 
 
 def _labels(labeller: Labeller, shard: Shard, start: int) -> Iterator[Indices]:

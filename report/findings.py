@@ -1,6 +1,7 @@
 """What there is to say about a fit, worked out only when something asks."""
 
 import math
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from operator import add
@@ -26,7 +27,7 @@ from .profiles.columns import ColumnSummaries
 from .profiles.groups import Group, groups_of
 from .profiles.overview import Overview
 from .profiles.profile import KEYWORD_ROWS, Profile, profiles_of, prose_columns
-from .profiles.rules import RuleFinder
+from .profiles.rules import Conditions, RuleFinder
 from .stability import stability_note
 from .subject import Subject, subject_of
 
@@ -56,6 +57,7 @@ def lists_centers(table: Table) -> bool:
 @dataclass(frozen=True)
 class Findings:
     fit: Fit
+    _summed: dict[int, tuple[ColumnSummaries, Conditions]] = field(default_factory=dict)
     _profiled: dict[int, tuple[Overview, list[Profile]]] = field(default_factory=dict)
 
     @property
@@ -218,12 +220,23 @@ class Findings:
             **({"eigenvalues": fit.graph.eigenpairs.values} if fit.graph else {}),
         }
 
-    def _profiles(self, most: int | None) -> tuple[Overview, list[Profile]]:
-        most = min(most or self.fit.k, self.fit.k)
-        if most not in self._profiled:
+    def added(self, extras: Collection[str], most: int | None) -> Iterator[dict[str, Any]]:
+        """`Fit.added`, in a pass that also serves the profiles of the `most` largest clusters."""
+        return self._summaries(min(most or self.fit.k, self.fit.k))[0].added(extras)
+
+    def _summaries(self, most: int) -> tuple[ColumnSummaries, Conditions]:
+        """With the conditions that name the clusters."""
+        if most not in self._summed:
             chosen = self.largest(most)
             naming = self._finder.conditions(chosen[self.fit.sizes[chosen] > 0])
             columns = ColumnSummaries(self.fit, chosen, self._finder.for_sql(naming))
+            self._summed[most] = columns, naming
+        return self._summed[most]
+
+    def _profiles(self, most: int | None) -> tuple[Overview, list[Profile]]:
+        most = min(most or self.fit.k, self.fit.k)
+        if most not in self._profiled:
+            columns, naming = self._summaries(most)
             profiles = profiles_of(columns, self._finder, naming, self._prose)
             rules = (*naming.values(), *columns.rules.values())
             cited = {condition.column for rule in rules for condition in rule}

@@ -1,10 +1,10 @@
 """What a group of rows holds in each column: means, and the shares of categories."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import add
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -135,6 +135,17 @@ class ColumnSummaries:
     @cached_property
     def measured(self) -> Measured:
         return self.fit.labelling.fold(self._summer, Measured.merged)
+
+    def added(self, extras: Collection[str]) -> Iterator[dict[str, Any]]:
+        """`Fit.added`. Whoever takes all its blocks spares `measured` a pass over the rows."""
+        if "measured" in vars(self):
+            yield from self.fit.added(extras)
+            return
+        total = None
+        for added, own in self.fit.labelling.measured_blocks(extras, self._summer):
+            total = total.merged(own) if total else own
+            yield added
+        vars(self)["measured"] = total
 
     @cached_property
     def _summer(self) -> Summer:

@@ -129,3 +129,19 @@ def test_the_command_prepares_a_table_as_python_does():
     report = json.loads(run("kmeans", "table.csv", "-k", 3, "--json").out)
     assert report["preparation"] == kseed.fit_kmeans(table, 3).preparation
     assert any(done.startswith("category") for done in report["preparation"].values())
+
+
+def test_streamed_profiles_take_no_pass_of_their_own(monkeypatch, capfd):
+    from kseed.cli.commands import kseed as command
+    from kseed.partitioned.labeller import Labeller
+
+    sweeps, sweep, counts = [], Labeller.sweep, []
+    monkeypatch.setattr(Labeller, "sweep", lambda *own: sweeps.append(1) or sweep(*own))
+    for more in ["--memory", "1kB", "-q"], ["--memory", "1kB"], []:
+        words = ["kmeans", str(BLOBS), "-k", "3", "--labels", "labels.txt", *more]
+        command.main(words, standalone_mode=False)
+        counts.append(len(sweeps))
+        sweeps.clear()
+    assert counts[0] == counts[1]
+    _, streamed, in_memory = capfd.readouterr().err.split("Read ")
+    assert streamed.partition("3 clusters")[2] == in_memory.partition("3 clusters")[2] != ""
