@@ -6,16 +6,18 @@ from pathlib import Path
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
-from sklearn.cluster import DBSCAN
+from scoreboard import HALVES
+from sklearn.cluster import DBSCAN, HDBSCAN
 from sklearn.metrics import adjusted_rand_score as ari
-from timing import best_time
-from workloads import blends, places
+from suites import among_noise, sets
+from timing import best_time, print_table
+from workloads import blends, embeddings, places, public_set
 
 import kseed
 
 EARTH_KM, WITHIN = 6371.0088, 0.05
-# faiss's index, and the lists that it probes: the fewest for a recall of 0.99 at a million rows.
-INDEXES = {"IVF1024,Flat": 4}
+# The quickest of faiss's indexes that were tried, and its usual one, with the lists to probe.
+INDEXES = {"PCA32,IVF1024,PQ16x4fs": 5, "PCA32,IVF1024,PQ32x4fs": 3, "IVF2048,Flat": 2}
 
 
 def in_km(degrees: np.ndarray) -> np.ndarray:
@@ -29,7 +31,7 @@ def on_sphere(degrees: np.ndarray) -> np.ndarray:
     return EARTH_KM * np.c_[ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)]
 
 
-def hot_spots(rows: int, _):
+def hot_spots(rows: int):
     import dbscan
 
     degrees = places(rows)[0]
@@ -46,16 +48,16 @@ def hot_spots(rows: int, _):
         yield f"{km} km, {least}", ours, theirs, theirs / ours, grid, grid / ours, agrees
 
 
-def no_option(rows: int, _):
-    from fast_hdbscan import HDBSCAN
+def no_option(rows: int):
+    import fast_hdbscan
 
     degrees, truth = places(rows)
     fit = partial(kseed.fit_density, degrees, metric="haversine")
     ours, found = best_time(fit, 3, 30)
-    HDBSCAN().fit(in_km(degrees[:5000]))  # which compiles it
+    fast_hdbscan.HDBSCAN().fit(in_km(degrees[:5000]))  # which compiles it
     yield "kseed", ours, 1.0, ari(truth, found.labels)
-    for least, samples in ((5, None), (int(found.min_size), 5), (int(found.min_size), 24)):
-        peer = HDBSCAN(min_cluster_size=least, min_samples=samples)
+    for least, samples in ((5, None), (int(found.min_size), 5), (int(found.min_size), 20)):
+        peer = fast_hdbscan.HDBSCAN(min_cluster_size=least, min_samples=samples)
         seconds, labels = best_time(partial(peer.fit_predict, in_km(degrees)), 2, 5)
         yield f"fast_hdbscan, {least}, {samples}", seconds, seconds / ours, ari(truth, labels)
 
@@ -99,3 +101,52 @@ def by_faiss(X: np.ndarray, factory: str, probes: int) -> np.ndarray:
     close = similarities >= 1 - WITHIN
     links = coo_array((close[close], (rows[close], others[close])), (len(X), len(X)))
     return connected_components(links)[1]
+
+
+def near_duplicates(X: np.ndarray, pairs: np.ndarray, indexes: dict[str, int] = INDEXES):
+    def recall(labels: np.ndarray) -> str:
+        return f"{np.mean((labels[pairs[0]] == labels[pairs[1]]) & (labels[pairs[0]] >= 0)):.3f}"
+
+    ours, labels = best_time(lambda: kseed.fit_density(X, WITHIN, metric="cosine").labels, 3, 40)
+    yield "kseed", ours, 1.0, recall(labels)
+    for factory, probes in indexes.items():
+        seconds, labels = best_time(partial(by_faiss, X, factory, probes), 3, 30)
+        yield f"{factory}, {probes} probes", seconds, seconds / ours, recall(labels)
+
+
+def shapes(data: Path):
+    found = []
+    for name in sorted(name for name, _ in sets(data, "shapes", None)):
+        X, truth = public_set(data, name)
+        peer = HDBSCAN(max(2, len(X) // 100), copy=True).fit_predict(X)
+        found.append((name, (truth < 0).any(), among_noise(X, truth)["ARI"], ari(truth, peer)))
+    parts = {half: found[at] for half, at in HALVES.items()} | {"all": found}
+    parts["noisy"] = [case for case in found if case[1]]
+    parts["noisy, held-out"] = [case for case in parts["held-out"] if case[1]]
+    for part, cases in parts.items():
+        worst = sorted(cases, key=lambda case: case[2] - case[3])[:3]
+        losses = ", ".join(f"{name} {a:.2f} / {b:.2f}" for name, _, a, b in worst if a < b)
+        yield part, len(cases), *np.mean([case[2:] for case in cases], axis=0), losses
+
+
+def hard_cases(rows: int):
+    """Jobs with very many pairs within the distance, beside one with few."""
+    for width, count in ((2, rows), (384, rows // 3)):
+        X = embeddings(count, width) if width > 2 else in_km(places(count)[0])
+        jobs = (X, WITHIN), (X, 1000), (X[[0]].repeat(count, axis=0), WITHIN)
+        fits = (partial(kseed.fit_density, *job, min_size=5) for job in jobs)
+        yield f"{count:,} x {width}", *(best_time(fit)[0] for fit in fits)
+
+
+def run(data: Path) -> None:
+    header = "Within, least", "kseed", "scikit-learn", "Ratio", "dbscan", "Ratio", "Same"
+    print_table("500,000 places with --within, seconds", header, hot_spots(500_000))
+    header = "Method", "Seconds", "Ratio"
+    print_table("The same without it", (*header, "ARI"), no_option(500_000))
+    X = with_near_duplicates(data, 1_000_000)
+    found = near_duplicates(X, some_true_pairs(X))
+    print_table("Near-duplicates in 1M x 384", (*header, "Recall"), found)
+    header = "Sets", "Cases", "kseed", "HDBSCAN", "Worst losses"
+    print_table("ARI on shapes, with no option and noise as a class", header, shapes(data))
+    header = "Rows", "Few pairs", "All pairs", "Equal rows"
+    print_table("Seconds by the pairs within the distance", header, hard_cases(300_000))
