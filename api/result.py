@@ -230,7 +230,9 @@ class SpectralClustering(Clustering):
 
 
 def model_of(data: Prepared, solution: Solution) -> Model:
-    head = data.source.head
+    head, log = data.source.head, data.source.head.rolled_up
+    sources = {getattr(head.kind(name), "source", name) for name in head.columns}
+    headers, read = (log.headers, log.plan.columns) if log else (head.headers, sources)
     return Model(
         head.columns,
         head.named,
@@ -241,7 +243,8 @@ def model_of(data: Prepared, solution: Solution) -> Model:
         input_width=head.input_width,
         na=head.na,
         first_index=head.first_index,
-        rollup=head.rolled_up.plan if head.rolled_up else None,
+        rollup=log.plan if log else None,
+        headers={name: header for name, header in headers.items() if name in read},
     )
 
 

@@ -51,8 +51,8 @@ class Baseline:
         if (words := self.descriptions) is not None:
             is_text = isinstance(words, list) and all(type(own) is str for own in words)
             require(is_text and len(words) == k, "a description is wrong")
-        for value in (self.reach, self.skipped):
-            require(isinstance(value, int | float) and value >= 0, "its baseline is wrong")
+        for value, most in (self.reach, np.inf), (self.skipped, 1):
+            require(isinstance(value, int | float) and 0 <= value <= most, "its baseline is wrong")
         arrays = (self.low, self.high, self.blanks, self.means)
         if any(array is not None for array in arrays):
             for array in arrays:

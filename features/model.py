@@ -60,6 +60,7 @@ class Model:
     na: tuple[str, ...] = ()
     first_index: int | None = None
     rollup: Rollup | None = None  # if the rows come from a log
+    headers: Mapping[str, str] = field(default_factory=dict)  # of names that had other spacing
     map: ClusterMap = field(default_factory=ClusterMap)  # which follows the rule
     options: Mapping[str, Any] | None = None  # of the fit, for a refit
     baseline: Baseline | None = field(default=None, compare=False)

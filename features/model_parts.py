@@ -1,9 +1,10 @@
 """A model as plain values and named arrays, and back, with every check that it fits together."""
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from importlib import import_module
-from typing import Any
+from typing import Any, get_origin
 
 import numpy as np
 
@@ -50,6 +51,8 @@ _RULES = {
     "reach": "labelling.anchors.WithinReach",
 }
 _PLAIN = ("columns", "named", "input_width", "na", "first_index")
+_STORED_AS: dict[Any, Any] = {bool: bool, str: str, Sequence: list | tuple, Mapping: dict}
+_LARGEST_CENTER = 1e140  # a fit's unit keeps them far smaller, so that their squares can be summed
 
 
 def parts_of(model: Model) -> tuple[Header, Arrays]:
@@ -89,8 +92,8 @@ def parts_of(model: Model) -> tuple[Header, Arrays]:
         header["off_topic"] = stored(space.off_topic, "off_topic")
     if plain := stored(model.map, "map"):
         header["map"] = plain
-    if model.options is not None:
-        header["options"] = model.options
+    optional = {"headers": model.headers or None, "options": model.options}
+    header |= {name: value for name, value in optional.items() if value is not None}
     if plan := model.rollup:
         kinds = {column: named(kind, _KINDS, "") for column, kind in plan.kinds.items()}
         header["per"] = vars(plan) | {"kinds": kinds}
@@ -105,6 +108,7 @@ def model_from(header: Header, arrays: Arrays) -> Model:
     space, centers = _space(header, arrays, len(columns)), arrays["centers"]
     require_shape(centers, (len(centers), space.width), "centers")
     require(centers.dtype == np.float64, "centers has the wrong type")
+    require(np.abs(centers).max(initial=0) < _LARGEST_CENTER, "a center is too large")
     rule_arrays = _under("rule", arrays)
     if sparse := _under("anchors", rule_arrays):
         rule_arrays = {name: array for name, array in rule_arrays.items() if "." not in name}
@@ -117,6 +121,7 @@ def model_from(header: Header, arrays: Arrays) -> Model:
         baseline.check(len(columns), len(centers))
     cluster_map = ClusterMap(**header.get("map", {}), **_under("map", arrays))
     cluster_map.check(len(centers))
+    spaced = header.get("headers", {})
     return Model(
         columns=columns,
         named=header["named"],
@@ -130,6 +135,7 @@ def model_from(header: Header, arrays: Arrays) -> Model:
         rollup=_rollup(header["per"]) if "per" in header else None,
         baseline=baseline or None,
         map=cluster_map,
+        headers=dict(zip(spaced, _names(list(spaced.values())), strict=True)),
         options=_options(header["options"]) if "options" in header else None,
     )
 
@@ -137,7 +143,13 @@ def model_from(header: Header, arrays: Arrays) -> Model:
 def _built(entry: Header, classes: dict[str, str], arrays: Arrays) -> Any:
     plain = dict(entry)
     module, _, name = classes[plain.pop("kind")].rpartition(".")
-    return getattr(import_module(f"..{module}", __package__), name)(**plain, **arrays)
+    kind = getattr(import_module(f"..{module}", __package__), name)
+    for own in fields(kind):
+        wanted = _STORED_AS.get(get_origin(own.type) or own.type, object)
+        require(
+            own.name not in plain or isinstance(plain[own.name], wanted), f"{own.name} is wrong"
+        )
+    return kind(**plain, **arrays)
 
 
 def _kinds(entries: Header, columns: tuple[str, ...], space: Space) -> dict[str, Kind]:

@@ -93,6 +93,7 @@ class ClusterMap:
         if self.names is not None:
             require(isinstance(self.names, list) and len(self.names) == k, "a name is wrong")
             require(all(map(_is_name, self.names)), "a name is wrong")
+            require(any(self.names[cluster] for cluster in self.clusters(k)), "no cluster is named")
 
     def _checked(self, k: int, number: int) -> int:
         if not (isinstance(number, int | np.integer) and 0 <= number < k):

@@ -28,7 +28,7 @@ _ON_THE_RADIUS = 1 + 1e-5  # the radius is a fitted row's distance, which may be
 
 def query_of(model: Model, table: str, dialect: str) -> str:
     """Raises DataError if SQL cannot express the model."""
-    sql = Writer(dialect, model.na, partial(_may_be_flag, model))
+    sql = Writer(dialect, model.na, partial(_may_be_flag, model), model.headers)
     source, names = sql.table(table), list(model.columns)
     _check(model)
     before: dict[str, Lines] = {}

@@ -4,7 +4,7 @@ import csv
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -44,10 +44,15 @@ class Writer:
     """
 
     def __init__(
-        self, dialect: str, na: Sequence[str], may_be_flag: Callable[[str], bool] = bool
+        self,
+        dialect: str,
+        na: Sequence[str],
+        may_be_flag: Callable[[str], bool] = bool,
+        headers: Mapping[str, str] = {},
     ) -> None:
         self.dialect, self.na = choice(DIALECTS, dialect, "dialect"), na_spellings(na)
         self.steps: list[Step] = []
+        self._headers = headers
         self._glot, self._codes = sqlglot.Dialect.get_or_raise(dialect), na_numbers(na)
         self._title, self._start, self._may_be_flag = "", 0, may_be_flag
         self._pieces: dict[str, str] = {}  # finished SQL, to its placeholder
@@ -158,6 +163,7 @@ class Writer:
             ) from None
 
     def _reference(self, name: str) -> str:
+        name = self._headers.get(name, name)
         identifier = self.identifier(name)
         seen = name.encode()[: self.dialect.longest_name]
         other = self._columns.setdefault(seen.lower() if self.dialect.ignores_case else seen, name)

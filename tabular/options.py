@@ -1,10 +1,9 @@
 """The options for reading a table. None leaves the choice to the reader."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:  # it loads NumPy, which --help must not
-    from .columns.roles import Columned
     from .per.plan import Rollup
 
 
@@ -31,7 +30,7 @@ class ReadOptions:
     decimal: str | None = None
     encoding: str | None = None
     sheet: str | None = None
-    like: "Columned | None" = field(default=None, compare=False)  # the model of a refit
+    like: Any = field(default=None, compare=False)  # the model of a refit
 
 
 AUTOMATIC = ReadOptions()

@@ -29,6 +29,11 @@ class Rollup:
     def numeric(self) -> list[str]:
         return [*self.amounts, *self.means, *self.numbers]
 
+    @property
+    def columns(self) -> list[str]:
+        """All of the log's that it reads."""
+        return [self.key, *filter(None, [self.date]), *self.numeric, *self.words, *self.shares]
+
     def check(self) -> None:
         lists = (
             self.amounts,
@@ -39,7 +44,12 @@ class Rollup:
             *self.shares.values(),
         )
         require(all(isinstance(own, list) for own in lists), "its roll-up is wrong")
-        names = (self.key, self.date or "", *(name for own in lists for name in own))
+        require(all(self.shares.values()), "its roll-up is wrong")
+        names = (
+            self.key,
+            "" if self.date is None else self.date,
+            *(name for own in lists for name in own),
+        )
         require(all(isinstance(name, str) for name in names), "a name is wrong")
         require(len(self.spend) in (0, 2) and {*self.spend} <= {*self.numeric}, "a price is wrong")
         codes = (code for own in self.codes.values() for code in own)
@@ -54,3 +64,4 @@ class RolledUp:
 
     plan: Rollup
     table: Any
+    headers: Mapping[str, str]  # the log's, as in `Table`

@@ -73,7 +73,7 @@ def roll_up(log: Reader, name: str, options: ReadOptions) -> Reader:
         "spread": tuple(found.shares),
         "left_out": found.left_out,
         "notes": (*log.heading.notes, *_notes(plan, sweep, heading, len(table), excluded)),
-        "rolled_up": RolledUp(plan, table),
+        "rolled_up": RolledUp(plan, table, log.heading.headers),
     }
     return RolledUpReader(replace(TableStore.of(table, name), declared=declared), facts)
 

@@ -257,3 +257,9 @@ def test_what_a_database_cannot_hold_is_refused():
     for options in ({"table": ""}, {"table": "a..b"}, {"table": '"a'}, {"dialect": "cobol"}):
         with pytest.raises(kseed.UsageError, match=next(iter(options))):
             fitted(rows[:, :2]).sql(**options)
+
+
+def test_columns_keep_the_spacing_of_their_headers(tmp_path):
+    frame = everything().rename(columns={"age": "age  in\nyears ", "score": " score"})
+    kseed.save_model(fitted(frame), tmp_path / "m.kseed")
+    check(kseed.load_model(tmp_path / "m.kseed"), frame)
