@@ -118,7 +118,7 @@ def shapes(data: Path):
     found = []
     for name in sorted(name for name, _ in sets(data, "shapes", None)):
         X, truth = public_set(data, name)
-        peer = HDBSCAN(max(2, len(X) // 100), copy=True).fit_predict(X)
+        peer = HDBSCAN(max(5, len(X) // 100), copy=True).fit_predict(X)
         found.append((name, (truth < 0).any(), among_noise(X, truth)["ARI"], ari(truth, peer)))
     parts = {half: found[at] for half, at in HALVES.items()} | {"all": found}
     parts["noisy"] = [case for case in found if case[1]]
@@ -135,7 +135,7 @@ def hard_cases(rows: int):
         X = embeddings(count, width) if width > 2 else in_km(places(count)[0])
         jobs = (X, WITHIN), (X, 1000), (X[[0]].repeat(count, axis=0), WITHIN)
         fits = (partial(kseed.fit_density, *job, min_size=5) for job in jobs)
-        yield f"{count:,} x {width}", *(best_time(fit)[0] for fit in fits)
+        yield f"{count:,} x {width}", *(best_time(fit, 3, 20)[0] for fit in fits)
 
 
 def run(data: Path) -> None:

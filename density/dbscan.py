@@ -6,6 +6,7 @@ that distance of each other share a cluster. Any other row joins the nearest cor
 
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import product
 from threading import Lock
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ from ..runtime.threads import parallel_map, row_blocks, thread_count
 
 _TREE_COLUMNS = 8  # in more, a tree prunes less and less, and products take over
 _TREE_ROWS = 30_000  # for fewer, products are done before the kernels would be loaded
+_FIRST_ROWS = 6  # of a block, which are linked ahead of the rest
 _ASKED_ROWS = 101  # whose median is good enough for advice
 
 
@@ -86,8 +88,9 @@ def _link(pairs: Pairs, is_core: Mask, has_neighbour: Mask, forest: Forest) -> I
         np.maximum.at(nearest, borders[is_least], cores[is_least])
 
     def link(block: Block) -> None:
-        rows = block.rows[is_core[block.rows]]
-        for tile in tiles(block.pool[matters[block.pool]]) if len(rows) else ():
+        parts = filter(len, np.split(block.rows[is_core[block.rows]], [_FIRST_ROWS]))
+        # Where most rows are close, the first few leave the others nothing to link.
+        for tile, rows in product(tiles(block.pool[matters[block.pool]]), parts):
             with turn:
                 groups = forest.roots(rows), forest.roots(tile)
             if np.ptp(np.concatenate(groups)):

@@ -28,6 +28,7 @@ _STANDS_OUT, _PER_TRY = 1.0, 0.1  # in standard errors of a level
 _LINE = 1.3  # dimensions
 _ABOVE_PASS = 0.5  # in level; the background about a cluster lies just below that
 _DENSE, _SPARSE = (1, 2), (2, 3)  # below a cluster's level: so much, and so many of its deviations
+_CROWDED, _CLEAR = 1.5, 1.5  # a background's weight over the next level's, and a rise above it
 _LOOSE = 0.1  # of the weight; if more lies in clumps that are too small, those become rows
 
 
@@ -153,6 +154,10 @@ def _without_noise(
     rises = np.maximum(levels - means[clusters], 0)
     deviations = np.sqrt(2 * np.bincount(clusters, shares * rises**2))
     dense, sparse = (means - drop - times * deviations for drop, times in (_DENSE, _SPARSE))
+    # Fringes thin out level by level. More weight at the pass than above it is a background.
+    bands = np.floor(found.levels - passes[clusters] - _ABOVE_PASS)
+    below, above = (np.bincount(clusters, weights * (bands == band)) for band in (-1, 0))
+    dense[(below > _CROWDED * above) & (means > passes + _CLEAR)] = np.inf
     is_member = found.levels >= np.clip(passes + _ABOVE_PASS, sparse, dense)[clusters]
     is_large = np.bincount(clusters, weights * is_member) >= least
     return np.where(is_member & is_large[clusters], clusters, -1)
