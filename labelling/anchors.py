@@ -2,17 +2,19 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..geometry.distances import own_distances
 from ..geometry.nearest.search import Nearest
 from ..geometry.rows import is_sparse
-from ..neighbours.search import Index, index_of
 from ..runtime.arrays import Floats, Indices, Matrix
 from ..runtime.stored import require, require_shape
 from .centers import Rule, renumbered
+
+if TYPE_CHECKING:
+    from ..neighbours.search import Index
 
 _VOTERS = 15  # more give finer steps of confidence, and reach across narrower gaps
 
@@ -68,7 +70,9 @@ class NearestAnchor(Rule):
         return NearestAnchor, (self.anchors, self.labels)
 
     @cached_property
-    def _index(self) -> Index:
+    def _index(self) -> "Index":
+        from ..neighbours.search import index_of  # which loads SciPy
+
         return index_of(self.anchors)
 
 
