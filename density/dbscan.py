@@ -44,14 +44,18 @@ def dbscan(rows: Rows, chosen: Indices, weights: Floats, radius: float, least: f
 
         with suppress(KernelError):
             return Linked(*link_in_tree(rows.take(chosen, axis=0), weights, radius, least))
-    pairs, forest = Pairs(rows, chosen, radius), Forest(len(chosen))
-    is_core, has_neighbour = _cores(pairs, weights, least, forest)
-    return Linked(_link(pairs, is_core, has_neighbour, forest), is_core, pairs.recall())
+    pairs = Pairs(rows, chosen, radius)
+    if 2 * weights.min() >= least:  # any neighbour makes a row core, so none need be counted
+        roots = _link(pairs, *np.ones((2, len(chosen)), bool))
+        is_core = np.bincount(roots, weights)[roots] >= least
+        return Linked(np.where(is_core, roots, -1), is_core, pairs.recall())
+    is_core, has_neighbour = _cores(pairs, weights, least)
+    return Linked(_link(pairs, is_core, has_neighbour), is_core, pairs.recall())
 
 
-def _cores(pairs: Pairs, weights: Floats, least: float, forest: Forest) -> tuple[Mask, Mask]:
-    """Which rows are core, and which have any neighbour. Pairs that suffice alone are joined."""
-    masses, turn = weights.copy(), Lock()
+def _cores(pairs: Pairs, weights: Floats, least: float) -> tuple[Mask, Mask]:
+    """Which rows are core, and which have any neighbour."""
+    masses = weights.copy()
     is_core, has_neighbour = np.zeros((2, len(weights)), bool)
 
     def count(block: Block) -> None:
@@ -63,21 +67,18 @@ def _cores(pairs: Pairs, weights: Floats, least: float, forest: Forest) -> tuple
             np.add.at(masses, found, weights[others])
             # An approximate search may see a pair from one of its ends only.
             has_neighbour[found] = has_neighbour[others] = True
-            if (suffices := weights[found] + weights[others] >= least).any():
-                is_core[others[suffices]] = True
-                with turn:
-                    forest.join(found[suffices], others[suffices])
+            is_core[others[weights[found] + weights[others] >= least]] = True
 
     _for_each(count, pairs.blocks, "counting neighbours")
     return is_core | (masses >= least), has_neighbour
 
 
-def _link(pairs: Pairs, is_core: Mask, has_neighbour: Mask, forest: Forest) -> Indices:
+def _link(pairs: Pairs, is_core: Mask, has_neighbour: Mask) -> Indices:
     """Pairs that share a cluster already are not measured, so a wide radius costs little.
 
     The threads take turns to write, and no result depends on their order.
     """
-    turn, matters = Lock(), is_core | has_neighbour
+    forest, turn, matters = Forest(len(is_core)), Lock(), is_core | has_neighbour
     nearest, least_squares = np.full(len(is_core), -1), np.full(len(is_core), np.inf)
 
     def attach(cores: Indices, borders: Indices, squares: Floats) -> None:

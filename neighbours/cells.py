@@ -24,7 +24,7 @@ _CELL_ROWS = 256  # more make larger, quicker products, but share one list less 
 _SAMPLE_ROWS = 32  # per cell; more place the centers better, in more time
 _CENTRAL_ROWS, _CENTRAL_SHARE = 3072, 1 / 12  # a list takes the lesser; longer buys recall
 _SPILL = 4  # cells that list each row; more raise the recall at the fringes, and the time
-_STEPS_HELD = 0.95  # a pair is seen from either end, and most are closer, so over 0.99 are found
+_STEPS_HELD = 0.93  # a pair is seen from either end, and most are closer, so over 0.99 are found
 _MOST_SPILL = 32  # cells that list a row, on average; it bounds the time for a wide distance
 
 
