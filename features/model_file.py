@@ -1,6 +1,6 @@
 """A model as a file: a version line, a JSON line, raw arrays and a checksum. Nothing in it runs.
 
-docs/model-format.md specifies it.
+docs/reference/model-format.md specifies it.
 """
 
 import json
