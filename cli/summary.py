@@ -34,6 +34,8 @@ def input_summary(
         *(printable(column, NAME_LENGTH) for column in columns[:most]),
         *columns[most or len(columns) :],
     ]
+    if most and len(columns) > most and _are_numbered(columns):
+        used = [f"{used[0]} to {printable(columns[-1], NAME_LENGTH)}"]
     ignored = [f"{printable(c, NAME_LENGTH)} ({why})" for c, why in read["ignored_columns"].items()]
     origin = f"{count(len(source.parts), 'part')} of {source.name}" if source.parts else source.name
     lines = [
@@ -44,6 +46,13 @@ def input_summary(
     if ignored:
         lines.append(f"Left out: {listing(ignored, most)}.")
     return [line(text) for text in lines]
+
+
+def _are_numbered(columns: Sequence[str]) -> bool:
+    """As a vector's are."""
+    stem = columns[0][:-1]
+    first = int(columns[0].endswith("1"))
+    return all(name == f"{stem}{number}" for number, name in enumerate(columns, first))
 
 
 def prepared_summary(
@@ -82,7 +91,7 @@ def fit_summary(findings: Findings, source: Source, verbose: bool) -> Parts:
     if trust := findings.sampling_notes + findings.stability_notes:
         parts += [line(""), *(line(note, "yellow") for note in trust)]
     if findings.agreement:
-        parts += _agreement(findings.agreement, findings.largest(most))
+        parts += _agreement(findings.agreement, findings.largest(most), bool(fit.noise_rows))
     return parts
 
 
@@ -128,7 +137,7 @@ def _scores(findings: Findings) -> str:
     return f" ({', '.join(scores)})"
 
 
-def _agreement(agreement: Agreement, shown: Indices) -> Parts:
+def _agreement(agreement: Agreement, shown: Indices, has_noise: bool) -> Parts:
     def classes(cluster: int) -> str:
         counts = Counter(agreement.cross_table[cluster]).most_common()
         return listing(
@@ -137,4 +146,6 @@ def _agreement(agreement: Agreement, shown: Indices) -> Parts:
 
     scores = line(f"Against --truth: ARI {agreement.ari:.3f}, NMI {agreement.nmi:.3f}.", "bold")
     rows = [(str(cluster), classes(cluster)) for cluster in shown]
+    if has_noise and agreement.cross_table[-1]:
+        rows.append(("-1", classes(-1)))
     return [line(""), scores, table(["#", "rows by class"], rows, prose=1)]

@@ -16,7 +16,8 @@ _UNIT = re.compile(
     r"[-+]?[.,]?\d[\d.,' ]*?( ?)((?:[^\W\d_]|[°\"'/])(?:[^\W\d_]|[°/^.]| (?=\D)|[23](?!\d)){0,15})"
 )
 
-_LABEL = re.compile(r"\d[A-Z]*")  # as in 4G, 2XL and 3D; measurements take more than one digit
+# As in 4G and 2XL, a class or seat such as 10A, and keys such as 007X and 10234K.
+_LABEL = re.compile(r"\d[A-Z]*|\d+[AB]|(0\d+|\d{5,})[A-Z]")
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ def taken_off_notes(taken_off: "TakenOff", texts: int) -> Iterator[Note]:
         parts.append(f"{count(len(quoted), 'recurring passage')}: {listing(quoted, _MOST_QUOTED)}")
     if parts:
         yield Note(
-            f"Took off the texts: {'; '.join(parts)}. {option('raw', True)} keeps them whole."
+            f"Removed from the texts: {'; '.join(parts)}. {option('raw', True)} keeps them whole."
         )
 
 

@@ -114,5 +114,6 @@ def _advice(fit: DensityFit) -> str:
     change = f"Lower {within}, or raise {min_size}" if fit.k else f"Raise {within}"
     if not usual or (usual < fit.within) != bool(fit.k):
         return f"{change}."
-    hint = option("within", float(f"{usual:.2g}"))
+    figure = float(f"{usual:.2g}")
+    hint = option("within", int(figure) if figure.is_integer() else figure)
     return f"{change}: about half of the rows have enough neighbours from {hint}."

@@ -1,12 +1,14 @@
 """What there is to say about the clusters of a graph or of distances, which have no columns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from ..geometry.directions import unit_rows
 from ..runtime.arrays import Indices
+from .drawing.scene import Scene, lay_flat
 from .findings import Findings, input_report
 from .profiles.groups import Group
 from .profiles.profile import Profile
@@ -62,6 +64,12 @@ class NetworkFindings(Findings):
             size = int(fit.sizes[clusters].sum())
             found.append(Group(group, f"group {group}", size, size / fit.sizes.sum(), clusters))
         return found
+
+    def scene(self, most: int = 100_000) -> Scene:
+        """By direction: a tiny community's rows are so long that all others would be one dot."""
+        sample, labels = self.shown
+        points = replace(sample.points, rows=unit_rows(sample.points.rows))
+        return lay_flat(points, labels, self.fit.model, most)
 
     def about_points(self) -> dict[str, Any]:
         fit = self.fit

@@ -10,6 +10,7 @@ from ..geometry.groups import any_rows
 from ..geometry.points import Points
 from ..kinds.encoder import Action, Step
 from ..kinds.kind import Reason
+from ..kinds.place import Place
 from ..partitioned.prepared import Prepared
 from ..runtime.arrays import Floats, Indices
 from ..runtime.notes import Note, option
@@ -137,6 +138,11 @@ def preparation_lines(data: Prepared, most: int | None) -> Iterator[Note]:
         yield Note(f"Compared the texts by {space.text.describe()[0]}." if space.text else place)
     elif not (data.source.head.is_sparse and space.is_identity):
         yield from map(Note, _column_lines(data, most))
+        if sum(isinstance(own, Place) for own in space.encoders) == 1 and not data.options.like:
+            yield Note(
+                "The place counts beside the other columns. To cluster by place alone, add "
+                f"{option('metric', 'haversine')}."
+            )
 
 
 def _column_lines(data: Prepared, most: int | None) -> Iterator[str]:

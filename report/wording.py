@@ -82,4 +82,4 @@ def rounded(value: float) -> str:
 def segments_note(runners_up: Sequence[int]) -> str:
     """For a choice of k whose clusters do not stand clear."""
     others = f" Runners-up: {' and '.join(map(str, runners_up))}." if runners_up else ""
-    return f"These are segments that are not sharply separate.{others}"
+    return f"The clusters are not sharply separate.{others}"

@@ -12,7 +12,7 @@ from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
 from ...geometry.groups import members
 from ...runtime.arrays import Floats
@@ -111,22 +111,28 @@ def _scatter(axes: Axes, scene: Scene) -> None:
     k, dots = len(scene.centers), len(scene.dots)
     order = np.random.default_rng(0).permutation(dots)  # no cluster paints over another
     order = order[np.argsort(scene.labels[order] >= 0, kind="stable")]  # and noise over none
+    size = np.clip(1000 / dots**0.58, 1.2, 32)
+    clustered = np.count_nonzero(scene.labels >= 0)
+    larger = size * min(4, (dots / max(1, clustered)) ** 0.58)  # a few rows show among much noise
     axes.scatter(
         scene.dots[order, 0],
         scene.dots[order, 1],
         c=to_rgba_array([*scene.colours, NOISE_COLOUR])[scene.labels[order]],
-        s=float(np.clip(1000 / dots**0.58, 1.2, 32)),
+        s=np.where(scene.labels[order] < 0, size, larger) if clustered < dots else size,
         alpha=0.9 if dots < 2000 else 0.6,
         linewidths=0,
         rasterized=dots > 5000,
     )
     sampled = f" ({dots:,} shown)" if dots < scene.rows else ""
-    noise = f", with {scene.noise_rows:,} of noise in grey" if scene.noise_rows else ""
+    noise = f", with noise in grey ({scene.noise_rows:,})" if scene.noise_rows else ""
     axes.set_title(f"{count(k, 'cluster')} in {scene.rows:,} rows{sampled}{noise}")
     axes.set(xlabel=scene.axis_names[0], ylabel=scene.axis_names[1])
     for axis in scene.logarithmic:
         axes.set(**{f"{'xy'[axis]}scale": "log"})
-        (axes.xaxis, axes.yaxis)[axis].set_major_formatter(StrMethodFormatter("{x:,.10g}"))
+        own, decades = (axes.xaxis, axes.yaxis)[axis], np.ptp(np.log10(scene.dots[:, axis]))
+        own.set_major_locator(LogLocator(subs=(1, 2, 5) if decades < 3 else (1,)))
+        own.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
+        own.set_minor_formatter(NullFormatter())  # the default writes formulas, which are off
     if scene.is_map:
         squeeze = np.cos(np.radians(np.median(scene.dots[:, 1])))
         axes.set_aspect(1 / max(squeeze, 0.15), adjustable="datalim")

@@ -84,7 +84,7 @@ def profiles_of(
     ids, examples = _typical(fit, list(typical.values()), list(typical), prose.get(first))
     keywords = {name: texts.keywords() for name, texts in prose.items()}
     is_places = fit.model.space.metric == "haversine"
-    compass, rows = compass_names(fit) if is_places else {}, int(fit.sizes.sum())
+    compass, rows = compass_names(fit) if is_places and fit.k else {}, int(fit.sizes.sum())
     everyone = rows + fit.noise_rows
     totalled, profiles = [columns.names[column] for column in columns.totalled], []
     for cluster, own in sums.items():

@@ -20,6 +20,7 @@ from .finder import Finder, listing
 from .logs import log_note
 
 _WORDS = (Reason.TEXT, Reason.CATEGORIES, Reason.CODES)  # these may turn out to be categories
+_ENDS = {("source", "target"), ("from", "to"), ("src", "dst")}
 _FEW_NUMBERS = 12  # no table has more identifiers and times than this
 
 
@@ -61,9 +62,13 @@ class Selection:
     spare: tuple[int, ...] = field(default=(), compare=False)  # left out, but still to be read
     log_key: str | None = field(default=None, compare=False)  # a customer who has many rows
     faulty: frozenset[int] = field(default=frozenset(), compare=False)  # known to have bad cells
+    has_edges: bool = field(default=False, compare=False)  # it looks like a network's list
 
     @property
     def notes(self) -> tuple[str, ...]:
+        if self.has_edges:
+            how = f"spectral with {option('affinity', True)}"
+            return (f"The rows look like a network's edges. For its communities, use {how}.",)
         return () if self.log_key is None else (log_note(self.log_key),)
 
 
@@ -116,7 +121,14 @@ def select(heading: Heading, options: ReadOptions, like: Columned | None) -> Sel
         described = [column for column in described if column not in features]
     undecided = frozenset(() if is_settled else set(features) - set(coded))
     found = Selection(tuple(features), ignored, kinds, undecided, weights, truth, tuple(described))
-    return nonempty(found, heading)
+    return nonempty(replace(found, has_edges=not (asked or like) and _has_edges(heading)), heading)
+
+
+def _has_edges(heading: Heading) -> bool:
+    """Whether the table starts with an edge's two ends. `from` and `to` may also bound a period."""
+    first = int(heading.indexed)
+    names = tuple(name.lower() for name in heading.names[first : first + 2])
+    return names in _ENDS and heading.not_numeric.get(first) != Reason.DATES
 
 
 def with_parts_of(heading: Heading, like: Columned) -> Heading:
@@ -188,8 +200,8 @@ def nonempty(selection: Selection, heading: Heading) -> Selection:
         return selection
     reasons = [f"{heading.names[c][:40]!r} ({why})" for c, why in selection.ignored.items()]
     found = f" Left out: {', '.join(reasons[:8])}." if reasons else ""
-    if selection.log_key is not None:
-        raise DataError(f"No measurement is left to cluster.{found} {log_note(selection.log_key)}")
+    if selection.notes:
+        raise DataError(f"No measurement is left to cluster.{found} {selection.notes[0]}")
     text = f" To cluster a column of text by its words, name it with {option('text')}."
     raise DataError(
         f"No numeric column is left to cluster.{found} If the table has one, check --delimiter, "

@@ -145,3 +145,26 @@ def test_streamed_profiles_take_no_pass_of_their_own(monkeypatch, capfd):
     assert counts[0] == counts[1]
     _, streamed, in_memory = capfd.readouterr().err.split("Read ")
     assert streamed.partition("3 clusters")[2] == in_memory.partition("3 clusters")[2] != ""
+
+
+def test_a_place_beside_other_numbers_points_to_the_place_alone():
+    stops = BLOBS.with_name("stops.csv")
+    assert "add --metric haversine" in run("kmeans", stops, "-k", 3).err
+    alone = run("kmeans", stops, "-k", 3, "--metric", "haversine", "--json")
+    assert alone.report["columns"] == ["lat", "lon"]
+
+
+def test_a_vector_is_listed_by_its_ends():
+    done = run("kmeans", BLOBS.with_name("products.csv"), "-k", 3, "--metric", "cosine")
+    assert "Used 64 columns: embedding_1 to embedding_64." in done.err
+
+
+def test_places_that_are_all_noise_raise_no_warning():
+    options = "--within", 0.001, "--min-size", 50, "--model", "m.kseed"
+    assert "Warning" not in run("density", BLOBS.with_name("calls.csv"), *options).err
+
+
+def test_the_classes_of_the_noise_are_listed():
+    Path("x.csv").write_text("x,kind\n0.5,a\n0.6,a\n9.5,b\n")
+    done = run("density", "x.csv", "--within", 1, "--truth", "kind")
+    assert "-1  b 1" in done.err

@@ -211,3 +211,12 @@ def test_a_first_row_that_could_be_either_stops_the_run():
     with pytest.raises(DataError, match="--header or --no-header"):
         graph_in("yan,zed\nann,bo\nbo,cy\n")
     assert len(clusters_by_node("graph.csv", "--no-header", "-k", 2)) == 5
+
+
+def test_edges_that_are_taken_for_points_get_a_hint():
+    edges = pd.DataFrame({"Source": [*"abcdef"], "Target": [*"uvwxyz"], "weight": np.arange(6) / 2})
+    edges.to_csv("edges.csv", index=False)
+    assert "spectral with --affinity" in run("kmeans", "edges.csv", "-k", 2).err
+    assert "--affinity" not in run("kmeans", "edges.csv", "-k", 2, "--columns", "weight").err
+    with pytest.raises(DataError, match="network's edges"):
+        fit_spectral(edges[["Source", "Target"]], 2)

@@ -80,6 +80,8 @@ def test_questions_share_the_steps_that_any_of_them_has():
         ("mass", ["12.5 kg", "1,200.5kg", "-3 kg", "0", "NA"], [12.5, 1200.5, -3, 0, NAN]),
         ("mass", ["12,5 kg", "1.200 kg", "3 kg"], [12.5, 1200, 3]),
         ("age", ["1 year", "2 years", "14 Years"], [1, 2, 14]),
+        ("current", ["6 A", "10 A", "16 A"], [6, 10, 16]),
+        ("power", ["40W", "60W", "12000W"], [40, 60, 12_000]),
         ("memory", ["4GB", "8GB", "16GB"], [4, 8, 16]),
         (
             "result",
@@ -110,6 +112,8 @@ def test_cells_as_numbers(name, cells, expected):
         ("drive", ["2WD", "4WD"]),
         ("dose", ["5 mg", "2 g", "1 ml", "7 mg"]),
         ("network", ["3G", "4G", "5G"]),
+        ("class", ["9A", "10A", "11A", "12A"]),
+        ("part", ["007X", "012X", "10234X"]),
         ("shirt", ["2XL", "3XL", "4XL"]),
         ("score", ["24:25", "31:28", "19:30"]),
         ("result", SCORES),

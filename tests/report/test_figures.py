@@ -1,6 +1,7 @@
 """Figures: their layout, formats and text."""
 
 import io
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,7 +12,7 @@ from command import TRIANGLE, blobs
 import kseed
 from kseed.geometry.points import Points
 from kseed.geometry.projection import principal_components
-from kseed.report.drawing.figures import draw_clusters, draw_curves
+from kseed.report.drawing.figures import clusters_figure, draw_clusters, draw_curves
 from kseed.report.findings import Findings
 from kseed.report.fit import GraphFit
 
@@ -62,3 +63,23 @@ def test_components_match_a_full_decomposition(width):
     _, values, axes = np.linalg.svd(X - X.mean(axis=0), full_matrices=False)
     np.testing.assert_allclose(np.abs(axes[:2] @ found.axes), np.eye(2), atol=1e-4)
     np.testing.assert_allclose(found.shares, values[:2] ** 2 / (values**2).sum(), rtol=1e-4)
+
+
+@pytest.mark.parametrize("highest", [8, 25, 10**6])
+def test_a_logarithmic_axis_has_a_few_plain_numbers(highest):
+    dots = np.c_[np.geomspace(2, highest, 30), np.arange(30)]
+    scene = replace(scene_of(dots, 2), logarithmic=(0,))
+    axes = clusters_figure(scene).axes[0]
+    low, high = axes.get_xlim()
+    ticks = [t for t in axes.get_xticklabels(which="both") if low <= t.get_position()[0] <= high]
+    labels = [tick.get_text().replace(",", "") for tick in ticks if tick.get_text()]
+    assert 2 <= len(labels) <= 10
+    assert all(map(str.isdecimal, labels))
+
+
+def test_a_tiny_community_does_not_squeeze_the_others_into_a_dot():
+    groups = np.repeat([0, 1, 2], [60, 60, 3])
+    graph = np.equal.outer(groups, groups) + 0.001
+    middles = kseed.fit_spectral(graph, 3, affinity=True).findings.scene().centers
+    gaps = np.linalg.norm(middles - np.roll(middles, 1, axis=0), axis=1)
+    assert gaps.min() > gaps.max() / 2
