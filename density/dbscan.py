@@ -44,8 +44,9 @@ def dbscan(rows: Rows, chosen: Indices, weights: Floats, radius: float, least: f
 
         with suppress(KernelError):
             return Linked(*link_in_tree(rows.take(chosen, axis=0), weights, radius, least))
-    pairs = Pairs(rows, chosen, radius)
-    if 2 * weights.min() >= least:  # any neighbour makes a row core, so none need be counted
+    only_links = bool(2 * weights.min() >= least)  # any neighbour makes a row core
+    pairs = Pairs(rows, chosen, radius, either_end=only_links)
+    if only_links:
         roots = _link(pairs, *np.ones((2, len(chosen)), bool))
         is_core = np.bincount(roots, weights)[roots] >= least
         return Linked(np.where(is_core, roots, -1), is_core, pairs.recall())
@@ -55,8 +56,7 @@ def dbscan(rows: Rows, chosen: Indices, weights: Floats, radius: float, least: f
 
 def _cores(pairs: Pairs, weights: Floats, least: float) -> tuple[Mask, Mask]:
     """Which rows are core, and which have any neighbour."""
-    masses = weights.copy()
-    is_core, has_neighbour = np.zeros((2, len(weights)), bool)
+    masses, has_neighbour = weights.copy(), np.zeros(len(weights), bool)
 
     def count(block: Block) -> None:
         rows = block.rows
@@ -65,12 +65,10 @@ def _cores(pairs: Pairs, weights: Floats, least: float) -> tuple[Mask, Mask]:
                 return
             found, others, _ = pairs.close(rows, tile)
             np.add.at(masses, found, weights[others])
-            # An approximate search may see a pair from one of its ends only.
-            has_neighbour[found] = has_neighbour[others] = True
-            is_core[others[weights[found] + weights[others] >= least]] = True
+            has_neighbour[found] = True
 
     _for_each(count, pairs.blocks, "counting neighbours")
-    return is_core | (masses >= least), has_neighbour
+    return masses >= least, has_neighbour
 
 
 def _link(pairs: Pairs, is_core: Mask, has_neighbour: Mask) -> Indices:

@@ -24,7 +24,7 @@ _CELL_ROWS = 256  # more make larger, quicker products, but share one list less 
 _SAMPLE_ROWS = 32  # per cell; more place the centers better, in more time
 _CENTRAL_ROWS, _CENTRAL_SHARE = 3072, 1 / 12  # a list takes the lesser; longer buys recall
 _SPILL = 4  # cells that list each row; more raise the recall at the fringes, and the time
-_STEPS_HELD = 0.93  # a pair is seen from either end, and most are closer, so over 0.99 are found
+_STEPS_MISSED = 0.07**2  # by all ends that look for a pair; most pairs are closer, and fare better
 _MOST_SPILL = 32  # cells that list a row, on average; it bounds the time for a wide distance
 
 
@@ -52,11 +52,12 @@ def draw_cells(rows: Matrix) -> tuple[Floats, Indices, list[Indices]]:
     return centers, *_homes_and_lists(place, len(rows), count)
 
 
-def cells_for_steps(rows: Matrix, steps: Matrix) -> tuple[Indices, list[Indices]]:
+def cells_for_steps(rows: Matrix, steps: Matrix, chances: int) -> tuple[Indices, list[Indices]]:
     """The own cell of each row, and lists that hold nearly all rows within a step of a member.
 
     `steps`, (n, columns), are offsets as long as the distance that is searched. A row is listed
     wherever the center is farther than its own by less than a margin, which those steps set.
+    The lists can be shorter if a pair has two `chances`, one from each of its ends.
     """
     centers, sample = _centers(rows, min(len(rows) // _CELL_ROWS, isqrt(len(rows))))
     # One Lloyd step shortens the lists by a fifth, and swallows no cell yet.
@@ -75,7 +76,7 @@ def cells_for_steps(rows: Matrix, steps: Matrix) -> tuple[Indices, list[Indices]
     (scores, _, least), ends = scores_of(starts), scores_of(starts + steps[: len(starts)])[1]
     margins = scores - least
     margin = min(
-        np.quantile(margins[np.arange(len(ends)), ends], _STEPS_HELD),
+        np.quantile(margins[np.arange(len(ends)), ends], 1 - _STEPS_MISSED ** (1 / chances)),
         np.quantile(margins, min(_MOST_SPILL / len(centers), 1)),
     )
 

@@ -54,10 +54,12 @@ class Pairs:
     Rows are named by their places in `chosen`. Distances in the leading principal components are
     never too long, so a cheap product of those rules out most pairs and loses none. Only for many
     rows, the `blocks` are not `exact`: each cell of rows then looks among those near to it.
+    Unless a pair may be found from `either_end`, as a link may, both of its rows must find it.
     """
 
-    def __init__(self, rows: Rows, chosen: Indices, radius: float) -> None:
+    def __init__(self, rows: Rows, chosen: Indices, radius: float, either_end: bool) -> None:
         self.rows: Any = rows
+        self.either_end = either_end
         self.chosen, self.radius, self.everyone = chosen, radius, np.arange(len(chosen))
         self.exact = len(chosen) <= _EXACT_ROWS or not isinstance(rows, np.ndarray)
         self.sketch: Matrix | None = None
@@ -73,7 +75,8 @@ class Pairs:
             return
         from .sieve import new_sieve
 
-        self.blocks, self.sieve = list(_cells(self.sketch, steps)), new_sieve(self.sketch, reach)
+        self.blocks = list(_cells(self.sketch, steps, 2 if either_end else 1))
+        self.sieve = new_sieve(self.sketch, reach)
 
     def close(self, rows: Indices, others: Indices, groups: Groups | None = None) -> Close:
         """Those of `rows` x `others`. Given the groups of both, pairs in one may be left out."""
@@ -117,7 +120,10 @@ class Pairs:
             pool = self.blocks[homes[row]].pool  # which is ascending
             return bool(pool[min(pool.searchsorted(other), len(pool) - 1)] == other)
 
-        held = [sees(a, b) or sees(b, a) for a, b in zip(rows, others, strict=True)]
+        held = [
+            sees(a, b) or (self.either_end and sees(b, a))
+            for a, b in zip(rows, others, strict=True)
+        ]
         return float(np.mean(held)) if held else 1.0
 
     def _some_close(self, rows: Indices) -> Indices:
@@ -216,10 +222,10 @@ def _slabs(heights: Matrix, reach: float) -> Iterator[Block]:
         yield Block(order[at], order[low:high])
 
 
-def _cells(sketch: Matrix, steps: Matrix) -> Iterator[Block]:
+def _cells(sketch: Matrix, steps: Matrix, chances: int) -> Iterator[Block]:
     from .cells import cells_for_steps
 
     width = min(steps.shape[1], _CELL_COMPONENTS)
-    homes, lists = cells_for_steps(sketch[:, :width], steps[:, :width])
+    homes, lists = cells_for_steps(sketch[:, :width], steps[:, :width], chances)
     for rows, pool in zip(members(homes, len(lists)), lists, strict=True):
         yield from (Block(rows[at], pool) for at in row_blocks(len(rows), 1, _BLOCK))

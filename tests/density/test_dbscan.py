@@ -143,6 +143,16 @@ def test_many_wide_rows_are_searched_by_cells_whatever_their_order(monkeypatch):
     assert same_groups(shuffled.labels, fit.labels[order])
 
 
+def test_a_search_by_cells_finds_nearly_all_core_rows(monkeypatch):
+    """A row counts only the neighbours that it finds itself."""
+    X = np.random.default_rng(0).normal(size=(12_000, 10))
+    exact = kseed.fit_density(X, 1.8, min_size=20)
+    monkeypatch.setattr(pairs, "_EXACT_ROWS", 1000)
+    fit = kseed.fit_density(X, 1.8, min_size=20)
+    assert 0.99 < len(fit.model.rule.labels) / len(exact.model.rule.labels) <= 1
+    assert fit.recall > 0.99
+
+
 @pytest.mark.parametrize("width", [2, 40])
 def test_memory_does_not_grow_with_the_pairs(width):
     X = np.random.default_rng(0).random((20_000, width))
