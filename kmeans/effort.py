@@ -24,7 +24,7 @@ _TRIES = 10  # further variants, in all rounds; more find slightly lower costs
 
 _MANY = 256  # centers; above this, on wide rows, a center's neighbours are a small share of all
 _ROWS_EACH = 200  # in the sample for each center; fewer leave more to the last Lloyd run
-_ROUND_WORK = 2.5e8  # rows x columns x rounds; more find lower costs, by ever less
+_ROUND_WORK = 4.5e8  # rows x columns x rounds; more find lower costs, by ever less
 _ROUND_STEPS = 4  # passes over the rows in each round
 _EXACT_WORK = 3e11  # of the Lloyd steps that follow: half a second
 
@@ -94,7 +94,9 @@ def _neighbourhood_effort(
     effort: Effort, rows: int, width: int, k: int, max_iter: int | None
 ) -> Effort:
     sample = _ROWS_EACH * k if rows > 1.5 * _ROWS_EACH * k else rows
-    rounds = int(min(max(_ROUND_WORK / (sample * (width + 100)), 1), 8))
+    # A cluster's last rows fill a tile of their own, and its list takes a look at all centers.
+    passing = sample + k * (16 + k // 200)
+    rounds = int(min(max(_ROUND_WORK / (passing * (width + 100)), 1), 8))
     sweeps = rounds + 2
     exact = max(int(_EXACT_WORK / search_work(rows, width, k)), 2 * (sample < rows))
     if max_iter:  # of which labelling the rows by the seeds is the first

@@ -21,6 +21,7 @@ _NEIGHBOURS = 384  # on a cluster's list; meeting them takes about as long as re
 _ENTRIES = 512  # centers that every row meets first
 _ADDED = 0.5  # clusters in each round, as a share of k; more place the centers better
 _SWEEPS = 2  # before and after clusters are added
+_PARTNERS = 24  # near centers with which a merge is considered
 _RENEWAL = 3  # sweeps on one set of lists
 _WORTHWHILE = 2e-4  # of the cost; a sweep that gains less is the last
 _RESOLUTION = 0.05  # of a row's squared length: bytes cannot rank distances below this
@@ -67,7 +68,7 @@ def _are_resolved(rows: Matrix, centers: Floats) -> bool:
 
 
 class Clusters:
-    """`lists`, (k, neighbours), has the centers that the rows of each cluster meet."""
+    """The rows' `labels` and the clusters' `means`, after so many `passes` over the rows."""
 
     def __init__(self, rows: FramedRows, centers: Floats, rng: np.random.Generator) -> None:
         """Rows enter at the nearest of a few centers, and walk on to the nearest of its list."""
@@ -90,8 +91,8 @@ class Clusters:
             sizes = (masses / self.rows.weights.mean()).clip(1.001)
             factors = Factors(sizes / (sizes + 1), sizes / (sizes - 1))
             if not done % _RENEWAL:
-                self._lists = self._neighbours(factors.joining)
-            targets, squares = self.rows.best_listed(self.labels, self.means, self._lists, factors)
+                lists = self._neighbours(factors.joining)
+            targets, squares = self.rows.best_listed(self.labels, self.means, lists, factors)
             stays = targets == self.labels
             squares /= np.where(stays, factors.staying[targets], factors.joining[targets])
             self._squares, self.passes = squares.clip(0), self.passes + 1
@@ -110,29 +111,26 @@ class Clusters:
         self.rows.average(self.labels, self.means)
 
     def merge(self, k: int) -> None:
-        """Ward's merges down to k, many separate pairs at a time, by the last sweep's lists."""
-        masses, lists = self._masses(), self._lists
+        """Ward's merges down to k, many separate pairs at a time."""
+        masses = self._masses()
         masses += 1e-6 * masses.mean()
         while (surplus := len(masses) - k) > 0:
             each, rows = np.arange(len(masses)), FramedRows.of_means(self.means, masses)
-            lists = np.where(lists == each[:, None], np.roll(each, 1)[:, None], lists)
             shares = masses / (masses + masses.mean()) + 0.01
-            partners, squares = rows.best_listed(each, self.means, lists, Factors(shares, shares))
-            rises = squares / shares[partners] / (1 / masses + 1 / masses[partners])
-            cheapest = np.argsort(rises, kind="stable")[: int(1.5 * surplus)]
+            near, squares = rows.best_of_all(self.means, shares, min(_PARTNERS, len(masses)))
+            rises = squares / shares[near] / (1 / masses[:, None] + 1 / masses[near])
+            rises[near == each[:, None]] = np.inf
+            partners = near[each, rises.argmin(axis=1)]
+            cheapest = np.argsort(rises.min(axis=1), kind="stable")[: 2 * surplus]
             into, taken = each.copy(), set[int]()
             for pair in zip(cheapest.tolist(), partners[cheapest].tolist(), strict=True):
                 if len(taken) < 2 * surplus and taken.isdisjoint(pair):
                     taken.update(pair)
                     into[pair[0]] = pair[1]
             kept, into = np.unique(into, return_inverse=True)
-            self.means, into = self.means[kept], into.astype(np.int32)
+            self.means, self.labels = self.means[kept], into.astype(np.int32)[self.labels]
             rows.average(into, self.means)
-            self.labels, lists, masses = (
-                into[self.labels],
-                into[lists[kept]],
-                np.bincount(into, masses).astype(float),
-            )
+            masses = np.bincount(into, masses).astype(float)
 
     def nearest_rows(self) -> tuple[Indices, Indices]:
         """The clusters that have rows, and about the nearest row of each."""
