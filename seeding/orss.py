@@ -11,6 +11,7 @@ from .growth import grow
 from .similarity import log_remoteness, seed_by_remoteness
 
 _PROPOSALS = 16  # pairs at a time; about a quarter are accepted
+_NARROW = 8  # columns, of which a pass takes less time than the rejections
 
 
 def orss(points: Points, k: int, rng: np.random.Generator, options: SeedOptions) -> Seeds:
@@ -23,7 +24,8 @@ def orss(points: Points, k: int, rng: np.random.Generator, options: SeedOptions)
     if not points.weights @ distances:
         return Seeds(pivot)
     seeds = _far_pair(points, distances, rng)[:k]
-    ceilings = 2.001 * (distances + distances[seeds].min())  # by the triangle inequality
+    # By the triangle inequality. They spare a pass over the rows, but more draws are rejected.
+    ceilings = 2.001 * (distances + distances[seeds].min()) if points.width > _NARROW else None
     return Seeds(grow(points, seeds, k, rng, trials, ceilings))
 
 
