@@ -29,6 +29,11 @@ def run(data: Path) -> None:
         report(Path(scratch))
     rule_quality(data)
     stability()
+    print_table(
+        "Rows that keep their number when the second half of a table is fitted, k = 5",
+        ["fit", "tables", "mean", "median", "worst"],
+        refits(data),
+    )
 
 
 def summary_share(scratch: Path) -> None:
@@ -112,6 +117,27 @@ def rule_quality(data: Path) -> None:
             )
         ),
     )
+
+
+def refits(data: Path):
+    """Against the labels that the first half's model gives, on tables of 300 rows or more."""
+    kept = []
+    for path in sorted((data / "published").glob("*.csv.gz")):
+        frame = pd.read_csv(path).sample(frac=1, random_state=0)
+        first, second = frame[: len(frame) // 2], frame[len(frame) // 2 :]
+        try:
+            model = kseed.fit_kmeans(first, 5)
+            fits = kseed.fit_kmeans(second, init=model), kseed.fit_kmeans(second, model.k)
+        except kseed.KseedError:  # nothing to cluster, or too few distinct rows
+            continue
+        if len(frame) >= 300:
+            kept.append([np.mean(fit.labels == model.assign(second)) for fit in fits])
+    for name, own in zip(["`--init MODEL`", "afresh"], np.transpose(kept), strict=True):
+        yield (
+            name,
+            len(own),
+            *(f"{share:.0%}" for share in np.r_[own.mean(), np.median(own), own.min()]),
+        )
 
 
 def report(scratch: Path) -> None:

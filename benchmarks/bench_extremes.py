@@ -2,6 +2,7 @@
 and the first run on an empty kernel cache."""
 
 import os
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -89,6 +90,31 @@ def first_runs():
         yield f"{rows:,} x {columns}, k={k}", ours, peer, peer / ours
 
 
+def first_territories():
+    stops = Path(__file__).parent.parent / "sample_data" / "stops.csv"
+    command = [KSEED, "kmeans", stops, "--weights", "parcels", "-k", "6", "--balance", "2%"]
+    with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, NUMBA_CACHE_DIR=folder):
+        yield [process_cost(command, repeats=1)[0] for _ in range(2)]
+
+
+REPEATED_FITS = """
+import time, kseed
+from sklearn.datasets import load_sample_image
+X = load_sample_image("china.jpg").reshape(-1, 3) / 255
+for _ in range(4):
+    start = time.perf_counter()
+    kseed.fit_kmeans(X, 64, refine="kmeans2", max_iter=60)
+    print(time.perf_counter() - start)
+"""
+
+
+def repeated_fits():
+    """The first two processes fill the kernel cache."""
+    for _ in range(3):
+        printed = subprocess.check_output([sys.executable, "-c", REPEATED_FITS])
+    yield list(map(float, printed.split()))
+
+
 def run(data: Path) -> None:
     print_table(
         "Small arrays against `KMeans(n_init=10)`",
@@ -109,4 +135,14 @@ def run(data: Path) -> None:
         "The first run on an empty kernel cache, CSV to labels",
         ["Job", "kseed s", "pandas + scikit-learn s", "Speed-up"],
         first_runs(),
+    )
+    print_table(
+        "600 stops in six even territories, from an empty kernel cache, whole process",
+        ["First run s", "Second run s"],
+        first_territories(),
+    )
+    print_table(
+        "Four fits of 273k pixels in one process, k=64, 60 Lloyd steps, kernels cached",
+        ["First s", "Second s", "Third s", "Fourth s"],
+        repeated_fits(),
     )

@@ -6,6 +6,7 @@ import faiss
 import numpy as np
 from apricot import FacilityLocationSelection
 from sklearn.cluster import KMeans, kmeans_plusplus
+from sklearn.datasets import load_sample_image
 from timing import best_time, print_table
 from workloads import cost_of, embeddings, four_workloads, public_set
 
@@ -45,6 +46,11 @@ def one_trial(name, X, k):
     textbook, orss = (over_states(X, seeds(X, k, method=m, trials=1)) for m in ("kmeans++", "orss"))
     ratios = [peer[0] / ours[0] for ours in (textbook, orss)]
     return name, peer[0], *ratios, f"{textbook[1] / peer[1]:.3f}"
+
+
+def pixels():
+    X = load_sample_image("china.jpg").reshape(-1, 3).astype(np.float32) / 255
+    return [(f"273k pixels, k={k}", X, k) for k in (16, 64)]
 
 
 def exact_greedy(data):
@@ -87,7 +93,7 @@ def run(data: Path) -> None:
     print_table(
         "One-trial seeders against faiss's k-means++",
         ["Workload", "faiss s", "k-means++ speed-up", "ORSS speed-up", "k-means++ cost ratio"],
-        (one_trial(*job) for job in jobs),
+        (one_trial(*job) for job in [*jobs, *pixels()]),
     )
     print_table(
         "Exact greedy against apricot's lazy facility location",
