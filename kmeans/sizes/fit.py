@@ -28,6 +28,7 @@ from .borders import Border, BorderSteps
 from .limits import Limits, PackingError, figure
 from .packing import packed
 from .prices import priced_margins, untied
+from .transport import Shares, transport
 
 _ROWS_EACH, _FEWEST_ROWS = 300, 20_000  # of the sample; more start the steps on all rows closer
 _STEP_WORK = 3e8  # on that sample: a few hundredths of a second
@@ -92,10 +93,11 @@ def _solution(data: Dataset, run: LloydRun, border: Border, limits: Limits) -> S
     cost -= shares.masses @ own_distances(border.distinct.rows[shares.rows], centers, shares.labels)
     prices = shares.prices
     if len(points) == len(data):  # or else a row that is not at hand might cross a border
-        prices = untied(prices, shares.least, _UNTYING * run.totals.cost / limits.load.total)
         if limits.load.unit != limits.load.heaviest:  # the centers were those of split rows
             centers = cluster_totals(points, labels, centers).means(centers, points.spherical)
             cost = points.weights @ own_distances(points.rows, centers, labels)
+            shares = _shared_again(border, centers, masses)
+        prices = untied(shares.prices, shares.least, _UNTYING * run.totals.cost / limits.load.total)
     filled = masses > 1e-12 * limits.high
     filled[labels] = True
     centers, prices, labels = centers[filled], prices[filled], (filled.cumsum() - 1)[labels]
@@ -116,6 +118,15 @@ def _solution(data: Dataset, run: LloydRun, border: Border, limits: Limits) -> S
         is_final=True,
         exceptions=exceptions,
     )
+
+
+def _shared_again(border: Border, centers: Floats, masses: Floats) -> Shares:
+    """For centers that moved: between far groups, a small move shifts a border far."""
+    (lows, highs), distinct, before = border.limits, border.distinct, border.shares
+    guesses = np.empty(len(distinct.rows), np.int32)
+    guesses[before.rows] = before.labels
+    bounds = np.minimum(lows, masses), np.maximum(highs, masses)
+    return transport(distinct.rows, distinct.weights, centers, bounds, before.prices, guesses)
 
 
 def _all_labels(
