@@ -1,6 +1,8 @@
-"""From x86-64 Linux, run the tests on Windows' Python under Wine, or on ARM under QEMU.
+"""From x86-64 Linux, run the tests as on another system or processor.
 
-It needs uv, micromamba and these Debian packages:
+generic, avx2 and avx-vnni compile the kernels for fewer instructions than this processor has.
+windows runs Windows' Python under Wine, and arm runs ARM's under QEMU. Those two need uv,
+micromamba and these Debian packages:
   windows  wine wine64
   arm      qemu-user-static libc6-arm64-cross libstdc++6-arm64-cross
 """
@@ -11,14 +13,22 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import tomllib
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parent.parent
 PYTHON = "3.12"
-TEST_TOOLS = ("pytest", "pytest-timeout", "hypothesis", "openpyxl")
+NOT_FOR_TESTS = ("kseed", "import-linter", "mypy", "ruff")  # in the dev group
+KERNEL_TESTS = ("tests/geometry/test_nearest.py", "tests/kmeans/test_searches.py")
 SECONDS_PER_TEST = 1800  # emulated, one kernel takes minutes to compile
+AVX2 = "+avx,+avx2,+fma,+f16c,+bmi,+bmi2,+popcnt,+sse4.2"
+PROCESSORS = {  # LLVM's name for each, and its features
+    "generic": ("generic", ""),
+    "avx2": ("haswell", AVX2),
+    "avx-vnni": ("haswell", f"{AVX2},+avxvnni"),
+}
 
 
 class Platform(NamedTuple):
@@ -81,7 +91,7 @@ PLATFORMS = {
         f"lib/python{PYTHON}/site-packages",
         "sklearn",
         (
-            "tests/geometry/test_nearest.py",
+            *KERNEL_TESTS,
             "tests/runtime/test_compiled.py::test_infinity_and_nan_are_still_seen",
             "tests/runtime/test_compiled.py::test_array_flavours_share_one_compile",
         ),
@@ -89,6 +99,12 @@ PLATFORMS = {
         prepare_arm,
     ),
 }
+
+
+def test_tools() -> list[str]:
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+    tools = project["dependency-groups"]["dev"]
+    return [tool for tool in tools if not tool.startswith(NOT_FOR_TESTS)]
 
 
 def install(platform: Platform, home: Path) -> list[str]:
@@ -105,7 +121,7 @@ def install(platform: Platform, home: Path) -> list[str]:
         )
         run("uv", "build", "--quiet", "--wheel", "--out-dir", scratch, source)
         (wheel,) = Path(scratch).glob("*.whl")
-        run(*add, f"{wheel}[{platform.extras}]", "pip", *TEST_TOOLS)
+        run(*add, f"{wheel}[{platform.extras}]", "pip", *test_tools())
         # Only the platform's own pip writes a `kseed` command that runs there.
         again = "-m pip install --quiet --no-index --no-deps --force-reinstall --no-compile"
         run(
@@ -114,13 +130,20 @@ def install(platform: Platform, home: Path) -> list[str]:
     return python
 
 
+def missing_features(features: str) -> list[str]:
+    from llvmlite.binding import get_host_cpu_features
+
+    present = get_host_cpu_features()
+    return [name[1:] for name in features.split(",") if name and not present[name[1:]]]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__,
         epilog="Further arguments go to pytest, in place of the platform's usual tests.",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("platform", choices=PLATFORMS)
+    parser.add_argument("platform", choices=[*PROCESSORS, *PLATFORMS])
     parser.add_argument(
         "--work",
         type=Path,
@@ -128,6 +151,14 @@ def main() -> None:
         help="where the other platform's Python is kept (about 1 GB each)",
     )
     options, tests = parser.parse_known_args()
+    if options.platform in PROCESSORS:
+        name, features = PROCESSORS[options.platform]
+        if lacking := missing_features(features):
+            parser.error(f"this processor lacks {' and '.join(lacking)}")
+        os.environ.update(NUMBA_CPU_NAME=name, NUMBA_CPU_FEATURES=features)
+        os.environ["NUMBA_CACHE_DIR"] = str(options.work.resolve() / options.platform)
+        run(sys.executable, "-m", "pytest", "-p", "no:cacheprovider", *(tests or KERNEL_TESTS))
+        return
     platform = PLATFORMS[options.platform]
     if lacking := [
         name for name in ("uv", "micromamba", platform.emulator) if not shutil.which(name)
