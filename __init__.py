@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from .runtime.errors import KseedError as KseedError
     from .runtime.errors import UsageError as UsageError
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Names load on first use, so that `kseed --help` imports no numeric library.
 _HOMES = {

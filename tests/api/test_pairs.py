@@ -118,7 +118,10 @@ def check_groups_are_found(fit, names):
     assert has_label.mean() >= (0.9 if "outliers" in names else 0.95)
     if isinstance(fit, kseed.DensityClustering) and "text" in names and "within" not in names:
         # So few words leave gaps within a topic, but no cluster may mix topics.
-        assert fit.k <= 4 and len(set(zip(fit.labels[has_label], TRUTH[has_label], strict=True))) == fit.k
+        assert (
+            fit.k <= 4
+            and len(set(zip(fit.labels[has_label], TRUTH[has_label], strict=True))) == fit.k
+        )
         return
     assert fit.k == (1 if "one" in names else 3)
     if fit.k > 1:  # limits move a few rows
