@@ -11,7 +11,16 @@ import click
 
 from ..features.preparation import CHOICES
 from .help import HEADINGS, under
-from .parameters import ByteSize, Clusters, CountOr, category_list, column_list, weight_list
+from .parameters import (
+    ByteSize,
+    Clusters,
+    CountOr,
+    Number,
+    WholeNumber,
+    category_list,
+    column_list,
+    weight_list,
+)
 
 Decorator = Callable[[Any], Any]
 
@@ -20,9 +29,9 @@ METHODS = click.Choice(["kmeans++", "orss", "greedy", "random"])
 REFINEMENTS = click.Choice(["none", "kmeans2", "swap"])
 SIMILARITIES = click.Choice(["inverse-square", "gaussian", "cosine"])
 
-COUNT = click.IntRange(min=1)
+COUNT = WholeNumber(min=1)
 COUNT_OR_AUTO = CountOr("auto")
-SIZE = click.FloatRange(min=0)
+SIZE = Number(min=0)
 PATH = click.Path(allow_dash=True, readable=False)  # a bad path is bad data, not bad usage
 
 main, column, preparation, text, method, size, output, file, scale = map(under, HEADINGS)
@@ -107,7 +116,7 @@ def preparing(*more_metrics: str) -> Decorator:
         text("--embed-cache", metavar="PATH", help="Keep the vectors in this file for later runs."),
         method(
             "--random-state",
-            type=click.IntRange(min=0),
+            type=WholeNumber(min=0),
             metavar="N",
             help="The same number gives the same result.  [default: 0]",
         ),

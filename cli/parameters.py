@@ -9,6 +9,14 @@ import click
 _COUNT = r"0*([1-9][0-9]{0,17})"
 
 
+class Number(click.FloatRange):
+    name = "number"  # click's errors would ask for a "float range"
+
+
+class WholeNumber(click.IntRange):
+    name = "whole number"
+
+
 class CountOr(click.ParamType[Any]):
     """A whole number from 1 up, or one keyword."""
 

@@ -16,7 +16,6 @@ from ..geometry.silhouette import Silhouette
 from ..kmeans.dataset import Sample
 from ..partitioned.labeller import Labelled
 from ..runtime.arrays import Floats, Indices
-from ..runtime.errors import DataError
 from ..runtime.notes import Note, option
 from ..tabular.table import Table, sample_size
 from .agreement import Agreement, agreement
@@ -149,8 +148,6 @@ class Findings:
         return [] if self.fit.groups is None else groups_of(self.fit, self._finder, self._prose)
 
     def scene(self, most: int = 100_000) -> Scene:
-        if not self.fit.k:
-            raise DataError("There are no clusters to draw.")
         if series := list(self.subject.series):
             columns = self.overview().columns
             curves = np.array([columns.of(cluster).means[series] for cluster in range(self.fit.k)])

@@ -112,7 +112,7 @@ def _scatter(axes: Axes, scene: Scene) -> None:
     order = np.random.default_rng(0).permutation(dots)  # no cluster paints over another
     order = order[np.argsort(scene.labels[order] >= 0, kind="stable")]  # and noise over none
     size = np.clip(1000 / dots**0.58, 1.2, 32)
-    clustered = np.count_nonzero(scene.labels >= 0)
+    clustered = int(np.count_nonzero(scene.labels >= 0))
     larger = size * min(4, (dots / max(1, clustered)) ** 0.58)  # a few rows show among much noise
     axes.scatter(
         scene.dots[order, 0],

@@ -168,3 +168,7 @@ def test_the_classes_of_the_noise_are_listed():
     Path("x.csv").write_text("x,kind\n0.5,a\n0.6,a\n9.5,b\n")
     done = run("density", "x.csv", "--within", 1, "--truth", "kind")
     assert "-1  b 1" in done.err
+
+
+def test_a_bad_number_is_called_that():
+    assert "'150m' is not a valid number" in run("density", BLOBS, "--within", "150m", code=2).err

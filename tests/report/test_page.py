@@ -107,5 +107,4 @@ def test_a_fit_without_clusters_says_so(tmp_path):
     assert "All rows are noise" in Page(path.read_text(encoding="utf-8")).text
     assert fit.profile().empty
     assert fit._repr_html_() == "No clusters."
-    with pytest.raises(ValueError, match="no clusters to draw"):
-        fit.plot()
+    assert "noise in grey" in fit.plot().axes[0].get_title("left")

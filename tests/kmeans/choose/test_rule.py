@@ -45,7 +45,7 @@ def test_one_cloud_points_to_a_range_and_is_cut_on_request():
     assert "-k 4..7" in " ".join(run("kmeans", "x.npy", "-k", "auto").err.split())
     report = run("kmeans", "x.npy", "-k", "4..7", "--json").report
     assert set(report["k_candidates"]) <= {4, 5, 6, 7}
-    assert report["notes"][0].startswith(f"-k 4..7 chose {report['k']}. These are segments")
+    assert report["notes"][0].startswith(f"-k 4..7 chose {report['k']}. The clusters are not")
 
 
 @pytest.mark.parametrize(
