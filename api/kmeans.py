@@ -23,11 +23,12 @@ from ..runtime.threads import thread_limit
 from ..seeding.contract import Similarity, Trials
 from ..seeding.methods import SEEDERS
 from ..tabular.read import as_table
-from .earlier import Start, inherited, kept_options, model_in
+from .earlier import Start, model_in
+from .further_fits import kmeans_stability, other_ks
 from .groups import Groups, check_groups, with_groups
+from .kept_options import inherited, kept_options
 from .keywords import Call, Shared, checked_range, takes_shared
 from .prepare import prepare
-from .refits import kmeans_stability, other_ks
 from .result import Clustering, model_of, with_rows_as_centers
 
 _LARGEST_START = 1e120  # the squares of larger values, weighted and summed, may overflow
@@ -115,10 +116,8 @@ def fit_kmeans(
     check_groups(groups, k)
     options = Preparation.of(given)
     slack = None if given["balance"] is None else share(given["balance"], "balance")
-    seeding, limits = (
-        (method, trials, similarity, sigma),
-        (given["min_size"], given["max_size"], slack),
-    )
+    seeding = method, trials, similarity, sigma
+    limits = given["min_size"], given["max_size"], slack
     plan = Plan(
         *seeding, refine, max_iter, restarts, sample, options.trim, *limits, tol, not earlier
     )

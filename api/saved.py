@@ -9,6 +9,7 @@ from typing import Any
 from ..features.model import Model
 from ..features.model_file import read_model, write_model
 from ..report.drift import Drift
+from ..report.wording import count
 from ..runtime.arrays import Indices
 from ..runtime.errors import UsageError
 from ..runtime.notes import option
@@ -25,6 +26,10 @@ class SavedModel:
     """What a model file holds: enough to label rows, without the rows that were fitted."""
 
     model: Model
+
+    def __repr__(self) -> str:
+        clusters = count(len(self.model.map.clusters(len(self.model.centers))), "cluster")
+        return f"A model of {clusters} in {count(len(self.model.columns), 'column')}"
 
     @property
     def centers(self) -> Any:
@@ -48,7 +53,8 @@ class SavedModel:
         self, name: Mapping[int, str] | None = None, merge: Iterable[Iterable[int]] = ()
     ) -> "SavedModel":
         """A copy with clusters merged and named, as in `edit({0: "New"}, merge=[[1, 2]])`."""
-        edited = self.model.map.edited(len(self.model.centers), name or {}, merge)
+        names = {} if name is None else name
+        edited = self.model.map.edited(len(self.model.centers), names, merge)
         return SavedModel(replace(self.model, map=edited))
 
     def sql(self, table: str = "data", dialect: str = "postgres") -> str:
@@ -66,7 +72,7 @@ class SavedModel:
 
 
 def save_model(fit: Clustering | SavedModel, path: str | os.PathLike[str]) -> None:
-    """Write the model of a k-means or spectral fit. An earlier file is replaced atomically."""
+    """Write the model of a fit. An earlier file is replaced atomically."""
     if isinstance(fit, GraphClustering):
         raise UsageError("A fit of a graph or of distances has no features, and so no model.")
     with Outputs({"--model": os.fspath(path)}) as outputs, thread_limit(None):

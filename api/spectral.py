@@ -17,7 +17,7 @@ from ..seeding.contract import Trials
 from ..spectral.cut import Method
 from ..spectral.eigen.solve import PRECISE, ROUGH
 from ..spectral.pipeline import GraphOptions, cut_points
-from . import refits
+from . import further_fits
 from .cuts import SpectralJob, fit_rows
 from .graphs import fit_graph
 from .groups import Groups, check_groups, with_groups
@@ -88,4 +88,4 @@ def _stability(options: GraphOptions, method_of: Callable[..., Method], fit: Fit
         found = cut_points(points, fit.k, options, method_of(rng), fit.model.space.unit)
         return found.cut.winner.labels[found.nodes]
 
-    return refits.stability(refit, fit, _REFITS)
+    return further_fits.stability(refit, fit, _REFITS)

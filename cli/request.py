@@ -39,7 +39,7 @@ class Request:
         rest = {name: value for name, value in given.items() if _is_set(name, value)}
         options = dict.fromkeys(given) | rest
         if earlier:
-            from ..api.earlier import inherited
+            from ..api.kept_options import inherited
 
             options = inherited(options, earlier)
         check_conflicts(options)

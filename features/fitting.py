@@ -90,7 +90,7 @@ def fit_space(source: Source, draw: Callable[[], Table], options: Preparation) -
 
 
 def with_new_categories(space: Space, draw: Callable[[], Table]) -> Space:
-    """For a refit. Numbers keep their scales, so that no row moves because the ruler did."""
+    """For a refit, without the old rows' outliers. Numbers keep their scales."""
 
     def refitted(encoder: Encoder) -> Encoder:
         if not isinstance(encoder, OneHot):
@@ -100,7 +100,8 @@ def with_new_categories(space: Space, draw: Callable[[], Table]) -> Space:
         found = OneHot.fit(inputs, sample.values[:, inputs], encoder.fills, encoder.gain, spellings)
         return replace(found, height=encoder.height) if found else encoder
 
-    return replace(space, encoders=tuple(map(refitted, space.encoders)))
+    encoders = tuple(map(refitted, space.encoders))
+    return replace(space, encoders=encoders, outliers=None, outlier_cells=())
 
 
 def _sparse_space(table: Table, options: Preparation) -> Space:

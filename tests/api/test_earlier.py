@@ -50,6 +50,8 @@ def test_a_merger_keeps_the_first_name_and_an_empty_name_removes_one(model, tmp_
     edited = saved(model.edit({0: "A", 2: " B ", 3: "C"}).edit({0: ""}, [[1, 2, 3]]), tmp_path)
     assert edited.names == {1: "B"}
     assert model.names == {}
+    assert repr(edited) == "A model of 2 clusters in 2 columns"
+    assert model.edit(pd.Series(["A", "B"])).names == {0: "A", 1: "B"}
 
 
 @pytest.mark.parametrize(
@@ -110,6 +112,30 @@ def test_a_refit_on_the_same_rows_changes_nothing(options, tmp_path):
     assert (again.labels == first.labels).mean() > 0.99
     assert again.model.options == first.model.options
     assert kseed.fit_kmeans(table, 5, init=first, **options).cost == pytest.approx(again.cost)
+
+
+@pytest.mark.parametrize("options", [{}, {"outliers": "none"}, {"balance": "1%"}], ids=str)
+def test_a_refit_judges_outliers_anew(options, tmp_path):
+    table = month(100, 0)[0]
+    table.loc[0] = 1e4, 1e8
+    first = kseed.fit_kmeans(table, 4)
+    assert first.outlier_rows == 1
+    for init in first, saved(first, tmp_path):
+        assert kseed.fit_kmeans(table, init=init, **options).outlier_rows == (not options)
+        assert not any("far from" in n for n in kseed.fit_kmeans(table[1:], init=init).notes)
+
+
+def test_options_of_any_type_are_kept_and_may_be_repeated(tmp_path):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({1: rng.integers(50, size=400), 2: rng.random(400), 3: rng.random(400)})
+    named = table.set_axis(list("abc"), axis=1)
+    for rows, options in [
+        (table, {"per": 1}),
+        (named, {"raw": np.True_}),
+        (named, {"columns": named.columns[:1], "describe": named.columns[1:]}),
+    ]:
+        model = saved(kseed.fit_kmeans(rows, 3, **options), tmp_path)
+        assert kseed.fit_kmeans(rows, init=model, **options).model.options == model.model.options
 
 
 @pytest.mark.parametrize("form", [np.asarray, csr_array])
