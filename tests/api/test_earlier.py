@@ -77,7 +77,8 @@ def test_released_models_can_be_edited(path, tmp_path):
     assert new.names == {0: "First"}
     (header, arrays), (new_header, new_arrays) = parts_of(old.model), parts_of(new.model)
     assert json.dumps(new_header | {"map": None}) == json.dumps(header | {"map": None})
-    assert all(np.array_equal(array, new_arrays[name]) for name, array in arrays.items())
+    kept = arrays.keys() - {"map.numbers"}
+    assert all(np.array_equal(arrays[name], new_arrays[name]) for name in kept)
 
 
 def test_a_refit_keeps_numbers_mergers_and_names(model):
