@@ -18,7 +18,7 @@ from ..geometry.points import Points
 from ..geometry.totals import cluster_means
 from ..kmeans.solution import Solution
 from ..labelling.anchors import WithinReach
-from ..labelling.centers import NOISE
+from ..labelling.numbering import NOISE, by_size, first_rows
 from ..partitioned.prepared import Prepared
 from ..partitioned.table import is_partitioned
 from ..report.density import DensityFindings, DensityFit
@@ -59,8 +59,8 @@ class DensityClustering(DensityFit, Clustering):
         """Each cluster's typical row, without the profiles, as there may be very many."""
         rows = self.prepared.shown.numbers(np.arange(len(self.prepared.points)))
         rows = rows[self.labels[rows] >= 0]
-        order = np.lexsort((self.distance[rows], self.labels[rows]))
-        return rows[order[np.diff(self.labels[rows[order]], prepend=-1) > 0]]
+        rows = rows[self.distance[rows].argsort(kind="stable")]
+        return rows[first_rows(self.labels[rows], self.k)]
 
     def _score(self) -> str:
         return f"and {self.noise_rows:,} of noise"
@@ -158,31 +158,29 @@ def _standing_out(points: Points, least: float | None) -> _Grouped:
 
 
 def _solution(points: Points, distinct: Indices, kinds: Indices, grouped: _Grouped) -> Solution:
-    """With the clusters by falling size, and equal ones by their first row."""
-    owners = grouped.clusters + 1
-    sizes, firsts = np.bincount(owners[kinds])[1:], np.full(owners.max() + 1, len(points))
-    np.minimum.at(firsts, owners, distinct)
-    used = np.flatnonzero(sizes)
-    order, k = used[np.lexsort((firsts[1:][used], -sizes[used]))], len(used)
-    numbers = np.full(len(firsts), -1, np.int32)
-    numbers[order + 1] = np.arange(k)
-    clusters, reaches = numbers[owners], np.zeros(k + 1)
+    """With the clusters in their final order."""
+    found = grouped.clusters[kinds]
+    sizes = np.bincount(found + 1)[1:]
+    used, numbers = np.flatnonzero(sizes), np.full(len(sizes) + 1, -1, np.int32)
+    order, k = by_size(sizes[used], first_rows(found, len(sizes))[used]), len(used)
+    numbers[used[order]] = np.arange(k)
+    clusters, reaches = numbers[grouped.clusters], np.zeros(k + 1)
     np.maximum.at(reaches, clusters, grouped.reaches)
     anchors = np.flatnonzero(grouped.is_anchor)
     rule = WithinReach(points.rows[distinct[anchors]], clusters[anchors], reaches[:k])
     labels = clusters[kinds]
-    centers, cost = _centers(points, labels, sizes[order])
+    centers, cost = _centers(points, labels, k)
     return Solution(centers, np.where(labels < 0, NOISE, labels), cost, converged=True, rule=rule)
 
 
-def _centers(points: Points, labels: Indices, sizes: Indices) -> tuple[Floats, float]:
+def _centers(points: Points, labels: Indices, k: int) -> tuple[Floats, float]:
     """The means and the cost, for a few clusters at a time, as there may be very many."""
     require_memory(
-        len(sizes) * points.width * _CENTER_BYTES,
-        f"Describing {len(sizes):,} clusters in {points.width:,} columns",
+        k * points.width * _CENTER_BYTES,
+        f"Describing {k:,} clusters in {points.width:,} columns",
         f"Raise {option('min_size')}, or use fewer columns.",
     )
-    centers = np.empty((len(sizes), points.width))
+    centers = np.empty((k, points.width))
     blocks = row_blocks(*centers.shape, 1 << 16)
     size = blocks[0].stop if blocks else 1
     by_block = members(labels // size + 1, len(blocks) + 1)[1:]

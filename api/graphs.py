@@ -11,6 +11,7 @@ import numpy as np
 from ..features.preparation import Preparation
 from ..labelling.anchors import NearestAnchor
 from ..labelling.cluster_map import ClusterMap
+from ..labelling.numbering import by_size, first_rows, renumbered
 from ..partitioned.labels import Labels
 from ..report.fit import Eigenpairs, Network
 from ..report.networks import NetworkFindings
@@ -113,10 +114,9 @@ def fit_graph(
         found = cut_distances(table.values, job.k, job.options, job.method)
         cut, nodes, edges = found.cut, found.nodes, None
     k, own = len(cut.clusters), np.where(nodes < 0, -1, cut.winner.labels[nodes])
-    sizes, firsts = np.bincount(own + 1, minlength=k + 1)[1:], np.empty(k + 1, np.intp)
-    firsts[own[::-1]] = np.arange(len(own))[::-1]
-    order = np.lexsort((firsts[:k], -sizes))
-    labels, sizes = np.append(order.argsort(), -1).astype(np.int32)[own], sizes[order]
+    sizes = np.bincount(own + 1, minlength=k + 1)[1:]
+    order = by_size(sizes, first_rows(own, k))
+    labels, sizes = renumbered(own, order), sizes[order]
     notes += [*cut.notes, *shortage_notes(k, job)]
     gathering = ClusterMap()
     if groups is not None:

@@ -10,8 +10,9 @@ from ..geometry.distances import own_distances
 from ..geometry.nearest.search import Nearest
 from ..kinds.category import Category
 from ..kinds.kind import NUMBER, Kind, Text
-from ..labelling.centers import NOISE, Rule
+from ..labelling.centers import Rule
 from ..labelling.cluster_map import ClusterMap
+from ..labelling.numbering import NOISE
 from ..runtime.arrays import Floats, Indices, Mask, Matrix
 from ..tabular.per.plan import Rollup
 from ..tabular.table import Cells

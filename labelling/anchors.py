@@ -11,7 +11,8 @@ from ..geometry.nearest.search import Nearest
 from ..geometry.rows import is_sparse
 from ..runtime.arrays import Floats, Indices, Matrix
 from ..runtime.stored import require, require_shape
-from .centers import Rule, renumbered
+from .centers import Rule
+from .numbering import renumbered
 
 if TYPE_CHECKING:
     from ..neighbours.search import Index

@@ -12,8 +12,6 @@ from ..runtime.arrays import Floats, Indices, Matrix
 from ..runtime.stored import require, require_shape
 from ..runtime.threads import parallel_map, row_blocks
 
-NOISE = -2  # a label of -1 that a fit has settled, so that no rule need be asked
-
 
 @dataclass(frozen=True)
 class Rule:
@@ -79,12 +77,6 @@ class WithinRadius(Rule):
 
     def check(self, centers: Floats) -> None:
         require(type(self.radius) in (int, float) and self.radius >= 0, "its radius is wrong")
-
-
-def renumbered(labels: Indices, order: Indices) -> Indices:
-    """Label `order[j]` becomes j, and -1 and `NOISE` stay."""
-    numbers: Indices = np.r_[np.argsort(order), NOISE, -1].astype(np.int32)[labels]
-    return numbers
 
 
 def _margin_ratios(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..features.model import Assigned, Model
-from ..labelling.centers import renumbered
+from ..labelling.numbering import renumbered
 from ..runtime.arrays import Floats, Indices, Mask
 from ..tabular.table import Table
 from .shard import Result, Shard

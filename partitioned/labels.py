@@ -13,6 +13,7 @@ from ..features.model import Model
 from ..geometry.totals import Totals, cluster_totals
 from ..kmeans.dataset import Sample
 from ..kmeans.solution import Solution
+from ..labelling.numbering import by_size
 from ..runtime.arrays import Floats, Indices
 from .labeller import KnownLabels, Labelled, Labeller
 from .prepared import Prepared
@@ -82,7 +83,7 @@ class Labels:
         labels = self
         while True:
             tally = labels.tally()
-            order = np.lexsort((tally.firsts, -tally.fitted))
+            order = by_size(tally.fitted, tally.firsts)
             if np.array_equal(order, np.arange(len(order))):
                 return labels, tally
             labels = labels.renumbered(order)

@@ -11,6 +11,7 @@ from ..geometry.distances import own_distances
 from ..geometry.distinct import distinct_rows
 from ..geometry.points import Points
 from ..kmeans.lloyd import run_lloyd
+from ..labelling.numbering import first_rows
 from ..neighbours.find import Neighbours, find_neighbours, neighbours_in, sparse_neighbours
 from ..neighbours.hubs import has_hubs
 from ..neighbours.leading import leading_rows
@@ -123,7 +124,7 @@ def _stretches(points: Points, k: int) -> tuple[Indices, Indices]:
     fit = run_lloyd(points, np.unique(points.at(np.concatenate(seeds)), axis=0), 10)
     stretches = np.unique(fit.labels, return_inverse=True)[1]
     by_offset = own_distances(points.rows, fit.centers, fit.labels).argsort(kind="stable")
-    return by_offset[np.unique(stretches[by_offset], return_index=True)[1]], stretches
+    return by_offset[first_rows(stretches[by_offset], stretches.max() + 1)], stretches
 
 
 def _neighbours(

@@ -54,7 +54,7 @@ def classic_graph(
 def tuned_graph(near: Neighbours, weights: Floats, mutual: bool, shared: bool = False) -> Graph:
     """W(i,j) = wi·wj·exp(-d²/(si·sj)) for local scales s, and less on one-way edges.
 
-    With `mutual`, only the one-way edges of a spanning tree stay, lest the graph fall to dust.
+    With `mutual`, only the one-way edges of a spanning tree stay, so that no node is cut off.
     With `shared`, each edge is multiplied by the share of neighbours that both its ends have
     (Jarvis and Patrick 1973). `weights` is (nodes,).
     """

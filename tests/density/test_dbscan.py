@@ -114,6 +114,40 @@ def test_weights_count_as_rows_and_rows_of_none_are_labelled_afterwards():
     assert (fit.noise_rows, fit.skipped_rows) == (2, 0)
 
 
+@pytest.mark.parametrize("tree_rows", [0, 10**9])
+def test_a_border_row_joins_the_nearer_of_two_clusters_and_does_not_link_them(
+    monkeypatch, tree_rows
+):
+    monkeypatch.setattr(module, "_TREE_ROWS", tree_rows)
+    X, weights = np.array([[-1.0], [0], [0.9], [1.9], [2.9]]), [3, 1, 1, 1, 3]
+    assert kseed.fit_density(X, 1, min_size=5, weights=weights).labels.tolist() == [0, 0, 0, 1, 1]
+    assert kseed.fit_density(-X, 1, min_size=5, weights=weights).labels.tolist() == [0, 0, 0, 1, 1]
+
+
+@pytest.mark.parametrize("form", [np.asarray, csr_array])
+@pytest.mark.parametrize(("metric", "within"), [("cosine", 0.02), ("correlation", 0.01)])
+def test_directions_are_linked_by_one_less_their_similarity(form, metric, within):
+    X = np.random.default_rng(0).exponential(size=(400, 5)) ** 2
+    labels = kseed.fit_density(form(X), within, min_size=4, metric=metric).labels
+    assert labels.min() < 0 < labels.max()
+    assert_is_dbscan(labels, cdist(X, X, metric), within, 4)
+
+
+@pytest.mark.parametrize("tree_rows", [0, 10**9])
+@pytest.mark.parametrize("form", [np.asarray, csr_array])
+def test_weights_equal_repeated_rows_and_the_input_is_left_alone(monkeypatch, tree_rows, form):
+    monkeypatch.setattr(module, "_TREE_ROWS", tree_rows)
+    rng = np.random.default_rng(0)
+    X, copies = rng.normal(size=(300, 2)) * (rng.random((300, 2)) < 0.8), rng.integers(1, 4, 300)
+    given, weights = form(X.copy()), copies.astype(float)
+    labels = kseed.fit_density(given, 0.2, min_size=9, weights=weights).labels
+    repeated = kseed.fit_density(form(X.repeat(copies, axis=0)), 0.2, min_size=9).labels
+    assert_is_dbscan(labels, cdist(X, X), 0.2, 9, copies)
+    assert same_groups(repeated, labels.repeat(copies))
+    np.testing.assert_array_equal(csr_array(given).toarray(), X)
+    np.testing.assert_array_equal(weights, copies)
+
+
 def test_places_are_linked_in_km_across_the_date_line_and_the_pole():
     latitudes, longitudes = [10, 10, 89.999, 89.999, 10], [179.999, -179.999, 0, 180, 179.99]
     table = pd.DataFrame({"lat": latitudes, "lon": longitudes, "floors": [1.5, 900, 3, 4, 5]})
