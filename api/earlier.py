@@ -45,6 +45,10 @@ class Start:
     @classmethod
     def of(cls, earlier: Model, data: Prepared) -> "Start":
         shown = data.shown
+        if data.options.embed:
+            text: Any = earlier.space.text
+            space = replace(earlier.space, text=text.beside(data.space.text))
+            earlier = replace(earlier, space=space)
         chosen = any_rows(len(shown.points), max(_FEWEST_ROWS, _ROWS_EACH * len(earlier.centers)))
         points, values = shown.points.take(chosen), data.source.take(shown.numbers(chosen)).values
         rows, usable = earlier.space.project(values)

@@ -97,7 +97,8 @@ class ClusterMap:
 
     def _checked(self, k: int, number: int) -> int:
         if not (isinstance(number, int | np.integer) and 0 <= number < k):
-            raise UsageError(f"The model has no cluster {number!r}. Its numbers are 0 to {k - 1}.")
+            known = f"Its numbers are 0 to {k - 1}." if k else "All its rows were noise."
+            raise UsageError(f"The model has no cluster {number!r}. {known}")
         if self.numbers is not None and self.numbers[number] != number:
             raise UsageError(
                 f"Cluster {number} was merged into cluster {self.numbers[number]}. Use that number."

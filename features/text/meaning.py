@@ -1,7 +1,7 @@
 """Documents by their meaning: a sentence model's embeddings. This needs the `embed` extra."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -47,8 +47,12 @@ class Meaning:
         counted = usable & (masses > 0)
         smoothing = smoothing_map(rows[counted], k, masses[counted])
         meaning = cls(found.name, found.digest, smoothing, found.is_quantised)
-        object.__setattr__(meaning, "cache", cache)
-        return meaning, rows, usable
+        return meaning._caching(cache), rows, usable
+
+    def beside(self, refit: "Meaning") -> "Meaning":
+        """With the refit's cache, and with its sentence model if that is the same one, moved."""
+        model = refit.model if refit.digest == self.digest else self.model
+        return replace(self, model=model)._caching(refit.cache)
 
     @property
     def width(self) -> int:
@@ -78,6 +82,10 @@ class Meaning:
         check_map(self.smoothing, len(self.smoothing) - 1)
         types = type(self.model), type(self.digest), type(self.is_quantised)
         require(types == (str, str, bool), "its sentence model is wrong")
+
+    def _caching(self, cache: str | None) -> "Meaning":
+        object.__setattr__(self, "cache", cache)
+        return self
 
     def _sentence_model(self) -> "SentenceModel":
         legacy = ":" not in self.digest  # 0.2.0's digests have no prefix

@@ -114,6 +114,18 @@ def test_a_cache_spares_the_texts_that_it_has_of_that_model(fit, cached, tmp_pat
     assert b'"cache"' not in (tmp_path / "m.kseed").read_bytes()
 
 
+def test_a_refit_shares_its_cache_and_its_moved_sentence_model_with_the_old_fit(
+    fit, tmp_path, monkeypatch
+):
+    kseed.save_model(fit, tmp_path / "m.kseed")
+    old, embedded, embed = kseed.load_model(tmp_path / "m.kseed"), [], SentenceModel.embed
+    monkeypatch.setattr(SentenceModel, "embed", lambda s, t: embedded.extend(t) or embed(s, t))
+    moved = str((tmp_path / "fitted").rename(tmp_path / "moved"))
+    again = kseed.fit_kmeans(FRAME, init=old, embed_model=moved, embed_cache=tmp_path / "cache")
+    assert again.labels.tolist() == fit.labels.tolist()
+    assert len(embedded) == len(FRAME)
+
+
 @pytest.mark.parametrize("is_database", [False, True])
 def test_another_file_is_not_taken_for_a_cache(cached, is_database, tmp_path):
     if is_database:
