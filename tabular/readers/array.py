@@ -16,7 +16,7 @@ from ...runtime.errors import DataError, NoRowsError
 from ...runtime.threads import row_blocks
 from ..sources.source import Source, is_scratch, is_system_fault
 from ..texts import Texts
-from .reader import Heading, ParsedRows, float_type
+from .reader import Heading, LazyRows, ParsedRows, float_type
 
 _BLOCK_CELLS = 1 << 20  # 8 MB of floats, a small part of a thread's memory budget
 _HEADER_BYTES = 1 << 20  # some 50,000 named fields; NumPy's own limit allows about 400
@@ -69,10 +69,12 @@ class ArrayReader:
         return f"row {above + row + 1}", str(self.array[row, column])
 
     def rows(self) -> Iterator[Sequence[Sequence[Any]]]:
-        narrow = self.array.dtype.kind == "f" and self.array.itemsize != 8
-        for rows in self._slices():
-            block = self.array[rows]  # through text, a float32 0.1 stays 0.1 and not 0.1000000015
-            yield (block.astype(str).astype(float) if narrow else block).tolist()
+        def cells(block: NDArray[Any]) -> Any:
+            # Through text, a float32 0.1 stays 0.1 and not 0.1000000015.
+            is_narrow = block.dtype.kind == "f" and block.itemsize != 8
+            return (block.astype(str).astype(float) if is_narrow else block).tolist()
+
+        return (LazyRows(self.array[rows], cells) for rows in self._slices())
 
     def _is_every_column(self, numeric: Sequence[int]) -> bool:
         return list(numeric) == list(range(self.array.shape[1]))

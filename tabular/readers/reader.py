@@ -1,7 +1,7 @@
 """What every format offers, so that one set of column rules and checks serves them all."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
@@ -87,6 +87,25 @@ class Reader(Protocol):
 
     def rows(self) -> Iterator[Sequence[Sequence[Any]]]:
         """Batches of data rows, with every cell as it is stored."""
+
+
+@dataclass(frozen=True)
+class LazyRows(Sequence[Sequence[Any]]):
+    """A batch whose `stored` rows are turned into `cells` only on demand, as picks need few."""
+
+    stored: Any
+    cells: Callable[[Any], Sequence[Sequence[Any]]]
+
+    def __len__(self) -> int:
+        return len(self.stored)
+
+    def __iter__(self) -> Iterator[Sequence[Any]]:
+        return iter(self.cells(self.stored))
+
+    def __getitem__(self, at: Any) -> Any:
+        if isinstance(at, slice):
+            return self.cells(self.stored[at])
+        return self.cells(self.stored[at : at + 1 or None])[0]
 
 
 _INDEX_NAMES = ("", "Unnamed: 0", "__index_level_0__")

@@ -17,9 +17,9 @@ from ..text.decimal_mark import choose_decimal
 from ..text.file import Chunk, TextFile, encode, readable
 from ..text.footer import ends_in_sums
 from ..text.layout import Layout, Suspect
-from ..text.records import GAPS, Record, split_records
+from ..text.records import GAPS, SPACES, Record, split_records
 from ..texts import Texts
-from .reader import Heading, ParsedRows, stack
+from .reader import Heading, LazyRows, ParsedRows, stack
 
 # Measured: importing Arrow takes as long as this many cells do in records, where each record
 # costs as much again as 20 cells.
@@ -92,9 +92,17 @@ class TextReader:
         raise DataError(f"{self.file.name} changed while it was read. Try again.")
 
     def rows(self) -> Iterator[Sequence[Sequence[Any]]]:
-        for chunk in self.chunks():
-            rows = self._rows(self.file.convertible(chunk))
-            yield [record.cells[: self.layout.width] for record in rows]
+        layout = self.layout
+
+        def cells(lines: list[str]) -> list[list[str]]:
+            return [record.cells for record in split_records("\n".join(lines), layout.delimiter)]
+
+        for chunk in map(self.file.convertible, self.chunks()):
+            lines = None if layout.delimiter in (SPACES, GAPS) else layout.plain_rows(chunk.text)
+            if lines:
+                yield LazyRows(lines, cells)
+            else:
+                yield [record.cells[: layout.width] for record in self._rows(chunk)]
 
     def chunks(self) -> Iterator[Chunk]:
         layout = self.layout

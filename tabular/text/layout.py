@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, repeat
 from typing import NamedTuple
 
 from ...kinds.cells import (
@@ -27,6 +27,7 @@ from .outline import Outline, find_outline
 from .records import GAPS, SPACES, Record, RowShape, split_records
 from .second_row import joined_names
 
+_DIGIT = re.compile(r"\d")
 _ROOM_TO_GROW = 1.1  # an estimate of the rows that falls short costs a copy of all the values
 _NAMES_ROWS = re.compile(r"(?i)name|label|(id|key|item|product|city|country)$")
 
@@ -79,6 +80,29 @@ class Layout:
         header, text = self.header, record.text.lstrip("\ufeff")  # joined files keep their marks
         repeats_header = header and (record.cells == header.cells or text == header.text)
         return not repeats_header or not any(map(is_word, record.cells))
+
+    def plain_rows(self, text: str) -> list[str] | None:
+        """The lines of `text`, if each is plainly a full data row. That saves splitting them."""
+        ending, is_spaced = "\r\n" if "\r" in text else "\n", self.delimiter in (SPACES, GAPS)
+        if "#" in text or "!" in text or not text.endswith(ending):  # comments
+            return None
+        if '"' in text and (is_spaced or not _has_simple_quotes(text, self.delimiter)):
+            return None
+        if self.header and self.delimiter.join(self.header.cells) in text.replace('"', ""):
+            return None
+        lines = text.removesuffix(ending).split(ending)
+        if ending != "\n" and not text.count("\r") == text.count("\n") == len(lines):
+            return None
+        if is_spaced and any(name in text for name in self.names[-1:]):
+            return None  # the header again, perhaps aligned in another way
+        is_full = set(map(str.count, lines, repeat(self.delimiter))) == {self.width - 1}
+        return lines if is_full and all(map(_DIGIT.search, lines)) else None
+
+
+def _has_simple_quotes(text: str, delimiter: str) -> bool:
+    """Whether all quotes enclose whole cells, which hold no delimiter, quote or line break."""
+    inner = rf'[^"{re.escape(delimiter)}\r\n]'
+    return bool(re.fullmatch(rf'(?:[^"]++|(?<!{inner})"{inner}++"(?!{inner}|"))*+', text))
 
 
 def find_layout(file: TextFile, options: ReadOptions) -> Layout:

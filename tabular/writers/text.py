@@ -4,7 +4,6 @@ import codecs
 import re
 from collections.abc import Iterator
 from functools import cache, partial
-from itertools import repeat
 from typing import Any, BinaryIO
 
 from numpy.typing import NDArray
@@ -13,12 +12,10 @@ from ...runtime.errors import DataError
 from ..readers.text import TextReader
 from ..text.delimiter import ONE_COLUMN
 from ..text.file import Chunk, decode
-from ..text.layout import Layout
 from ..text.records import GAPS, SPACES, Record
 from .added import AddedColumns, with_blanks
 from .delimited import without_formulas
 
-_DIGIT = re.compile(r"\d")
 _MARKDOWN_RULE = re.compile(r"\A(\|[-:| ]*[-: ])\|(?=[\r\n])")
 
 
@@ -61,7 +58,7 @@ def _chunk_with_cells(chunk: Chunk, reader: TextReader, added: AddedColumns, del
 
     layout, text = reader.layout, chunk.text
     ending = "\r\n" if "\r" in text else "\n"
-    if lines := _plain_rows(text, ending, layout):
+    if lines := layout.plain_rows(text):
         rows = map(delimiter.join, zip(lines, new_cells(len(lines)), strict=True))
         return ending.join(rows) + ending
     records = reader.records(chunk)
@@ -74,21 +71,6 @@ def _chunk_with_cells(chunk: Chunk, reader: TextReader, added: AddedColumns, del
         _extended(record, layout.width, delimiter, next(cells)) if is_row else record.text
         for record, is_row in zip(records, are_rows, strict=True)
     )
-
-
-def _plain_rows(text: str, ending: str, layout: Layout) -> list[str] | None:
-    """The lines of `text`, if each is plainly a full data row. That saves splitting them."""
-    if any(sign in text for sign in '"#!') or not text.endswith(ending):  # quotes and comments
-        return None
-    if layout.header and layout.delimiter.join(layout.header.cells) in text:
-        return None
-    lines = text.removesuffix(ending).split(ending)
-    if ending != "\n" and not text.count("\r") == text.count("\n") == len(lines):
-        return None
-    if layout.delimiter in (SPACES, GAPS) and any(name in text for name in layout.names[-1:]):
-        return None  # the header again, perhaps aligned in another way
-    is_full = set(map(str.count, lines, repeat(layout.delimiter))) == {layout.width - 1}
-    return lines if is_full and all(map(_DIGIT.search, lines)) else None
 
 
 def _extended(record: Record, width: int, delimiter: str, added: str) -> str:

@@ -14,6 +14,7 @@ from kseed.runtime.errors import KseedError
 from kseed.tabular.options import ReadOptions
 from kseed.tabular.readers.formats import open_reader
 from kseed.tabular.text.arrow import ChunkParser
+from kseed.tabular.text.records import split_records
 
 NAMES = ["größe", "net sales", "Weight, kg", "a;b", "q1", "2nd", "x|y", "rate %"]
 WORDS = ["Ann Lee", "Doe, J.", 'the 5" one', "two\nlines", "a;b|c", "Müller", "route 66", "x\ty"]
@@ -146,3 +147,19 @@ def test_numbers_halfway_between_two_floats(parser, value, digits):
     middle = (Decimal(value) + Decimal(float(np.nextafter(value, np.inf)))) / 2
     cell = f"{middle:.{digits}e}"
     assert parser.parse(cell.encode()).values[0, 0] == float(cell)
+
+
+CELLS = ["1", '"2"', "a", '"a"', '"b1"', "b1", "", '""', '"3,4"', '"5', '6"', '"7\n8"', '"9""0"', ' "1"']
+
+
+@settings(max_examples=300)
+@given(st.lists(st.lists(st.sampled_from(CELLS), min_size=1, max_size=3), min_size=1, max_size=2))
+def test_plain_lines_are_the_rows_that_splitting_gives(rows):
+    with source_of(b'"a","b1"\n"x",1\n"y",2\n') as source:
+        layout = open_reader(source, ReadOptions(header=True)).layout
+    assert layout.plain_rows('"x",1\n') == ['"x",1']
+    text = "".join(",".join(row) + "\n" for row in rows)
+    if lines := layout.plain_rows(text):
+        records = list(split_records(text, ","))
+        assert [record.text for record in records] == [line + "\n" for line in lines]
+        assert all(layout.is_row(record) and len(record.cells) == 2 for record in records)
