@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -40,15 +40,19 @@ class Keywords:
         self._least_ratios = np.where(is_listed, _LISTED_RATIO, _LEAST_RATIO)
         self._phrases = Phrases(by_word)
 
-    def of(self, labels: Indices, sizes: Indices | Floats) -> list[list[str]]:
-        """For each cluster, best first. The documents are a sample of clusters of these `sizes`."""
+    def of(
+        self, labels: Indices, sizes: Indices | Floats, chosen: Iterable[int]
+    ) -> dict[int, list[str]]:
+        """For the `chosen` clusters, best first. The documents sample clusters of these `sizes`."""
         k = len(sizes)
         rows_each, labels = sizes / np.bincount(labels, minlength=k).clip(1), labels[self._places]
         sampled, places = np.bincount(labels, minlength=k), np.arange(len(labels))
         clusters = csr_array((np.ones(len(labels)), (labels, places)), (k, len(labels)))
         found = (clusters @ self._counts.matrix.sign()).tocsr()
-        totals, texts, keywords = found.T @ rows_each, sampled * rows_each, []
-        for cluster, own in enumerate(members(labels, k)):
+        totals, texts, keywords = found.T @ rows_each, sampled * rows_each, {}
+        by_cluster = members(labels, k)
+        for cluster in chosen:
+            own = by_cluster[cluster]
             at = slice(*found.indptr[cluster : cluster + 2])
             terms, holders = found.indices[at], found.data[at]
             others = max(1, texts.sum() - texts[cluster])
@@ -56,7 +60,7 @@ class Keywords:
             best = terms[_ranked(holders, len(own), outside, self._least_ratios[terms])][
                 : 3 * _MOST
             ]
-            keywords.append(self._spelled(best, own)[:_MOST])
+            keywords[cluster] = self._spelled(best, own)[:_MOST]
         return keywords
 
     def _spelled(self, columns: Indices, own: Indices) -> list[str]:

@@ -82,7 +82,7 @@ def profiles_of(
     typical = {cluster: own.nearest[1] for cluster, own in sums.items()}
     first = next(iter(prose), "")
     ids, examples = _typical(fit, list(typical.values()), list(typical), prose.get(first))
-    keywords = {name: texts.keywords() for name, texts in prose.items()}
+    keywords = {name: texts.keywords(sums) for name, texts in prose.items()}
     is_places = fit.model.space.metric == "haversine"
     compass, rows = compass_names(fit) if is_places and fit.k else {}, int(fit.sizes.sum())
     everyone = rows + fit.noise_rows

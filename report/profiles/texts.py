@@ -1,6 +1,6 @@
 """Each cluster's keywords and examples, from a sample of one column of prose."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -37,11 +37,13 @@ class ClusterTexts:
         self._keywords = Keywords(self._texts, options.stop_words)
         self._squares = own_distances(sample.points.rows[kept], fit.model.centers, self._labels)
 
-    def keywords(self, groups: Indices | None = None) -> list[list[str]]:
-        """Of each cluster, or of each of the clusters' `groups`."""
+    def keywords(
+        self, chosen: Iterable[int], groups: Indices | None = None
+    ) -> dict[int, list[str]]:
+        """Of the `chosen` clusters, or of those chosen among the clusters' `groups`."""
         if groups is None:
-            return self._keywords.of(self._labels, self._fit.sizes)
-        return self._keywords.of(groups[self._labels], np.bincount(groups, self._fit.sizes))
+            return self._keywords.of(self._labels, self._fit.sizes, chosen)
+        return self._keywords.of(groups[self._labels], np.bincount(groups, self._fit.sizes), chosen)
 
     def examples(self, typical: Table, clusters: Sequence[int]) -> list[tuple[str, ...]]:
         """Each cluster's `typical` text, then the nearest to its center that say something else."""

@@ -58,7 +58,7 @@ def test_k_leans_to_specific_topics(silhouettes, k):
 def test_keywords_are_common_and_may_be_phrases():
     calls = [f"the customer service, agent{n}, was rude" for n in range(38)]
     texts = [*calls, "zebra crossing", "zebra herd", *(f"Easy to use. Case{n}" for n in range(40))]
-    first, second = Keywords(texts).of(np.arange(80) // 40, np.array([40, 40]))
+    first, second = Keywords(texts).of(np.arange(80) // 40, np.array([40, 40]), [0, 1]).values()
     assert (sorted(first[:2]), first[2:]) == (["customer service", "rude"], ["zebra"])
     assert second[0].startswith("easy")
 

@@ -135,7 +135,7 @@ def test_a_column_with_no_word_is_refused():
     ],
 )
 def test_keywords_are_whole_words_in_scripts_without_spaces(texts, word):
-    assert Keywords(texts * 5).of(np.array([0, 0, 1, 1] * 5), np.array([10, 10]))[0][0] == word
+    assert Keywords(texts * 5).of(np.array([0, 0, 1, 1] * 5), np.array([10, 10]), [0])[0][0] == word
 
 
 def test_texts_with_other_words_are_unlike_the_fitted_ones(tmp_path):
