@@ -20,9 +20,10 @@ _DEFAULTS = ("weights", "describe", "stop_words", "outliers", "transpose", *_LIM
 _ELSEWHERE = True  # in place of weights that were no column of the table
 
 
-def kept_options(given: Mapping[str, Any], data: Prepared) -> dict[str, Any]:
-    """Those that a model stores for a refit, as plain values."""
+def kept_options(given: Mapping[str, Any], data: Prepared, about_k: int | None) -> dict[str, Any]:
+    """Those that a model stores for a refit, as plain values. `about_k` prepared the data."""
     kept = {**given, "stop_words": data.options.stop_words}  # a file of them may be gone by then
+    kept["k"] = (about_k or "auto") if data.space.text else None
     if isinstance(kept["weights"], str) and os.path.exists(kept["weights"]):  # noqa: PTH110
         kept["weights"] = _ELSEWHERE
     if earlier := data.options.like:
@@ -30,12 +31,18 @@ def kept_options(given: Mapping[str, Any], data: Prepared) -> dict[str, Any]:
     return _as_stored(kept)
 
 
+def prepared_k(model: Model) -> int | None:
+    """The k that set how many topics the model's texts were encoded for; None if it was open."""
+    k = (model.options or {}).get("k", len(model.centers))
+    return None if isinstance(k, str) or not 1 <= k < 1 << 31 else int(k)
+
+
 def inherited(given: Mapping[str, Any], model: Model) -> dict[str, Any]:
     """The options of a refit: those `given`, and else the model's."""
     if type(model.rule) not in (Rule, Priced, WithinRadius):
         raise UsageError(f"{option('init')} needs a model of k-means, whose clusters have centers.")
     kept, options = model.options or {}, dict(given)
-    implied, stated = _implied(model), _as_stored(given)
+    implied, stated = _implied(model), _as_stored({**given, "k": None})
     for name in (*_FIXED, *_FIXED_TOO):
         if name in stated and stated[name] not in (kept.get(name), implied.get(name)):
             raise UsageError(

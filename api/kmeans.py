@@ -26,7 +26,7 @@ from ..tabular.read import as_table
 from .earlier import Start, model_in
 from .further_fits import kmeans_stability, other_ks
 from .groups import Groups, check_groups, with_groups
-from .kept_options import inherited, kept_options
+from .kept_options import inherited, kept_options, prepared_k
 from .keywords import Call, Shared, checked_range, takes_shared
 from .prepare import prepare
 from .result import Clustering, model_of, with_rows_as_centers
@@ -126,8 +126,10 @@ def fit_kmeans(
     with thread_limit(call.threads):
         ks = checked_range(k) if isinstance(k, range) else None
         wanted = None if ks or k in (None, "auto") else whole_number(k, "k")
-        wanted = len(earlier.centers) if earlier else wanted
-        data = prepare(X, options, ks[-1] if ks else wanted, all_rows=plan.limited)
+        about_k = ks[-1] if ks else wanted
+        if earlier:
+            wanted, about_k = len(earlier.centers), prepared_k(earlier)
+        data = prepare(X, options, about_k, all_rows=plan.limited)
         if data.space.off_topic:  # which has done the trimming
             plan = replace(plan, trim=0)
         origin = Origin(k_rule="limits" if k is None and init is None else "given")
@@ -150,7 +152,7 @@ def fit_kmeans(
             is_bare=refine == "none",
         )
         renumber = init is None and refine != "none"
-        model = replace(model_of(data, solution), options=kept_options(given, data))
+        model = replace(model_of(data, solution), options=kept_options(given, data, about_k))
         model = replace(model, map=earlier.map) if earlier else model
         fit = Clustering.of(data, model, solution, origin, renumber)
         fit = start.compared(fit) if start else fit

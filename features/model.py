@@ -24,7 +24,7 @@ KEPT_OPTIONS: dict[str, Any] = {
     **dict.fromkeys(("columns", "exclude", "describe", "text", "stop_words"), list),
     **dict.fromkeys(("per", "scale", "metric", "missing"), str),
     **dict.fromkeys(("embed", "raw", "transpose"), bool),
-    **dict.fromkeys(("outliers", "balance", "min_size", "max_size"), str | float),
+    **dict.fromkeys(("k", "outliers", "balance", "min_size", "max_size"), str | float),
     "categories": str | list,
     "column_weights": dict,
     "weights": str | bool,

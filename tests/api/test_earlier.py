@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
+from segments import TICKETS
 
 import kseed
 from kseed.features.model_parts import parts_of
@@ -187,6 +188,16 @@ def test_a_refit_of_topics_learns_new_words():
     fit = kseed.fit_kmeans(later, init=first)
     assert (fit.labels == truth).all()
     assert "referee" in fit.model.center_columns
+
+
+@pytest.mark.parametrize("k", ["auto", range(2, 30), 4])
+def test_refits_encode_the_same_texts_as_the_fit_did(k, tmp_path):
+    tickets = pd.read_csv(TICKETS)
+    fit = first = kseed.fit_kmeans(tickets, k, text="message")
+    for _ in range(2):
+        fit = kseed.fit_kmeans(tickets, init=saved(fit, tmp_path))
+        assert fit.cost == pytest.approx(first.cost)
+        assert (fit.labels == first.labels).all()
 
 
 def test_a_refit_of_dask_rows_equals_that_in_memory(model):

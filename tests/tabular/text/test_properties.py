@@ -149,7 +149,22 @@ def test_numbers_halfway_between_two_floats(parser, value, digits):
     assert parser.parse(cell.encode()).values[0, 0] == float(cell)
 
 
-CELLS = ["1", '"2"', "a", '"a"', '"b1"', "b1", "", '""', '"3,4"', '"5', '6"', '"7\n8"', '"9""0"', ' "1"']
+CELLS = [
+    "1",
+    '"2"',
+    "a",
+    '"a"',
+    '"b1"',
+    "b1",
+    "",
+    '""',
+    '"3,4"',
+    '"5',
+    '6"',
+    '"7\n8"',
+    '"9""0"',
+    ' "1"',
+]
 
 
 @settings(max_examples=300)
