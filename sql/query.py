@@ -24,6 +24,7 @@ Point = Sequence[str | Lookup]
 _MOST_TERMS = 20_000  # clusters times coordinates: about 2 MB, and seconds to plan
 _TIE = 1 + 1e-12  # equal sums differ by less, in whatever order they are added
 _ON_THE_RADIUS = 1 + 1e-5  # the radius is a fitted row's distance, which may be a float32's
+_ROUNDING = 1e-13  # of a squared length: how far a row can seem from a center that equals it
 
 
 def query_of(model: Model, table: str, dialect: str) -> str:
@@ -127,7 +128,8 @@ def _cluster(sql: Writer, model: Model, point: Point, blanks: Sequence[str]) -> 
     if sql.dialect.has_lists and (names := [own for own in point if isinstance(own, str)]):
         cases.append((f"{chained(names, ' + '.join)} IS NULL", -1))  # LIST_DISTANCE takes no NULL
     if isinstance(rule, WithinRadius):
-        cases.append((f"{least} > {figure(rule.radius * _ON_THE_RADIUS)}", -1))
+        rounding = _ROUNDING * float(np.square(model.centers).sum(axis=1).max())
+        cases.append((f"{least} > {figure(max(rule.radius * _ON_THE_RADIUS, rounding))}", -1))
     numbers = model.map.cluster_of(np.arange(k)).tolist()
     cases += [(f"{own} <= {least}", n) for own, n in zip(squares, numbers, strict=True)]
     sql.begin("label")

@@ -88,6 +88,12 @@ def test_trimming_prices_and_marks(options):
     assert "outliers" not in options or (labels < 0).sum() >= 15
 
 
+def test_trimming_keeps_rows_that_equal_their_center():
+    values = np.random.default_rng(0).uniform(10, 90, (3, 2)).round(1)
+    frame = pd.DataFrame(np.r_[np.tile(values, (20, 1)), [[33, 5]]], columns=["a", "b"])
+    assert (check(fitted(frame, 3, outliers=0.05), frame)[:-1] >= 0).all()
+
+
 def test_places_alone():
     stops = pd.read_csv(STOPS)[["lat", "lon"]]
     odd = pd.DataFrame({"lat": [0, 91, np.nan, 52], "lon": [0, 5, 5, np.nan]})
