@@ -29,11 +29,10 @@ def groups_of(fit: Fit, finder: RuleFinder, prose: "Mapping[str, ClusterTexts]")
     """Each is named as a cluster of all its rows would be."""
     if (groups := fit.groups) is None:
         return []
-    clusters = [own.tolist() for own in members(groups, int(groups.max()) + 1)]
+    kept = fit.clusters
+    clusters = [kept[own].tolist() for own in members(groups[kept], int(groups.max()) + 1)]
     conditions = finder.conditions(np.arange(len(clusters)), groups)
-    keywords = (
-        next(iter(prose.values())).keywords(range(groups.max() + 1), groups) if prose else None
-    )
+    keywords = next(iter(prose.values())).keywords(range(len(clusters)), groups) if prose else None
     found = []
     for group, own in enumerate(clusters):
         words, size = keywords[group] if keywords else None, int(fit.sizes[own].sum())

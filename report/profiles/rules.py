@@ -125,7 +125,7 @@ class RuleFinder:
     def _columns(self) -> list[int]:
         """Of too many, the clusters take turns to pick the one in which they stand out most."""
         fit, most = self.fit, _COLUMNS[self.fit.k > _MANY]
-        if not fit.model.space.encoders or (fit.graph and fit.graph.network):
+        if not (fit.k and fit.model.space.encoders) or (fit.graph and fit.graph.network):
             return []
         usable = np.setdiff1d(np.arange(len(fit.columns)), list(self.meaningless))
         if len(usable) <= most:

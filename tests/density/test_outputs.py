@@ -92,6 +92,11 @@ def test_the_advised_distance_links_about_half_of_the_rows(table, within, word):
     assert 20 < kseed.fit_density(table, advised).noise_rows < 40
 
 
+def test_a_wide_table_of_nothing_but_noise():
+    fit = kseed.fit_density(np.random.default_rng(0).normal(size=(50, 40)), 0.1)
+    assert repr(fit).startswith("0 clusters")
+
+
 def test_thousands_of_tiny_groups():
     X = np.arange(3000.0).repeat(2)[:, None] * [1, 2]
     fit = kseed.fit_density(np.r_[X, [[-9, -9]]], 0.1)
