@@ -72,11 +72,23 @@ class Selection:
         return () if self.log_key is None else (log_note(self.log_key),)
 
 
+def _described(finder: Finder, options: ReadOptions) -> list[int]:
+    """A refit's table may lack a column that its model only described."""
+    inherited = ((options.like and options.like.options) or {}).get("describe", ())
+    words = list(options.describe)
+    for word in set(words) & set(inherited):
+        try:
+            finder.many([word], "describe")
+        except UsageError:
+            words.remove(word)
+    return finder.many(words, "describe")
+
+
 def select(heading: Heading, options: ReadOptions, like: Columned | None) -> Selection:
     finder = Finder(heading.names, heading.numbered, heading.groups)
     weights = None if options.weights is None else finder.one(options.weights, "weights")
     truth = None if options.truth is None else finder.one(options.truth, "truth")
-    described = finder.many(options.describe, "describe")
+    described = _described(finder, options)
     reserved = {*described, *finder.many(options.exclude, "exclude")}
     reserved.update(finder.expanded([c for c in (weights, truth) if c is not None]))
     listed = () if isinstance(options.categories, str) else options.categories

@@ -200,6 +200,21 @@ def test_refits_encode_the_same_texts_as_the_fit_did(k, tmp_path):
         assert (fit.labels == first.labels).all()
 
 
+def test_a_refit_does_without_a_column_that_was_described():
+    frame = month([60, 110, 160, 210], 1)[0]
+    first = kseed.fit_kmeans(frame.assign(visits=3, plan="a"), 4, describe=["visits", "plan"])
+    fit = kseed.fit_kmeans(frame.assign(plan="a"), init=first)
+    assert list(fit.findings.profiles()[0].described) == ["plan"]
+    with pytest.raises(kseed.UsageError, match="seats"):
+        kseed.fit_kmeans(frame, init=first, describe=["seats"])
+
+
+def test_groups_list_no_number_that_a_merger_gave_up(model):
+    later = month([60, 110, 160, 210], 1)[0]
+    fit = kseed.fit_kmeans(later, init=model.edit(merge=[[1, 2]]), groups=2)
+    assert sorted(c for group in fit.findings.groups for c in group.clusters) == [0, 1, 3]
+
+
 def test_a_refit_of_dask_rows_equals_that_in_memory(model):
     import dask.dataframe as dd
 
