@@ -49,9 +49,11 @@ def dbscan(rows: Rows, chosen: Indices, weights: Floats, radius: float, least: f
     if only_links:
         roots = _link(pairs, *np.ones((2, len(chosen)), bool))
         is_core = np.bincount(roots, weights)[roots] >= least
-        return Linked(np.where(is_core, roots, -1), is_core, pairs.recall())
-    is_core, has_neighbour = _cores(pairs, weights, least)
-    return Linked(_link(pairs, is_core, has_neighbour), is_core, pairs.recall())
+        roots = np.where(is_core, roots, -1)
+    else:
+        is_core, has_neighbour = _cores(pairs, weights, least)
+        roots = _link(pairs, is_core, has_neighbour)
+    return Linked(roots, is_core, pairs.recall(roots))
 
 
 def _cores(pairs: Pairs, weights: Floats, least: float) -> tuple[Mask, Mask]:

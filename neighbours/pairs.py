@@ -105,8 +105,11 @@ class Pairs:
         is_close = squares <= self.radius
         return Close(first[is_close], second[is_close], squares[is_close])
 
-    def recall(self) -> float | None:
-        """The share of close pairs that the blocks hold, on a sample. None if they are exact."""
+    def recall(self, clusters: Indices) -> float | None:
+        """The share of close pairs that the blocks hold, or that share one of these `clusters`.
+
+        It is that of a sample, and None if the blocks are exact.
+        """
         if self.exact:
             return None
         sample = any_rows(len(self.chosen), _RECALL_ROWS)
@@ -121,7 +124,7 @@ class Pairs:
             return bool(pool[min(pool.searchsorted(other), len(pool) - 1)] == other)
 
         held = [
-            sees(a, b) or (self.either_end and sees(b, a))
+            clusters[a] == clusters[b] >= 0 or sees(a, b) or (self.either_end and sees(b, a))
             for a, b in zip(rows, others, strict=True)
         ]
         return float(np.mean(held)) if held else 1.0
