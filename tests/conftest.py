@@ -1,4 +1,7 @@
 import os
+import pkgutil
+from contextlib import suppress
+from importlib import import_module
 
 import pytest
 from hypothesis import settings
@@ -17,3 +20,12 @@ def pytest_cmdline_main(config):
     if not (option.file_or_dir or is_worker) and getattr(option, "numprocesses", 0) is None:
         option.numprocesses, option.dist = "auto", "worksteal"
     return (yield)
+
+
+def pytest_sessionstart(session):
+    """Hypothesis draws from the constants of loaded modules, so each worker must have them all."""
+    if hasattr(session.config, "workerinput"):
+        for module in pkgutil.walk_packages(import_module("kseed").__path__, "kseed."):
+            if module.name.count(".") > 1:
+                with suppress(ImportError):  # of an extra
+                    import_module(module.name)

@@ -92,7 +92,7 @@ def test_nearly_a_cluster_for_each_row(seed, spread, spherical):
     points = Points(directions(rng.normal(size=(30, 9))), rng.lognormal(0, spread, 30), spherical)
     with np.errstate(divide="raise", over="raise", invalid="raise"):
         swap, lloyd = (
-            solve(points, 25, Plan(refine=refine), np.random.default_rng(0))
+            solve(points, 25, Plan(refine=refine), np.random.default_rng(0), points.rows[:25])
             for refine in ("swap", "kmeans2")
         )
     assert swap.cost <= lloyd.cost * (1 + 1e-3)
