@@ -17,6 +17,7 @@ _TOPIC_FLOOR = 3e-3  # a resolution; clumps of near repeats part below it, and a
 _WIDEST_GAP, _LEAST_MERIT, _EVENNESS_POWER = 3, 0.85, 1.5
 # A gap this wide is no chance, if the next cut is so many nodes' volumes thick and none is stray.
 _SURE_GAP, _THICK, _SOME_EVENNESS = 2, 1, 0.1
+_WHOLE = 0.02  # a resolution; in many columns, one cloud holds together beyond it
 # In a network, a thin cut must cross under this share of the weight, or lose no more modularity
 # than chance would, which is this over the root of the number of edges.
 _NETWORK_CUT, _CHANCE_MODULARITY = 0.005, 4
@@ -44,7 +45,8 @@ def point_counts(
 ) -> tuple[int, ...]:
     """The same for a graph of neighbours, of whose `nodes` the communities may know fewer."""
     are_topics = bool(placed and placed.positions.directional)
-    thin, others = _by_gaps(communities, nodes, _TOPIC_FLOOR if are_topics else 0)
+    whole = _WHOLE if placed and placed.positions.is_wide else 0
+    thin, others = _by_gaps(communities, nodes, _TOPIC_FLOOR if are_topics else 0, whole)
     scores = smoothed_scores(placed) if placed else {}
     by_score = sorted(scores, key=scores.__getitem__, reverse=True)
     ranked = [*thin[:2], *by_score[:1], *others[:1], *by_score[1:]]
@@ -62,24 +64,29 @@ def gathered(clusters: Graph, count: int | None, most: int) -> Indices:
     return cut_tree(graph_tree(clusters, gain), len(clusters), count)
 
 
-def _by_gaps(communities: Communities, nodes: int, floor: float = 0) -> tuple[list[int], list[int]]:
+def _by_gaps(
+    communities: Communities, nodes: int, floor: float = 0, whole: float = 0
+) -> tuple[list[int], list[int]]:
     """The numbers of clusters that thin cuts part, best first, and then all numbers by merit.
 
     A number's gap is the logarithm of the range of resolutions at which it stays the best. Cuts are
-    thin if that is wide: the next cut then crosses many times more than they do.
+    thin if that is wide: the next cut then crosses many times more than they do. Small groups that
+    stand apart settle the number only if the rest holds together up to the resolution `whole`.
     """
     tree, counts = communities.tree, np.arange(len(communities), 1, -1)
     ties = tree[:, 2] * nodes
     resolutions = (ties + _FAINT) / (tree[:, 3] * nodes) + floor
-    gaps = np.log(np.r_[communities.resolution, resolutions][:-1] / resolutions)
+    next_resolutions = np.r_[communities.resolution, resolutions][:-1]
+    gaps = np.log(next_resolutions / resolutions)
     next_ties = np.r_[np.inf, ties][:-1]
     gaps[next_ties == 0] = 0  # one more cluster would cut nothing either
     evenness = _evenness(tree[:, :2].astype(np.intp), communities.merged.sizes)
-    # A narrow band has weak spots by chance, so there only the widest gap counts.
-    sure = counts[(gaps >= _SURE_GAP) & (next_ties >= _THICK) & (evenness >= _SOME_EVENNESS)]
     merits = np.minimum(gaps, _WIDEST_GAP) * evenness**_EVENNESS_POWER
     order = np.lexsort((-gaps, -merits))
     thin = counts[order[merits[order] >= _LEAST_MERIT]].tolist()
+    # A narrow band has weak spots by chance, so there only the widest gap counts.
+    is_sure = (gaps >= _SURE_GAP) & (next_ties >= _THICK) & (evenness >= _SOME_EVENNESS)
+    sure = counts[is_sure if thin else is_sure & (next_resolutions >= whole)]
     finest = [max([*sure.tolist(), *thin[:1]])] if len(sure) else []
     return finest + thin, counts[order].tolist()
 

@@ -131,6 +131,28 @@ def test_k_is_estimated_and_stated(k):
     assert (fit.labels == fit_spectral(X, k).labels).all()
 
 
+def with_a_far_group(X):
+    rng = np.random.default_rng(0)
+    return np.vstack([X, X.max(axis=0) + 5 + rng.normal(0, 0.3, (len(X) // 25, X.shape[1]))])
+
+
+def test_a_small_far_group_does_not_hide_touching_clusters():
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        centers, steps = rng.normal(size=(9, 12)).cumsum(axis=0), rng.uniform(0, 8, 2000)
+        own = steps.astype(int)
+        onward = (steps - own) * (rng.random(2000) < 0.5)  # half of the rows form bridges
+        X = centers[own] + onward[:, None] * (centers[own + 1] - centers[own])
+        fit = fit_spectral(with_a_far_group(X + rng.normal(0, 0.45, X.shape)))
+        assert fit.sizes.max() < 1900, seed
+        assert not set(fit.labels[:2000]) & set(fit.labels[2000:])
+
+
+def test_one_cloud_and_a_small_far_group_are_two_clusters():
+    fit = fit_spectral(with_a_far_group(np.random.default_rng(0).normal(size=(2000, 12))))
+    assert fit.sizes.tolist() == [2000, 80]
+
+
 def test_three_lines_are_counted():
     assert sum(fit_spectral(three_lines(seed)[0]).k == 3 for seed in range(100)) >= 90
 
