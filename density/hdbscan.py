@@ -29,6 +29,7 @@ _LINE = 1.3  # dimensions
 _ABOVE_PASS = 0.5  # in level; the background about a cluster lies just below that
 _DENSE, _SPARSE = (1, 2), (2, 3)  # below a cluster's level: so much, and so many of its deviations
 _CROWDED, _CLEAR = 1.5, 1.5  # a background's weight over the next level's, and a rise above it
+_NEARLY_ALL = 0.9  # of the weight; such a branch is the data itself, and its parts are the clusters
 _LOOSE = 0.1  # of the weight; if more lies in clumps that are too small, those become rows
 
 
@@ -115,28 +116,29 @@ def _cuts(
     masses, levels, closeness = tree.sums.transpose(2, 0, 1)
     stands_out = (masses >= least) & (levels / masses - found.levels[tree.passes, None] > contrast)
     excesses = closeness - masses * found.closeness[tree.passes, None]
+    sizes = np.bincount(pieces, weights)
+    most = _NEARLY_ALL * sizes[sizes >= least].sum()
     split: dict[int, _Branch] = {}
 
-    def best(name: int, excess: float) -> _Branch:
+    def best(name: int, excess: float, mass: float) -> _Branch:
         """The branch as one cluster, or else the clusters within it."""
         parts = split.pop(name, _Branch())
-        return (
-            parts if parts.stability > excess - parts.excess else _Branch([], excess - parts.excess)
-        )
+        if parts.stability > excess - parts.excess or (parts.cuts and mass > most):
+            return parts
+        return _Branch([], excess - parts.excess)
 
     stands = stands_out.tolist()
     for merger, names in enumerate(tree.branches.tolist()):
         if all(own or name in split for name, own in zip(names, stands[merger], strict=True)):
-            first, second = sorted(map(best, names, excesses[merger]), key=lambda b: -len(b.cuts))
+            sides = map(best, names, excesses[merger], masses[merger])
+            first, second = sorted(sides, key=lambda side: -len(side.cuts))
             first.cuts += [*second.cuts, merger]
             stability = first.stability + second.stability
             split[min(names)] = _Branch(first.cuts, stability, excesses[merger].sum())
         elif max(names) in split:
             split[min(names)] = split.pop(max(names))
-    if np.count_nonzero(np.bincount(pieces, weights) >= least) < 2:  # all rows are no cluster
-        return [cut for branch in split.values() for cut in branch.cuts]
     whole = np.bincount(pieces, weights * found.closeness)
-    return [cut for name in list(split) for cut in best(name, whole[name]).cuts]
+    return [cut for name in list(split) for cut in best(name, whole[name], sizes[name]).cuts]
 
 
 def _without_noise(

@@ -89,6 +89,14 @@ def test_one_cloud_is_one_cluster(shape):
     assert fit.noise_rows < 0.1 * shape[0]
 
 
+def test_a_small_far_group_does_not_join_touching_clusters():
+    X, truth = blobs([[0, 0], [3.5, 0], [60, 60]], [1000, 1000, 60])
+    assert kseed.fit_density(X[:2000]).k == 2
+    fit = kseed.fit_density(X)
+    assert fit.k == 3
+    assert ari(truth, fit.labels) > 0.65
+
+
 def test_whole_numbers_keep_their_density():
     X = blobs([[0, 0], [14, 0]], [20_000, 10_000], 3)[0].round()
     assert ari(np.repeat([0, 1], [20_000, 10_000]), kseed.fit_density(X).labels) > 0.8
