@@ -22,6 +22,14 @@ ROOT = Path(__file__).resolve().parent.parent
 PYTHON = "3.12"
 NOT_FOR_TESTS = ("kseed", "import-linter", "mypy", "ruff")  # in the dev group
 KERNEL_TESTS = ("tests/geometry/test_nearest.py", "tests/kmeans/test_searches.py")
+# Under Wine 8, Dask starts no cluster and sentence models do not load, even without kseed.
+NOT_UNDER_WINE = (
+    "partitioned/test_cluster",
+    *(
+        f"features/text/test_{name}"
+        for name in ("download", "hub", "meaning", "quantising", "sentences")
+    ),
+)
 SECONDS_PER_TEST = 1800  # emulated, one kernel takes minutes to compile
 AVX2 = "+avx,+avx2,+fma,+f16c,+bmi,+bmi2,+popcnt,+sse4.2"
 PROCESSORS = {  # LLVM's name for each, and its features
@@ -58,6 +66,8 @@ def prepare_windows(home: Path) -> list[str]:
         WINEPREFIX=str(home.with_name("wine")), WINEDLLOVERRIDES="ucrtbase=n,b", WINEDEBUG="-all"
     )
     (home / "DLLs/_wmi.pyd").unlink(missing_ok=True)
+    # Wine 8 lacks CopyFile2, and without it `shutil` copies by itself.
+    (home / "Lib/sitecustomize.py").write_text("import _winapi\ndel _winapi.CopyFile2\n")
     if not home.with_name("wine").exists():
         run("wine", "winecfg", "-v", "win10")
     return ["wine", str(home / "python.exe")]
@@ -80,8 +90,8 @@ PLATFORMS = {
         "win-64",
         "x86_64-pc-windows-msvc",
         "Lib/site-packages",
-        "sklearn,dask,excel",
-        ("tests",),
+        "sklearn,dask,excel,embed",
+        ("tests", *(f"--ignore=tests/{name}.py" for name in NOT_UNDER_WINE)),
         "wine",
         prepare_windows,
     ),

@@ -18,7 +18,7 @@ COMMAND = "import kseed.cli.main as cli; assert 'unpacked' in cli.__file__; cli.
 def unpacked(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
     skipped = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "dist", "venv")
-    source = shutil.copytree(ROOT, folder / "source", ignore=skipped, copy_function=shutil.copy)
+    source = shutil.copytree(ROOT, folder / "source", ignore=skipped)
     subprocess.run([sys.executable, "-c", BUILD], cwd=source, check=True, capture_output=True)
     with zipfile.ZipFile(next(source.glob("dist/*.whl"))) as wheel:
         wheel.extractall(folder / "unpacked")

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from command import TRIANGLE, blobs, run, run_on_terminal
+from command import TRIANGLE, blobs, no_wine, run, run_on_terminal
 
 import kseed
 from kseed.tabular.options import AUTOMATIC
@@ -79,7 +79,9 @@ def test_a_name_that_the_encoding_lacks_is_an_error():
         written("data.csv", "out.csv", {"cluster_name": np.array(["東", "x"], object)})
 
 
-@pytest.mark.parametrize("source", ["data.csv", "data.parquet", "data.xlsx"])
+@pytest.mark.parametrize(
+    "source", ["data.csv", "data.parquet", pytest.param("data.xlsx", marks=no_wine)]
+)
 @pytest.mark.parametrize("suffix", READERS)
 def test_picks_are_whole_rows_in_their_order(table, source, suffix):
     table.to_parquet("data.parquet")

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from command import BLOBS, KSEED, ROOT, run
+from command import BLOBS, KSEED, ROOT, posix, run
 
 from kseed.cli.commands import kseed
 
@@ -54,6 +54,7 @@ def check_output(pasted, printed, varies):
             assert line.split() in left, f"The page has\n{line}\nbut the output is\n{printed}"
 
 
+@posix
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_each_example_on_a_page_runs_and_prints_what_the_page_shows(page):
     for folder in ("sample_data", "docs"):

@@ -15,7 +15,7 @@ import dask.dataframe
 import numpy as np
 import psutil
 import pytest
-from command import KSEED, run, save_npy
+from command import KSEED, posix, run, save_npy
 from distributed import Client
 from sharded import assert_same_fit, fit_streamed, joined, names_in, save_parts, sorted_frame
 
@@ -150,8 +150,10 @@ def test_an_unreachable_scheduler_is_explained_and_nothing_is_written():
     assert names_in(".") == ["parts"]
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGHUP])
-def test_a_signal_stops_a_local_cluster_quietly(stop):
+@posix
+@pytest.mark.parametrize("name", ["SIGINT", "SIGHUP"])
+def test_a_signal_stops_a_local_cluster_quietly(name):
+    stop = signal.Signals[name]
     Path("scratch").mkdir()
     words = ["kmeans", save_parts(sorted_frame()), "-k", "6", "--restarts", "100000", "--out", "o"]
     with psutil.Popen(

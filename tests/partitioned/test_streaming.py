@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from command import blobs, save_npy
+from command import blobs, posix, save_npy
 from sharded import assert_same_fit, fit_streamed, save_parts, sorted_frame
 
 import kseed
@@ -126,7 +126,10 @@ def test_spectral_labels_every_row_from_landmarks():
 
 @pytest.mark.parametrize(
     ("mishap", "message"),
-    [(Path.unlink, "Cannot read parts/part2.npy"), (Path.touch, "parts/part2.npy changed")],
+    [
+        pytest.param(Path.unlink, "Cannot read parts/part2.npy", marks=posix),
+        (Path.touch, "parts.part2.npy changed"),
+    ],
 )
 def test_a_part_that_vanishes_or_changes_is_named(mishap, message):
     folder = save_parts(sorted_frame(), kind="npy")

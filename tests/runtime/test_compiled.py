@@ -43,8 +43,7 @@ def toy(tmp_path):
     folder.mkdir(parents=True)
     (folder.parent / "__init__.py").touch()
     sources = shutil.ignore_patterns("__pycache__")
-    runtime = Path(kseed.runtime.__file__).parent
-    shutil.copytree(runtime, tmp_path / "toy/runtime", ignore=sources, copy_function=shutil.copy)
+    shutil.copytree(Path(kseed.runtime.__file__).parent, tmp_path / "toy/runtime", ignore=sources)
     (folder / "outer.py").write_text(OUTER)
     (folder / "inner.py").write_text(INNER)
     return folder

@@ -12,6 +12,7 @@ import pytest
 
 KSEED = str(Path(sysconfig.get_path("scripts"), "kseed"))
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links, signals or resource limits")
+no_wine = pytest.mark.skipif("WINEPREFIX" in os.environ, reason="Wine 8 cannot load its library")
 ROOT = Path(__file__).parents[2]
 BLOBS = ROOT / "sample_data" / "blobs.csv"
 TRIANGLE = [[0, 0], [10, 0], [0, 10]]
@@ -35,7 +36,8 @@ def run(*words, code=0, stdin=None, env=None):
     done = subprocess.run(
         [KSEED, *map(str, words)], capture_output=True, env=os.environ | (env or {}), **feed
     )
-    outcome = Outcome(done.stdout.decode(), done.stderr.decode(errors="replace"))
+    messages = done.stderr.decode(errors="replace").replace(os.linesep, "\n")
+    outcome = Outcome(done.stdout.decode(), messages)
     assert done.returncode == code, outcome.err
     assert not any(sign in outcome.err for sign in ("Traceback", "a fault in kseed", "Warning"))
     return outcome

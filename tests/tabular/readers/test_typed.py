@@ -13,6 +13,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from command import no_wine
 from tables import as_if_large, cells, read, source_of
 
 from kseed.runtime.errors import DataError
@@ -273,6 +274,7 @@ def test_arrow_streams_of_any_width():
 
 
 @pytest.mark.parametrize("save", ["write_ipc", "write_ipc_stream", "write_parquet"])
+@no_wine
 def test_files_of_polars(save):
     frame = pl.from_pandas(FRAME).with_columns(pl.col("n").cast(pl.Categorical))
     with source_of(written(getattr(frame, save))) as source:

@@ -20,7 +20,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from command import posix, run
+from command import no_wine, posix, run
 from tables import cells, hand_back, npy_bytes, read, source_of, workbook_bytes
 
 from kseed.runtime.errors import DataError, UsageError
@@ -244,6 +244,7 @@ def test_a_workbook_changes_no_value():
     assert list(back.active.values)[1] == (1.25, "1234567890.1234567", "1850-01-02", 0)
 
 
+@no_wine
 def test_polars_categories_go_to_parquet():
     word = pl.col("n").cast(pl.Categorical)
     frame = pl.DataFrame({"a": [1.5, 2.5], "n": ["w", None]}).with_columns(
