@@ -102,6 +102,7 @@ PLATFORMS = {
         "sklearn",
         (
             *KERNEL_TESTS,
+            "-k=not thousands_of_centers",  # emulated, each takes over 20 minutes
             "tests/runtime/test_compiled.py::test_infinity_and_nan_are_still_seen",
             "tests/runtime/test_compiled.py::test_array_flavours_share_one_compile",
         ),
