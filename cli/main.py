@@ -24,9 +24,11 @@ def main() -> None:
 
 
 def _run() -> int:
+    from ..runtime.compiled import readiness
     from ..runtime.errors import KseedError, UsageError
     from .commands import kseed
 
+    readiness.like_jobs = 1
     try:
         kseed.main(prog_name="kseed", windows_expand_args=False)  # a glob names parts
     except SystemExit as stop:  # click's own ends: success, help and bad usage

@@ -20,7 +20,7 @@ _COMPILED_FROM = 2e9  # the `search_work` from which bounds repay their upkeep
 _LABELS_FROM = 2e7  # the same for labels alone, which need no upkeep
 _FRESH_STEPS = 2  # on wide rows, bounds spare little in so few
 _FRESH_CELLS = 5e5  # of the centers; fewer stay in cache while rows with bounds meet them
-_PRUNED_SECONDS = 3e-11  # of a unit of that work without kernels, over a run of steps
+_PRUNED_SECONDS = 1.2e-11  # of a unit of that work without kernels, over a run of steps
 _PRUNED_VALUES = 5e7  # the search without kernels copies the rows: 200 MB in float32
 
 

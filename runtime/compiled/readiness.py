@@ -6,6 +6,7 @@ from pathlib import Path
 
 _LOADING, _COMPILING = 0.45, 2.5  # about the seconds to load kernels, and to compile them
 
+like_jobs = 2.5  # to expect in this process: a Python session fits again, but a command does not
 loaded: list[str] = []  # the kernels that this process has run
 _spent = [0.0]  # seconds of NumPy's work that kernels could have done, as estimated from its size
 
@@ -17,9 +18,10 @@ def worth_loading(seconds: float, parts: float = 1) -> bool:
     A first run on an empty cache may be the only one, as in a fresh container, so it compiles only
     what repays that at once. A later run takes the cache to be there for good.
     """
+    due = max(_spent[0], seconds)  # not their sum, or a job's last short stage would load them
     _spent[0] += seconds / max(parts, 1)
-    due = max(_spent[0], seconds)
-    return bool(loaded) or (due >= _LOADING and (_wanted_before() or due >= _COMPILING))
+    repays_loading = max(due, like_jobs * seconds) >= _LOADING
+    return bool(loaded) or (repays_loading and (_wanted_before() or due >= _COMPILING))
 
 
 @cache

@@ -11,7 +11,7 @@ import pytest
 
 import kseed.runtime
 from kseed.runtime.compiled import jit as compiled
-from kseed.runtime.compiled import simd_ir
+from kseed.runtime.compiled import readiness, simd_ir
 
 MAIN = """
 import sys
@@ -182,3 +182,11 @@ print(bool(readiness.loaded), fit.cost, digest)
     )
     assert (first[0], second[0]) == (b"False", b"True")
     assert first[1:] == second[1:]
+
+
+@pytest.mark.parametrize(("like_jobs", "wanted"), [(1, False), (2.5, True)])
+def test_a_session_loads_kernels_sooner_than_a_command(like_jobs, wanted, monkeypatch):
+    state = {"like_jobs": like_jobs, "loaded": [], "_spent": [0], "_wanted_before": lambda: True}
+    for name, value in state.items():
+        monkeypatch.setattr(readiness, name, value)
+    assert readiness.worth_loading(readiness._LOADING / 2) == wanted
