@@ -9,6 +9,7 @@ from ..features.space import Space
 from ..geometry.nearest.search import assignment_for, nearest_centers
 from ..geometry.points import Points
 from ..geometry.silhouette import Silhouette
+from ..kmeans.choose.auto import past_far_rows
 from ..kmeans.choose.evidence import Support, measure_support
 from ..kmeans.choose.race import SeederRuns, race, warm_starts
 from ..kmeans.choose.rule import SILHOUETTE_ROWS, choose
@@ -18,6 +19,7 @@ from ..kmeans.coreset import coreset, fixed_order
 from ..kmeans.lloyd import evaluate, run_lloyd
 from ..kmeans.plan import Plan
 from ..report.scores import calinski_harabasz, davies_bouldin
+from ..runtime.arrays import Floats
 from ..runtime.progress import announce, listening
 from ..runtime.threads import parallel_map
 
@@ -73,7 +75,7 @@ def compare_clusterings(
     starts = warm_starts(sample, ks)
     generators = dict(zip(starts, rng.spawn(len(starts)), strict=True))
 
-    def assess(k: int) -> Candidate:
+    def assess(k: int) -> tuple[Candidate, Floats]:
         announce("Scoring k", k, max(starts))
         with listening(None):
             winner, seeders = race(raced_on, starts[k].centers, plans, runs, generators[k])
@@ -81,7 +83,7 @@ def compare_clusterings(
             rough = min(starts[k], raced, key=lambda solution: solution.cost)
             best = run_lloyd(sample, rough.centers, None if is_whole else _POLISH_STEPS)
         labels, squares = nearest_centers(points.rows, best.centers)
-        return Candidate(
+        candidate = Candidate(
             k,
             float(space.restore_cost(points.weights @ squares)),
             silhouette.of(labels),
@@ -90,11 +92,16 @@ def compare_clusterings(
             **vars(measure_support(view, best.labels[view.rows])),
             seeders=seeders,
         )
+        return candidate, best.centers
 
-    candidates = parallel_map(assess, starts)
+    candidates, centers = zip(*parallel_map(assess, starts), strict=True)
     supports = {c.k: Support(c.evidence, c.distinctness) for c in candidates}
     choice = choose(supports, {c.k: c.silhouette for c in candidates}.__getitem__, sample, ks[-1])
+    chosen = centers[list(starts).index(choice.ranked[0])]
+    finer = past_far_rows(sample, chosen, rng, ks) if choice.is_backed else None
+    choice = finer or choice
     notes = {
+        "A few far rows sway the scores, so the recommendation goes by the others.": finer,
         f"Centers were fitted on a sample of {len(sample):,} rows.": not is_whole,
         f"Seeders ran on {len(raced_on):,} rows, for {_RACE_STEPS} steps at most.": raced_on
         is not sample,
@@ -103,4 +110,4 @@ def compare_clusterings(
     }
     ranked = choice.ranked if choice.is_backed else ()
     said = tuple(note for note in notes if notes[note])
-    return Comparison(tuple(candidates), ranked, choice.is_clear, said)
+    return Comparison(candidates, ranked, choice.is_clear, said)

@@ -5,15 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..geometry.bulk import FAR, bulk_of
 from ..geometry.distances import distances_to, squared_distances
 from ..geometry.groups import any_rows
 from ..geometry.nearest.search import nearest_centers
 from ..geometry.points import Points
 from ..runtime.arrays import Floats, Mask, Matrix
 
-_BULK = 0.9  # the share of the rows that sets the scale; the rest may be far
-_FAR = 3.0  # radii of the bulk; nearer would take the tail of a cluster for outliers
-_FEWEST_ROWS = 20  # fewer do not show what is usual
 _GROUP_ROWS = 3  # fewer far rows together may be chance
 _GROUP_WIDTH = 0.2  # of its distance from the middle: a far group may be wider than the bulk
 MOST_FAR_ROWS = 2000  # that are compared in pairs, in 32 MB
@@ -46,13 +44,10 @@ def fit_outlier_filter(
     sample: Matrix, far_points: Callable[[OutlierFilter], Points]
 ) -> OutlierFilter | None:
     """None where there is no outlier. `far_points` finds the rows beyond, at a mean weight of 1."""
-    if len(sample) < _FEWEST_ROWS:
+    if not (usual := bulk_of(sample)):
         return None
-    middle = np.median(sample.T, axis=1).astype(np.float64)
-    bulk = float(np.quantile(distances_to(sample, middle), _BULK))
-    if not bulk:
-        return None
-    plain = OutlierFilter(middle, _FAR**2 * bulk, np.empty((0, len(middle))), np.empty(0))
+    middle, bulk = usual
+    plain = OutlierFilter(middle, FAR**2 * bulk, np.empty((0, len(middle))), np.empty(0))
     far = far_points(plain)
     if not len(far):
         return None
@@ -62,9 +57,9 @@ def fit_outlier_filter(
     squares = squared_distances(rows, rows)
     tight = (squares <= bulk) @ counts
     near = (squares <= reaches[:, None]) @ counts
-    around = (squares <= _FAR**2 * reaches[:, None]) @ counts
+    around = (squares <= FAR**2 * reaches[:, None]) @ counts
     # Rows that are merely strewn about have many more neighbours a little further off.
     grouped = ((tight >= _GROUP_ROWS) | (near > _GROUP_ROWS)) & (2 * near >= around)
-    grouped |= (tight > 2 * _GROUP_ROWS) & (2 * tight >= near) & (_FAR**2 * bulk < reaches)
+    grouped |= (tight > 2 * _GROUP_ROWS) & (2 * tight >= near) & (FAR**2 * bulk < reaches)
     found = OutlierFilter(middle, plain.radius, rows[grouped], reaches[grouped])
     return found if found.excludes(rows).any() else None

@@ -1,15 +1,20 @@
 """`-k auto`: apply the rule over a range that grows while the evidence does."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ...geometry.distances import squared_distances
 from ...geometry.groups import any_rows
 from ...geometry.points import Points
 from ...geometry.silhouette import Silhouette
+from ...geometry.totals import cluster_means
+from ...runtime.arrays import Floats
 from ..coreset import coreset, fixed_order
 from ..solution import Solution
 from ..trimming.radius import trusted_rows
 from .evidence import FEWEST_ROWS_EACH, Support, measure_support
+from .far import k_with, split_off_far
 from .race import warm_starts
 from .rule import MOST_TOPICS, SILHOUETTE_ROWS, Choice, are_topics, choose, strongest
 from .sweep import SWEEP_ROWS, merge_down, split_up
@@ -33,6 +38,30 @@ def choose_k(
     points = coreset(points.take(fixed_order(points)), AUTO_ROWS, rng)[0]
     if trim:
         points = points.take(trusted_rows(points, _PILOTED_K, trim, rng))
+    choice, clusters = _chosen(points, rng, ks)
+    if points.sparse or not choice.is_backed:
+        return choice
+    return past_far_rows(points, clusters(choice.ranked[0]).rows, rng, ks) or choice
+
+
+def past_far_rows(
+    points: Points, centers: Floats, rng: np.random.Generator, ks: range | None
+) -> Choice | None:
+    """A choice of more clusters than the chosen `centers`, if a few far rows have hidden some."""
+    if (ks and len(centers) >= ks[-1]) or not (split := split_off_far(points, centers)):
+        return None
+    near, far = split
+    choice, clusters = _chosen(near, rng, ks and range(2, ks[-1]))
+    counts = dict.fromkeys(k_with(far, clusters(k)) for k in choice.ranked)
+    ranked = tuple(k for k in counts if not ks or k in ks)
+    is_finer = choice.is_backed and ranked and ranked[0] > len(centers)
+    return choice._replace(ranked=ranked) if is_finer else None
+
+
+def _chosen(
+    points: Points, rng: np.random.Generator, ks: range | None
+) -> tuple[Choice, Callable[[int], Points]]:
+    """The choice, and a way to get the means and weights of the clusters at each k."""
     view = leading_view(sample := coreset(points, SWEEP_ROWS, rng)[0])
     if (small := _small_clusters(view)) and sample is not points:
         view = leading_view(sample := points)
@@ -42,9 +71,16 @@ def choose_k(
             sweep.assess(solution)
     else:
         sweep.search(small, are_topics(sample) and not small)
-    silhouette = Silhouette(sample.take(view.rows), SILHOUETTE_ROWS)
-    most = ks[-1] if ks else None
-    return choose(sweep.supports, lambda k: silhouette.of(sweep.solutions[k].labels), sample, most)
+    judged, solutions = sample.take(view.rows), sweep.solutions
+    silhouette, most = Silhouette(judged, SILHOUETTE_ROWS), ks[-1] if ks else None
+
+    def clusters(k: int) -> Points:
+        labels = np.unique(solutions[k].labels, return_inverse=True)[1]
+        weights = np.bincount(labels, judged.weights) * points.weights.sum() / judged.weights.sum()
+        return Points(cluster_means(judged, labels, len(weights)), weights)
+
+    choice = choose(sweep.supports, lambda k: silhouette.of(solutions[k].labels), sample, most)
+    return choice, clusters
 
 
 class _Sweep:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from command import TRIANGLE, blobs
+from sklearn.metrics import adjusted_rand_score
 
 import kseed
 from kseed.geometry.points import Points
@@ -166,3 +167,40 @@ def test_a_row_a_little_far_from_its_cluster_makes_no_other():
         kseed.fit_kmeans(30 * rng.normal(size=(16, 32))[np.arange(1024) % 16] + noise, "auto").k
         == 16
     )
+
+
+def touching():
+    return blobs(3.6 * GRID[[0, 1, 7, 8, 15]], 250)
+
+
+FAR_ROWS = {
+    "a wild row": ([[3000, 0]], 1),
+    "strewn rows": ([[900, 0], [0, -2000], [-1e5, 1e5]], 3),
+    "a far group": (blobs([[150, 0]], 40)[0], 1),
+}
+
+
+@pytest.mark.parametrize("name", FAR_ROWS)
+@pytest.mark.parametrize("k", ["auto", range(2, 11)])
+def test_far_rows_do_not_hide_the_clusters_of_the_rest(name, k):
+    (X, _), (far, groups) = touching(), FAR_ROWS[name]
+    fit = kseed.fit_kmeans(np.r_[X, far], k)
+    assert fit.k == 5 + groups
+    assert adjusted_rand_score(kseed.fit_kmeans(X, 5).labels, fit.labels[: len(X)]) > 0.95
+
+
+def test_compare_looks_past_a_wild_row_and_says_so():
+    found = kseed.compare(np.r_[touching()[0], [[3000, 0]]], range(2, 9))
+    assert found.recommended_k == 6
+    assert "far rows" in found.notes[0]
+
+
+def test_looking_past_far_rows_keeps_to_the_range():
+    X = np.r_[touching()[0], FAR_ROWS["strewn rows"][0]]
+    for ks in (range(2, 3), range(2, 6), range(9, 12)):
+        assert set(kseed.fit_kmeans(X, ks).k_candidates) <= set(ks)
+
+
+def test_small_far_clusters_keep_their_own_centers():
+    centers = [[0, 0], [8, 0], [60, 0], [60, 8], [68, 4]]
+    assert chosen(blobs(centers, [1500, 1500, 70, 70, 70])[0]) == 5
