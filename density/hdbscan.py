@@ -16,7 +16,7 @@ from ..geometry.points import Points
 from ..geometry.rows import stored_width
 from ..neighbours.find import find_neighbours
 from ..neighbours.leading import leading_rows
-from ..runtime.arrays import Floats, Indices, Matrix
+from ..runtime.arrays import Floats, Indices, Mask, Matrix
 from ..runtime.progress import announce
 from ..runtime.threads import parallel_map, row_blocks
 from .levels import Densities, Tree, densities, level_tree
@@ -28,7 +28,9 @@ _STANDS_OUT, _PER_TRY = 1.0, 0.1  # in standard errors of a level
 _LINE = 1.3  # dimensions
 _ABOVE_PASS = 0.5  # in level; the background about a cluster lies just below that
 _DENSE, _SPARSE = (1, 2), (2, 3)  # below a cluster's level: so much, and so many of its deviations
-_CROWDED, _CLEAR = 1.5, 1.5  # a background's weight over the next level's, and a rise above it
+_CROWDED = 3, 1.5  # a background's weight over the next level's: to show, and once it has shown
+_CLEAR = 1.5  # in level, above the pass; chance lifts no patch of a background so far
+_SOME_BACKGROUND = 0.01  # of the weight; less may be a chance crowd in one cluster's fringe
 _NEARLY_ALL = 0.9  # of the weight; such a branch is the data itself, and its parts are the clusters
 _LOOSE = 0.1  # of the weight; if more lies in clumps that are too small, those become rows
 
@@ -156,13 +158,28 @@ def _without_noise(
     rises = np.maximum(levels - means[clusters], 0)
     deviations = np.sqrt(2 * np.bincount(clusters, shares * rises**2))
     dense, sparse = (means - drop - times * deviations for drop, times in (_DENSE, _SPARSE))
-    # Fringes thin out level by level. More weight at the pass than above it is a background.
-    bands = np.floor(found.levels - passes[clusters] - _ABOVE_PASS)
-    below, above = (np.bincount(clusters, weights * (bands == band)) for band in (-1, 0))
-    dense[(below > _CROWDED * above) & (means > passes + _CLEAR)] = np.inf
+    dense[_in_background(clusters, weights, found.levels, passes, means)] = np.inf
     is_member = found.levels >= np.clip(passes + _ABOVE_PASS, sparse, dense)[clusters]
     is_large = np.bincount(clusters, weights * is_member) >= least
     return np.where(is_member & is_large[clusters], clusters, -1)
+
+
+def _in_background(
+    clusters: Indices, weights: Floats, levels: Floats, passes: Floats, means: Floats
+) -> Mask:
+    """The clusters whose rows about the pass are an even background, and not their own fringe.
+
+    A fringe thins out level by level, while a background crowds at the pass. So does an even
+    cluster that touches another, so a background must show about clusters that rise clear of it.
+    """
+    bands = np.floor(levels - passes[clusters] - _ABOVE_PASS)
+    below, above = (np.bincount(clusters, weights * (bands == band)) for band in (-1, 0))
+    shows = (below > _CROWDED[0] * above) & (means > passes + _CLEAR)
+    if below[shows].sum() <= _SOME_BACKGROUND * weights.sum():
+        return np.zeros(len(passes), bool)
+    highest = passes[shows].max() + _ABOVE_PASS
+    is_within: Mask = (below > _CROWDED[1] * above) & (passes < highest)
+    return is_within
 
 
 def _level_of_top(clusters: Indices, weights: Floats, found: Densities, least: float) -> Floats:

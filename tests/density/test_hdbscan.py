@@ -97,6 +97,24 @@ def test_a_small_far_group_does_not_join_touching_clusters():
     assert ari(truth, fit.labels) > 0.65
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_patch_of_background_is_no_hot_spot(seed):
+    """Spots below the least size would lift the patch about them."""
+    rng, sizes = RNG(seed), [300] * 5 + [20] * 8
+    spots = blobs(rng.uniform(-200, 200, (13, 2)), sizes)[0]
+    labels = kseed.fit_density(np.r_[spots, rng.uniform(-220, 220, (6000, 2))]).labels
+    assert np.mean(labels[:1500] >= 0) > 0.9
+    assert np.mean(labels[-6000:] >= 0) < 0.05
+
+
+def test_touching_even_clusters_above_a_background_stay_whole():
+    rng = RNG(0)
+    boxes = rng.uniform(0, 10, (2000, 2)) + np.repeat([[0, 0], [10.6, 0]], 1000, axis=0)
+    spots = blobs([[-100, 50], [80, -90]], 300)[0]
+    labels = kseed.fit_density(np.r_[boxes, spots, rng.uniform(-200, 200, (3000, 2))]).labels
+    assert np.mean(labels[:2000] >= 0) > 0.95
+
+
 def test_whole_numbers_keep_their_density():
     X = blobs([[0, 0], [14, 0]], [20_000, 10_000], 3)[0].round()
     assert ari(np.repeat([0, 1], [20_000, 10_000]), kseed.fit_density(X).labels) > 0.8
