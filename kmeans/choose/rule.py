@@ -86,12 +86,12 @@ def _specific(scores: Mapping[int, float], best: int, texts: int) -> int:
 
 
 def are_topics(sample: Points) -> bool:
-    """Whether the rows are texts or embeddings: wide directions, and not counts or pixels.
+    """Whether the rows are texts or embeddings: wide directions, not counts, pixels or categories.
 
     Topics hold ever smaller topics, so their merit rises without end, and there may be dozens.
     """
     if sample.are_texts:
         return True
-    if sample.sparse or sample.width <= MOST_COMPONENTS or sample.rows.min() >= 0:
+    if sample.sparse or sample.categories or sample.width <= MOST_COMPONENTS:
         return False
-    return have_one_length(sample.rows)
+    return bool(sample.rows.min() < 0) and have_one_length(sample.rows)

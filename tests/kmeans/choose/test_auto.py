@@ -1,5 +1,7 @@
 """The rule for k, on kinds of structure and on clouds with none."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 import kseed
 from kseed.geometry.points import Points
 from kseed.kmeans.choose.auto import choose_k
+from kseed.kmeans.choose.rule import are_topics
 
 GRID = np.mgrid[:7, :7].reshape(2, -1).T
 NESTED = (8 * np.array(TRIANGLE)[:, None] + 0.8 * np.array(TRIANGLE)).reshape(-1, 2)
@@ -204,3 +207,11 @@ def test_looking_past_far_rows_keeps_to_the_range():
 def test_small_far_clusters_keep_their_own_centers():
     centers = [[0, 0], [8, 0], [60, 0], [60, 8], [68, 4]]
     assert chosen(blobs(centers, [1500, 1500, 70, 70, 70])[0]) == 5
+
+
+def test_a_table_of_categories_is_not_taken_for_embeddings():
+    """Its rows are wide and of about one length too."""
+    rng = np.random.default_rng(0)
+    sample = Points.unweighted(np.c_[survey(rng, 300, 12, 0.5), rng.normal(0, 0.1, 300)])
+    assert are_topics(sample)
+    assert not are_topics(replace(sample, categories=(slice(0, 3),)))
