@@ -80,7 +80,7 @@ def _cluster(
     found = densities(near, weights)
     tree = level_tree(links, weights, found)
     pieces = _joined(tree, [])[tree.basins]
-    is_loose = np.bincount(pieces, weights)[pieces] < least
+    is_loose = ((np.bincount(pieces, weights) < least) & (np.bincount(pieces) > 1))[pieces]
     # Each row of a tight clump has all its neighbours there, so the clumps need links of their own.
     kept, kinds = np.unique(np.where(is_loose, -1 - pieces, np.arange(len(rows))), True, True)[1:]
     if weights[is_loose].sum() > _LOOSE * weights.sum() and len(kept) > count:

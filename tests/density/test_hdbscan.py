@@ -146,3 +146,12 @@ def test_a_model_gives_the_fitted_rows_their_labels(job):
     fit = kseed.fit_density(X, weights=weights)
     np.testing.assert_array_equal(fit.assign(X), fit.labels)
     assert fit.noise_rows + fit.sizes.sum() == len(X)
+
+
+def test_a_clump_that_stays_apart_is_joined_once():
+    """It becomes one row that is still below the least size, and that no other row links to."""
+    for seed in range(40):
+        rng = RNG(seed)
+        X = np.r_[blobs(1000 * rng.normal(size=(5, 40)), [4, 3, 4, 6, 1])[0], np.full((1, 40), 1e9)]
+        fit = kseed.fit_density(X)
+        assert fit.noise_rows + fit.sizes.sum() == len(X)
