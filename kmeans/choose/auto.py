@@ -39,7 +39,7 @@ def choose_k(
     if trim:
         points = points.take(trusted_rows(points, _PILOTED_K, trim, rng))
     choice, clusters = _chosen(points, rng, ks)
-    if points.sparse or not choice.is_backed:
+    if points.sparse or not choice.is_backed or choice.ranked[0] == 1:
         return choice
     return past_far_rows(points, clusters(choice.ranked[0]).rows, rng, ks) or choice
 
@@ -52,10 +52,9 @@ def past_far_rows(
         return None
     near, far = split
     choice, clusters = _chosen(near, rng, ks and range(2, ks[-1]))
-    counts = dict.fromkeys(k_with(far, clusters(k)) for k in choice.ranked)
-    ranked = tuple(k for k in counts if not ks or k in ks)
-    is_finer = choice.is_backed and ranked and ranked[0] > len(centers)
-    return choice._replace(ranked=ranked) if is_finer else None
+    counts = [k_with(far, clusters(k)) for k in choice.ranked if choice.is_backed and k > 1]
+    ranked = tuple(k for k in dict.fromkeys(counts) if not ks or k in ks)
+    return choice._replace(ranked=ranked) if ranked and ranked[0] > len(centers) else None
 
 
 def _chosen(

@@ -215,3 +215,9 @@ def test_a_table_of_categories_is_not_taken_for_embeddings():
     sample = Points.unweighted(np.c_[survey(rng, 300, 12, 0.5), rng.normal(0, 0.1, 300)])
     assert are_topics(sample)
     assert not are_topics(replace(sample, categories=(slice(0, 3),)))
+
+
+def test_far_rows_beside_very_many_faint_clusters_still_get_a_k(monkeypatch):
+    """The search then starts from many clusters, and has no solution for k = 1."""
+    monkeypatch.setattr("kseed.kmeans.choose.auto._small_clusters", lambda _: 20)
+    assert chosen(np.r_[np.random.default_rng(0).normal(size=(500, 2)), [[1e6, 0]]]) == 2
