@@ -14,7 +14,7 @@ from ..geometry.distances import squared_lengths
 from ..geometry.merging import Forest
 from ..geometry.points import Points
 from ..geometry.rows import stored_width
-from ..neighbours.find import find_neighbours
+from ..neighbours.find import Neighbours, find_neighbours
 from ..neighbours.leading import leading_rows
 from ..runtime.arrays import Floats, Indices, Mask, Matrix
 from ..runtime.progress import announce
@@ -24,6 +24,8 @@ from .levels import Densities, Tree, densities, level_tree
 # These were tuned on generated shapes and places, and on the scoreboard's tuning half.
 FEWEST_NEIGHBOURS, _MOST_NEIGHBOURS = 5, 20  # between these, three times the rows' logarithm
 _LINKED = 0.75  # of the neighbours; the farthest would reach across narrow gaps
+_ONE_WAY = 3  # links that the other row need not return; they attach a cluster's fringe
+_SPARE_RANKS = 4  # a chance gap outlasts r neighbours at one row in 2**r, so r is log2(rows) + this
 _STANDS_OUT, _PER_TRY = 1.0, 0.1  # in standard errors of a level
 _LINE = 1.3  # dimensions
 _ABOVE_PASS = 0.5  # in level; the background about a cluster lies just below that
@@ -78,7 +80,8 @@ def _cluster(
     announce("building the tree")
     weights, links = weights[near.order], near.nodes[:, : round(_LINKED * count)]
     found = densities(near, weights)
-    tree = level_tree(links, weights, found)
+    is_line = found.dimensions < _LINE  # with no way round a chance gap
+    tree = level_tree(links if is_line else _returned(links, near), weights, found)
     pieces = _joined(tree, [])[tree.basins]
     is_loose = ((np.bincount(pieces, weights) < least) & (np.bincount(pieces) > 1))[pieces]
     # Each row of a tight clump has all its neighbours there, so the clumps need links of their own.
@@ -92,6 +95,17 @@ def _cluster(
         clusters, farthest = _without_noise(tree, cuts, weights, found, least), links[:, -1]
     places = np.argsort(near.order)
     return clusters[places], near.order[farthest[places]], near.recall
+
+
+def _returned(links: Indices, near: Neighbours) -> Indices:
+    """The links that are near for both rows. The others become repeats of the nearest.
+
+    A row on the edge of a sparse cluster would otherwise reach into a dense one across a clear gap.
+    """
+    rank = min(int(math.log2(len(links))) + _SPARE_RANKS, near.nodes.shape[1])
+    is_kept = near.distances[:, : links.shape[1]] <= near.distances[:, rank - 1].take(links)
+    is_kept[:, :_ONE_WAY] = True
+    return np.where(is_kept, links, links[:, :1])
 
 
 def _contrast(found: Densities, count: int) -> float:

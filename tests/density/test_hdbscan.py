@@ -155,3 +155,17 @@ def test_a_clump_that_stays_apart_is_joined_once():
         X = np.r_[blobs(1000 * rng.normal(size=(5, 40)), [4, 3, 4, 6, 1])[0], np.full((1, 40), 1e9)]
         fit = kseed.fit_density(X)
         assert fit.noise_rows + fit.sizes.sum() == len(X)
+
+
+def test_a_sparse_cluster_stays_apart_from_a_dense_one_beside_it():
+    truth, scores = np.repeat([0, 1], [300, 60]), []
+    for rng in map(RNG, range(20)):
+        X = np.r_[rng.uniform(0, 1, (300, 2)), rng.uniform([1.25, 0], [2.75, 1], (60, 2))]
+        scores.append(ari(truth, kseed.fit_density(X).labels))
+    assert np.mean(np.array(scores) > 0.9) >= 0.85
+
+
+def test_long_thin_curves_are_not_broken_at_chance_gaps():
+    truth, angles = RNG(0).integers(3, size=20_000), RNG(1).uniform(0, 5, 20_000)
+    X = np.c_[np.cos(angles), np.sin(angles)] * (1 + truth[:, None])
+    assert same_groups(truth, kseed.fit_density(X).labels)
