@@ -14,7 +14,7 @@ from ..runtime.stored import require, require_shape
 from .cells import BLANK_MARKS, is_blank
 from .encoder import Action, Step, weighting
 from .kind import Kind
-from .sql import Encoded, Lookup, Sql, is_among, lowered, spellings, without_period
+from .sql import Encoded, Lookup, Sql, category_spellings, is_among, lowered, without_period
 
 _MOST_VALUES = 50  # that count; each is a coordinate, so more cost memory
 _COVERED = 0.9  # the share of a column that those must make up, if it is to be used unasked
@@ -136,9 +136,8 @@ class OneHot:
     def sql(self, sql: Sql, cells: Sequence[str]) -> Encoded:
         (word,) = cells
         cases = (
-            f"WHEN {is_among(sql, word, (own.removesuffix('.') for own in spellings(name)))} "
-            f"THEN {place}"
-            for place, name in enumerate(self.names, 1)
+            f"WHEN {is_among(sql, word, own)} THEN {place}"
+            for place, own in enumerate(category_spellings(self.names), 1)
         )
         other, blank = self.width + 1, self.width + 2
         place = sql.define(

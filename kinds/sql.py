@@ -12,6 +12,8 @@ from ..runtime.arrays import Floats
 from .cells import folded
 
 _WHOLE = re.compile(r"0*(\d+)(\.0*)?")
+_TRUTHS = dict.fromkeys(["yes", "y", "t", "true"], "true")
+_TRUTHS |= dict.fromkeys(["no", "n", "f", "false"], "false")
 
 
 class Sql(Protocol):
@@ -93,8 +95,18 @@ def spellings(word: str) -> list[str]:
         forms += [whole[1], f"{whole[1]}.0"]
     elif not word.isascii():
         forms += [word.lower(), word.upper(), word.title(), word.capitalize(), folded(word)]
+        forms.append("".join(letter.lower()[0] for letter in word))  # LOWER goes letter by letter
     lower = ("".join(c.lower() if c.isascii() else c for c in form) for form in forms)
     return list(dict.fromkeys(lower))
+
+
+def category_spellings(values: Sequence[str]) -> list[list[str]]:
+    """For each value of one column. A database may have loaded Yes and No as a boolean."""
+    found = [[own.removesuffix(".") for own in spellings(value)] for value in values]
+    truths = [_TRUTHS.get(folded(value), "") for value in values]
+    if all(truths) and len(set(truths)) == len(truths):
+        return [[*own, truth] for own, truth in zip(found, truths, strict=True)]
+    return found
 
 
 def is_among(sql: Sql, word: str, texts: Iterable[str]) -> str:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..kinds.category import Category
 from ..kinds.kind import NUMBER
-from ..kinds.sql import double, figure, is_among, lowered, spellings
+from ..kinds.sql import category_spellings, double, figure, is_among, lowered
 from ..tabular.per.days import LAST_UNIX_SECOND, SPREADSHEET_1970
 from ..tabular.per.plan import COUNT, DAYS_SINCE_LAST, SPEND, Rollup
 from ..tabular.readers.reader import claim_name
@@ -73,8 +73,8 @@ def _total_and_mean(name: str, value: str) -> list[Made]:
 
 def _shares(sql: Writer, plan: Rollup, name: str) -> list[Made]:
     word, made = sql.define(f"{name}_word", f"RTRIM({lowered(sql, name)}, '.')"), []
-    for value in plan.shares[name]:
-        has = is_among(sql, word, (own.rstrip(".") for own in spellings(value)))
+    for value, forms in zip(plan.shares[name], category_spellings(plan.shares[name]), strict=True):
+        has = is_among(sql, word, (own.rstrip(".") for own in forms))
         share = f"AVG(CASE WHEN {has} THEN {double(1)} ELSE 0 END)"
         made.append(Made(f"{name}_{value}_share", share))
     return made

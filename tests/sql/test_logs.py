@@ -53,3 +53,14 @@ def test_each_key_gets_its_columns_and_its_label(dates):
         pd.testing.assert_frame_equal(found, wanted, check_dtype=False, obj=dialect)
         labels = database(later, "log", query).set_index("customer").cluster
         assert labels[keys].tolist() == fit.assign(later).tolist()
+
+
+def test_shares_of_yes_and_no_that_the_database_holds_as_a_boolean():
+    log = purchases(0)
+    fit = kseed.fit_kmeans(
+        log.assign(returned=np.where(log.returned, "Yes", "No")), 4, per="customer"
+    )
+    found = DATABASES["duckdb"](log, "data", fit.sql(dialect="duckdb")).set_index("customer")
+    wanted = fit.rolled_up.set_index("customer").filter(like="returned")
+    assert wanted.to_numpy().any()
+    pd.testing.assert_frame_equal(found.loc[wanted.index, wanted.columns], wanted)

@@ -269,3 +269,18 @@ def test_columns_keep_the_spacing_of_their_headers(tmp_path):
     frame = everything().rename(columns={"age": "age  in\nyears ", "score": " score"})
     kseed.save_model(fitted(frame), tmp_path / "m.kseed")
     check(kseed.load_model(tmp_path / "m.kseed"), frame)
+
+
+@pytest.mark.parametrize("words", [("Yes", "No"), ("t", "f"), ("Y", "N")])
+def test_yes_and_no_that_the_database_holds_as_a_boolean(words):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.normal(size=90), "member": rng.random(90) < 0.5})
+    text = frame.assign(member=np.where(frame.member, *words))
+    model = fitted(text)
+    for dialect in set(DATABASES) - {"sqlite"}:  # which has no booleans
+        assert answer(model, frame, dialect).cluster.tolist() == model.assign(text).tolist()
+
+
+def test_letters_that_databases_lower_in_their_own_way():
+    frame = pd.DataFrame({"city": ["\u0130zmir", "\u039f\u03a3", "Ankara"] * 20, "x": range(60)})
+    check(fitted(frame, 6), frame)
