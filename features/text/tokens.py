@@ -32,7 +32,8 @@ _RUNS = (
 # Those of Latin, Greek and Cyrillic letters, and the optional vowels of Hebrew and Arabic.
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
 _STROKED = str.maketrans("\u00f8\u0142\u0111\u0131", "oldi")  # Unicode does not take these apart
-_LONGEST = 40  # a longer run is a key or an address, not a word
+_WORDS = range(2, 41)  # in letters; one names no topic, and more are a key or an address
+ANY_LENGTH = range(1, 1 << 32)
 _ARROW_BYTES = 500_000  # less is split in about the time that Arrow takes to load
 _BLOCK = 20_000  # documents whose pieces are in memory at once
 
@@ -45,10 +46,10 @@ class Counts(NamedTuple):
     spellings: list[str]
 
 
-def count_words(documents: Sequence[str]) -> Counts:
-    """The terms are words without their accents."""
+def count_words(documents: Sequence[str], lengths: range = _WORDS) -> Counts:
+    """The terms are words of these `lengths`, without their accents."""
     by_piece, pieces = _count_pieces(documents)
-    words = list(map(_words, pieces))
+    words = [_words(piece, lengths) for piece in pieces]
     uses: defaultdict[str, float] = defaultdict(float)
     for own, used in zip(words, by_piece.sum(axis=0).tolist(), strict=True):
         for word in own:
@@ -89,10 +90,10 @@ def weighed(counts: Any, weights: Floats) -> Any:
     return counts
 
 
-def words_of(text: str) -> list[str]:
+def words_of(text: str, lengths: range = _WORDS) -> list[str]:
     """In their order, and in lower case."""
     pieces = text.encode(errors="replace").translate(_CUT).lower().split()
-    return [word for piece in pieces for word in _words(piece)]
+    return [word for piece in pieces for word in _words(piece, lengths)]
 
 
 def folded(word: str) -> str:
@@ -149,17 +150,18 @@ def summed(by_piece: Any, columns: Sequence[Sequence[int]], width: int) -> Any:
     return matrix
 
 
-def _words(piece: bytes) -> list[str]:
+def _words(piece: bytes, lengths: range = _WORDS) -> list[str]:
     """In scripts without spaces, overlapping runs of two or three characters stand for words."""
     text = piece.decode(errors="ignore")
     if piece.isalnum() or not text:
-        return [text] * (1 < len(text) <= _LONGEST)
+        return [text] * (len(text) in lengths)
     plain, words = "".join(map(_letter, unicodedata.normalize("NFKC", text).lower())), []
     for run in _runs().finditer(plain):
         word, size = run[0], {"pairs": 2, "triples": 3, None: 0}[run.lastgroup]
         if size:
-            words += [word[at : at + size] for at in range(max(len(word) - size + 1, size == 2))]
-        elif 1 < len(word) <= _LONGEST:
+            starts = range(max(len(word) - size + 1, size == 2 or 1 in lengths))
+            words += [word[at : at + size] for at in starts]
+        elif len(word) in lengths:
             words.append(word)
     return words
 

@@ -14,7 +14,7 @@ from ...geometry.directions import unit_rows
 from ...runtime.arrays import Floats, Mask, Matrix
 from ...runtime.stored import require
 from ...runtime.threads import parallel_map, row_blocks
-from .tokens import count_words, folded, weighed, words_of
+from .tokens import ANY_LENGTH, count_words, folded, weighed, words_of
 
 _WIDTH = 512  # the error falls as the root of this
 _BLOCK = 4000  # documents, whose words' signs are in memory at once
@@ -35,10 +35,10 @@ class Wording:
         cls, documents: Sequence[str], masses: Floats, ignored: Sequence[str] = ()
     ) -> tuple["Wording", Matrix, Mask]:
         """With what `vectors` gives for these documents. One of weight 0 is not fitted."""
-        counts = count_words(documents)
+        counts = count_words(documents, ANY_LENGTH)
         holders = np.bincount(counts.matrix[masses > 0].indices, minlength=len(counts.terms))
         shared = {t: n for t, n in zip(counts.terms, holders.tolist(), strict=True) if n > 1}
-        unwanted = sorted(set(map(folded, words_of(" ".join(ignored)))))
+        unwanted = sorted(set(map(folded, words_of(" ".join(ignored), ANY_LENGTH))))
         wording = cls(int(np.count_nonzero(masses)), shared, unwanted)
         return wording, *wording.vectors(documents)
 
@@ -50,7 +50,7 @@ class Wording:
         vectors, ignored = np.zeros((len(documents), self.width), np.float32), set(self.ignored)
 
         def encode(at: slice) -> None:
-            counts, terms, _ = count_words(documents[at])
+            counts, terms, _ = count_words(documents[at], ANY_LENGTH)
             kept = [column for column, term in enumerate(terms) if term not in ignored]
             holders = np.array([self.holders.get(terms[column], 1) for column in kept])
             rows = counts[:, kept].astype(np.float64)  # so that the words' order rounds nothing

@@ -131,3 +131,9 @@ def test_dask_input_is_refused():
 
     with pytest.raises(kseed.UsageError, match="in memory"):
         kseed.fit_density(dask.array.ones((9, 2)))
+
+
+def test_texts_that_differ_in_a_very_short_or_long_word_are_not_equal():
+    texts = ["Vitamin C", "Vitamin D", "I can log in", "I can't log in", "key " + "a" * 50, "key"]
+    fit = kseed.fit_density(pd.DataFrame({"t": [*texts, "vitamin c."]}), 0, text="t")
+    assert fit.labels.tolist() == [0, -1, -1, -1, -1, -1, 0]
