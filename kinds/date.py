@@ -20,6 +20,7 @@ _EPOCH = datetime(1970, 1, 1)
 _ISO = "ISO8601"  # pandas' name for every form of that standard
 _SHORT_YEAR = re.compile(r"^(\d\d?[-/.](?:\d\d?|[A-Za-z]{3})[-/.])(?=\d\d\b)")
 _DAY_AND_MONTH = re.compile(r"^(\d\d?)[-/](\d\d?)[-/]")
+_CLOCK = re.compile(r"\d\d?:\d\d[\d:.]* ?([ap]m)?", re.IGNORECASE)
 _DAYS = (-719_000, 2_932_000)  # the years 1 to 9999
 _HOURS_MATTER = 3  # days; among dates that are further apart, the time of day is noise
 
@@ -39,6 +40,12 @@ class Date(Kind):
         dates = [cell.strip() for cell in cells if not _is_blank(cell, na)]
         if not dates:
             return self
+        if all(map(_CLOCK.fullmatch, dates)):
+            raise DataError(
+                f"Column {column!r}: {dates[0]!r} seems to be a time of day with no date, and "
+                "those cannot be clustered. Write them as hours, or rename a column of lengths "
+                "of time to 'duration'."
+            )
         readings = {}
         for form in dict.fromkeys([self.format or _ISO, _ISO]):
             readings[form] = _days(dates, form)

@@ -35,3 +35,9 @@ def test_a_part_that_could_be_read_both_ways_follows_the_first(tmp_path):
 def test_dates_that_could_be_read_both_ways_are_refused():
     with pytest.raises(kseed.DataError, match="day or the month first"):
         kseed.fit_kmeans(table("%d/%m/%Y")[AMBIGUOUS], 2, columns=["joined"])
+
+
+def test_a_time_of_day_is_refused_for_what_it_is():
+    frame = pd.DataFrame({"start": ["18:57", "19:19", "08:05", "12:40"], "km": [8, 7, 1, 2]})
+    with pytest.raises(kseed.DataError, match="time of day with no date"):
+        kseed.fit_kmeans(frame, 2, columns=["start", "km"])
