@@ -162,7 +162,7 @@ class Clustering(Fit):
         title = (
             f"{count(len(self.clusters), 'cluster')} of {self.sizes.sum():,} rows, {self._score()}"
         )
-        return "\n".join([title, *lines, *["..."] * (self.k > _SHOWN)])
+        return "\n".join([title, *lines, *["..."] * (len(self.clusters) > _SHOWN)])
 
     def _score(self) -> str:
         return f"cost {self.cost:.6g}"

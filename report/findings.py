@@ -103,7 +103,7 @@ class Findings:
     def stability_notes(self) -> tuple[Note, ...]:
         """How far the clusters can be relied on."""
         if self.fit.origin.shows_stability and self.stability is not None:
-            return (Note(stability_note(self.stability.tolist())),)
+            return (Note(stability_note(self.stability, self.fit.clusters)),)
         if not self._overlaps:
             return ()
         note = Note(

@@ -1,7 +1,5 @@
 """How well clusters hold when the rows are drawn again (Hennig 2007)."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from ..runtime.arrays import Floats, Indices
@@ -26,12 +24,13 @@ def verdict(stability: float) -> str:
     return "holds" if shown >= HOLDS else "is doubtful" if shown >= DISSOLVES else "dissolves"
 
 
-def stability_note(stabilities: Sequence[float]) -> str:
+def stability_note(stabilities: Floats, clusters: Indices) -> str:
+    """Of these `clusters`, among which are no numbers that a merger gave up."""
     groups = {
-        own: [str(cluster) for cluster, value in enumerate(stabilities) if verdict(value) == own]
+        own: [str(cluster) for cluster in clusters if verdict(float(stabilities[cluster])) == own]
         for own in ("holds", "is doubtful", "dissolves")
     }
-    if len(groups["holds"]) == len(stabilities):
+    if len(groups["holds"]) == len(clusters):
         return "Every cluster holds when the rows are resampled."
     plurals = {"holds": "hold", "is doubtful": "are doubtful", "dissolves": "dissolve"}
 

@@ -64,7 +64,7 @@ def write_page(
             colours=scene.colours,
             scene=scene,
             figure=base64.b64encode(png_of(clusters_figure(scene, size=(7, 5.2)))).decode(),
-            verdict_of_all=None if stability is None else stability_note(stability.tolist()),
+            verdict_of_all=None if stability is None else stability_note(stability, fit.clusters),
             distributions=distributions(overview.columns, findings.shown, compared, important),
             compared=compared,
             other_ks=fit.origin.other_ks(fit) if fit.origin.other_ks else {},

@@ -238,3 +238,14 @@ def test_what_a_refit_cannot_keep_is_refused(model):
             kseed.fit_kmeans(later, init=init, **options)
     with pytest.raises(kseed.DataError, match="2 distinct rows"):
         kseed.fit_kmeans(pd.concat([later[:2]] * 5), init=model)
+
+
+def test_nothing_speaks_of_a_number_that_a_merger_gave_up(model, tmp_path):
+    fit = kseed.fit_kmeans(month(90, 1)[0], init=model.edit(merge=[[1, 2]]), stability=True)
+    assert "Every cluster holds when the rows are resampled." in fit.notes
+    fit.report(tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert "holds when the rows are resampled" in page
+    assert "Why 3" in page
+    assert "3 largest" not in page
+    assert "3 clusters of 360 rows</caption>" in fit._repr_html_()
