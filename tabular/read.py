@@ -180,7 +180,7 @@ def _builder(
     if not like:
         wanted = previewed(wanted, first, heading, options, reader.expected_rows)
     elif is_fit:
-        wanted = previewed_beside(wanted, first, heading, options, reader.expected_rows)
+        wanted = previewed_beside(wanted, first, heading, options, reader)
     return TableBuilder(reader, heading, name, options, wanted, like, file)
 
 

@@ -1,6 +1,8 @@
 """A look at the first rows' text, so that no time goes into coding prose as categories."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -10,9 +12,10 @@ from ...kinds.names import words_of
 from ...runtime.errors import UsageError
 from ...runtime.notes import option
 from ..options import ReadOptions
-from ..readers.reader import Heading
+from ..readers.reader import Heading, Reader
 from ..texts import Texts
-from .cells import FirstCells
+from .cells import FIRST_ROWS, FirstCells
+from .identifiers import Evidence, why_no_measurement
 from .logs import log_key
 from .roles import Selection, nonempty
 
@@ -68,15 +71,30 @@ def previewed(
 
 
 def previewed_beside(
-    wanted: Selection, first: FirstCells, heading: Heading, options: ReadOptions, rows: int
+    wanted: Selection, first: FirstCells, heading: Heading, options: ReadOptions, reader: Reader
 ) -> Selection:
     """The same for the columns that stand beside a model's, which are settled."""
     used = {*wanted.features, *wanted.described, wanted.weights, wanted.truth}
     unused = {c: why for c, why in heading.not_numeric.items() if c not in used}
     kinds = {c: kind for c, kind in wanted.kinds.items() if c not in wanted.features}
     beside = replace(wanted, ignored=unused, kinds=kinds, open=frozenset())
-    found = previewed(beside, first, heading, options, rows)
-    return replace(wanted, kinds=wanted.kinds | found.kinds, key=found.key)
+    found = previewed(beside, first, heading, options, reader.expected_rows)
+    taken = {*used, *unused, *heading.kinds, *heading.left_out}
+    numeric = [] if heading.plain or options.text else set(range(heading.width)) - taken
+    key = next(_identifiers(reader, heading, sorted(numeric)), found.key)
+    return replace(wanted, kinds=wanted.kinds | found.kinds, key=key)
+
+
+def _identifiers(reader: Reader, heading: Heading, numeric: list[int]) -> Iterator[int]:
+    """Those of these columns that can name the rows, by their first values."""
+    blocks = reader.blocks(numeric, ()) if numeric else ()
+    for block in islice((block for block in blocks if len(block.values)), 1):
+        for column, cells in zip(numeric, block.values[:FIRST_ROWS].T, strict=True):
+            rows = np.flatnonzero(~np.isnan(cells))
+            seen = Evidence(cells[rows].astype(np.float64), rows)
+            is_exact = seen.distinct and seen.within(-(2**53), 2**53)
+            if is_exact and why_no_measurement(heading.names, column, seen) == Reason.IDENTIFIER:
+                yield column
 
 
 def _is_prose(cells: list[str], words_each: int) -> bool:

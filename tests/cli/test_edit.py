@@ -105,3 +105,11 @@ def test_picks_are_the_seeds_or_the_typical_rows(table):
 
 def test_a_terminal_gets_no_labels_beside_out(table):
     assert run_on_terminal("assign", "m.kseed", "data.csv", "--out", "out.csv", "-q") == ""
+
+
+@pytest.mark.parametrize("placing", [(), ("--memory", "1kB")])
+def test_a_refit_names_typical_rows_by_a_numeric_identifier(table, placing):
+    table.assign(visits=table.index % 7, customer_id=1000 + table.index).to_csv("ids.csv")
+    report = run("kmeans", "ids.csv", "--init", "m.kseed", "--json", *placing).report
+    for profile in report["profiles"]:
+        assert profile["typical_id"] == str(1000 + profile["typical_row"])
