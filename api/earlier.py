@@ -51,13 +51,17 @@ class Start:
             earlier = replace(earlier, space=space)
         chosen = any_rows(len(shown.points), max(_FEWEST_ROWS, _ROWS_EACH * len(earlier.centers)))
         points, values = shown.points.take(chosen), data.source.take(shown.numbers(chosen)).values
-        rows, usable = earlier.space.project(values)
+        rows, usable = earlier.space.project(data.space.cleaned(values))
         if not usable.any():
             raise DataError(f"The model of {option('init')} can label none of these rows.")
-        drift = Drift(earlier)
-        drift.add(values, earlier.assign_rows(rows, usable, 1, ()))
+        drift, source = Drift(earlier), data.source
+        if earlier.space.text:  # which is slow to encode again
+            drift.add(values, earlier.assign_rows(rows, usable, 1, ()))
+        else:  # the rows that the refit skips have the most to tell
+            values = data.space.cleaned(source.take(any_rows(source.rows, _FEWEST_ROWS)).values)
+            drift.add(values, earlier.assign(values))
         before = earlier.space.points(rows, points.weights).take(usable)
-        return cls(earlier, points.take(usable), before, tuple(map(Note, drift.column_notes())))
+        return cls(earlier, points.take(usable), before, tuple(map(Note, drift.warnings())))
 
     def centers(self) -> Floats:
         """The means of the old clusters' rows. Any that has none starts at the nearest row."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..features.fitting import fit_space, with_new_categories
+from ..features.fitting import fit_space, refit_space
 from ..features.outliers import fit_outlier_filter
 from ..features.preparation import Preparation
 from ..features.space import Space
@@ -41,7 +41,7 @@ def prepare(X: Any, options: Preparation, k: int | None = None, all_rows: bool =
         return prepare_documents(source, options, k, all_rows)
     sample = cache(source.sample)
     if options.like:
-        space = with_new_categories(options.like.space, sample)
+        space = refit_space(options.like, sample, options)
     else:
         space = fit_space(source, sample, options)
     rows = Projected.of(source.head, space) if source.in_memory else None

@@ -6,10 +6,11 @@ from functools import partial
 
 import numpy as np
 
+from ..geometry.rows import is_sparse
 from ..kinds.category import Category, OneHot
 from ..kinds.encoder import Encoder
 from ..kinds.kind import NUMBER
-from ..kinds.numbers import Numbers, spelled_codes
+from ..kinds.numbers import Numbers, are_codes, spelled_codes
 from ..kinds.ordered import Ordered
 from ..kinds.place import EARTH_KM, Place, are_places, find_places
 from ..kinds.vector import Vector
@@ -18,6 +19,7 @@ from ..runtime.errors import DataError, UsageError
 from ..runtime.notes import option
 from ..tabular.columns.finder import Finder
 from ..tabular.table import Table, is_ordinary
+from .model import Model
 from .preparation import Preparation
 from .relevance import by_column_blocks, evidence_rows, have_own_groups, relevance
 from .scaling import Source, Values, explicit_numbers, safe_unit
@@ -55,7 +57,8 @@ def fit_space(source: Source, draw: Callable[[], Table], options: Preparation) -
     grouped = {*words, *(column for own in places + vectors for column in own.tolist())}
     inputs = np.array([c for c in range(len(head.columns)) if c not in grouped], np.intp)
     shapes = shapes_of(sample.values[:, inputs]) if is_automatic else []
-    numbers = Numbers(inputs, code=_blank_codes(shapes, inputs, head, options))
+    codes = np.array([shape.code for shape in shapes])
+    numbers = Numbers(inputs, code=_blank_codes(codes, inputs, head, options))
     fills = options.missing == "mean" or (
         options.missing == "auto" and _skipping_costs_many(sample, numbers, places, words)
     )
@@ -89,10 +92,16 @@ def fit_space(source: Source, draw: Callable[[], Table], options: Preparation) -
     return Space(tuple(encoders), metric, unit, needs_value, outlier_cells=outlier_cells)
 
 
-def with_new_categories(space: Space, draw: Callable[[], Table]) -> Space:
-    """For a refit, without the old rows' outliers. Numbers keep their scales."""
+def refit_space(model: Model, draw: Callable[[], Table], options: Preparation) -> Space:
+    """With new categories and codes for a blank, and no old outliers. Numbers keep their scales."""
 
     def refitted(encoder: Encoder) -> Encoder:
+        if isinstance(encoder, Numbers) and options.is_table:
+            new = new_blank_codes(model, draw().values)
+            if _blank_codes(new, encoder.inputs, draw(), options) is None:
+                return encoder
+            old = 0 if encoder.code is None else encoder.code  # a column has codes on one side only
+            return replace(encoder, code=np.where((new == 0) | (new * old < 0), old, new))
         if not isinstance(encoder, OneHot):
             return encoder
         sample, inputs = draw(), encoder.inputs
@@ -100,8 +109,24 @@ def with_new_categories(space: Space, draw: Callable[[], Table]) -> Space:
         found = OneHot.fit(inputs, sample.values[:, inputs], encoder.fills, encoder.gain, spellings)
         return replace(found, height=encoder.height) if found else encoder
 
-    encoders = tuple(map(refitted, space.encoders))
-    return replace(space, encoders=encoders, outliers=None, outlier_cells=())
+    encoders = tuple(map(refitted, model.space.encoders))
+    return replace(model.space, encoders=encoders, outliers=None, outlier_cells=())
+
+
+def new_blank_codes(model: Model, sample: Matrix) -> Floats:
+    """For each of the model's numbers, one that a fit would find in these rows, or else 0.
+
+    A value within the fitted range was an amount then, and stays one.
+    """
+    if not (numbers := model.space.numbers):
+        return np.zeros(0)
+    if not model.named or (model.options or {}).get("raw") or is_sparse(sample):
+        return np.zeros(numbers.width)
+    values = model.space.cleaned(sample)[:, numbers.inputs]
+    codes = np.array([shape.code for shape in shapes_of(values)])
+    if (base := model.baseline) and base.low is not None and base.high is not None:
+        codes[are_codes(np.array([base.low, base.high])[:, numbers.inputs], codes).any(axis=0)] = 0
+    return codes
 
 
 def _sparse_space(table: Table, options: Preparation) -> Space:
@@ -174,9 +199,8 @@ def _fit_group(
 
 
 def _blank_codes(
-    shapes: list[Shape], inputs: Indices, head: Table, options: Preparation
+    codes: Floats, inputs: Indices, head: Table, options: Preparation
 ) -> Floats | None:
-    codes = np.array([shape.code for shape in shapes])
     if not (options.is_table and codes.any()):
         return None
     if options.missing == "error":

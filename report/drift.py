@@ -6,13 +6,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..features.baseline import UNUSUAL
+from ..features.fitting import new_blank_codes
 from ..features.model import Assigned, Model
+from ..geometry.groups import any_rows
 from ..geometry.rows import is_sparse
 from ..kinds.kind import NUMBER
+from ..kinds.numbers import spelled_codes
 from ..labelling.anchors import WithinReach
 from ..runtime.arrays import Floats, Mask
 from ..runtime.notes import Note, option
-from ..tabular.table import Cells
+from ..tabular.table import Cells, sample_size
 from .notes import NAME_LENGTH, skipped_note
 from .text import printable
 from .wording import count, listing, percent, spelled
@@ -32,6 +35,7 @@ class Drift:
         self.rows = self.skipped_rows = self.outlier_rows = self.filled_cells = self._unusual = 0
         self._blanks, self._outside, self._sums = np.zeros((3, len(model.columns)))
         self._categories = model.space.categories
+        self._codes = np.zeros(len(model.columns))  # for a blank, which the model does not know
 
     @property
     def unusual_rows(self) -> int | None:
@@ -40,6 +44,9 @@ class Drift:
     @np.errstate(over="ignore", invalid="ignore")
     def add(self, values: Cells, found: Assigned) -> None:
         space, baseline, usable = self._model.space, self._baseline, ~np.isnan(found.distances)
+        if space.numbers and not self.rows:
+            sample = values[any_rows(len(usable), sample_size(len(self._codes)))]
+            self._codes[space.numbers.inputs] = new_blank_codes(self._model, sample)
         self.rows += len(usable)
         self.skipped_rows += int(np.count_nonzero(~usable))
         self.outlier_rows += int(np.count_nonzero(found.labels[usable] < 0))
@@ -70,6 +77,9 @@ class Drift:
             yield f"Trimmed {count(self.outlier_rows, 'row')} beyond the fit's limit (label -1)."
         if self.filled_cells:
             yield f"Filled {count(self.filled_cells, 'blank cell')} with the fitted average."
+        yield from self.warnings()
+
+    def warnings(self) -> Iterator[str]:
         labelled = self.rows - self.skipped_rows
         if is_unlike := _has_risen(self._unusual, labelled, UNUSUAL, _MORE_UNUSUAL):
             yield (
@@ -83,7 +93,7 @@ class Drift:
                     f"These texts are unlike the fitted ones: {percent(now)} get no label, up from "
                     f"{percent(before)}."
                 )
-        named = list(self.column_notes())
+        named = list(self._column_notes(_MORE_UNUSUAL if is_unlike else _MORE_OUTSIDE))
         yield from named or (self._shifts() if is_unlike else ())
 
     def _shifts(self) -> Iterator[str]:
@@ -103,7 +113,7 @@ class Drift:
     def _spelled(self, column: int, values: list[float]) -> list[str]:
         return spelled(self._model.kind(self._model.columns[column]), values, math.inf)
 
-    def column_notes(self) -> Iterator[str]:
+    def _column_notes(self, margin: float) -> Iterator[str]:
         baseline = self._baseline
         if not baseline or baseline.blanks is None:
             return
@@ -113,7 +123,7 @@ class Drift:
         emptied = _has_risen(
             self._blanks, self.rows, baseline.blanks.clip(min=UNUSUAL), _MORE_BLANK
         )
-        moved = _has_risen(self._outside, filled, usual, _MORE_OUTSIDE)
+        moved = _has_risen(self._outside, filled, usual, margin) | (self._codes != 0)
         shares = np.where(emptied, self._blanks / self.rows, self._outside / np.maximum(filled, 1))
         columns = sorted(np.flatnonzero(emptied | moved).tolist(), key=lambda c: -shares[c])
         names = [printable(self._model.columns[column], NAME_LENGTH) for column in columns]
@@ -121,6 +131,11 @@ class Drift:
             if emptied[column]:
                 before = percent(baseline.blanks[column])
                 yield f"{name} is blank in {percent(shares[column])} of the rows, up from {before}."
+            elif code := self._codes[column]:
+                yield (
+                    f"{name} has {spelled_codes(code)}, which the model takes as a number. If it "
+                    f"stands for a blank, name it with {option('na')}."
+                )
             else:
                 yield f"{name} has moved: {percent(shares[column])} {self._how(column)}."
         if names[_MOST_NAMED:]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...kinds.blank_codes import blank_code
 from ...kinds.category import Category
+from ...kinds.cells import na_numbers
 from ...kinds.date import Date
 from ...kinds.kind import Kind, Part, Reason
 from ...kinds.numbers import are_codes
@@ -84,6 +85,19 @@ def draft(
         kinds={heading.names[column]: kind for column, kind in kinds.items()},
     )
     return plan, heading
+
+
+def new_codes(
+    reader: Reader, name: str, options: ReadOptions, plan: Rollup, heading: Heading
+) -> dict[str, list[float]]:
+    """For a blank, in a later log: those that neither a model's plan nor the user has named."""
+    at, found = heading.names.index, {}
+    plain = [at(own) for own in plan.numeric if own not in plan.kinds and not options.raw]
+    for column, values in _first_rows(reader, heading, at(plan.key), plain, name)[1].items():
+        known = [*plan.codes.get(heading.names[column], ()), *na_numbers(options.na)]
+        if codes := _codes(values[~np.isin(values, known)]):
+            found[heading.names[column]] = codes
+    return found
 
 
 def named_in(heading: Heading, words: Sequence[str]) -> list[int]:

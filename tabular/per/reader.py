@@ -1,6 +1,6 @@
 """A log's reader as that of its rolled-up table."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -21,7 +21,7 @@ from ..readers.reader import Heading, Reader
 from ..readers.typed.frame import TableStore
 from ..readers.typed.reader import TypedReader
 from .days import iso_days
-from .draft import draft, named_in
+from .draft import draft, named_in, new_codes
 from .plan import COUNT, SPEND, RolledUp, Rollup
 from .result import columns_of, has_tallied, settled
 from .sweep import Sweep
@@ -41,10 +41,15 @@ class RolledUpReader(TypedReader):
 
 def roll_up(log: Reader, name: str, options: ReadOptions) -> Reader:
     """By the key that `options.per` names, or by the plan that it is."""
+    unread: dict[str, list[float]] = {}
     if isinstance(options.per, Rollup):
         plan, heading = _matched(options.per, log.heading)
         if COUNT in heading.names and _is_rolled_up(options.per, heading):
             return log
+        unread = new_codes(log, name, options, plan, heading)
+        if options.like:  # only a refit may change the plan, which the model's query also follows
+            more = {own: [*plan.codes.get(own, ()), *codes] for own, codes in unread.items()}
+            plan, unread = replace(plan, codes={**plan.codes, **more}), {}
         sweep, is_draft = _swept(log, _dated(plan, log, heading, options), heading, options), False
     else:
         plan, heading, sweep = _drafted(log, name, options)
@@ -68,11 +73,17 @@ def roll_up(log: Reader, name: str, options: ReadOptions) -> Reader:
         elif holds is None and column not in heading.unseen and word not in options.categories:
             found.left_out[at] = Reason.IDENTIFIER
     excluded = {heading.names[column]: () for column in named_in(heading, options.exclude)}
+    notes = _notes(plan, sweep, heading, len(table), excluded)
+    if unread:
+        notes.append(
+            f"The model takes {_listed(unread)} as a number. If it stands for a blank, name it "
+            f"with {option('na')}."
+        )
     facts = {
         "groups": found.groups | excluded,
         "spread": tuple(found.shares),
         "left_out": found.left_out,
-        "notes": (*log.heading.notes, *_notes(plan, sweep, heading, len(table), excluded)),
+        "notes": (*log.heading.notes, *notes),
         "rolled_up": RolledUp(plan, table, log.heading.headers),
     }
     return RolledUpReader(replace(TableStore.of(table, name), declared=declared), facts)
@@ -185,11 +196,14 @@ def _notes(
     if sweep.counts[0]:
         notes.append(f"Skipped {sweep.counts[0]:,} of those rows, which have no {plan.key!r}.")
     if plan.codes:
-        read = (f"{', '.join(f'{c:g}' for c in own)} in {n!r}" for n, own in plan.codes.items())
-        notes.append(f"Read as a blank: {'; '.join(read)}. {option('raw', True)} keeps them.")
+        notes.append(f"Read as a blank: {_listed(plan.codes)}. {option('raw', True)} keeps them.")
     if plan.spend:
         notes.append(f"{SPEND} is {plan.spend[0]!r} times {plan.spend[1]!r}.")
     used = {plan.key, plan.date, *plan.numeric, *plan.words, *plan.shares, *heading.groups}
     if unused := [name for name in heading.names if name not in used and name not in excluded]:
         notes.append(f"Not rolled up, as no amounts or categories: {listing(unused)}.")
     return notes
+
+
+def _listed(codes: Mapping[str, Sequence[float]]) -> str:
+    return "; ".join(f"{', '.join(f'{c:g}' for c in own)} in {n!r}" for n, own in codes.items())

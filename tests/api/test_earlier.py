@@ -249,3 +249,37 @@ def test_nothing_speaks_of_a_number_that_a_merger_gave_up(model, tmp_path):
     assert "Why 3" in page
     assert "3 largest" not in page
     assert "3 clusters of 360 rows</caption>" in fit._repr_html_()
+
+
+def coded(table, code, step=15):
+    return table.assign(income=table.income.mask(table.index % step == 0, code))
+
+
+@pytest.mark.parametrize("missing", [None, "mean"])
+def test_a_refit_reads_a_new_code_as_a_blank(missing, tmp_path):
+    model = saved(kseed.fit_kmeans(month(100, 0)[0], 4, missing=missing), tmp_path)
+    later = month(100, 1)[0]
+    fit, wanted = (kseed.fit_kmeans(coded(later, own), init=model) for own in (-999, np.nan))
+    np.testing.assert_array_equal(fit.centers, wanted.centers)
+    assert "-999 read as a blank" in fit.preparation["income"]
+    assert (saved(fit, tmp_path).assign(coded(later, -999)) == wanted.labels).all()
+    assert model.drift(coded(later, -999, 100))[-1].startswith("income has -999")
+
+
+def test_a_code_that_was_fitted_as_a_number_stays_one(tmp_path):
+    table = coded(month(100, 0)[0], -999)
+    spread = table.assign(income=table.income - (table.index % 20 == 1) * 45_000)
+    for first in kseed.fit_kmeans(table, 4, raw=True), kseed.fit_kmeans(spread, 4):
+        assert not kseed.fit_kmeans(table, init=saved(first, tmp_path)).skipped_rows
+
+
+@pytest.mark.parametrize(
+    ("later", "warnings"),
+    [
+        (coded(month(90, 1)[0], np.nan, 3), ["income is blank in 33%"]),
+        (coded(month(90, 1)[0], 123_456), ["These rows are unlike", "income has moved"]),
+    ],
+)
+def test_a_refit_warns_as_assign_does(model, later, warnings):
+    for notes in kseed.fit_kmeans(later, init=model).notes, model.drift(later):
+        assert all(any(note.startswith(own) for note in notes) for own in warnings)

@@ -210,3 +210,16 @@ def test_the_key_and_the_date_may_be_a_frames_index(index):
     plain, fit = (kseed.fit_kmeans(own, 3, per="customer") for own in (log, log.set_index(index)))
     pd.testing.assert_frame_equal(fit.rolled_up, plain.rolled_up)
     assert (plain.assign(log.set_index(index)) == plain.labels).all()
+
+
+def test_a_code_that_only_a_later_log_has():
+    coded, blank = (
+        LOG.assign(amount=LOG.amount.mask(LOG.index % 29 == 0, own)) for own in (-999, np.nan)
+    )
+    first = kseed.fit_kmeans(LOG, 3, per="customer")
+    fit, wanted = (kseed.fit_kmeans(own, init=first) for own in (coded, blank))
+    pd.testing.assert_frame_equal(fit.rolled_up, wanted.rolled_up)
+    assert fit.assign(coded).tolist() == wanted.labels.tolist()
+    for model, is_new in (first.model, True), (fit.model, False):
+        notes = read(coded.to_csv(index=False), like=model).notes
+        assert ("takes -999 in 'amount' as a number" in " ".join(notes)) == is_new
