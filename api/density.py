@@ -10,10 +10,12 @@ from typing import Any, NamedTuple, Unpack
 import numpy as np
 
 from ..density.dbscan import dbscan, usual_radius
+from ..density.rounding import SAMPLE_ROWS, rounded_columns
 from ..features.preparation import Preparation
+from ..features.space import Space
 from ..geometry.distances import own_distances
 from ..geometry.distinct import distinct_rows
-from ..geometry.groups import members
+from ..geometry.groups import any_rows, members
 from ..geometry.points import Points
 from ..geometry.totals import cluster_means
 from ..kmeans.solution import Solution
@@ -108,9 +110,8 @@ def fit_density(
         distinct, kinds = distinct_rows(points.rows, by_hash=True)
         weights = np.bincount(kinds, points.weights).astype(np.float64)
         if within is None:
-            grouped = _standing_out(
-                replace(points, rows=points.rows[distinct], weights=weights), min_size
-            )
+            merged = replace(points, rows=points.rows[distinct], weights=weights)
+            grouped = _standing_out(merged, data.space, min_size)
         else:
             radius = _radius(data, within) * (1 + _ROUNDING)
             grouped = _linked(points, distinct, weights, radius, min_size or 2)
@@ -148,13 +149,21 @@ def _linked(
     return _Grouped(roots, is_core, np.broadcast_to(radius, len(roots)), least, recall)
 
 
-def _standing_out(points: Points, least: float | None) -> _Grouped:
+def _standing_out(points: Points, space: Space, least: float | None) -> _Grouped:
     from ..density.hdbscan import hdbscan
 
     if len(points) < _FEWEST_ROWS:  # only equal rows are then known to belong together
         return _linked(points, np.arange(len(points)), points.weights, 0, least or 2)
-    clusters, reaches, least, recall = hdbscan(points, least)
+    clusters, reaches, least, recall = hdbscan(points, least, _rounded(points, space))
     return _Grouped(clusters, np.ones(len(points), bool), reaches, least, recall)
+
+
+def _rounded(points: Points, space: Space) -> Indices:
+    """The coordinates that hold counts or ratings. Those of numbers come first."""
+    if points.sparse or space.spherical or not (numbers := space.numbers):
+        return np.empty(0, np.intp)
+    sample = points.at(any_rows(len(points), SAMPLE_ROWS))
+    return rounded_columns(numbers.decode(sample[:, : numbers.width] / space.unit))
 
 
 def _solution(points: Points, distinct: Indices, kinds: Indices, grouped: _Grouped) -> Solution:

@@ -20,6 +20,7 @@ from ..runtime.arrays import Floats, Indices, Mask, Matrix
 from ..runtime.progress import announce
 from ..runtime.threads import parallel_map, row_blocks
 from .levels import Densities, Tree, densities, level_tree
+from .rounding import unrounded
 
 # These were tuned on generated shapes and places, and on the scoreboard's tuning half.
 FEWEST_NEIGHBOURS, _MOST_NEIGHBOURS = 5, 20  # between these, three times the rows' logarithm
@@ -55,9 +56,12 @@ class _Branch:
     excess: float = 0  # of the two sides of its first split, which is not its own
 
 
-def hdbscan(points: Points, least: float | None) -> Found:
-    """For distinct points, at least twice `FEWEST_NEIGHBOURS`. `least` is a cluster's weight."""
-    unit, rows = float(np.median(points.weights)), leading_rows(points)
+def hdbscan(points: Points, least: float | None, rounded: Indices) -> Found:
+    """For distinct points, at least twice `FEWEST_NEIGHBOURS`.
+
+    `least` is a cluster's weight, and `rounded` names the columns of counts and ratings.
+    """
+    unit, rows = float(np.median(points.weights)), leading_rows(unrounded(points, rounded))
     count = min(round(3 * math.log(len(points))), _MOST_NEIGHBOURS)
     if least is None:
         least = unit * max(int(_LINKED * count), round(len(points) ** 0.5 / 2))

@@ -1,6 +1,7 @@
 """Clusters among noise, with no distance given."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from plain_kmeans import blobs, hard_points, same_groups
@@ -169,3 +170,22 @@ def test_long_thin_curves_are_not_broken_at_chance_gaps():
     truth, angles = RNG(0).integers(3, size=20_000), RNG(1).uniform(0, 5, 20_000)
     X = np.c_[np.cos(angles), np.sin(angles)] * (1 + truth[:, None])
     assert same_groups(truth, kseed.fit_density(X).labels)
+
+
+@pytest.mark.parametrize("mean", [3, 10])
+def test_a_column_of_counts_does_not_cut_one_cloud_into_stripes(mean):
+    rng = RNG(0)
+    frame = pd.DataFrame({"orders": rng.poisson(mean, 2000), "spend": rng.normal(100, 20, 2000)})
+    assert kseed.fit_density(frame).k == 1
+
+
+def test_real_gaps_in_a_rounded_column_stay():
+    X, truth = blobs([[0, 0], [12, 0], [40, 0]], [700, 700, 700])
+    X[:, 0] = X[:, 0].round()
+    assert ari(truth, kseed.fit_density(X).labels) > 0.9
+
+
+def test_a_few_uneven_values_are_not_taken_for_rounded():
+    truth = np.arange(1200) % 6
+    X = np.c_[np.array([5, 10, 20, 30, 50, 100])[truth], RNG(0).normal(size=(1200, 2))]
+    assert ari(truth, kseed.fit_density(X).labels) > 0.9
