@@ -15,6 +15,7 @@ from ..kinds.numbers import spelled_codes
 from ..labelling.anchors import WithinReach
 from ..runtime.arrays import Floats, Mask
 from ..runtime.notes import Note, option
+from ..tabular.per.plan import share_name
 from ..tabular.table import Cells, sample_size
 from .notes import NAME_LENGTH, skipped_note
 from .text import printable
@@ -93,8 +94,27 @@ class Drift:
                     f"These texts are unlike the fitted ones: {percent(now)} get no label, up from "
                     f"{percent(before)}."
                 )
-        named = list(self._column_notes(_MORE_UNUSUAL if is_unlike else _MORE_OUTSIDE))
-        yield from named or (self._shifts() if is_unlike else ())
+        named = [*self._column_notes(_MORE_OUTSIDE), *self._values_without_shares()]
+        if is_unlike and not named:  # a lesser change must be the cause
+            named = [*self._shifts()] or [*self._column_notes(_MORE_UNUSUAL)]
+        yield from named
+
+    def _values_without_shares(self) -> Iterator[str]:
+        """In a log's category, new values show only in what its shares leave of the whole."""
+        plan, baseline, columns = self._model.rollup, self._baseline, self._model.columns
+        if not plan or not baseline or baseline.means is None:
+            return
+        for name, values in plan.shares.items():
+            own = np.isin(columns, [share_name(name, value) for value in values])
+            now, before = self.rows - self._sums[own].sum(), 1 - baseline.means[own].sum()
+            is_risen = _has_risen(now, self.rows, max(before, UNUSUAL), _MORE_OUTSIDE)
+            if is_risen and own.sum() == len(values):
+                yield (
+                    f"{printable(name, NAME_LENGTH)} has moved: for the average "
+                    f"{printable(plan.key, NAME_LENGTH)}, {percent(now / self.rows)} of its values "
+                    f"are new or blank, up from {percent(abs(round(before, 3)))}. Only a fit "
+                    f"without {option('init')} gives new values a share."
+                )
 
     def _shifts(self) -> Iterator[str]:
         """The column whose mean has moved farthest, though its values stay within their range."""

@@ -7,7 +7,7 @@ from ..kinds.category import Category
 from ..kinds.kind import NUMBER
 from ..kinds.sql import category_spellings, double, figure, is_among, lowered
 from ..tabular.per.days import LAST_UNIX_SECOND, SPREADSHEET_1970
-from ..tabular.per.plan import COUNT, DAYS_SINCE_LAST, SPEND, Rollup
+from ..tabular.per.plan import COUNT, DAYS_SINCE_LAST, SPEND, Rollup, share_name
 from ..tabular.readers.reader import claim_name
 from .layouts import Lines, in_a_chain, select
 from .writer import PREFIX, SOURCE, Writer
@@ -76,7 +76,7 @@ def _shares(sql: Writer, plan: Rollup, name: str) -> list[Made]:
     for value, forms in zip(plan.shares[name], category_spellings(plan.shares[name]), strict=True):
         has = is_among(sql, word, (own.rstrip(".") for own in forms))
         share = f"AVG(CASE WHEN {has} THEN {double(1)} ELSE 0 END)"
-        made.append(Made(f"{name}_{value}_share", share))
+        made.append(Made(share_name(name, value), share))
     return made
 
 

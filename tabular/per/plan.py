@@ -10,6 +10,10 @@ from ...runtime.stored import require
 COUNT, DAYS_SINCE_LAST, SPEND = "count", "days_since_last", "spend"
 
 
+def share_name(column: str, value: str) -> str:
+    return f"{column}_{value}_share"
+
+
 @dataclass(frozen=True, eq=False)
 class Rollup:
     """The log's columns by what becomes of them, for each value of `key`."""

@@ -12,7 +12,7 @@ from ...kinds.kind import Reason
 from ...runtime.arrays import Floats, Indices
 from ..arrow_arrays import as_arrow
 from ..readers.reader import claim_name
-from .plan import COUNT, DAYS_SINCE_LAST, SPEND, Rollup
+from .plan import COUNT, DAYS_SINCE_LAST, SPEND, Rollup, share_name
 from .sweep import Sweep
 from .tallies import is_steady
 
@@ -105,7 +105,7 @@ def columns_of(plan: Rollup, sweep: Sweep, is_draft: bool, has_numbers_as_keys: 
         assert words.tracked is not None
         tallied = words.counts_of(words.commonest() if is_draft else words.tracked, keys)
         for value, own in zip(values, tallied.T, strict=True):
-            found.add(f"{name}_{value}_share", own / counts, name)
+            found.add(share_name(name, value), own / counts, name)
         found.shares.append(range(start, len(found.arrays)))
         if not _differ_by_key(tallied, counts):
             found.left_out |= dict.fromkeys(found.shares[-1], Reason.CHANCE)

@@ -223,3 +223,12 @@ def test_a_code_that_only_a_later_log_has():
     for model, is_new in (first.model, True), (fit.model, False):
         notes = read(coded.to_csv(index=False), like=model).notes
         assert ("takes -999 in 'amount' as a number" in " ".join(notes)) == is_new
+
+
+def test_a_value_that_has_no_share_is_reported(tmp_path):
+    kseed.save_model(kseed.fit_kmeans(LOG, 3, per="customer"), tmp_path / "m")
+    model, later = kseed.load_model(tmp_path / "m"), LOG.replace({"channel": {"shop": "kiosk"}})
+    share = (later.channel == "kiosk").groupby(later.customer).mean().mean()
+    for notes in model.drift(later), kseed.fit_kmeans(later, init=model).notes:
+        assert f"channel has moved: for the average customer, {share:.0%} of" in " ".join(notes)
+    assert "channel" not in " ".join(model.drift(purchases(1)))
