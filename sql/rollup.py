@@ -6,14 +6,21 @@ from typing import NamedTuple
 from ..kinds.category import Category
 from ..kinds.kind import NUMBER
 from ..kinds.sql import category_spellings, double, figure, is_among, lowered
-from ..tabular.per.days import LAST_UNIX_SECOND, SPREADSHEET_1970
+from ..tabular.per.days import (
+    FAR_RANK,
+    GRACE_DAYS,
+    LAST_UNIX_SECOND,
+    LEADS,
+    NEAR_RANK,
+    SPREADSHEET_1970,
+)
 from ..tabular.per.plan import COUNT, DAYS_SINCE_LAST, SPEND, Rollup, share_name
 from ..tabular.readers.reader import claim_name
 from .layouts import Lines, in_a_chain, select
 from .writer import PREFIX, SOURCE, Writer
 
 ROLLED_UP = f"{PREFIX}rolled_up"
-_GROUPED = f"{PREFIX}grouped"
+_GROUPED, _LAST, _DAY = f"{PREFIX}grouped", f"{PREFIX}last", f"{PREFIX}last_day"
 
 
 class Made(NamedTuple):
@@ -31,8 +38,8 @@ def rolled_up(sql: Writer, plan: Rollup, table: str) -> tuple[dict[str, Lines], 
     day = plan.date and sql.define(plan.date, _days(sql, plan, plan.date))
     values = {name: _amount(sql, plan, name) for name in plan.numeric}
     made = [Made(plan.key, _any(sql, given)), Made(COUNT, "COUNT(*)")]
-    if day:  # rows without a key may have the log's last date; half a millisecond is rounding
-        made.append(Made(DAYS_SINCE_LAST, f"FLOOR(MAX(MAX({day})) OVER () - MAX({day}) + 5e-9)"))
+    if day:  # it is the key's last date until the log's is known
+        made.append(Made(DAYS_SINCE_LAST, f"MAX({day})"))
     if plan.spend:
         made += _total_and_mean(SPEND, " * ".join(values[name] for name in plan.spend))
     for name in plan.amounts:
@@ -49,8 +56,44 @@ def rolled_up(sql: Writer, plan: Rollup, table: str) -> tuple[dict[str, Lines], 
     tables = in_a_chain(sql.steps, f"{table} AS {SOURCE}", "", sql.dialect.fence)
     tables[_GROUPED] = [*select(columns, [key]), f"FROM {sql.steps[-1].name}", f"GROUP BY {key}"]
     (has_key,) = sql.lines(f"NOT ({Category().sql_is_blank(sql, f'LOWER({key})')})")
-    tables[ROLLED_UP] = [f"SELECT {', '.join(columns)}", f"FROM {_GROUPED}", f"WHERE {has_key}"]
+    kept, source = list(columns), _GROUPED
+    if day:
+        latest, source = kept[2], f"{_GROUPED} CROSS JOIN {_LAST}"
+        tables |= _last_day(latest, has_key)
+        since = f"FLOOR({_DAY} - {latest} + 5e-9)"  # half a millisecond is rounding
+        kept[2] = f"CASE WHEN {latest} > {_DAY} THEN 0 ELSE {since} END AS {latest}"
+    tables[ROLLED_UP] = [f"SELECT {', '.join(kept)}", f"FROM {source}", f"WHERE {has_key}"]
     return tables, names
+
+
+def _last_day(latest: str, has_key: str) -> dict[str, Lines]:
+    """As `last_day`, in SQL that every dialect shares. `latest` is a column of `_GROUPED`."""
+    near, far = (
+        f"MAX(CASE WHEN place = {rank} + FLOOR(total / {keys}) THEN latest END)"
+        for rank, keys in (NEAR_RANK, FAR_RANK)
+    )
+    ranked, limit = f"{PREFIX}ranked", f"{PREFIX}limit"
+    return {
+        ranked: [
+            f"SELECT {latest} AS latest, COUNT(*) OVER () AS total,",
+            f"  ROW_NUMBER() OVER (ORDER BY {latest} DESC) AS place",
+            f"FROM {_GROUPED}",
+            f"WHERE {latest} IS NOT NULL AND {has_key}",
+        ],
+        limit: [
+            f"SELECT {near} + {GRACE_DAYS} + {LEADS} * (",
+            f"  {near}",
+            f"  - {far}",
+            f") AS {limit}_day",
+            f"FROM {ranked}",
+        ],
+        _LAST: [
+            f"SELECT CASE WHEN MAX({latest}) > MAX({limit}_day)",
+            f"  THEN MAX(CASE WHEN {latest} <= {limit}_day AND {has_key} THEN {latest} END)",
+            f"  ELSE MAX({latest}) END AS {_DAY}",
+            f"FROM {_GROUPED} CROSS JOIN {limit}",
+        ],
+    }
 
 
 def _any(sql: Writer, value: str) -> str:

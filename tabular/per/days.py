@@ -15,6 +15,21 @@ from .numbering import strings_of
 
 SPREADSHEET_1970 = 25_569  # a spreadsheet's number for 1 January 1970
 LAST_UNIX_SECOND = 4e9  # in 2096; larger times count thousandths or less
+# A date is stray if it lies past the limit: the keys' last date at a near rank from the latest,
+# plus a month, plus some times its lead over that at a far rank. Last dates that merely thin out
+# stay within it. Each rank is a number of keys, and one more for every so many keys.
+NEAR_RANK, FAR_RANK = (3, 100), (13, 10)
+GRACE_DAYS, LEADS = 31.5, 5  # the half keeps whole days off the limit, where rounding would decide
+
+
+def last_day(latest: Floats) -> float:
+    """The log's, from each key's, without stray dates. The first is of the rows with no key."""
+    last, days = float(np.fmax.reduce(latest)), np.sort(latest[1:][~np.isnan(latest[1:])])
+    near, far = (rank + len(days) // keys for rank, keys in (NEAR_RANK, FAR_RANK))
+    if far > len(days):
+        return last
+    limit = days[-near] + GRACE_DAYS + LEADS * (days[-near] - days[-far])
+    return last if last <= limit else float(days[days <= limit][-1])
 
 
 def iso_days(texts: Texts) -> Floats | None:

@@ -73,7 +73,7 @@ def roll_up(log: Reader, name: str, options: ReadOptions) -> Reader:
         elif holds is None and column not in heading.unseen and word not in options.categories:
             found.left_out[at] = Reason.IDENTIFIER
     excluded = {heading.names[column]: () for column in named_in(heading, options.exclude)}
-    notes = _notes(plan, sweep, heading, len(table), excluded)
+    notes = _notes(plan, sweep, heading, len(table), excluded) + found.notes
     if unread:
         notes.append(
             f"The model takes {_listed(unread)} as a number. If it stands for a blank, name it "

@@ -1,6 +1,7 @@
 """The rolled-up table, from what a pass through the log has tallied."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,10 +9,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ...kinds.date import Date
 from ...kinds.kind import Reason
 from ...runtime.arrays import Floats, Indices
 from ..arrow_arrays import as_arrow
+from ..columns.finder import listing
 from ..readers.reader import claim_name
+from .days import last_day
 from .plan import COUNT, DAYS_SINCE_LAST, SPEND, Rollup, share_name
 from .sweep import Sweep
 from .tallies import is_steady
@@ -31,6 +35,7 @@ class Columns:
     groups: dict[str, tuple[int, ...]] = field(default_factory=dict)
     shares: list[range] = field(default_factory=list)
     left_out: dict[int, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
     taken: Counter[str] = field(default_factory=Counter)
 
     def add(self, name: str, cells: Any, source: str | None = None) -> None:
@@ -87,7 +92,9 @@ def columns_of(plan: Rollup, sweep: Sweep, is_draft: bool, has_numbers_as_keys: 
     found.add(COUNT, counts)
     if plan.date:
         latest = np.where(np.isfinite(sweep.latest), sweep.latest, np.nan)
-        days = np.floor((np.fmax.reduce(latest) - latest[keys]).round(8))  # to a millisecond
+        last = last_day(latest)
+        found.notes += _date_notes(plan.date, last, latest[keys], names)
+        days = np.floor((last - latest[keys]).round(8)).clip(min=0)  # to a millisecond
         found.add(
             DAYS_SINCE_LAST, days if np.isnan(days).any() else days.astype(np.int64), plan.date
         )
@@ -115,6 +122,19 @@ def columns_of(plan: Rollup, sweep: Sweep, is_draft: bool, has_numbers_as_keys: 
         words = sweep.words[name]
         found.add(name, words.values.spellings.take(as_arrow(words.last[keys])))
     return found
+
+
+def _date_notes(column: str, last: float, latest: Floats, names: Any) -> Iterator[str]:
+    """`latest` has the last date of each key with these `names`."""
+    if spelled := Date().spell(np.floor(last)):
+        yield f"{DAYS_SINCE_LAST} counts up to {spelled}."
+    if len(strays := np.flatnonzero(latest > last)):
+        day = Date().spell(np.floor(latest[strays].min())) or "a date"
+        keys = listing([str(name) for name in names.take(as_arrow(strays)).to_pylist()], 3)
+        yield (
+            f"{column!r} reaches {day}{' or later' * (len(strays) > 1)} for {keys}, far past the "
+            f"other dates. Check that: {DAYS_SINCE_LAST} is 0 there."
+        )
 
 
 def _as_integers(names: Any) -> Any:

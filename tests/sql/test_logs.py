@@ -6,6 +6,7 @@ import pytest
 from databases import DATABASES
 
 import kseed
+from kseed.tabular.read import as_table
 
 
 def purchases(seed, rows=900):
@@ -64,3 +65,16 @@ def test_shares_of_yes_and_no_that_the_database_holds_as_a_boolean():
     wanted = fit.rolled_up.set_index("customer").filter(like="returned")
     assert wanted.to_numpy().any()
     pd.testing.assert_frame_equal(found.loc[wanted.index, wanted.columns], wanted)
+
+
+@pytest.mark.parametrize(("rows", "strays"), [(900, [5]), (900, [5, 6, 899]), (9, [5])])
+def test_stray_dates_count_as_in_assign(rows, strays):
+    fit, later = kseed.fit_kmeans(purchases(0), 4, per="customer"), purchases(1)
+    later.loc[strays, "date"] += pd.Timedelta(days=9000)
+    later = later[:rows]
+    wanted = as_table(later, like=fit.model).rolled_up.table.to_pandas().set_index("customer")
+    assert (wanted.days_since_last.max() < 9000 - 500) == (rows == 900)
+    for dialect, database in DATABASES.items():
+        found = database(later, "log", fit.sql(table="log", dialect=dialect)).set_index("customer")
+        assert found.days_since_last[wanted.index].tolist() == wanted.days_since_last.tolist()
+        assert found.cluster[wanted.index].tolist() == fit.assign(later).tolist()

@@ -15,6 +15,7 @@ from tables import as_if_large, read
 import kseed
 from kseed.kinds.category import Category
 from kseed.tabular.per import sweep
+from kseed.tabular.per.days import last_day
 from kseed.tabular.per.numbering import Numbering
 from kseed.tabular.texts import Texts
 
@@ -232,3 +233,19 @@ def test_a_value_that_has_no_share_is_reported(tmp_path):
     for notes in model.drift(later), kseed.fit_kmeans(later, init=model).notes:
         assert f"channel has moved: for the average customer, {share:.0%} of" in " ".join(notes)
     assert "channel" not in " ".join(model.drift(purchases(1)))
+
+
+@pytest.mark.parametrize("typo", ["2052-03-01", "2026-10-30"])
+def test_a_stray_date_moves_no_other_key(typo):
+    log = LOG.assign(date=LOG.date.mask(LOG.index == 100, pd.Timestamp(typo)))
+    fit, key = kseed.fit_kmeans(log, 3, per="customer"), LOG.customer[100]
+    wanted = by_pandas(LOG)
+    assert fit.rolled_up.days_since_last.equals(wanted.days_since_last * (wanted.customer != key))
+    assert f"days_since_last counts up to {LOG.date.max().date()}." in fit.notes
+    assert f"reaches {typo} for '{key}'" in " ".join(fit.notes)
+
+
+def test_last_dates_that_thin_out_are_not_stray():
+    for keys in 5, 30, 3000:
+        latest = np.random.default_rng(0).exponential(300, keys)
+        assert last_day(latest) == latest.max()
