@@ -1,20 +1,20 @@
 """The options that a model keeps, and how a refit takes them over."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
-from ..features.model import KEPT_OPTIONS, Model
+from ..features.model import FIXED, FIXED_TOO, KEPT_OPTIONS, Model
 from ..labelling.centers import Priced, Rule, WithinRadius
 from ..partitioned.prepared import Prepared
-from ..runtime.errors import UsageError
+from ..report.notes import for_refit
+from ..runtime.errors import KseedError, UsageError
 from ..runtime.notes import option
+from ..tabular.columns.finder import listing
 
-# These made the model's columns and their scales, so a refit can only repeat them.
-_FIXED = ("columns", "exclude", "per", "categories", "column_weights", "scale", "metric")
-_FIXED_TOO = ("missing", "text", "embed", "raw")  # and they are needed again
 _LIMITS = ("min_size", "max_size", "balance")
 _DEFAULTS = ("weights", "describe", "stop_words", "outliers", "transpose", *_LIMITS)
 _ELSEWHERE = True  # in place of weights that were no column of the table
@@ -27,7 +27,7 @@ def kept_options(given: Mapping[str, Any], data: Prepared, about_k: int | None) 
     if isinstance(kept["weights"], str) and os.path.exists(kept["weights"]):  # noqa: PTH110
         kept["weights"] = _ELSEWHERE
     if earlier := data.options.like:
-        kept |= {name: (earlier.options or {}).get(name) for name in _FIXED}
+        kept |= {name: (earlier.options or {}).get(name) for name in ("columns", *FIXED)}
     return _as_stored(kept)
 
 
@@ -43,13 +43,17 @@ def inherited(given: Mapping[str, Any], model: Model) -> dict[str, Any]:
         raise UsageError(f"{option('init')} needs a model of k-means, whose clusters have centers.")
     kept, options = model.options or {}, dict(given)
     implied, stated = _implied(model), _as_stored({**given, "k": None})
-    for name in (*_FIXED, *_FIXED_TOO):
+    for name in (*FIXED, *FIXED_TOO):
         if name in stated and stated[name] not in (kept.get(name), implied.get(name)):
             raise UsageError(
                 f"The model of {option('init')} sets the columns and their preparation. Leave out "
                 f"{option(name)}, or fit without {option('init')}."
             )
-        options[name] = None if name in _FIXED else kept.get(name)
+        options[name] = None if name in FIXED else kept.get(name)
+    if stated.get("columns") in (None, kept.get("columns")):
+        options["columns"] = None
+    else:
+        _check_stand_ins(stated["columns"], model)
     if (text := model.space.text) and hasattr(text, "model") and not given.get("embed_model"):
         options["embed_model"] = text.model
     replaced = {*stated, *(_LIMITS if stated.keys() & _LIMITS else ())}
@@ -59,6 +63,31 @@ def inherited(given: Mapping[str, Any], model: Model) -> dict[str, Any]:
     if given.get("k") not in (None, k, len(model.map.clusters(k))):
         raise UsageError(f"A refit keeps the model's {k} clusters. Leave out {option('k')}.")
     return options | implied | {"per": None, "k": None, "like": model}
+
+
+@contextmanager
+def advising(earlier: Model | None) -> Iterator[None]:
+    """In a refit, an error tells if its advice needs a fresh fit."""
+    try:
+        yield
+    except KseedError as error:
+        if earlier:
+            error.note = for_refit(error.note)
+            error.args = (error.note.for_python(),)
+        raise
+
+
+def _check_stand_ins(words: Sequence[str], model: Model) -> None:
+    """Some of the model's own columns, or its own in other places, stand in for nothing."""
+    given, own = ([name.casefold() for name in names] for names in (words, model.columns))
+    is_shuffled = len(given) == len(own) and any(
+        word != name and word in own for word, name in zip(given, own, strict=True)
+    )
+    if is_shuffled or set(given) < set(own):
+        raise UsageError(
+            f"With {option('init')}, {option('columns')} lists the stand-ins for "
+            f"{listing(model.columns)}, in that order."
+        )
 
 
 def _implied(model: Model) -> dict[str, Any]:

@@ -26,7 +26,7 @@ from ..tabular.read import as_table
 from .earlier import Start, model_in
 from .further_fits import kmeans_stability, other_ks
 from .groups import Groups, check_groups, with_groups
-from .kept_options import inherited, kept_options, prepared_k
+from .kept_options import advising, inherited, kept_options, prepared_k
 from .keywords import Call, Shared, checked_range, takes_shared
 from .prepare import prepare
 from .result import Clustering, model_of, with_rows_as_centers
@@ -123,7 +123,7 @@ def fit_kmeans(
     )
     if plan.limited or refine == "none":  # every row counts towards a size, and may be a seed
         options = options.keeping_outliers()
-    with thread_limit(call.threads):
+    with thread_limit(call.threads), advising(earlier):
         ks = checked_range(k) if isinstance(k, range) else None
         wanted = None if ks or k in (None, "auto") else whole_number(k, "k")
         about_k = ks[-1] if ks else wanted

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from ..api.kept_options import advising
 from ..api.kmeans import check_centers_suit, check_k, fit_kmeans
 from ..api.result import Clustering
 from ..partitioned.budget import RowBytes, kmeans_row_bytes, spectral_row_bytes
@@ -56,7 +57,8 @@ def run_kmeans(given: dict[str, Any]) -> None:
             init: Any = earlier or read_table(start, like=X.head if is_partitioned(X) else X)
             return fit_kmeans(X, **request.settings | {"init": init})
 
-        _run(request, fitter, kmeans_row_bytes)
+        with advising(earlier):
+            _run(request, fitter, kmeans_row_bytes)
 
 
 def run_spectral(request: Request) -> None:

@@ -29,6 +29,9 @@ KEPT_OPTIONS: dict[str, Any] = {
     "column_weights": dict,
     "weights": str | bool,
 }
+# These made the model's columns and their scales, so a refit can only repeat them.
+FIXED = ("exclude", "per", "categories", "column_weights", "scale", "metric")
+FIXED_TOO = ("missing", "text", "embed", "raw")  # and they are needed again
 
 
 class Assigned(NamedTuple):

@@ -21,7 +21,7 @@ from ..tabular.table import Table, sample_size
 from .agreement import Agreement, agreement
 from .drawing.scene import Scene, lay_curves, lay_flat
 from .fit import Fit
-from .notes import level_notes, row_notes
+from .notes import feasible, level_notes, row_notes
 from .profiles.columns import ColumnSummaries
 from .profiles.groups import Group, groups_of
 from .profiles.overview import Overview
@@ -87,10 +87,11 @@ class Findings:
         """What happened to the rows."""
         fit = self.fit
         trimmed = fit.outlier_rows - fit.prepared.counts.outlier_rows
-        return (
+        notes = (
             *row_notes(fit.prepared, self.shown[0].points, fit.skipped_rows, trimmed),
             *level_notes(fit.prepared, fit.model.centers, fit.sizes),
         )
+        return tuple(feasible(notes, fit.prepared))
 
     @cached_property
     def sampling_notes(self) -> tuple[Note, ...]:

@@ -1,10 +1,11 @@
 """What the user should know of how the rows were prepared."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from ..features.model import FIXED, FIXED_TOO
 from ..features.space import Space
 from ..geometry.groups import any_rows
 from ..geometry.points import Points
@@ -22,6 +23,19 @@ NAME_LENGTH = 30  # so that a survey's questions do not fill the summary
 _MOST_OUTLIERS = 3  # columns that get a note each
 _FEWEST_ALIKE = 8  # fewer columns may well rise together by chance, and make no shape
 _DOMINANT = 0.9  # of the squared distances
+
+
+def for_refit(note: Note) -> Note:
+    """Advice to change an option that a refit keeps needs a further step."""
+    fixed = [option(name) for name in (*FIXED, *FIXED_TOO) if note.mentions(name)]
+    if not fixed or note.mentions("init"):
+        return note
+    return Note(f"{note.text} To change {' or '.join(fixed)}, fit without {option('init')}.")
+
+
+def feasible(notes: Iterable[Note], data: Prepared) -> Iterator[Note]:
+    """With advice that works for this kind of fit."""
+    return map(for_refit, notes) if data.options.like else iter(notes)
 
 
 def row_notes(data: Prepared, points: Points, skipped: int, trimmed: int = 0) -> Iterator[Note]:
@@ -137,7 +151,7 @@ def preparation_lines(data: Prepared, most: int | None) -> Iterator[Note]:
         place = "Latitude and longitude are places on a sphere, and distances are in km."
         yield Note(f"Compared the texts by {space.text.describe()[0]}." if space.text else place)
     elif not (data.source.head.is_sparse and space.is_identity):
-        yield from map(Note, _column_lines(data, most))
+        yield from feasible(map(Note, _column_lines(data, most)), data)
         if sum(isinstance(own, Place) for own in space.encoders) == 1 and not data.options.like:
             yield Note(
                 "The place counts beside the other columns. To cluster by place alone, add "

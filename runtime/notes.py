@@ -25,6 +25,9 @@ class Note:
 
     text: str
 
+    def mentions(self, name: str) -> bool:
+        return re.search(f"{_MIDDLE}`{name}[`=]", self.text) is not None
+
     def for_command(self) -> str:
         return _OPTION.sub(r"\1", self.text)
 

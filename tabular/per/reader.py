@@ -73,7 +73,7 @@ def roll_up(log: Reader, name: str, options: ReadOptions) -> Reader:
         elif holds is None and column not in heading.unseen and word not in options.categories:
             found.left_out[at] = Reason.IDENTIFIER
     excluded = {heading.names[column]: () for column in named_in(heading, options.exclude)}
-    notes = _notes(plan, sweep, heading, len(table), excluded) + found.notes
+    notes = _notes(plan, sweep, heading, excluded, isinstance(options.per, str)) + found.notes
     if unread:
         notes.append(
             f"The model takes {_listed(unread)} as a number. If it stands for a blank, name it "
@@ -190,13 +190,15 @@ def _check(sweep: Sweep, plan: Rollup, log: Reader, heading: Heading, name: str)
 
 
 def _notes(
-    plan: Rollup, sweep: Sweep, heading: Heading, keys: int, excluded: Collection[str]
+    plan: Rollup, sweep: Sweep, heading: Heading, excluded: Collection[str], is_fresh: bool
 ) -> list[str]:
+    keys = int((sweep.counts[1:] > 0).sum())
     notes = [f"Rolled {sweep.rows:,} rows up to {keys:,}, one for each {plan.key!r}."]
     if sweep.counts[0]:
         notes.append(f"Skipped {sweep.counts[0]:,} of those rows, which have no {plan.key!r}.")
     if plan.codes:
-        notes.append(f"Read as a blank: {_listed(plan.codes)}. {option('raw', True)} keeps them.")
+        advice = f" {option('raw', True)} keeps them." if is_fresh else ""
+        notes.append(f"Read as a blank: {_listed(plan.codes)}.{advice}")
     if plan.spend:
         notes.append(f"{SPEND} is {plan.spend[0]!r} times {plan.spend[1]!r}.")
     used = {plan.key, plan.date, *plan.numeric, *plan.words, *plan.shares, *heading.groups}

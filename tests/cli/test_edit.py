@@ -113,3 +113,23 @@ def test_a_refit_names_typical_rows_by_a_numeric_identifier(table, placing):
     report = run("kmeans", "ids.csv", "--init", "m.kseed", "--json", *placing).report
     for profile in report["profiles"]:
         assert profile["typical_id"] == str(1000 + profile["typical_row"])
+
+
+def test_a_refit_takes_the_stand_ins_that_it_asks_for(table):
+    table.rename(columns={"b": "B (EUR)"}).to_csv("new.csv", index=False)
+    words = "kmeans", "new.csv", "--init", "m.kseed"
+    assert run(*words, code=1).err.endswith("stand-ins in order with --columns.\n")
+    labels = run(*words, "--columns", "a,B (EUR)", "--model", "new.kseed").out
+    assert labels == run("assign", "m.kseed", "data.csv").out
+    assert labels == run("assign", "new.kseed", "new.csv").out
+    assert "'a', 'b', in that order" in run(*words, "--columns", "B (EUR),a", code=2).err
+
+
+@pytest.mark.parametrize(
+    ("cell", "step", "code", "flags"),
+    [("", 1, 1, "--exclude or --missing"), ("", 3, 0, "--missing"), ("tbd", 59, 1, "--exclude")],
+)
+def test_advice_that_a_refit_would_refuse_says_so(table, cell, step, code, flags):
+    table.assign(b=table.b.astype(str).mask(table.index % step == 0, cell)).to_csv("new.csv")
+    told = run("kmeans", "new.csv", "--init", "m.kseed", code=code).err
+    assert told.count(f"To change {flags}, fit without --init.") == 1
