@@ -24,6 +24,7 @@ from .rounding import unrounded
 
 # These were tuned on generated shapes and places, and on the scoreboard's tuning half.
 FEWEST_NEIGHBOURS, _MOST_NEIGHBOURS = 5, 20  # between these, three times the rows' logarithm
+_FEW_NEIGHBOURS, _MOST_SHARE = 8, 0.05  # past so many, more of the rows would blur thin shapes
 _LINKED = 0.75  # of the neighbours; the farthest would reach across narrow gaps
 _ONE_WAY = 3  # links that the other row need not return; they attach a cluster's fringe
 _SPARE_RANKS = 4  # a chance gap outlasts r neighbours at one row in 2**r, so r is log2(rows) + this
@@ -35,6 +36,7 @@ _CROWDED = 3, 1.5  # a background's weight over the next level's: to show, and o
 _CLEAR = 1.5  # in level, above the pass; chance lifts no patch of a background so far
 _SOME_BACKGROUND = 0.01  # of the weight; less may be a chance crowd in one cluster's fringe
 _NEARLY_ALL = 0.9  # of the weight; such a branch is the data itself, and its parts are the clusters
+_SURE, _LARGE = 1.3, 0.1  # it has parts only if one has so many times the contrast, or this share
 _LOOSE = 0.1  # of the weight; if more lies in clumps that are too small, those become rows
 
 
@@ -62,7 +64,8 @@ def hdbscan(points: Points, least: float | None, rounded: Indices) -> Found:
     `least` is a cluster's weight, and `rounded` names the columns of counts and ratings.
     """
     unit, rows = float(np.median(points.weights)), leading_rows(unrounded(points, rounded))
-    count = min(round(3 * math.log(len(points))), _MOST_NEIGHBOURS)
+    few = max(_FEW_NEIGHBOURS, _MOST_SHARE * len(points))
+    count = round(min(3 * math.log(len(points)), few, _MOST_NEIGHBOURS))
     if least is None:
         least = unit * max(int(_LINKED * count), round(len(points) ** 0.5 / 2))
     count = max(FEWEST_NEIGHBOURS, int(min(count, (least / unit - 1) / _LINKED + 1)))
@@ -134,7 +137,8 @@ def _cuts(
 ) -> list[int]:
     """The mergers that part the most stable clusters. `pieces` are the graph's, by row."""
     masses, levels, closeness = tree.sums.transpose(2, 0, 1)
-    stands_out = (masses >= least) & (levels / masses - found.levels[tree.passes, None] > contrast)
+    rises = np.where(masses >= least, levels / masses - found.levels[tree.passes, None], 0)
+    is_sure = ((rises > _SURE * contrast) | (masses > _LARGE * weights.sum())).all(axis=1)
     excesses = closeness - masses * found.closeness[tree.passes, None]
     sizes = np.bincount(pieces, weights)
     most = _NEARLY_ALL * sizes[sizes >= least].sum()
@@ -143,11 +147,12 @@ def _cuts(
     def best(name: int, excess: float, mass: float) -> _Branch:
         """The branch as one cluster, or else the clusters within it."""
         parts = split.pop(name, _Branch())
-        if parts.stability > excess - parts.excess or (parts.cuts and mass > most):
-            return parts
-        return _Branch([], excess - parts.excess)
+        whole = _Branch([], excess - parts.excess)
+        if mass > most:
+            return parts if is_sure[parts.cuts].any() else whole
+        return parts if parts.stability > whole.stability else whole
 
-    stands = stands_out.tolist()
+    stands = (rises > contrast).tolist()
     for merger, names in enumerate(tree.branches.tolist()):
         if all(own or name in split for name, own in zip(names, stands[merger], strict=True)):
             sides = map(best, names, excesses[merger], masses[merger])
@@ -157,8 +162,8 @@ def _cuts(
             split[min(names)] = _Branch(first.cuts, stability, excesses[merger].sum())
         elif max(names) in split:
             split[min(names)] = split.pop(max(names))
-    whole = np.bincount(pieces, weights * found.closeness)
-    return [cut for name in list(split) for cut in best(name, whole[name], sizes[name]).cuts]
+    totals = np.bincount(pieces, weights * found.closeness)
+    return [cut for name in list(split) for cut in best(name, totals[name], sizes[name]).cuts]
 
 
 def _without_noise(

@@ -11,7 +11,7 @@ SAMPLE_ROWS = 2000  # steps that seldom repeat among so many are too fine for st
 _FEWEST_STEPS = 4  # a column with fewer holds categories
 _REPEATS = 3  # rows to each value, on average
 _MOST_COLUMNS = 10  # with more, neighbours differ in some anyway, and the noise would add up
-_GAP = 2  # times the step before or after it; the rest of a longer one is a real gap
+_GAP = 2.5  # times the step before or after it; the rest of a longer one is a real gap
 
 
 def rounded_columns(sample: Floats) -> Indices:
@@ -32,7 +32,8 @@ def unrounded(points: Points, columns: Indices) -> Points:
     rows, rng = points.rows.copy(), np.random.default_rng(0)
     for column in columns:
         values, places = np.unique(rows[:, column], return_inverse=True)
-        steps = np.pad(np.diff(values), 1, "reflect")  # which a logarithm may have made uneven
-        halves = np.minimum(steps, _GAP * np.minimum(np.roll(steps, 1), np.roll(steps, -1))) / 2
+        gaps = np.pad(np.diff(values), 1, "reflect")  # which a logarithm may have made uneven
+        steps = np.minimum(gaps[1:-1], _GAP * np.minimum(gaps[:-2], gaps[2:]))
+        halves = np.pad(steps / 2, 1, "edge")
         rows[:, column] += rng.uniform(-halves[places], halves[places + 1])
     return replace(points, rows=rows)

@@ -8,6 +8,7 @@ from plain_kmeans import blobs, hard_points, same_groups
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 from shapes import moons, topics
+from sklearn.datasets import make_moons
 from sklearn.metrics import adjusted_rand_score as ari
 
 import kseed
@@ -189,3 +190,13 @@ def test_a_few_uneven_values_are_not_taken_for_rounded():
     truth = np.arange(1200) % 6
     X = np.c_[np.array([5, 10, 20, 30, 50, 100])[truth], RNG(0).normal(size=(1200, 2))]
     assert ari(truth, kseed.fit_density(X).labels) > 0.9
+
+
+def test_one_cloud_is_seldom_split_at_a_chance_peak():
+    counts = [kseed.fit_density(RNG(seed).normal(size=(1500, 2))).k for seed in range(40)]
+    assert counts.count(1) >= 38
+
+
+def test_thin_shapes_of_few_rows_are_found():
+    jobs = (make_moons(150, noise=0.05, random_state=seed) for seed in range(10))
+    assert np.mean([ari(truth, kseed.fit_density(X).labels) for X, truth in jobs]) > 0.8
