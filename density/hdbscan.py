@@ -23,8 +23,10 @@ from .levels import Densities, Tree, densities, level_tree
 from .rounding import unrounded
 
 # These were tuned on generated shapes and places, and on the scoreboard's tuning half.
-FEWEST_NEIGHBOURS, _MOST_NEIGHBOURS = 5, 20  # between these, three times the rows' logarithm
+_MOST_NEIGHBOURS = 20  # up to this, three times the rows' logarithm
 _FEW_NEIGHBOURS, _MOST_SHARE = 8, 0.05  # past so many, more of the rows would blur thin shapes
+_SHAPES = 3  # columns; in more, so few neighbours would cut clouds apart
+_FEWEST_NEIGHBOURS = 5  # where the least size is small
 _LINKED = 0.75  # of the neighbours; the farthest would reach across narrow gaps
 _ONE_WAY = 3  # links that the other row need not return; they attach a cluster's fringe
 _SPARE_RANKS = 4  # a chance gap outlasts r neighbours at one row in 2**r, so r is log2(rows) + this
@@ -59,16 +61,17 @@ class _Branch:
 
 
 def hdbscan(points: Points, least: float | None, rounded: Indices) -> Found:
-    """For distinct points, at least twice `FEWEST_NEIGHBOURS`.
+    """For at least ten distinct points.
 
     `least` is a cluster's weight, and `rounded` names the columns of counts and ratings.
     """
     unit, rows = float(np.median(points.weights)), leading_rows(unrounded(points, rounded))
-    few = max(_FEW_NEIGHBOURS, _MOST_SHARE * len(points))
-    count = round(min(3 * math.log(len(points)), few, _MOST_NEIGHBOURS))
+    count = min(round(3 * math.log(len(points))), _MOST_NEIGHBOURS)
+    if rows.shape[1] <= _SHAPES:
+        count = min(count, max(_FEW_NEIGHBOURS, round(_MOST_SHARE * len(points))))
     if least is None:
         least = unit * max(int(_LINKED * count), round(len(points) ** 0.5 / 2))
-    count = max(FEWEST_NEIGHBOURS, int(min(count, (least / unit - 1) / _LINKED + 1)))
+    count = max(_FEWEST_NEIGHBOURS, int(min(count, (least / unit - 1) / _LINKED + 1)))
     clusters, farthest, recall = _cluster(rows, points.weights / unit, count, least / unit)
 
     def reach(at: slice) -> Floats:
@@ -177,7 +180,7 @@ def _without_noise(
     levels = np.minimum(found.levels, _level_of_top(clusters, weights, found, least)[clusters])
     shares = weights * found._replace(levels=levels).closeness
     shares /= np.bincount(clusters, shares)[clusters]
-    means = np.bincount(clusters, shares * levels)
+    means = np.bincount(clusters, shares * levels).astype(np.float64)
     rises = np.maximum(levels - means[clusters], 0)
     deviations = np.sqrt(2 * np.bincount(clusters, shares * rises**2))
     dense, sparse = (means - drop - times * deviations for drop, times in (_DENSE, _SPARSE))

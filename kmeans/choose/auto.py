@@ -41,7 +41,8 @@ def choose_k(
     choice, clusters = _chosen(points, rng, ks)
     if points.sparse or not choice.is_backed or choice.ranked[0] == 1:
         return choice
-    return past_far_rows(points, clusters(choice.ranked[0]).rows, rng, ks) or choice
+    centers = clusters(choice.ranked[0]).rows.astype(np.float64)
+    return past_far_rows(points, centers, rng, ks) or choice
 
 
 def past_far_rows(

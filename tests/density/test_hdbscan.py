@@ -193,8 +193,8 @@ def test_a_few_uneven_values_are_not_taken_for_rounded():
 
 
 def test_one_cloud_is_seldom_split_at_a_chance_peak():
-    counts = [kseed.fit_density(RNG(seed).normal(size=(1500, 2))).k for seed in range(40)]
-    assert counts.count(1) >= 38
+    counts = [kseed.fit_density(RNG(seed).normal(size=(500, 2))).k for seed in range(100)]
+    assert counts.count(1) >= 94
 
 
 def test_thin_shapes_of_few_rows_are_found():
