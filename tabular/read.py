@@ -149,7 +149,8 @@ def _for(options: ReadOptions, like: Columned | None) -> tuple[ReadOptions, Colu
     if not (like := like or options.like):
         return options, None
     per = getattr(like, "rollup", None)
-    return replace(options, na=(*options.na, *like.na), categories="none", per=per), like
+    raw = bool((getattr(like, "options", None) or {}).get("raw"))
+    return replace(options, na=(*options.na, *like.na), categories="none", per=per, raw=raw), like
 
 
 def _whole(reader: Reader, name: str, options: ReadOptions, like: Columned | None) -> Table:

@@ -31,6 +31,7 @@ _CODE = re.compile(
 )
 _OF_THE_PERSON = re.compile(r"birth.*|dob|born|sign.*|join.*|regist.*|since|first")
 _DAY = re.compile(r"\d{4}|\d[-/.]\w+[-/.]\d")  # which a time of day lacks
+_NINES = re.compile(r"-?999+")
 _ORDER_LINE = (
     re.compile(r"(unit |item )?price( each| per unit)?|unitprice|priceeach"),
     re.compile(r"(order )?(quantity|qty|units)( ordered| sold)?|quantityordered"),
@@ -90,12 +91,16 @@ def draft(
 def new_codes(
     reader: Reader, name: str, options: ReadOptions, plan: Rollup, heading: Heading
 ) -> dict[str, list[float]]:
-    """For a blank, in a later log: those that neither a model's plan nor the user has named."""
+    """For a blank, in a later log: those that neither a model's plan nor the user has named.
+
+    A model has no range of a log's cells, so a -100 may be a refund that the fit counted.
+    """
     at, found = heading.names.index, {}
     plain = [at(own) for own in plan.numeric if own not in plan.kinds and not options.raw]
     for column, values in _first_rows(reader, heading, at(plan.key), plain, name)[1].items():
         known = [*plan.codes.get(heading.names[column], ()), *na_numbers(options.na)]
-        if codes := _codes(values[~np.isin(values, known)]):
+        suspects = _codes(values[~np.isin(values, known)])
+        if codes := [code for code in suspects if _NINES.fullmatch(f"{code:.15g}")]:
             found[heading.names[column]] = codes
     return found
 

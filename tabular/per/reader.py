@@ -196,9 +196,9 @@ def _notes(
     notes = [f"Rolled {sweep.rows:,} rows up to {keys:,}, one for each {plan.key!r}."]
     if sweep.counts[0]:
         notes.append(f"Skipped {sweep.counts[0]:,} of those rows, which have no {plan.key!r}.")
-    if plan.codes:
+    if sweep.blanked:
         advice = f" {option('raw', True)} keeps them." if is_fresh else ""
-        notes.append(f"Read as a blank: {_listed(plan.codes)}.{advice}")
+        notes.append(f"Read as a blank: {_listed(sweep.blanked)}.{advice}")
     if plan.spend:
         notes.append(f"{SPEND} is {plan.spend[0]!r} times {plan.spend[1]!r}.")
     used = {plan.key, plan.date, *plan.numeric, *plan.words, *plan.shares, *heading.groups}

@@ -37,6 +37,7 @@ class Sweep:
         self.counts, self.firsts = np.zeros((2, 0), np.int64)
         self.latest, self.rows = np.zeros(0), 0
         self.faults: dict[int, int] = {}  # the first row that each column could not read
+        self.blanked: dict[str, list[float]] = {}  # those of the plan's codes that occur
         self.amounts = {name: Amounts(name in plan.numbers) for name in plan.numeric}
         self.spend = Amounts(may_be_constant=False)
         self.words = {
@@ -87,8 +88,11 @@ class Sweep:
         for name, amounts in self.amounts.items():
             column = self._at[name]
             numbers[column] = self._checked(column, numbers[column], keys)
-            if codes := self._plan.codes.get(name):
-                numbers[column] = np.where(np.isin(numbers[column], codes), np.nan, numbers[column])
+            codes = self._plan.codes.get(name)
+            if codes and (is_code := np.isin(numbers[column], codes)).any():
+                met = np.union1d(self.blanked.get(name, []), numbers[column][is_code])
+                self.blanked[name] = met.tolist()
+                numbers[column] = np.where(is_code, np.nan, numbers[column])
             amounts.add(keys, count, numbers[column])
         if self._plan.spend:
             prices, quantities = (numbers[self._at[name]] for name in self._plan.spend)

@@ -249,3 +249,22 @@ def test_last_dates_that_thin_out_are_not_stray():
     for keys in 5, 30, 3000:
         latest = np.random.default_rng(0).exponential(300, keys)
         assert last_day(latest) == latest.max()
+
+
+def with_amount(value):
+    return LOG.assign(amount=LOG.amount.mask(LOG.index % 29 == 0, value))
+
+
+@pytest.mark.parametrize(
+    ("before", "value", "raw"),
+    [(-35, -100, False), (-35, -99.99, False), (-999, -999, True), (-999, 35, False)],
+)
+def test_a_later_log_without_a_new_code_hears_of_none(before, value, raw):
+    first, later = (
+        kseed.fit_kmeans(with_amount(before), 3, per="customer", raw=raw),
+        with_amount(value),
+    )
+    refit = kseed.fit_kmeans(later, init=first)
+    assert refit.rolled_up.amount_total.sum() == pytest.approx(later.amount.sum())
+    for notes in refit.notes, read(later.to_csv(index=False), like=first.model).notes:
+        assert "in 'amount'" not in " ".join(notes)
