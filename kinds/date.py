@@ -21,7 +21,6 @@ _ISO = "ISO8601"  # pandas' name for every form of that standard
 _SHORT_YEAR = re.compile(r"^(\d\d?[-/.](?:\d\d?|[A-Za-z]{3})[-/.])(?=\d\d\b)")
 _DAY_AND_MONTH = re.compile(r"^(\d\d?)[-/](\d\d?)[-/]")
 _CLOCK = re.compile(r"\d\d?:\d\d[\d:.]* ?([ap]m)?", re.IGNORECASE)
-_DAYS = (-719_000, 2_932_000)  # the years 1 to 9999
 _HOURS_MATTER = 3  # days; among dates that are further apart, the time of day is noise
 
 
@@ -73,9 +72,10 @@ class Date(Kind):
 
     def spell(self, value: float, spread: float = 0) -> str:
         """As ISO 8601, to the second, and without a time of 0."""
-        if not _DAYS[0] < value < _DAYS[1]:
+        try:
+            moment = _EPOCH + timedelta(seconds=round(value * 86_400))
+        except (OverflowError, ValueError):  # a blank, or outside the years 1 to 9999
             return ""
-        moment = _EPOCH + timedelta(seconds=round(value * 86_400))
         if spread > _HOURS_MATTER:
             return moment.date().isoformat()
         return moment.isoformat(" ").removesuffix(" 00:00:00")

@@ -7,10 +7,9 @@ from ..kinds.category import Category
 from ..kinds.kind import NUMBER
 from ..kinds.sql import category_spellings, double, figure, is_among, lowered
 from ..tabular.per.days import (
-    FAR_RANK,
+    FEWEST_KEYS,
     GRACE_DAYS,
     LAST_UNIX_SECOND,
-    LEADS,
     NEAR_RANK,
     SPREADSHEET_1970,
 )
@@ -68,30 +67,21 @@ def rolled_up(sql: Writer, plan: Rollup, table: str) -> tuple[dict[str, Lines], 
 
 def _last_day(latest: str, has_key: str) -> dict[str, Lines]:
     """As `last_day`, in SQL that every dialect shares. `latest` is a column of `_GROUPED`."""
-    near, far = (
-        f"MAX(CASE WHEN place = {rank} + FLOOR(total / {keys}) THEN latest END)"
-        for rank, keys in (NEAR_RANK, FAR_RANK)
-    )
-    ranked, limit = f"{PREFIX}ranked", f"{PREFIX}limit"
+    ranked, (rank, keys) = f"{PREFIX}ranked", NEAR_RANK
     return {
         ranked: [
-            f"SELECT {latest} AS latest, COUNT(*) OVER () AS total,",
-            f"  ROW_NUMBER() OVER (ORDER BY {latest} DESC) AS place",
+            f"SELECT {latest} AS latest, (SELECT MAX({latest}) FROM {_GROUPED}) AS overall,",
+            f"  MIN({latest}) OVER () AS earliest, COUNT(*) OVER () AS total,",
+            f"  LAG({latest}) OVER (ORDER BY {latest} DESC) AS later,",
+            f"  RANK() OVER (ORDER BY {latest} DESC) AS place",
             f"FROM {_GROUPED}",
             f"WHERE {latest} IS NOT NULL AND {has_key}",
         ],
-        limit: [
-            f"SELECT {near} + {GRACE_DAYS} + {LEADS} * (",
-            f"  {near}",
-            f"  - {far}",
-            f") AS {limit}_day",
-            f"FROM {ranked}",
-        ],
         _LAST: [
-            f"SELECT CASE WHEN MAX({latest}) > MAX({limit}_day)",
-            f"  THEN MAX(CASE WHEN {latest} <= {limit}_day AND {has_key} THEN {latest} END)",
-            f"  ELSE MAX({latest}) END AS {_DAY}",
-            f"FROM {_GROUPED} CROSS JOIN {limit}",
+            f"SELECT MIN(CASE WHEN total >= {FEWEST_KEYS} AND place <= {rank} + total / {keys}",
+            f"  AND COALESCE(later, overall) - latest > latest - earliest + {GRACE_DAYS}",
+            f"  THEN latest ELSE overall END) AS {_DAY}",
+            f"FROM {ranked}",
         ],
     }
 

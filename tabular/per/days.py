@@ -15,21 +15,20 @@ from .numbering import strings_of
 
 SPREADSHEET_1970 = 25_569  # a spreadsheet's number for 1 January 1970
 LAST_UNIX_SECOND = 4e9  # in 2096; larger times count thousandths or less
-# A date is stray if it lies past the limit: the keys' last date at a near rank from the latest,
-# plus a month, plus some times its lead over that at a far rank. Last dates that merely thin out
-# stay within it. Each rank is a number of keys, and one more for every so many keys.
-NEAR_RANK, FAR_RANK = (3, 100), (13, 10)
-GRACE_DAYS, LEADS = 31.5, 5  # the half keeps whole days off the limit, where rounding would decide
+# Stray dates follow a gap that is longer than the span of all the keys' last dates before it.
+GRACE_DAYS = 31.5  # by this much; the half keeps whole days off the limit, where rounding decides
+NEAR_RANK = 3, 20  # the gap starts among this many latest keys, and one more in every so many
+FEWEST_KEYS = 14  # fewer tell too little of the span
 
 
 def last_day(latest: Floats) -> float:
     """The log's, from each key's, without stray dates. The first is of the rows with no key."""
     last, days = float(np.fmax.reduce(latest)), np.sort(latest[1:][~np.isnan(latest[1:])])
-    near, far = (rank + len(days) // keys for rank, keys in (NEAR_RANK, FAR_RANK))
-    if far > len(days):
+    if len(days) < FEWEST_KEYS:
         return last
-    limit = days[-near] + GRACE_DAYS + LEADS * (days[-near] - days[-far])
-    return last if last <= limit else float(days[days <= limit][-1])
+    near = days[-(NEAR_RANK[0] + len(days) // NEAR_RANK[1]) :]
+    has_gap = np.diff(near, append=last) > near - days[0] + GRACE_DAYS
+    return float(near[has_gap].min(initial=last))
 
 
 def iso_days(texts: Texts) -> Floats | None:

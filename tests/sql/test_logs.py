@@ -67,13 +67,17 @@ def test_shares_of_yes_and_no_that_the_database_holds_as_a_boolean():
     pd.testing.assert_frame_equal(found.loc[wanted.index, wanted.columns], wanted)
 
 
-@pytest.mark.parametrize(("rows", "strays"), [(900, [5]), (900, [5, 6, 899]), (9, [5])])
-def test_stray_dates_count_as_in_assign(rows, strays):
+@pytest.mark.parametrize("is_keyless", [False, True])
+@pytest.mark.parametrize(
+    ("rows", "strays"), [(900, [5]), (900, [5, 6, 7, 899]), (900, range(50)), (9, [5])]
+)
+def test_stray_dates_count_as_in_assign(rows, strays, is_keyless):
     fit, later = kseed.fit_kmeans(purchases(0), 4, per="customer"), purchases(1)
-    later.loc[strays, "date"] += pd.Timedelta(days=9000)
+    later.loc[strays, "date"] = later.date.max() + pd.Timedelta(days=9000)
+    later["customer"] = later.customer.mask((later.index == 5) & is_keyless)
     later = later[:rows]
     wanted = as_table(later, like=fit.model).rolled_up.table.to_pandas().set_index("customer")
-    assert (wanted.days_since_last.max() < 9000 - 500) == (rows == 900)
+    assert (wanted.days_since_last.max() < 9000 - 500) == (rows == 900 and len(strays) < 50)
     for dialect, database in DATABASES.items():
         found = database(later, "log", fit.sql(table="log", dialect=dialect)).set_index("customer")
         assert found.days_since_last[wanted.index].tolist() == wanted.days_since_last.tolist()

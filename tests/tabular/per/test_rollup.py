@@ -235,9 +235,9 @@ def test_a_value_that_has_no_share_is_reported(tmp_path):
     assert "channel" not in " ".join(model.drift(purchases(1)))
 
 
-@pytest.mark.parametrize("typo", ["2052-03-01", "2026-10-30"])
+@pytest.mark.parametrize("typo", ["2052-03-01", "2027-03-30", "9999-12-31"])
 def test_a_stray_date_moves_no_other_key(typo):
-    log = LOG.assign(date=LOG.date.mask(LOG.index == 100, pd.Timestamp(typo)))
+    log = LOG.assign(date=LOG.date.astype(str).mask(LOG.index == 100, typo))
     fit, key = kseed.fit_kmeans(log, 3, per="customer"), LOG.customer[100]
     wanted = by_pandas(LOG)
     assert fit.rolled_up.days_since_last.equals(wanted.days_since_last * (wanted.customer != key))
@@ -249,6 +249,19 @@ def test_last_dates_that_thin_out_are_not_stray():
     for keys in 5, 30, 3000:
         latest = np.random.default_rng(0).exponential(300, keys)
         assert last_day(latest) == latest.max()
+
+
+@pytest.mark.parametrize(
+    ("usual", "late", "last"),
+    [
+        ([0] * 20 + [365] * 280, [730] * 4, 730),  # a yearly log
+        ([100] + [360, 365] * 150, [455, 456], 456),  # a shop that reopens
+        (range(290), [27_000] * 10, 289),  # placeholders
+        (range(290), [400, 9000, 90_000], 400),
+    ],
+)
+def test_only_a_gap_longer_than_the_span_makes_dates_stray(usual, late, last):
+    assert last_day(np.array([np.nan, *usual, *late])) == last
 
 
 def with_amount(value):
