@@ -62,6 +62,7 @@ def _lies_apart(code: float, values: Floats, is_nines: bool) -> bool:
     gap, kinds = others[0] - code, 1 + np.count_nonzero(np.diff(others))
     if kinds <= (1 if is_nines else 4):
         return False
-    if others[0] < 0:  # a floor such as -100 dBm is a measurement
+    # A floor such as -100 dBm is a measurement, but a small refund says nothing of -999.
+    if others[0] < 0 and not (is_nines and code <= min(-99, 10 * others[0])):
         return bool(gap > (2 if is_nines else 5) * (others[-1] - others[0]))
     return bool((is_nines and code < -2) or gap > max(2, others.std() / 2))

@@ -172,3 +172,10 @@ def test_one_bad_value_hardly_changes_a_columns_scale(kind, factor):
     typo = np.r_[KINDS[kind][:-1], factor * KINDS[kind].max()]
     limit = 2.5 if (kind, factor) == ("a rare flag", 2.2) else 1.1  # it may be a rating
     assert 1 / limit < spread(typo) / spread(KINDS[kind]) < limit
+
+
+def test_a_small_refund_does_not_hide_a_code():
+    rng = np.random.default_rng(0)
+    spend = np.r_[rng.uniform(95, 900, 300), np.full(20, -999), -12.5]
+    fit = kseed.fit_kmeans(pd.DataFrame({"spend": spend, "age": rng.normal(40, 9, 321)}), 2)
+    assert fit.skipped_rows == 20
