@@ -10,13 +10,13 @@ from typing import Any, NamedTuple, Unpack
 import numpy as np
 
 from ..density.dbscan import dbscan, usual_radius
-from ..density.rounding import SAMPLE_ROWS, rounded_columns
 from ..features.preparation import Preparation
 from ..features.space import Space
 from ..geometry.distances import own_distances
 from ..geometry.distinct import distinct_rows
 from ..geometry.groups import any_rows, members
 from ..geometry.points import Points
+from ..geometry.rounding import rounded_columns
 from ..geometry.totals import cluster_means
 from ..kmeans.solution import Solution
 from ..labelling.anchors import WithinReach
@@ -36,6 +36,9 @@ from .result import Clustering, model_of
 
 _ROUNDING = 1e-9  # so that 0.3 is within 0.1 of 0.2, and ten weights of 0.1 make 1
 _FEWEST_ROWS = 10  # distinct ones; fewer have no densities to compare
+_MOSTLY = 0.5  # of the rows; fewer may miss clusters
+_SAMPLE_ROWS = 2000  # steps that seldom repeat among so many are too fine for stripes
+_MOST_ROUNDED = 10  # columns; with more, neighbours differ in some anyway, and noise would add up
 _CENTER_BYTES = 32  # for each cell of the centers, which are copied a few times
 
 
@@ -110,7 +113,8 @@ def fit_density(
         distinct, kinds = distinct_rows(points.rows, by_hash=True)
         weights = np.bincount(kinds, points.weights).astype(np.float64)
         if within is None:
-            merged = replace(points, rows=points.rows[distinct], weights=weights)
+            whole = np.bincount(kinds, points.weights * _are_whole(data)).astype(np.float64)
+            merged = replace(points, rows=points.rows[distinct], weights=whole)
             grouped = _standing_out(merged, data.space, min_size)
         else:
             radius = _radius(data, within) * (1 + _ROUNDING)
@@ -150,20 +154,43 @@ def _linked(
 
 
 def _standing_out(points: Points, space: Space, least: float | None) -> _Grouped:
+    """Points of weight 0 shape no cluster, and are labelled as new rows would be."""
     from ..density.hdbscan import hdbscan
 
     if len(points) < _FEWEST_ROWS:  # only equal rows are then known to belong together
         return _linked(points, np.arange(len(points)), points.weights, 0, least or 2)
-    clusters, reaches, least, recall = hdbscan(points, least, _rounded(points, space))
-    return _Grouped(clusters, np.ones(len(points), bool), reaches, least, recall)
+    is_whole = points.weights > 0
+    own = points if is_whole.all() else points.take(is_whole)
+    found = hdbscan(own, least, _rounded(own, space))
+    clusters, reaches = np.full(len(points), -1), np.zeros(len(points))
+    clusters[is_whole], reaches[is_whole] = found.clusters, found.reaches
+    if not is_whole.all():
+        farthest = np.zeros(found.clusters.max() + 2)
+        np.maximum.at(farthest, found.clusters, found.reaches)
+        rule = WithinReach(own.rows, found.clusters, farthest[:-1])
+        clusters[~is_whole] = rule.reached(points.rows[~is_whole]).labels
+    return _Grouped(clusters, is_whole, reaches, found.least, found.recall)
+
+
+def _are_whole(data: Prepared) -> Mask:
+    """The points with no filled number, as those make a dense sheet. All, if too few are left."""
+    numbers, shown = data.space.numbers, data.shown
+    if numbers and numbers.fills and not shown.points.sparse:
+        values = data.source.take(shown.numbers(np.arange(len(shown.points)))).values
+        is_whole: Mask = ~np.isnan(data.space.cleaned(values)[:, numbers.inputs]).any(axis=1)
+        are_many = _MOSTLY <= is_whole.mean() < 1
+        if are_many and len(distinct_rows(shown.points.rows[is_whole])[0]) >= _FEWEST_ROWS:
+            return is_whole
+    return np.ones(len(shown.points), bool)
 
 
 def _rounded(points: Points, space: Space) -> Indices:
     """The coordinates that hold counts or ratings. Those of numbers come first."""
     if points.sparse or space.spherical or not (numbers := space.numbers):
         return np.empty(0, np.intp)
-    sample = points.at(any_rows(len(points), SAMPLE_ROWS))
-    return rounded_columns(numbers.decode(sample[:, : numbers.width] / space.unit))
+    sample = points.at(any_rows(len(points), _SAMPLE_ROWS))
+    found = rounded_columns(numbers.decode(sample[:, : numbers.width] / space.unit))
+    return found if len(found) <= _MOST_ROUNDED else found[:0]
 
 
 def _solution(points: Points, distinct: Indices, kinds: Indices, grouped: _Grouped) -> Solution:

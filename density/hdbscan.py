@@ -5,7 +5,7 @@ suits itself to the data. Rows below the pass between two clusters join one, unl
 """
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ import numpy as np
 from ..geometry.distances import squared_lengths
 from ..geometry.merging import Forest
 from ..geometry.points import Points
+from ..geometry.rounding import unrounded
 from ..geometry.rows import stored_width
 from ..neighbours.find import Neighbours, find_neighbours
 from ..neighbours.leading import leading_rows
@@ -20,7 +21,6 @@ from ..runtime.arrays import Floats, Indices, Mask, Matrix
 from ..runtime.progress import announce
 from ..runtime.threads import parallel_map, row_blocks
 from .levels import Densities, Tree, densities, level_tree
-from .rounding import unrounded
 
 # These were tuned on generated shapes and places, and on the scoreboard's tuning half.
 _MOST_NEIGHBOURS = 20  # up to this, three times the rows' logarithm
@@ -65,7 +65,8 @@ def hdbscan(points: Points, least: float | None, rounded: Indices) -> Found:
 
     `least` is a cluster's weight, and `rounded` names the columns of counts and ratings.
     """
-    unit, rows = float(np.median(points.weights)), leading_rows(unrounded(points, rounded))
+    unit = float(np.median(points.weights))
+    rows = leading_rows(replace(points, rows=unrounded(points.rows, rounded)))
     count = min(round(3 * math.log(len(points))), _MOST_NEIGHBOURS)
     if rows.shape[1] <= _SHAPES:
         count = min(count, max(_FEW_NEIGHBOURS, round(_MOST_SHARE * len(points))))

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from ..geometry.rounding import rounded_columns, unrounded
 from ..geometry.rows import is_sparse
 from ..kinds.category import Category, OneHot
 from ..kinds.encoder import Encoder
@@ -291,6 +292,11 @@ def _relevance(
     values = Space((numbers,)).cleaned(values).astype(np.float64)
     has_groups, weights = np.zeros(len(sample.columns), bool), np.ones(len(sample.columns))
     scaled = replace(numbers, fill=None).encode(values[:, numbers.inputs])
+    if numbers.log_offset is not None:  # which opens valleys between the lowest counts
+        logged = np.flatnonzero(numbers.log_offset)
+        for column in logged[rounded_columns(values[:, numbers.inputs[logged]])]:
+            ascending = np.sort(scaled[:, column])[:, None]  # so that no order matters
+            scaled[:, column] = unrounded(ascending, np.arange(1))[:, 0]
     has_groups[numbers.inputs] = by_column_blocks(have_own_groups, scaled)
     order = np.argsort(sample.columns)  # so that the file's order does not choose the partners
     kinds = np.isin(order, numbers.inputs), np.isin(order, words)

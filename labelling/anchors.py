@@ -87,7 +87,7 @@ class WithinReach(NearestAnchor):
     reaches: Floats
 
     def label(self, rows: Matrix, centers: Floats, repeats: float = 1) -> Nearest:
-        labels, squares = self._reached(rows)[0], np.full(len(rows), np.inf)
+        labels, squares = self.reached(rows)[0], np.full(len(rows), np.inf)
         if len(near := np.flatnonzero(labels >= 0)):
             squares[near] = own_distances(rows[near], centers, labels[near])
         return Nearest(labels, squares)
@@ -97,7 +97,7 @@ class WithinReach(NearestAnchor):
     ) -> Floats:
         """It also falls to 0 at the end of the nearest anchor's reach."""
         reaches = np.maximum(self.reaches[labels], np.finfo(float).tiny)
-        margins: Floats = 1 - np.sqrt(np.minimum(self._reached(rows)[1], reaches) / reaches)
+        margins: Floats = 1 - np.sqrt(np.minimum(self.reached(rows)[1], reaches) / reaches)
         return super().confidence(rows, centers, labels, numbers) * margins
 
     def renumbered(self, order: Indices) -> "WithinReach":
@@ -110,7 +110,7 @@ class WithinReach(NearestAnchor):
     def __reduce__(self) -> tuple[Any, ...]:
         return WithinReach, (self.anchors, self.labels, self.reaches)
 
-    def _reached(self, rows: Matrix) -> Nearest:
+    def reached(self, rows: Matrix) -> Nearest:
         """The labels, and the squared distances to the nearest anchors."""
         if not len(self.reaches):
             return Nearest(np.full(len(rows), -1, np.int32), np.full(len(rows), np.inf))

@@ -200,3 +200,18 @@ def test_one_cloud_is_seldom_split_at_a_chance_peak():
 def test_thin_shapes_of_few_rows_are_found():
     jobs = (make_moons(150, noise=0.05, random_state=seed) for seed in range(10))
     assert np.mean([ari(truth, kseed.fit_density(X).labels) for X, truth in jobs]) > 0.8
+
+
+def test_a_skewed_count_is_one_cloud_too():
+    rng = RNG(0)
+    frame = pd.DataFrame({"orders": rng.geometric(0.2, 3000), "spend": rng.normal(100, 20, 3000)})
+    assert kseed.fit_density(frame).k == 1
+
+
+def test_filled_blanks_make_no_cluster_of_their_own():
+    X, truth = blobs([[0, 0], [12, 3]], [1000, 1000])
+    X[::6, 1] = np.nan
+    fit = kseed.fit_density(frame := pd.DataFrame(X, columns=["spend", "rating"]))
+    assert fit.k == 2
+    assert ari(truth, fit.labels) > 0.9
+    np.testing.assert_array_equal(fit.assign(frame), fit.labels)

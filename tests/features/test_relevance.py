@@ -166,3 +166,8 @@ def test_categories_that_only_repeat_each_other_leave_the_clusters_alone():
     )
     fit = kseed.fit_kmeans(frame, 6)
     assert ari(plans, fit.labels) < 0.02 and ari(truth, fit.labels) > 0.5
+
+
+def test_the_logarithm_of_a_count_shows_no_groups():
+    table = independent().assign(orders=np.random.default_rng(0).geometric(0.3, 800))
+    assert not any("weight" in done for done in kseed.fit_kmeans(table, 3).preparation.values())
