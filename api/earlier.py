@@ -54,7 +54,7 @@ class Start:
         rows, usable = earlier.space.project(data.space.cleaned(values))
         if not usable.any():
             raise DataError(f"The model of {option('init')} can label none of these rows.")
-        drift, source = Drift(earlier), data.source
+        drift, source = Drift(earlier.named_as(data.source.head)), data.source
         if earlier.space.text:  # which is slow to encode again
             drift.add(values, earlier.assign_rows(rows, usable, 1, ()))
         else:  # the rows that the refit skips have the most to tell

@@ -27,7 +27,9 @@ def kept_options(given: Mapping[str, Any], data: Prepared, about_k: int | None) 
     if isinstance(kept["weights"], str) and os.path.exists(kept["weights"]):  # noqa: PTH110
         kept["weights"] = _ELSEWHERE
     if earlier := data.options.like:
-        kept |= {name: (earlier.options or {}).get(name) for name in ("columns", *FIXED)}
+        has_stand_ins = given.get("columns") is not None
+        same = FIXED if has_stand_ins else ("columns", *FIXED)
+        kept |= {name: (earlier.options or {}).get(name) for name in same}
     return _as_stored(kept)
 
 

@@ -79,7 +79,7 @@ class _Labeller:
             repeats = size / max(1, table.values.size) / 8
             found = model.assign(table.values, repeats, request.extras)
             if not self.drift.rows:
-                self.first_labels = found.labels
+                self.first_labels, self.drift = found.labels, Drift(model.named_as(table))
             self.latest = table
             self.sizes += np.bincount(found.labels + 1, minlength=len(self.sizes) + 1)[1:]
             self.cost += found.distances[found.labels >= 0].sum()

@@ -15,7 +15,7 @@ from ..labelling.cluster_map import ClusterMap
 from ..labelling.numbering import NOISE
 from ..runtime.arrays import Floats, Indices, Mask, Matrix
 from ..tabular.per.plan import Rollup
-from ..tabular.table import Cells
+from ..tabular.table import Cells, Table
 from .baseline import Baseline
 from .space import Space
 
@@ -75,6 +75,14 @@ class Model:
 
     def kind(self, name: str) -> Kind:
         return self.kinds.get(name, NUMBER)
+
+    def named_as(self, table: Table) -> "Model":
+        """Under the names of a table's columns, which may be stand-ins for its own."""
+        if not table.named:
+            return self
+        names = dict(zip(self.columns, table.columns, strict=True))
+        kinds = {names.get(name, name): kind for name, kind in self.kinds.items()}
+        return replace(self, columns=table.columns, kinds=kinds)
 
     @property
     def has_words(self) -> bool:

@@ -133,3 +133,18 @@ def test_advice_that_a_refit_would_refuse_says_so(table, cell, step, code, flags
     table.assign(b=table.b.astype(str).mask(table.index % step == 0, cell)).to_csv("new.csv")
     told = run("kmeans", "new.csv", "--init", "m.kseed", code=code).err
     assert told.count(f"To change {flags}, fit without --init.") == 1
+
+
+def test_a_refit_goes_back_from_stand_ins_to_the_first_columns(table):
+    table.assign(c=table.b + 1).to_csv("new.csv", index=False)
+    start = "-k", 3
+    for step, columns in enumerate(["a,b", "a,c", "a,c", "a,b"]):
+        run("kmeans", "new.csv", *start, "--columns", columns, "--model", path := f"{step}.kseed")
+        assert kseed.load_model(path).model.columns == tuple(columns.split(","))
+        start = "--init", path
+
+
+@pytest.mark.parametrize("words", [("kmeans", "--init", "m.kseed"), ("assign", "m.kseed")])
+def test_warnings_name_the_stand_in(table, words):
+    table.assign(c=table.b * 100).to_csv("new.csv", index=False)
+    assert "c has moved" in run(*words, "new.csv", "--columns", "a,c").err
