@@ -154,12 +154,19 @@ def with_parts_of(heading: Heading, like: Columned) -> Heading:
             part = Coordinate(stem, int(item) - 1)  # a vector in the fit, and here like a place
         if isinstance(part, Part) and finder.named(name) is None:
             if (source := finder.named(part.source)) is None:
-                raise _lacking([part.source], heading)
+                raise _lacking([part.source], heading, like)
             parts[name] = replace(part, source=heading.names[source])
     return with_parts(heading, parts)
 
 
-def _lacking(names: Sequence[str], heading: Heading) -> DataError:
+def _lacking(names: Sequence[str], heading: Heading, like: Columned) -> DataError:
+    if (log := heading.rolled_up) and (plan := getattr(like, "rollup", None)):
+        finder = Finder(log.names)
+        if absent := [name for name in plan.sources(names) if finder.named(name) is None]:
+            return DataError(
+                f"The model rolls up {listing(absent)}, but the log's columns are "
+                f"{listing(log.names)}. Rename them to match."
+            )
     return DataError(
         f"No column is named {listing(names)}. The columns are {listing(heading.names)}. "
         f"Rename them, or list their stand-ins in order with {option('columns')}."
@@ -191,7 +198,7 @@ def _shared_columns(heading: Heading, like: Columned, numeric: list[int]) -> lis
             return chosen
         return numeric if len(numeric) == len(found) else None
     if lacking := [name for name, at in zip(like.columns, found, strict=True) if at is None]:
-        raise _lacking(lacking, heading)
+        raise _lacking(lacking, heading, like)
     return chosen
 
 

@@ -38,6 +38,18 @@ class Rollup:
         """All of the log's that it reads."""
         return [self.key, *filter(None, [self.date]), *self.numeric, *self.words, *self.shares]
 
+    def sources(self, made: Sequence[str]) -> list[str]:
+        """The log's columns that these of the rolled-up table need."""
+
+        def is_needed(name: str) -> bool:
+            stems = (name, SPEND) if name in self.spend else (name,)
+            own = [f"{stem}_{how}" for stem in stems for how in ("total", "mean")]
+            own += [share_name(name, value) for value in self.shares.get(name, ())]
+            return any(n in made for n in (DAYS_SINCE_LAST if name == self.date else name, *own))
+
+        needed = filter(is_needed, self.columns)
+        return list(dict.fromkeys(getattr(self.kinds.get(n), "source", n) for n in needed))
+
     def check(self) -> None:
         lists = (
             self.amounts,
@@ -69,3 +81,4 @@ class RolledUp:
     plan: Rollup
     table: Any
     headers: Mapping[str, str]  # the log's, as in `Table`
+    names: Sequence[str]  # all of the log's columns

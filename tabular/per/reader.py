@@ -84,7 +84,7 @@ def roll_up(log: Reader, name: str, options: ReadOptions) -> Reader:
         "spread": tuple(found.shares),
         "left_out": found.left_out,
         "notes": (*log.heading.notes, *notes),
-        "rolled_up": RolledUp(plan, table, log.heading.headers),
+        "rolled_up": RolledUp(plan, table, log.heading.headers, log.heading.names),
     }
     return RolledUpReader(replace(TableStore.of(table, name), declared=declared), facts)
 
@@ -141,7 +141,8 @@ def _matched(plan: Rollup, heading: Heading) -> tuple[Rollup, Heading]:
             names[column] = name
     if plan.key not in names:
         raise DataError(
-            f"The model rolls a log up per {plan.key!r}, but the columns are {listing(names)}."
+            f"The model rolls a log up per {plan.key!r}, but the columns are {listing(names)}. "
+            "Rename the key's column."
         )
     parts = {name: part for name, part in parts.items() if part.source in names}
     heading = with_parts(replace(heading, names=tuple(names)), parts)

@@ -281,3 +281,14 @@ def test_a_later_log_without_a_new_code_hears_of_none(before, value, raw):
     assert refit.rolled_up.amount_total.sum() == pytest.approx(later.amount.sum())
     for notes in refit.notes, read(later.to_csv(index=False), like=first.model).notes:
         assert "in 'amount'" not in " ".join(notes)
+
+
+@pytest.mark.parametrize("name", ["amount", "date", "channel", "age", "quantity"])
+def test_a_renamed_column_goes_by_its_name_in_the_log(name):
+    log = LOG.assign(quantity=LOG.index % 5 + 1)
+    log = log.rename(columns={"amount": "price"}) if name == "quantity" else log
+    fit = kseed.fit_kmeans(log, 3, per="customer")
+    later = log.rename(columns={name: "other"}).drop(columns="colour")
+    for use in fit.assign, lambda X: kseed.fit_kmeans(X, init=fit):
+        with pytest.raises(kseed.DataError, match=f"rolls up '{name}', but .*'other'.* Rename"):
+            use(later)
