@@ -12,7 +12,7 @@ from ..report.drift import Drift
 from ..report.wording import count
 from ..runtime.arrays import Indices
 from ..runtime.errors import UsageError
-from ..runtime.notes import option
+from ..runtime.notes import Note, option
 from ..runtime.threads import thread_limit
 from ..tabular.read import as_table
 from ..tabular.writers.destination import Outputs
@@ -66,9 +66,10 @@ class SavedModel:
     def drift(self, X: Any) -> tuple[str, ...]:
         """What `kseed assign` would warn of: how these rows differ from the fitted ones."""
         with thread_limit(None):
-            values, drift = as_table(X, like=self.model).values, Drift(self.model)
-            drift.add(values, self.model.assign(values))
-        return tuple(note.for_python() for note in drift.notes())
+            table, drift = as_table(X, like=self.model), Drift(self.model)
+            drift.add(table.values, self.model.assign(table.values))
+        of_log = map(Note, table.rolled_up.warnings if table.rolled_up else ())
+        return tuple(note.for_python() for note in (*of_log, *drift.notes()))
 
 
 def save_model(fit: Clustering | SavedModel, path: str | os.PathLike[str]) -> None:

@@ -82,3 +82,4 @@ class RolledUp:
     table: Any
     headers: Mapping[str, str]  # the log's, as in `Table`
     names: Sequence[str]  # all of the log's columns
+    warnings: Sequence[str]  # those of the table's notes that call for a check

@@ -75,7 +75,7 @@ def roll_up(log: Reader, name: str, options: ReadOptions) -> Reader:
     excluded = {heading.names[column]: () for column in named_in(heading, options.exclude)}
     notes = _notes(plan, sweep, heading, excluded, isinstance(options.per, str)) + found.notes
     if unread:
-        notes.append(
+        found.warnings.append(
             f"The model takes {_listed(unread)} as a number. If it stands for a blank, name it "
             f"with {option('na')}."
         )
@@ -83,8 +83,8 @@ def roll_up(log: Reader, name: str, options: ReadOptions) -> Reader:
         "groups": found.groups | excluded,
         "spread": tuple(found.shares),
         "left_out": found.left_out,
-        "notes": (*log.heading.notes, *notes),
-        "rolled_up": RolledUp(plan, table, log.heading.headers, log.heading.names),
+        "notes": (*log.heading.notes, *notes, *found.warnings),
+        "rolled_up": RolledUp(plan, table, log.heading.headers, log.heading.names, found.warnings),
     }
     return RolledUpReader(replace(TableStore.of(table, name), declared=declared), facts)
 

@@ -36,6 +36,7 @@ class Columns:
     shares: list[range] = field(default_factory=list)
     left_out: dict[int, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
     taken: Counter[str] = field(default_factory=Counter)
 
     def add(self, name: str, cells: Any, source: str | None = None) -> None:
@@ -93,7 +94,9 @@ def columns_of(plan: Rollup, sweep: Sweep, is_draft: bool, has_numbers_as_keys: 
     if plan.date:
         latest = np.where(np.isfinite(sweep.latest), sweep.latest, np.nan)
         last = last_day(latest)
-        found.notes += _date_notes(plan.date, last, latest[keys], names)
+        if spelled := Date().spell(np.floor(last)):
+            found.notes.append(f"{DAYS_SINCE_LAST} counts up to {spelled}.")
+        found.warnings += _stray_dates(plan.date, last, latest[keys], names)
         days = np.floor((last - latest[keys]).round(8)).clip(min=0)  # to a millisecond
         found.add(
             DAYS_SINCE_LAST, days if np.isnan(days).any() else days.astype(np.int64), plan.date
@@ -124,10 +127,8 @@ def columns_of(plan: Rollup, sweep: Sweep, is_draft: bool, has_numbers_as_keys: 
     return found
 
 
-def _date_notes(column: str, last: float, latest: Floats, names: Any) -> Iterator[str]:
+def _stray_dates(column: str, last: float, latest: Floats, names: Any) -> Iterator[str]:
     """`latest` has the last date of each key with these `names`."""
-    if spelled := Date().spell(np.floor(last)):
-        yield f"{DAYS_SINCE_LAST} counts up to {spelled}."
     if len(strays := np.flatnonzero(latest > last)):
         day = Date().spell(np.floor(latest[strays].min())) or "a date"
         keys = listing([str(name) for name in names.take(as_arrow(strays)).to_pylist()], 3)

@@ -292,3 +292,13 @@ def test_a_renamed_column_goes_by_its_name_in_the_log(name):
     for use in fit.assign, lambda X: kseed.fit_kmeans(X, init=fit):
         with pytest.raises(kseed.DataError, match=f"rolls up '{name}', but .*'other'.* Rename"):
             use(later)
+
+
+def test_drift_has_the_warnings_of_the_roll_up(tmp_path):
+    kseed.save_model(kseed.fit_kmeans(LOG, 3, per="customer"), tmp_path / "m")
+    model, later = kseed.load_model(tmp_path / "m"), with_amount(-999)
+    later.loc[100, "date"] = pd.Timestamp("2052-03-01")
+    stray, code, *_ = model.drift(later)
+    assert "reaches 2052-03-01" in stray
+    assert "takes -999 in 'amount'" in code
+    assert not model.drift(LOG)
