@@ -283,3 +283,9 @@ def test_a_code_that_was_fitted_as_a_number_stays_one(tmp_path):
 def test_a_refit_warns_as_assign_does(model, later, warnings):
     for notes in kseed.fit_kmeans(later, init=model).notes, model.drift(later):
         assert all(any(note.startswith(own) for note in notes) for own in warnings)
+
+
+def test_a_refit_skips_blanks_if_the_model_did(model):
+    later = coded(month(100, 1)[0], np.nan, 4)
+    assert not kseed.fit_kmeans(later, 4).skipped_rows
+    assert kseed.fit_kmeans(later, init=model).skipped_rows == later.income.isna().sum()
