@@ -11,7 +11,7 @@ import numpy as np
 
 from ..density.dbscan import dbscan, usual_radius
 from ..features.preparation import Preparation
-from ..features.space import Space
+from ..features.space import Space, complete_rows
 from ..geometry.distances import own_distances
 from ..geometry.distinct import distinct_rows
 from ..geometry.groups import any_rows, members
@@ -177,7 +177,7 @@ def _are_whole(data: Prepared) -> Mask:
     numbers, shown = data.space.numbers, data.shown
     if numbers and numbers.fills and not shown.points.sparse:
         values = data.source.take(shown.numbers(np.arange(len(shown.points)))).values
-        is_whole: Mask = ~np.isnan(data.space.cleaned(values)[:, numbers.inputs]).any(axis=1)
+        is_whole = complete_rows(data.space.cleaned(values)[:, numbers.inputs])
         are_many = _MOSTLY <= is_whole.mean() < 1
         if are_many and len(distinct_rows(shown.points.rows[is_whole])[0]) >= _FEWEST_ROWS:
             return is_whole

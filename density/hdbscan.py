@@ -39,6 +39,7 @@ _CLEAR = 1.5  # in level, above the pass; chance lifts no patch of a background 
 _SOME_BACKGROUND = 0.01  # of the weight; less may be a chance crowd in one cluster's fringe
 _NEARLY_ALL = 0.9  # of the weight; such a branch is the data itself, and its parts are the clusters
 _SURE, _LARGE = 1.3, 0.1  # it has parts only if one has so many times the contrast, or this share
+_PART = 0.2  # of a cluster in a background; a smaller part that lies apart is noise
 _LOOSE = 0.1  # of the weight; if more lies in clumps that are too small, those become rows
 
 
@@ -185,10 +186,15 @@ def _without_noise(
     rises = np.maximum(levels - means[clusters], 0)
     deviations = np.sqrt(2 * np.bincount(clusters, shares * rises**2))
     dense, sparse = (means - drop - times * deviations for drop, times in (_DENSE, _SPARSE))
-    dense[_in_background(clusters, weights, found.levels, passes, means)] = np.inf
-    is_member = found.levels >= np.clip(passes + _ABOVE_PASS, sparse, dense)[clusters]
-    is_large = np.bincount(clusters, weights * is_member) >= least
-    return np.where(is_member & is_large[clusters], clusters, -1)
+    is_spot = _in_background(clusters, weights, found.levels, passes, means)
+    floors = np.clip(passes + _ABOVE_PASS, sparse, np.where(is_spot, np.inf, dense))
+    masses = weights * (is_member := found.levels >= floors[clusters])
+    # Chance lifts patches of a background above the floor too, but cut off from the cluster.
+    own = of_basin[tree.touching[:, 0]]
+    is_low = is_spot[own] & (found.levels[tree.passes] < floors[own])
+    parts = _joined(tree, [*cuts, *np.flatnonzero(is_low)])[tree.basins]
+    wanted = np.maximum(least, _PART * np.bincount(clusters, masses))[clusters]
+    return np.where(is_member & (np.bincount(parts, masses)[parts] >= wanted), clusters, -1)
 
 
 def _in_background(

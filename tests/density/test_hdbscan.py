@@ -215,3 +215,12 @@ def test_filled_blanks_make_no_cluster_of_their_own():
     assert fit.k == 2
     assert ari(truth, fit.labels) > 0.9
     np.testing.assert_array_equal(fit.assign(frame), fit.labels)
+
+
+def test_a_hot_spot_has_no_detached_patches_of_the_background():
+    centers = np.array([[11, 7], [33, 7], [11, 20], [33, 20]])
+    for rng in map(RNG, range(3)):
+        spots = centers.repeat(300, axis=0) + rng.normal(0, 0.55, (1200, 2))
+        fit = kseed.fit_density(np.r_[rng.random((3000, 2)) * [44, 27], spots])
+        assert fit.k == 4
+        assert np.nanmax(fit.distance) < 6
