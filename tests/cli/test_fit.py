@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from command import BLOBS, TRIANGLE, blobs, run, run_on_terminal, save_csv, save_npy
 from segments import mixed
@@ -172,3 +173,18 @@ def test_the_classes_of_the_noise_are_listed():
 
 def test_a_bad_number_is_called_that():
     assert "'150m' is not a valid number" in run("density", BLOBS, "--within", "150m", code=2).err
+
+
+@pytest.mark.parametrize("ending", ["csv", "jsonl", "parquet"])
+def test_consecutive_identifiers_in_a_pandas_index_reach_the_outputs(ending):
+    frame = pd.DataFrame(blobs([[0, 0], [9, 9]], 20)[0], columns=["a", "b"])
+    frame.set_axis(pd.RangeIndex(1000, 1040, name="id")).to_parquet("in.parquet")
+    run("kmeans", "in.parquet", "-k", "2", "--out", f"out.{ending}", "--picks", f"picks.{ending}")
+    read = {
+        "csv": pd.read_csv,
+        "jsonl": lambda path: pd.read_json(path, lines=True),
+        "parquet": lambda path: pd.read_parquet(path).reset_index(),
+    }[ending]
+    assert read(f"out.{ending}").id.tolist() == list(range(1000, 1040))
+    picks = read(f"picks.{ending}")
+    np.testing.assert_allclose(picks.a, frame.a[picks.id - 1000])

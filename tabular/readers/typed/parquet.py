@@ -1,5 +1,6 @@
 """Parquet and Feather files."""
 
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
@@ -17,7 +18,10 @@ from .frame import TableStore, declared_by, with_periods_spelled
 
 
 class ParquetStore:
-    """A file's fields, and then the categories that folders such as year=2026 give its rows."""
+    """A file's fields, and then the categories that folders such as year=2026 give its rows.
+
+    Last comes a named index of consecutive numbers, which pandas stores as a range in the metadata.
+    """
 
     def __init__(self, source: Source) -> None:
         self.name = source.name
@@ -31,25 +35,41 @@ class ParquetStore:
         self.declared |= dict.fromkeys(self._constants, Reason.CATEGORIES)
         self.fields = [*self._stored, *keys]
         self.row_count: int = self._file.metadata.num_rows
+        self._ranges: dict[int, range] = {}
+        with _explained(self.name, "Parquet"):
+            for name, numbers in _named_ranges(self._schema):
+                if name not in self.fields and len(numbers) == self.row_count:
+                    self._ranges[len(self.fields)] = numbers
+                    self.fields.append(name)
+        self.declared |= dict.fromkeys(self._ranges, Reason.ROW_INDEX)
 
     def number_type(self, field: int) -> Any:
         kind = self._schema.field(field).type
         return kind if is_numeric(kind) else None
 
     def batches(self, fields: Sequence[int], rows: int) -> Iterator[list[Any]]:
-        names = [self._stored[field] for field in fields if field not in self._constants]
+        names, start = [self._stored[field] for field in fields if field < len(self._stored)], 0
         with _explained(self.name, "Parquet"):
             for batch in self._file.iter_batches(rows, columns=names or self._stored[:1]):
-                yield [
-                    pa.repeat(self._constants[field], len(batch))
-                    if field in self._constants
-                    else with_periods_spelled(batch.column(self._stored[field]))
-                    for field in fields
-                ]
+                yield [self._cells(field, batch, start) for field in fields]
+                start += len(batch)
 
     def originals(self, rows: int) -> Iterator[Any]:
+        start = 0
         with _explained(self.name, "Parquet"):
-            yield from self._file.iter_batches(rows)
+            for batch in self._file.iter_batches(rows):
+                whole = batch
+                for field in self._ranges:
+                    whole = _with_index(whole, self.fields[field], self._cells(field, batch, start))
+                yield whole
+                start += len(batch)
+
+    def _cells(self, field: int, batch: Any, start: int) -> Any:
+        if field in self._constants:
+            return pa.repeat(self._constants[field], len(batch))
+        if field in self._ranges:
+            return pa.array(self._ranges[field][start : start + len(batch)], pa.int64())
+        return with_periods_spelled(batch.column(self._stored[field]))
 
     @staticmethod
     def _open(source: Source) -> Any:
@@ -76,6 +96,21 @@ def read_feather(source: Source) -> TableStore:
         table = read() if _learn_pandas_types(table.schema) else table
         table.validate(full=True)  # Arrow itself trusts the stored offsets
         return TableStore.of(table, source.name)
+
+
+def _named_ranges(schema: Any) -> Iterator[tuple[str, range]]:
+    for index in (schema.pandas_metadata or {}).get("index_columns", ()):
+        if isinstance(index, dict) and index["name"] is not None:
+            yield str(index["name"]), range(index["start"], index["stop"], index["step"])
+
+
+def _with_index(batch: Any, name: str, cells: Any) -> Any:
+    """With a further column, which pandas will read as the index."""
+    described = batch.schema.pandas_metadata | {"index_columns": [name]}
+    types = {"pandas_type": "int64", "numpy_type": "int64", "metadata": None}
+    described["columns"].append({"name": name, "field_name": name, **types})
+    metadata = batch.schema.metadata | {b"pandas": json.dumps(described)}
+    return batch.append_column(name, cells).replace_schema_metadata(metadata)
 
 
 def _learn_pandas_types(schema: Any) -> bool:
