@@ -17,6 +17,7 @@ from .columns.finder import Finder
 from .options import ReadOptions
 from .readers.reader import Heading, Reader
 from .sources.source import Source, scratch_file
+from .texts import Texts
 
 _ENDS = {"source": "target", "from": "to", "src": "dst", "start": "end", "origin": "destination"}
 _WEIGHTS = {"weight", "weights", "strength", "similarity"}
@@ -30,6 +31,8 @@ _HEADINGS |= {"a", "u", "i", "x", "left", "head", "parent", "sender", "follower"
 _COMPARED_NODES = 1000  # show every usual form of a name
 _UNIX_TIMES = 3e8, 5e9  # in seconds, from 1979 to 2128
 _LARGEST_SQUARE = 100  # columns of a table that may be taken for edges and for a matrix alike
+# As pandas and R write whole numbers. `1.000` may be a thousand, and `007` is a code.
+_AS_FLOAT = re.compile(r"(-?(?:0|[1-9]\d*))[.,]00?|-?\d(?:\.\d+)?e\+(?:0\d|1[0-4])")
 _ATTRIBUTES = re.compile(rb"\{('.*)?\}(?=\r?$)", re.MULTILINE)
 _WEIGHT_ATTRIBUTE = re.compile(rb"'weight': (?:np\.\w+\()?([^,})]+)")
 
@@ -218,7 +221,15 @@ def _parsed(reader: Reader, columns: EdgeColumns) -> tuple[Indices, list[str], F
         ]
         ends.append(np.column_stack([p[own.codes] for p, own in zip(places, texts, strict=True)]))
         weights.append(values[:, 0] if amounts else np.ones(len(values)))
-    return np.concatenate(ends), list(nodes), np.concatenate(weights, dtype=np.float64)
+    codes, names = Texts.of(map(_node, nodes))
+    return codes[np.concatenate(ends)], list(names), np.concatenate(weights, dtype=np.float64)
+
+
+def _node(cell: str) -> str:
+    """A whole number is one node, also where a column holds it as a float."""
+    if not (found := _AS_FLOAT.fullmatch(cell)):
+        return cell
+    return found[1] or f"{float(cell):.15g}"
 
 
 def _by_first_mention(ends: Indices) -> tuple[Indices, Indices]:

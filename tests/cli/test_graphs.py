@@ -220,3 +220,9 @@ def test_edges_that_are_taken_for_points_get_a_hint():
     assert "--affinity" not in run("kmeans", "edges.csv", "-k", 2, "--columns", "weight").err
     with pytest.raises(DataError, match="network's edges"):
         fit_spectral(edges[["Source", "Target"]], 2)
+
+
+def test_a_whole_number_is_one_node_however_its_column_is_typed():
+    graph = graph_in("source,target\n7,51.0\n51,007\n100000,7.0\n1.5,1e+05\n1.50,1.000\n")
+    assert list(graph.side["node"]) == ["7", "51", "007", "100000", "1.5", "1.50", "1.000"]
+    assert len(fit_spectral(LINKS.astype({"b": float}), affinity=True).nodes) == 90
