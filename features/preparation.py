@@ -112,6 +112,7 @@ class Preparation:
             categories=str(categories) if is_keyword else _names(categories),
             only_place=self.metric == "haversine",
             prefers_place=self.prefers_place,
+            prefers_vectors=self._by_direction and not (self.raw or self.transpose),
             transpose=self.transpose,
             missing=self.missing or "auto",
             raw=self.raw,

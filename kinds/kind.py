@@ -24,6 +24,7 @@ class Reason(StrEnum):
     LISTS = "lists"
     MOSTLY_EMPTY = "mostly empty"
     NO_COORDINATE = "no coordinate"
+    NO_VECTOR = "no part of the vector"
     REPEATED_PLACE = "the same place again"
     ROW_INDEX = "row index"
     RUNNING_NUMBER = "running number"

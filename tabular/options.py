@@ -21,6 +21,7 @@ class ReadOptions:
     categories: str | tuple[str, ...] = "none"  # "auto", "all", "none", or their columns
     only_place: bool = False  # latitude and longitude alone, where names tell which they are
     prefers_place: bool = False  # the same, but the table need not have any
+    prefers_vectors: bool = False  # no other numbers beside them, if the table has any
     transpose: bool = False
     missing: str = "skip"
     na: tuple[str, ...] = ()  # further marks for a blank

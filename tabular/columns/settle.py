@@ -1,7 +1,9 @@
 """Which columns are clustered, judged from a sample of the whole table."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
+from string import digits
 
 import numpy as np
 
@@ -16,6 +18,8 @@ from ..readers.reader import Heading
 from .identifiers import Evidence, why_no_measurement
 from .logs import log_key
 from .roles import Selection, nonempty
+
+_SHORTEST_VECTOR = 16  # fewer numbered columns are more often a table's questions or months
 
 
 def settle(
@@ -107,7 +111,7 @@ def _unwanted(
     options: ReadOptions,
     sample: Mapping[int, Floats],
 ) -> dict[int, str]:
-    """A lone category beside numbers, which is usually the class, and all beside a place."""
+    """A lone category beside numbers, usually the class, and all beside a place or a vector."""
     words = [c for c in kept if _is_worded(selection.kinds.get(c))]
     numbers = [column for column in kept if column not in words]
     places = find_places(
@@ -117,10 +121,22 @@ def _unwanted(
     if (options.only_place or options.prefers_place) and len(places) == 1:
         others = set(kept) - {numbers[axis] for axis in places[0]}
         return dict.fromkeys(others & selection.open, Reason.NO_COORDINATE)
+    if options.prefers_vectors and (vectors := _in_vectors(numbers, heading)):
+        return dict.fromkeys((set(numbers) - vectors) & selection.open, Reason.NO_VECTOR)
     is_map = len(numbers) == 2 and places
     if options.categories == "auto" and (is_map or (len(words) == 1 and numbers)):
         return dict.fromkeys(words, Reason.CATEGORIES)
     return {}
+
+
+def _in_vectors(numbers: list[int], heading: Heading) -> set[int]:
+    """Those from lists in a cell, and long families such as e_1, e_2 that fill the table."""
+    spread = {column for own in heading.spread for column in own}.intersection(numbers)
+    stems = {column: heading.names[column].rstrip(digits) for column in numbers}
+    sizes = Counter(stems.values())
+    numbered = {column for column in numbers if sizes[stems[column]] >= _SHORTEST_VECTOR}
+    # In a panel of genes, families such as ZNF1, ZNF2, ... are a small part.
+    return spread | numbered if 4 * len(numbered) > 3 * len(numbers) else spread
 
 
 def _is_worded(kind: Kind | None) -> bool:
