@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import combinations, groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,6 +29,9 @@ _THINGS = {"item", "product", "sku", "article", "movie", "book", "song", "track"
 _HEADINGS = {*_ENDS, *_ENDS.values(), *_KEYS, *_THINGS, "node", "vertex", "name", "user", "person"}
 _HEADINGS |= {"a", "u", "i", "x", "left", "head", "parent", "sender", "follower", "friend", "dest"}
 _COMPARED_NODES = 1000  # show every usual form of a name
+_COMPARED_COLUMNS, _COMPARED_ROWS = 10, 100_000  # in which the ends are sought by their values
+_FEWEST_SHARED = 3  # flags share two values
+_SHORTEST_COUNT = 20  # fewer weights may rise by 1 in a made-up example
 _UNIX_TIMES = 3e8, 5e9  # in seconds, from 1979 to 2128
 _LARGEST_SQUARE = 100  # columns of a table that may be taken for edges and for a matrix alike
 # As pandas and R write whole numbers. `1.000` may be a thousand, and `007` is a code.
@@ -84,7 +87,7 @@ def edge_columns(reader: Reader, options: ReadOptions) -> EdgeColumns | None:
     words = {c: set(words_of(heading.names[c])) for c in range(heading.indexed, heading.width)}
     nodes = {c: own for c, own in words.items() if not _is_attribute(heading, c, words)}
     nodes = nodes if len(nodes) > 1 else words
-    if not (ends := _named_ends(nodes) or _leading_ends(reader, list(words), list(nodes))):
+    if not (ends := _named_ends(nodes) or _unnamed_ends(reader, list(words), list(nodes))):
         return None
     rest = [c for c in words if c not in ends]
     if named := [c for c in rest if words[c] & _WEIGHTS]:
@@ -102,7 +105,7 @@ def read_edges(reader: Reader, columns: EdgeColumns, name: str) -> Edges:
 
     names, at, notes = reader.heading.names, columns.weight, []
     ends, nodes, weights = _parsed(reader, columns)
-    if columns.may_be_time and _are_times(weights):
+    if columns.may_be_time and (_are_times(weights) or _count_the_rows(weights)):
         at, weights = None, np.ones(len(ends))
     blank = nodes.index("") if "" in nodes else -1
     faults = np.c_[ends == blank, ~(np.isfinite(weights) & (weights >= 0))]
@@ -155,8 +158,8 @@ def _named_ends(words: dict[int, set[str]]) -> tuple[int, int] | None:
     return None
 
 
-def _leading_ends(reader: Reader, columns: list[int], nodes: list[int]) -> tuple[int, int] | None:
-    """The first two of `nodes`, unless the table is square, or wide and they are measurements."""
+def _unnamed_ends(reader: Reader, columns: list[int], nodes: list[int]) -> tuple[int, int] | None:
+    """Two of `nodes`, unless the table is square, or wide and they are measurements."""
     if len(columns) < 2:
         return None
     heading, ends = reader.heading, (nodes[0], nodes[1])
@@ -166,9 +169,43 @@ def _leading_ends(reader: Reader, columns: list[int], nodes: list[int]) -> tuple
         if rows > 1 and len(numeric) - rows in ((0, 1) if len(columns) > 3 else (0,)):
             is_narrow = len(numeric) == len(columns) <= 3
             return ends if is_narrow and _are_edges(reader.whole(numeric, ()).values) else None
+    ends = _overlapping(reader, nodes) or ends
     if len(columns) > 3 and (own := [c for c in ends if c in numeric]):
         return None if (next(reader.blocks(own, ())).values % 1).any() else ends
     return ends
+
+
+def _overlapping(reader: Reader, nodes: list[int]) -> tuple[int, int] | None:
+    """A pair of columns that shares its values far more than the first two do."""
+    leading, every = (nodes[0], nodes[1]), combinations(nodes[:_COMPARED_COLUMNS], 2)
+    least = {pair: _least_overlap(reader.heading, pair, nodes) for pair in every if pair != leading}
+    pairs = [pair for pair in least if least[pair] < 1]
+    read = sorted(set(leading).union(*pairs))
+    if not pairs or not (block := next(reader.blocks((), read), None)):
+        return None
+    values = {
+        column: {_node(cell.strip()) for cell in set(own.at(slice(_COMPARED_ROWS)))} - {""}
+        for column, own in zip(read, block.texts, strict=True)
+    }
+    # Attributes, such as the ends' countries, share far fewer values than there are nodes.
+    fewest = max(_FEWEST_SHARED, min(len(values[column]) for column in leading) / 4)
+
+    def overlap(pair: tuple[int, int]) -> float:
+        first, second = values[pair[0]], values[pair[1]]
+        return len(shared) / len(first | second) if len(shared := first & second) >= fewest else 0
+
+    pairs = [pair for pair in pairs if overlap(pair) > max(least[pair], 2 * overlap(leading))]
+    return max(pairs, key=overlap, default=None)
+
+
+def _least_overlap(heading: Heading, pair: tuple[int, int], nodes: list[int]) -> float:
+    """The share of its values that a pair must have in common, or 1 if it cannot be the ends."""
+    are_words = [column in heading.not_numeric for column in pair]
+    if any(are_words) or not heading.named:
+        return 0 if all(are_words) else 1
+    # Numbers overlap by chance, as users and ratings do, so names or places must agree too.
+    are_keys = [not _HEADINGS.isdisjoint(words_of(heading.names[column])) for column in pair]
+    return 2 / 3 if all(are_keys) or (not any(are_keys) and list(pair) == nodes[1:3]) else 1
 
 
 def _are_edges(square: Matrix) -> bool:
@@ -246,6 +283,10 @@ def _are_times(values: Floats) -> bool:
     low, high = _UNIX_TIMES
     is_within = any(low < values.min() / unit <= values.max() / unit < high for unit in (1, 1000))
     return is_within and not (values % 1).any()
+
+
+def _count_the_rows(values: Floats) -> bool:
+    return len(values) >= _SHORTEST_COUNT and bool((np.diff(values) == 1).all())
 
 
 def _are_two_kinds(names: Sequence[str], ends: Indices, nodes: list[str]) -> bool:

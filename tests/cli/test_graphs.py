@@ -94,6 +94,9 @@ WRITTEN = {
     "calls that start and end": LINKS.assign(start="2024-01-31", end="2024-02-01").to_csv(
         index=False
     ),
+    "a payment's number first": LINKS.set_axis(["one", "other"], axis=1)
+    .rename_axis("txn")
+    .to_csv(),
     "lengths": LINKS.assign(distance=1 + 99 * (LINKS.a % 3 != LINKS.b % 3)).to_csv(index=False),
     "named dates": LINKS.assign(date="2024-01-31").to_csv(index=False),
 }
@@ -226,3 +229,37 @@ def test_a_whole_number_is_one_node_however_its_column_is_typed():
     graph = graph_in("source,target\n7,51.0\n51,007\n100000,7.0\n1.5,1e+05\n1.50,1.000\n")
     assert list(graph.side["node"]) == ["7", "51", "007", "100000", "1.5", "1.50", "1.000"]
     assert len(fit_spectral(LINKS.astype({"b": float}), affinity=True).nodes) == 90
+
+
+CELLS = {
+    "one": LINKS.a,
+    "other": LINKS.b,
+    "who": "p" + LINKS.a.astype(str),
+    "whom": "p" + LINKS.b.astype(str),
+    "own_id": LINKS.a,
+    "pal_id": LINKS.b,
+    "txn": LINKS.index,
+    "via": np.where(LINKS.index % 2, "sms", "voice"),
+    "item": "i" + (LINKS.b % 40).astype(str),
+    "plays": LINKS.b,
+    "stars": LINKS.a % 5,
+    "marks": LINKS.a,
+    "likes": LINKS.b % 5,
+}
+
+
+@pytest.mark.parametrize(
+    ("names", "ends"),
+    [
+        ("txn,who,whom,stars", ("who", "whom")),
+        ("own_id,who,pal_id,whom", ("own_id", "pal_id")),
+        ("via,who,whom,stars", ("who", "whom")),
+        ("who,via,whom", ("who", "whom")),
+        ("own_id,item,plays", ("own_id", "item")),
+        ("who,item,stars,likes", ("who", "item")),
+        ("who,item,marks,plays", ("who", "item")),
+    ],
+)
+def test_the_ends_are_the_columns_that_share_their_values(names, ends):
+    edges = pd.DataFrame(CELLS)[names.split(",")]
+    assert graph_in(edges.to_csv(index=False)).columns[:2] == ends
