@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import combinations, groupby
+from itertools import chain, combinations, groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,19 +19,28 @@ from .readers.reader import Heading, Reader
 from .sources.source import Source, scratch_file
 from .texts import Texts
 
-_ENDS = {"source": "target", "from": "to", "src": "dst", "start": "end", "origin": "destination"}
+# The roles of two nodes of one kind. The first pair that is found names the ends.
+_ENDS = (
+    *(("source", "target"), ("from", "to"), ("src", "dst"), ("start", "end")),
+    *(("origin", "destination"), ("sender", "recipient"), ("sender", "receiver")),
+    *(("caller", "callee"), ("payer", "payee"), ("follower", "followed"), ("follower", "followee")),
+    *(("citing", "cited"), ("parent", "child"), ("employee", "manager"), ("user", "friend")),
+)
 _WEIGHTS = {"weight", "weights", "strength", "similarity"}
 _TIMES = {"time", "timestamp", "ts", "unixts", "date", "datetime", "year", "month", "day"}
 _KEYS = {"id", "key", "index"}
 _LENGTHS = {"distance", "dist", "length", "km", "miles"}  # as weights, they would tie the farthest
 # What people link to, and is never one of them. Other kinds are told from the edges themselves.
 _THINGS = {"item", "product", "sku", "article", "movie", "book", "song", "track", "artist", "tag"}
-_HEADINGS = {*_ENDS, *_ENDS.values(), *_KEYS, *_THINGS, "node", "vertex", "name", "user", "person"}
-_HEADINGS |= {"a", "u", "i", "x", "left", "head", "parent", "sender", "follower", "friend", "dest"}
+_HEADINGS = {*chain(*_ENDS), *_KEYS, *_THINGS, "node", "vertex", "name", "person"}
+_HEADINGS |= {"a", "u", "i", "x", "left", "head", "dest"}
 _COMPARED_NODES = 1000  # show every usual form of a name
 _COMPARED_COLUMNS, _COMPARED_ROWS = 10, 100_000  # in which the ends are sought by their values
 _FEWEST_SHARED = 3  # flags share two values
 _SHORTEST_COUNT = 20  # fewer weights may rise by 1 in a made-up example
+_FEW_LOOPS = 3  # chance may give none instead, and mistakes may give as many
+_OWN_RANGE = 0.25  # of the numbers, above the highest one of the other end
+_SAME_HUBS = 1.25  # times the loops that nodes of one degree would have by chance
 _UNIX_TIMES = 3e8, 5e9  # in seconds, from 1979 to 2128
 _LARGEST_SQUARE = 100  # columns of a table that may be taken for edges and for a matrix alike
 # As pandas and R write whole numbers. `1.000` may be a thousand, and `007` is a code.
@@ -118,7 +127,8 @@ def read_edges(reader: Reader, columns: EdgeColumns, name: str) -> Edges:
             f"Leave out {option('affinity', True)} if the rows are points."
         )
     kinds = [names[c] for c in columns.ends]
-    if reader.heading.named and _are_two_kinds(kinds, ends, nodes):
+    is_open = reader.heading.named and _may_be_two_kinds(kinds, ends, nodes)
+    if is_open and _are_two_kinds(kinds, ends, nodes):
         ends, kept = _by_first_mention(2 * ends + np.arange(2))
         nodes = [f"{kinds[node % 2]}:{nodes[node // 2]}" for node in kept.tolist()]
         notes.append(
@@ -128,6 +138,11 @@ def read_edges(reader: Reader, columns: EdgeColumns, name: str) -> Edges:
     else:
         ends, kept = _by_first_mention(ends)
         nodes = [nodes[node] for node in kept.tolist()]
+        if is_open:
+            notes.append(
+                f"A number is the same node in {kinds[0]} and in {kinds[1]}. If they are two kinds "
+                "of node, put a letter before the numbers of one."
+            )
     matrix = coo_array((weights, tuple(ends.T)), (len(nodes), len(nodes))).tocsr()
     used = (*kinds, *([] if at is None else [names[at]]))
     ignored = {
@@ -148,7 +163,7 @@ def _is_attribute(heading: Heading, column: int, words: dict[int, set[str]]) -> 
 
 
 def _named_ends(words: dict[int, set[str]]) -> tuple[int, int] | None:
-    for first, second in _ENDS.items():
+    for first, second in _ENDS:
         starts, stops = ([c for c in words if word in words[c]] for word in (first, second))
         for start in starts:
             for stop in stops:
@@ -289,20 +304,29 @@ def _count_the_rows(values: Floats) -> bool:
     return len(values) >= _SHORTEST_COUNT and bool((np.diff(values) == 1).all())
 
 
-def _are_two_kinds(names: Sequence[str], ends: Indices, nodes: list[str]) -> bool:
-    """Whether a number means one node in the first column, and another in the second."""
+def _may_be_two_kinds(names: Sequence[str], ends: Indices, nodes: list[str]) -> bool:
+    """Whether the ends share only numbers, under names that are neither alike nor known roles."""
     first, second = ({w for w in words_of(name) if len(w) > 1 and w.isalpha()} for name in names)
-    degrees = [np.bincount(own, minlength=len(nodes)) for own in ends.T]
-    shared = np.flatnonzero(degrees[0] * degrees[1])
-    if first == second or _named_ends({0: first, 1: second}) or not len(shared):
+    if first == second or _named_ends({0: first, 1: second}):
         return False
-    if not all(nodes[node].isdecimal() for node in shared.tolist()):
-        return False
-    if bool(first & _THINGS) != bool(second & _THINGS):
+    starts, stops = (np.bincount(own, minlength=len(nodes)) for own in ends.T)
+    shared = np.flatnonzero(starts * stops).tolist()
+    return bool(shared) and all(nodes[node].isdecimal() for node in shared)
+
+
+def _are_two_kinds(names: Sequence[str], ends: Indices, nodes: list[str]) -> bool:
+    """A guess whether a number means one node in the first column, and another in the second."""
+    if len({_THINGS.isdisjoint(words_of(name)) for name in names}) > 1:
         return True
+    starts, stops = (np.bincount(own, minlength=len(nodes)) for own in ends.T)
+    loops, expected = np.count_nonzero(ends[:, 0] == ends[:, 1]), starts @ stops / len(ends)
     # Within one kind, nodes link to themselves never or often. Between two, chance decides.
-    loops, expected = (
-        np.count_nonzero(ends[:, 0] == ends[:, 1]),
-        degrees[0] @ degrees[1] / len(ends),
-    )
-    return bool(loops >= 3 and abs(loops - expected) < 3 * expected**0.5)
+    if abs(loops - expected) >= 3 * expected**0.5 or (not loops and expected > _FEW_LOOPS):
+        return False
+    # Each kind is numbered up to its own count. In a hierarchy, one end never repeats.
+    numbers = np.array([float(node) if node.isdecimal() else 0 for node in nodes])
+    top = min(numbers[starts > 0].max(), numbers[stops > 0].max())
+    if np.mean(numbers > top) > _OWN_RANGE and min(starts.max(), stops.max()) > 1:
+        return True
+    # Within one kind, the same nodes are busy at both ends, which raises what chance would give.
+    return bool(loops >= _FEW_LOOPS and expected < _SAME_HUBS * len(ends) / len(nodes))

@@ -133,8 +133,33 @@ def test_the_same_number_in_two_kinds_of_column_is_two_nodes(names, nodes):
     assert nodes == 60 or f"{names.split(',')[1]}:7" in found
 
 
-def test_two_roles_of_one_kind_of_node_stay_one():
-    assert len(clusters_by_node(save_csv("e.csv", "follower,followed", LINKS.values))) == 90
+@pytest.mark.parametrize("names", ["follower,followed", "recipient_id,sender_id"])
+def test_two_roles_of_one_kind_of_node_stay_one(names):
+    rows = np.random.default_rng(0).integers(60, size=(900, 2))
+    graph = graph_in(pd.DataFrame(rows, columns=names.split(",")).to_csv(index=False))
+    assert (graph.rows, graph.notes) == (60, ())
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_kinds_with_their_own_ranges_are_two_with_few_loops(seed):
+    rows = np.random.default_rng(seed).integers([300, 60], size=(500, 2))
+    graph = graph_in(pd.DataFrame(rows, columns=["customer_id", "store_id"]).to_csv(index=False))
+    assert graph.rows == len(set(rows[:, 0])) + len(set(rows[:, 1]))
+    assert "name the columns source and target" in graph.notes[0]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        (60 * np.random.default_rng(0).random((900, 2)) ** 2).astype(int),
+        [(node, (node - 1) // 5) for node in range(1, 60)],
+    ],
+    ids=["the same hubs at both ends", "a hierarchy"],
+)
+def test_ends_that_are_guessed_to_be_one_kind_get_a_note(rows):
+    graph = graph_in(pd.DataFrame(rows, columns=["writer", "reader"]).to_csv(index=False))
+    assert graph.rows == 60
+    assert "put a letter before the numbers of one" in graph.notes[0]
 
 
 def test_a_table_of_measurements_is_no_edge_list():
