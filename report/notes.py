@@ -27,7 +27,7 @@ _DOMINANT = 0.9  # of the squared distances
 
 def for_refit(note: Note) -> Note:
     """Advice to change an option that a refit keeps needs a further step."""
-    fixed = [option(name) for name in (*FIXED, *FIXED_TOO) if note.mentions(name)]
+    fixed = [option(name) for name in ("k", *FIXED, *FIXED_TOO) if note.mentions(name)]
     if not fixed or note.mentions("init"):
         return note
     return Note(f"{note.text} To change {' or '.join(fixed)}, fit without {option('init')}.")

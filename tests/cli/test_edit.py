@@ -135,6 +135,12 @@ def test_advice_that_a_refit_would_refuse_says_so(table, cell, step, code, flags
     assert told.count(f"To change {flags}, fit without --init.") == 1
 
 
+@pytest.mark.parametrize("limit", [("--max-size", 5), ("--min-size", 50)])
+def test_advice_to_change_k_in_a_refit_says_how(table, limit):
+    told = run("kmeans", "data.csv", "--init", "m.kseed", *limit, code=1).err
+    assert told.endswith("To change -k, fit without --init.\n")
+
+
 def test_a_refit_goes_back_from_stand_ins_to_the_first_columns(table):
     table.assign(c=table.b + 1).to_csv("new.csv", index=False)
     start = "-k", 3
