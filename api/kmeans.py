@@ -28,7 +28,7 @@ from .further_fits import kmeans_stability, other_ks
 from .groups import Groups, check_groups, with_groups
 from .kept_options import advising, inherited, kept_options, prepared_k
 from .keywords import Call, Shared, checked_range, takes_shared
-from .prepare import prepare
+from .prepare import noting_outliers, prepare
 from .result import Clustering, model_of, with_rows_as_centers
 
 _LARGEST_START = 1e120  # the squares of larger values, weighted and summed, may overflow
@@ -114,7 +114,7 @@ def fit_kmeans(
     given, earlier = call.options, model_in(init)
     check_k(k := given["k"], init, given["max_size"])
     check_groups(groups, k)
-    options = Preparation.of(given)
+    options = asked = Preparation.of(given)
     slack = None if given["balance"] is None else share(given["balance"], "balance")
     seeding = method, trials, similarity, sigma
     limits = given["min_size"], given["max_size"], slack
@@ -130,6 +130,7 @@ def fit_kmeans(
         if earlier:
             wanted, about_k = len(earlier.centers), prepared_k(earlier)
         data = prepare(X, options, about_k, all_rows=plan.limited)
+        data = noting_outliers(data, asked) if plan.limited else data
         if data.space.off_topic:  # which has done the trimming
             plan = replace(plan, trim=0)
         origin = Origin(k_rule="limits" if k is None and init is None else "given")

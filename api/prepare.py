@@ -16,13 +16,15 @@ from ..partitioned.points import far_points, survey
 from ..partitioned.prepared import Prepared
 from ..partitioned.shard import Projected
 from ..partitioned.table import PartitionedTable, is_partitioned
+from ..report.wording import listing
 from ..runtime.errors import DataError
-from ..runtime.notes import option
+from ..runtime.notes import Note, option
 from ..tabular.read import as_table
 from ..tabular.table import Table
 from ..tabular.weights import as_weights, check_heaviest
 
 _WEIGHED_ROWS = 1000  # enough to tell the weight of an average row
+_NAMED_ROWS = 5
 
 
 def prepare(X: Any, options: Preparation, k: int | None = None, all_rows: bool = False) -> Prepared:
@@ -53,6 +55,25 @@ def prepare(X: Any, options: Preparation, k: int | None = None, all_rows: bool =
         return Prepared(source, options, space, *found)
     some_usable = rows.usable.any() if rows else options.weights is not None
     raise DataError(_why_no_rows(source.head, space, bool(some_usable)))
+
+
+def noting_outliers(data: Prepared, asked: Preparation) -> Prepared:
+    """With a note of the rows that would be outliers if size limits did not keep them in."""
+    source, head = data.source, data.source.head
+    if asked.resolved(head.named).outliers != "auto" or head.is_sparse or head.is_text:
+        return data
+    if not (far := _with_outlier_filter(data.space, source, source.sample(), None).outliers):
+        return data
+    which = ""
+    if source.in_memory:
+        rows = Projected.of(head, data.space)
+        numbers = np.flatnonzero(rows.fitted & far.excludes(rows.rows)) + 1
+        which = ": " + listing([f"row {number:,}" for number in numbers], _NAMED_ROWS)
+    note = Note(
+        f"The size limits keep in the fit what lies far from all other rows{which}. That pulls the "
+        "centers away, so mend or remove any mistake."
+    )
+    return replace(data, notes=(*data.notes, note))
 
 
 def _partitioned(X: Any, options: Preparation) -> PartitionedTable:

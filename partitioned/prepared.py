@@ -22,7 +22,7 @@ class Prepared:
     points: MemoryPoints | ShardedPoints
     counts: RowCounts
     is_sample: bool = False  # the points are some of many documents
-    notes: tuple[Note, ...] = ()  # of what was done to documents
+    notes: tuple[Note, ...] = ()  # of what was done to documents, or of far rows that stay in
 
     @classmethod
     def of(

@@ -132,3 +132,15 @@ def test_a_stream_trims_what_memory_does():
 
 def test_limits_that_cannot_be_met_are_refused():
     assert "240 rows" in run("kmeans", save_npy("x.npy", X), "-k", 3, "--max-size", 50, code=1).err
+
+
+def test_far_rows_that_limits_keep_in_are_named():
+    def told(fit):
+        return " ".join(note for note in fit.notes if "far from all other rows" in note)
+
+    frame = FRAME.copy()
+    frame.loc[16] = 900, -900
+    assert "rows: row 17." in told(kseed.fit_kmeans(frame, 3, balance="2%"))
+    assert told(fit_streamed(save_parts(frame), 3, balance="2%")[0])
+    assert not told(kseed.fit_kmeans(frame, 3, balance="2%", outliers="none"))
+    assert not told(kseed.fit_kmeans(FRAME, 3, balance="2%"))
