@@ -165,9 +165,7 @@ def _standing_out(points: Points, space: Space, least: float | None) -> _Grouped
     clusters, reaches = np.full(len(points), -1), np.zeros(len(points))
     clusters[is_whole], reaches[is_whole] = found.clusters, found.reaches
     if not is_whole.all():
-        farthest = np.zeros(found.clusters.max() + 2)
-        np.maximum.at(farthest, found.clusters, found.reaches)
-        rule = WithinReach(own.rows, found.clusters, farthest[:-1])
+        rule = _rule(own.rows, found.clusters, found.reaches, found.clusters.max() + 1)
         clusters[~is_whole] = rule.reached(points.rows[~is_whole]).labels
     return _Grouped(clusters, is_whole, reaches, found.least, found.recall)
 
@@ -175,7 +173,7 @@ def _standing_out(points: Points, space: Space, least: float | None) -> _Grouped
 def _are_whole(data: Prepared) -> Mask:
     """The points with no filled number, as those make a dense sheet. All, if too few are left."""
     numbers, shown = data.space.numbers, data.shown
-    if numbers and numbers.fills and not shown.points.sparse:
+    if numbers and numbers.fills and data.counts.filled_cells:
         values = data.source.take(shown.numbers(np.arange(len(shown.points)))).values
         is_whole = complete_rows(data.space.cleaned(values)[:, numbers.inputs])
         are_many = _MOSTLY <= is_whole.mean() < 1
@@ -200,13 +198,18 @@ def _solution(points: Points, distinct: Indices, kinds: Indices, grouped: _Group
     used, numbers = np.flatnonzero(sizes), np.full(len(sizes) + 1, -1, np.int32)
     order, k = by_size(sizes[used], first_rows(found, len(sizes))[used]), len(used)
     numbers[used[order]] = np.arange(k)
-    clusters, reaches = numbers[grouped.clusters], np.zeros(k + 1)
-    np.maximum.at(reaches, clusters, grouped.reaches)
-    anchors = np.flatnonzero(grouped.is_anchor)
-    rule = WithinReach(points.rows[distinct[anchors]], clusters[anchors], reaches[:k])
+    clusters, anchors = numbers[grouped.clusters], np.flatnonzero(grouped.is_anchor)
+    rule = _rule(points.rows[distinct[anchors]], clusters[anchors], grouped.reaches[anchors], k)
     labels = clusters[kinds]
     centers, cost = _centers(points, labels, k)
     return Solution(centers, np.where(labels < 0, NOISE, labels), cost, converged=True, rule=rule)
+
+
+def _rule(anchors: Any, clusters: Indices, reaches: Floats, k: int) -> WithinReach:
+    """Each cluster reaches as far as the farthest of its anchors does."""
+    farthest = np.zeros(k + 1)  # the last is that of the noise
+    np.maximum.at(farthest, clusters, reaches)
+    return WithinReach(anchors, clusters, farthest[:k])
 
 
 def _centers(points: Points, labels: Indices, k: int) -> tuple[Floats, float]:

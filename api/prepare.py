@@ -65,8 +65,7 @@ def noting_outliers(data: Prepared, asked: Preparation) -> Prepared:
     if not (far := _with_outlier_filter(data.space, source, source.sample(), None).outliers):
         return data
     which = ""
-    if source.in_memory:
-        rows = Projected.of(head, data.space)
+    if rows := source.projection:
         numbers = np.flatnonzero(rows.fitted & far.excludes(rows.rows)) + 1
         which = ": " + listing([f"row {number:,}" for number in numbers], _NAMED_ROWS)
     note = Note(
