@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from ..geometry.rounding import rounded_columns, unrounded
+from ..geometry.rounding import rounded_columns, rounding_noise
 from ..geometry.rows import is_sparse
 from ..kinds.category import Category, OneHot
 from ..kinds.encoder import Encoder
@@ -295,8 +295,8 @@ def _relevance(
     if numbers.log_offset is not None:  # which opens valleys between the lowest counts
         logged = np.flatnonzero(numbers.log_offset)
         for column in logged[rounded_columns(values[:, numbers.inputs[logged]])]:
-            ascending = np.sort(scaled[:, column])[:, None]  # so that no order matters
-            scaled[:, column] = unrounded(ascending, np.arange(1))[:, 0]
+            ascending = np.sort(scaled[:, column])  # so that no order matters
+            scaled[:, column] = ascending + rounding_noise(ascending, np.random.default_rng(0))
     has_groups[numbers.inputs] = by_column_blocks(have_own_groups, scaled)
     order = np.argsort(sample.columns)  # so that the file's order does not choose the partners
     kinds = np.isin(order, numbers.inputs), np.isin(order, words)

@@ -6,9 +6,9 @@ import numpy as np
 
 from ...geometry.distinct import distinct_rows
 from ...geometry.points import Points
+from ...geometry.rounding import FEWEST_STEPS
 from ...runtime.arrays import Floats, Indices, Mask
 
-_FEWEST_STEPS = 4  # a column with fewer holds categories, not rounded measures
 _MOST_CATEGORIES = 64  # more are pixels or words, which go together too much to count one by one
 _SKEWED = 1.5  # how much longer one tail is than the other before a logarithm is tried
 
@@ -30,7 +30,7 @@ def columns_of(points: Points) -> Columns:
     for own in points.categories:
         is_number[own] = False
         codes.append(distinct_rows(rows[:, own])[1])
-    measured = is_number & (counts >= _FEWEST_STEPS)
+    measured = is_number & (counts >= FEWEST_STEPS)
     codes += _codes(rows.T[is_number & ~measured])
     if len(codes) > _MOST_CATEGORIES:
         measured, codes = measured if measured.any() else counts > 0, []

@@ -213,10 +213,12 @@ def test_the_key_and_the_date_may_be_a_frames_index(index):
     assert (plain.assign(log.set_index(index)) == plain.labels).all()
 
 
+def with_amount(value):
+    return LOG.assign(amount=LOG.amount.mask(LOG.index % 29 == 0, value))
+
+
 def test_a_code_that_only_a_later_log_has():
-    coded, blank = (
-        LOG.assign(amount=LOG.amount.mask(LOG.index % 29 == 0, own)) for own in (-999, np.nan)
-    )
+    coded, blank = with_amount(-999), with_amount(np.nan)
     first = kseed.fit_kmeans(LOG, 3, per="customer")
     fit, wanted = (kseed.fit_kmeans(own, init=first) for own in (coded, blank))
     pd.testing.assert_frame_equal(fit.rolled_up, wanted.rolled_up)
@@ -262,10 +264,6 @@ def test_last_dates_that_thin_out_are_not_stray():
 )
 def test_only_a_gap_longer_than_the_span_makes_dates_stray(usual, late, last):
     assert last_day(np.array([np.nan, *usual, *late])) == last
-
-
-def with_amount(value):
-    return LOG.assign(amount=LOG.amount.mask(LOG.index % 29 == 0, value))
 
 
 @pytest.mark.parametrize(
